@@ -1,0 +1,189 @@
+//! Observed sequences, before any model is chosen.
+
+use crate::{Error, Result};
+use hashbrown::HashMap;
+use serde::{Deserialize, Serialize};
+
+/// The most steps accepted, over all sequences.
+pub const MAX_STEPS: usize = 100_000_000;
+
+/// One sequence of equally spaced observations.
+///
+/// Every list but `values` is either empty or as long as `values`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sequence {
+    /// The name of the sequence. Empty if it has none.
+    pub id: String,
+    /// The observations, with NaN for a missing one. Text is an index into [`Data::labels`].
+    #[serde(with = "nan_as_null")]
+    pub values: Vec<f64>,
+    /// Binomial trials or Poisson exposure. May be NaN where the value is missing.
+    #[serde(with = "nan_as_null", skip_serializing_if = "Vec::is_empty")]
+    pub sizes: Vec<f64>,
+    /// The hidden state, at the steps where it is known.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub known: Vec<Option<usize>>,
+    /// A label for each step, such as a date.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub times: Vec<String>,
+    /// The row of the file that each step came from, counted from 1, or 0 for a skipped step.
+    #[serde(skip)]
+    pub rows: Vec<u32>,
+}
+
+impl Sequence {
+    /// A sequence of numbers, with NaN for a missing one.
+    pub fn new<T: Into<f64>>(values: impl IntoIterator<Item = T>) -> Self {
+        Self { values: values.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// The steps in `range`, as a sequence of their own.
+    pub(crate) fn slice(&self, range: std::ops::Range<usize>) -> Self {
+        fn part<T: Clone>(list: &[T], range: &std::ops::Range<usize>) -> Vec<T> {
+            list.get(range.clone()).unwrap_or_default().to_vec()
+        }
+        Self {
+            id: self.id.clone(),
+            values: part(&self.values, &range),
+            sizes: part(&self.sizes, &range),
+            known: part(&self.known, &range),
+            times: part(&self.times, &range),
+            rows: part(&self.rows, &range),
+        }
+    }
+}
+
+/// Sequences that share the parameters of one model.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Data {
+    /// The sequences. They are never joined or padded.
+    pub sequences: Vec<Sequence>,
+    /// The distinct spellings of text observations. Empty if the observations are numbers.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
+    /// Where the data came from, such as `rain.csv, column "wet"`, for error messages.
+    #[serde(skip)]
+    pub source: String,
+}
+
+impl Data {
+    /// One sequence of numbers, with NaN for a missing one.
+    pub fn from_values<T: Into<f64>>(values: impl IntoIterator<Item = T>) -> Self {
+        Self::from_sequences([Sequence::new(values)])
+    }
+
+    /// Several sequences of numbers.
+    pub fn from_sequences(sequences: impl IntoIterator<Item = Sequence>) -> Self {
+        Self { sequences: sequences.into_iter().collect(), ..Self::default() }
+    }
+
+    /// Sequences of text labels, with `None` for a missing one.
+    pub fn from_labels<S: AsRef<str>>(
+        sequences: impl IntoIterator<Item = impl IntoIterator<Item = Option<S>>>,
+    ) -> Self {
+        let (mut labels, mut index) = (Vec::new(), HashMap::<String, f64>::new());
+        let mut code = |label: &str| {
+            *index.entry_ref(label).or_insert_with(|| {
+                labels.push(label.to_owned());
+                labels.len() as f64 - 1.0
+            })
+        };
+        let mut coded = Vec::new();
+        for sequence in sequences {
+            let codes = sequence.into_iter().map(|l| l.map_or(f64::NAN, |l| code(l.as_ref())));
+            coded.push(Sequence::new(codes));
+        }
+        Self { sequences: coded, labels, source: String::new() }
+    }
+
+    /// The number of steps, missing ones included.
+    pub fn steps(&self) -> usize {
+        self.sequences.iter().map(|sequence| sequence.values.len()).sum()
+    }
+
+    /// Every value that is not missing.
+    pub fn observed(&self) -> impl Iterator<Item = f64> + Clone {
+        self.sequences.iter().flat_map(|s| &s.values).copied().filter(|value| !value.is_nan())
+    }
+
+    /// A value as the user wrote it, or `None` if it is missing.
+    pub fn label(&self, value: f64) -> Option<String> {
+        let number = || (value + 0.0).to_string();
+        (!value.is_nan()).then(|| self.labels.get(value as usize).cloned().unwrap_or_else(number))
+    }
+
+    /// The name of a sequence: its id, or else its position.
+    pub fn id(&self, sequence: usize) -> String {
+        match &self.sequences[sequence].id {
+            id if id.is_empty() => sequence.to_string(),
+            id => id.clone(),
+        }
+    }
+
+    /// Other sequences with the labels and source of these.
+    pub fn with_sequences(&self, sequences: impl IntoIterator<Item = Sequence>) -> Self {
+        let sequences = sequences.into_iter().collect();
+        Self { sequences, labels: self.labels.clone(), source: self.source.clone() }
+    }
+
+    /// An error about the data as a whole.
+    pub(crate) fn error(&self, problem: impl ToString) -> Error {
+        Error::input(if self.source.is_empty() { "the data" } else { &self.source }, problem)
+    }
+
+    /// An error that points at one step.
+    pub(crate) fn error_at(&self, sequence: usize, step: usize, problem: impl ToString) -> Error {
+        let at = &self.sequences[sequence];
+        let parts = [
+            Some(self.source.clone()).filter(|source| !source.is_empty()),
+            (self.sequences.len() > 1).then(|| format!("sequence {}", self.id(sequence))),
+            Some(match at.rows.get(step) {
+                Some(&row) if row > 0 => format!("row {row}"),
+                _ => format!("step {step}"),
+            }),
+            at.times.get(step).map(|time| format!("time {time}")),
+        ];
+        Error::input(parts.into_iter().flatten().collect::<Vec<_>>().join(", "), problem)
+    }
+
+    /// Checks that the lists fit together.
+    pub(crate) fn validate(&self) -> Result<()> {
+        if self.steps() > MAX_STEPS {
+            return Err(self.error(format!("more than the limit of {MAX_STEPS} steps")));
+        }
+        for (index, s) in self.sequences.iter().enumerate() {
+            let steps = s.values.len();
+            let lists = [
+                ("trials or exposures", s.sizes.len()),
+                ("known states", s.known.len()),
+                ("time labels", s.times.len()),
+            ];
+            if let Some((what, n)) = lists.into_iter().find(|&(_, n)| n != 0 && n != steps) {
+                let id = self.id(index);
+                return Err(self.error(format!("sequence {id} has {steps} values but {n} {what}")));
+            }
+            let labels = self.labels.len() as f64;
+            let stray = |v: &f64| !v.is_nan() && (*v < 0.0 || *v >= labels || v.fract() != 0.0);
+            if let Some(step) = (labels > 0.0).then(|| s.values.iter().position(stray)).flatten() {
+                return Err(self.error_at(index, step, "the value is not the index of a label"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// JSON has no NaN, so a missing number is kept as `null`.
+mod nan_as_null {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(values: &[f64], out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(values.iter().map(|value| (!value.is_nan()).then_some(value)))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<f64>, D::Error> {
+        let values = Vec::<Option<f64>>::deserialize(input)?;
+        Ok(values.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect())
+    }
+}

@@ -1,0 +1,7 @@
+//! Exact Bayesian estimates for hidden Markov models on short sequences.
+
+mod data;
+mod error;
+
+pub use data::{Data, MAX_STEPS, Sequence};
+pub use error::{Error, Result};
