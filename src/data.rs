@@ -128,6 +128,49 @@ impl Data {
         Self { sequences, labels: self.labels.clone(), source: self.source.clone() }
     }
 
+    /// These sequences, followed by those of `more`.
+    pub(crate) fn joined(&self, more: &Self) -> Self {
+        let (mut joined, as_text) =
+            (self.clone(), !self.labels.is_empty() || !more.labels.is_empty());
+        if !as_text || self.labels == more.labels {
+            joined.sequences.extend(more.sequences.iter().cloned());
+            return joined;
+        }
+        let parts = || {
+            [self, more].into_iter().flat_map(|data| data.sequences.iter().map(move |s| (data, s)))
+        };
+        let text = Self::from_labels(
+            parts().map(|(data, s)| s.values.iter().map(|&value| data.label(value))),
+        );
+        let relabelled = parts()
+            .zip(text.sequences)
+            .map(|((_, old), new)| Sequence { values: new.values, ..old.clone() });
+        Self { sequences: relabelled.collect(), labels: text.labels, ..joined }
+    }
+
+    /// These sequences, with the first of `more` carrying on the last of them.
+    pub(crate) fn continued(&self, more: &Self) -> Result<Self> {
+        fn append<T: Clone>(list: &mut Vec<T>, more: Vec<T>, lens: [usize; 2], filler: T) {
+            if !list.is_empty() || !more.is_empty() {
+                list.resize(lens[0], filler.clone());
+                list.extend(more);
+                list.resize(lens[0] + lens[1], filler);
+            }
+        }
+        more.validate()?;
+        let (mut joined, at) = (self.joined(more), self.sequences.len());
+        if at > 0 && !more.sequences.is_empty() {
+            let (next, last) = (joined.sequences.remove(at), &mut joined.sequences[at - 1]);
+            let lens = [last.values.len(), next.values.len()];
+            last.values.extend(next.values);
+            append(&mut last.sizes, next.sizes, lens, f64::NAN);
+            append(&mut last.known, next.known, lens, None);
+            append(&mut last.times, next.times, lens, String::new());
+            append(&mut last.rows, next.rows, lens, 0);
+        }
+        Ok(joined)
+    }
+
     /// An error about the data as a whole.
     pub(crate) fn error(&self, problem: impl ToString) -> Error {
         Error::input(if self.source.is_empty() { "the data" } else { &self.source }, problem)

@@ -1,7 +1,64 @@
 //! Exact Bayesian estimates for hidden Markov models on short sequences.
+//!
+//! The hidden paths are counted by sufficient statistic, and each statistic is integrated against
+//! the prior in closed form. The posterior is then a finite mixture, from which means, intervals,
+//! evidence, state probabilities, forecasts and independent draws all follow. A sampler takes over
+//! where the table would be too large, and Baum-Welch runs alongside for comparison.
+//!
+//! ```
+//! use exact_hmm::{Data, Fit, Model, Options, Spec};
+//!
+//! let data = Data::from_values([0, 0, 0, 0, 1, 1, 1, 1, 0, 0, 0, 1]);
+//! let model = Model::new(&Spec::default(), &data)?;
+//! let fit = Fit::new(&model, &data, &Options::default())?;
+//! for row in &fit.summary()?.parameters {
+//!     println!("{} {:.3} {:.3?} {:.3?}", row.name, row.estimate, row.lower, row.upper);
+//! }
+//! assert!(fit.estimate("emission[0,1]") < fit.estimate("emission[1,1]"));
+//! # Ok::<(), exact_hmm::Error>(())
+//! ```
+//!
+//! | to | use |
+//! |---|---|
+//! | hold sequences | [`Data`] |
+//! | describe a model | [`Spec`], then [`Model`]; [`Family`] for emissions of your own |
+//! | estimate, decode, forecast, draw, update, keep | [`Fit`], with [`Options`]; [`Stream`] |
+//! | work at given parameter values | [`Hmm`] |
+//! | count paths | [`PathCounter`] |
+//! | choose, check and compare | [`Selection`], [`Check`], [`Comparison`], [`Study`] |
 
+mod budget;
+mod compare;
+mod count;
 mod data;
 mod error;
+mod fit;
+mod inference;
+mod integral;
+mod mle;
+mod model;
+mod numeric;
+mod posterior;
+mod sample;
 
+pub use budget::{Budget, Monitor};
+pub use compare::{
+    Accuracy, Candidate, Check, Checked, Comparison, Design, HoldOut, Pair, Replicate, Residual,
+    ResidualSummary, Score, Selection, Study, StudyCell, Truth,
+};
+pub use count::{Cost, Layout, PathCount, PathCounter};
 pub use data::{Data, MAX_STEPS, Sequence};
 pub use error::{Error, Result};
+pub use fit::{
+    DecodedStep, Decoding, Distribution, Draws, Estimate, Fit, Method, Options, Stream, Summary,
+    Time, Update, write_atomically,
+};
+pub use inference::{Forecast, ForecastStep, Hmm, LongRun, Quantiles};
+pub use integral::Fractions;
+pub use mle::{Optimum, Search, Status, Winner};
+pub use model::{
+    Block, Family, FamilyName, MAX_COUNT, MAX_PARAMETERS, MAX_STATES, Model, Observation, Order,
+    Setting, Simulation, Spec, Start,
+};
+pub use numeric::{Measured, Random};
+pub use sample::Diagnostics;

@@ -1,0 +1,130 @@
+//! What a job may use, and how it is watched and cancelled.
+
+use crate::{Error, Result};
+use rayon::prelude::*;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// The resources that a job may use.
+#[derive(Debug, Clone)]
+pub struct Budget {
+    /// The most memory for exact work, in bytes. Jobs that run side by side share it.
+    pub memory: u64,
+    /// The most nominal seconds of exact work before [`Method::Auto`](crate::Method::Auto) samples.
+    /// They are predicted from the data, never read from a clock.
+    pub seconds: f64,
+    /// Where progress is reported.
+    pub monitor: Monitor,
+}
+
+impl Default for Budget {
+    /// 2 GiB and half a minute.
+    fn default() -> Self {
+        Self { memory: 2 << 30, seconds: 30.0, monitor: Monitor::default() }
+    }
+}
+
+impl Budget {
+    /// Refuses a job that needs more than the memory.
+    pub(crate) fn admit(&self, bytes: f64) -> Result<()> {
+        if bytes <= self.memory as f64 {
+            return Ok(());
+        }
+        let raise = match bytes < 1e12 {
+            true => format!("--max-memory {}MiB or ", (bytes / 1048576.0).ceil()),
+            false => String::new(),
+        };
+        Err(Error::TooLarge(format!(
+            "exact counting needs up to {} of memory, over the limit of {} (it would fit with {raise}fewer steps, states or symbols)",
+            size(bytes),
+            size(self.memory as f64)
+        )))
+    }
+
+    /// Runs numbered jobs side by side, as many at a time as fit the memory together.
+    pub(crate) fn share<T: Send>(
+        &self,
+        task: &str,
+        memory: &[f64],
+        job: impl Fn(usize) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let (mut results, done) = (Vec::new(), AtomicUsize::new(0));
+        let run = |index| {
+            self.monitor.report(task, done.load(Ordering::Relaxed) as f64 / memory.len() as f64)?;
+            let result = job(index);
+            done.fetch_add(1, Ordering::Relaxed);
+            result
+        };
+        while results.len() < memory.len() {
+            let sums = memory[results.len()..].iter().scan(0.0, |sum, bytes| {
+                *sum += bytes;
+                Some(*sum)
+            });
+            let fitting = sums.take_while(|&sum| sum <= self.memory as f64).count().max(1);
+            // Collecting the outcomes first makes the error the same on any number of threads.
+            let outcomes: Vec<Result<T>> = (results.len()..results.len() + fitting)
+                .into_par_iter()
+                .with_max_len(1)
+                .map(run)
+                .collect();
+            for outcome in outcomes {
+                results.push(outcome?);
+            }
+        }
+        Ok(results)
+    }
+}
+
+fn size(bytes: f64) -> String {
+    match bytes / 1048576.0 {
+        mebibytes @ ..1000.0 => format!("{mebibytes:.1} MiB"),
+        mebibytes @ ..1e7 => format!("{:.1} GiB", mebibytes / 1024.0),
+        _ => format!("{bytes:.0e} bytes"),
+    }
+}
+
+type Callback = dyn Fn(Option<(&str, f64)>) -> ControlFlow<()> + Send + Sync;
+
+/// A callback that long work calls often, from any thread. The default does nothing.
+#[derive(Clone, Default)]
+pub struct Monitor {
+    callback: Option<Arc<Callback>>,
+    muted: bool,
+}
+
+impl Monitor {
+    /// The callback gets the current task and the share of it that is done, where that is known.
+    /// If it breaks, the work ends with [`Error::Interrupted`].
+    pub fn new(
+        callback: impl Fn(Option<(&str, f64)>) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { callback: Some(Arc::new(callback)), muted: false }
+    }
+
+    /// For one part of a larger task: it can be cancelled, but shows no progress of its own.
+    pub(crate) fn muted(&self) -> Self {
+        Self { muted: true, ..self.clone() }
+    }
+
+    pub(crate) fn report(&self, task: &str, done: f64) -> Result<()> {
+        self.call((!self.muted).then_some((task, done)))
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.call(None)
+    }
+
+    fn call(&self, progress: Option<(&str, f64)>) -> Result<()> {
+        match &self.callback {
+            Some(callback) if callback(progress).is_break() => Err(Error::Interrupted),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl std::fmt::Debug for Monitor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Monitor")
+    }
+}

@@ -1,0 +1,246 @@
+//! Whether a model fits: pseudo-residuals and hold-out scores (Hoff, 5.1).
+
+use crate::error::{Result, ensure};
+use crate::fit::Time;
+use crate::inference::{Given, brackets};
+use crate::model::{Coded, Model};
+use crate::numeric::{Measured, mean, normal_quantile, stream, variance};
+use crate::{Data, Fit, Method, Options, Start};
+use rand::seq::SliceRandom;
+use serde::Serialize;
+
+/// The draws that a posterior's residuals are averaged over.
+const DRAWS: usize = 1000;
+const LAGS: usize = 20;
+
+/// One observation on the scale of a standard normal variable.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Residual {
+    /// The name of its sequence.
+    pub sequence: String,
+    /// When it happened.
+    pub time: Time,
+    /// What was observed.
+    pub observed: Option<String>,
+    /// The mid-pseudo-residual given all other observations.
+    pub ordinary: Option<f64>,
+    /// The ends of its interval, which is a point for a continuous family.
+    pub ordinary_interval: Option<[f64; 2]>,
+    /// The mid-pseudo-residual given the earlier observations.
+    pub forecast: Option<f64>,
+    /// The ends of its interval.
+    pub forecast_interval: Option<[f64; 2]>,
+    /// The largest Monte Carlo error of the probabilities behind these.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mc_error: Option<f64>,
+}
+
+/// The residuals of one kind, taken together.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ResidualSummary {
+    /// Their mean.
+    pub mean: f64,
+    /// Their standard deviation. Mid-residuals of few distinct values have one below 1.
+    pub sd: f64,
+    /// How many have their whole interval beyond ±3.
+    pub outliers: usize,
+    /// Their autocorrelation within sequences, at lags 1, 2, ...
+    pub autocorrelation: Vec<f64>,
+}
+
+/// The log probability of held-out observations under a fit that never saw them.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Score {
+    /// The method of that fit.
+    pub method: Method,
+    /// The log probability. `None` where the fit calls the observations impossible.
+    pub log_score: Option<f64>,
+    /// Its Monte Carlo error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mc_error: Option<f64>,
+    /// How many observations were held out.
+    pub observations: usize,
+}
+
+/// The checks of one fit.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Checked {
+    /// The method of the fit to all the data.
+    pub method: Method,
+    /// The ordinary residuals, taken together.
+    pub ordinary: ResidualSummary,
+    /// The forecast residuals, taken together.
+    pub forecast: ResidualSummary,
+    /// The score of the end of each sequence, fitted to the beginnings.
+    pub out_of_time: Option<Score>,
+    /// The score of some whole sequences, fitted to the others.
+    pub out_of_sample: Option<Score>,
+    /// Every step of the data.
+    pub residuals: Vec<Residual>,
+    /// See [`Fit::caveats`].
+    pub notes: Vec<String>,
+}
+
+/// The share of steps, and of sequences, that the scores hold out.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct HoldOut(pub f64);
+
+impl Default for HoldOut {
+    fn default() -> Self {
+        Self(0.2)
+    }
+}
+
+/// The checks of a model, for its posterior and for its mode.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Check {
+    /// The share held out.
+    pub hold_out: HoldOut,
+    /// `None` if the model has no prior or nothing free, or if the options ask for a mode.
+    pub posterior: Option<Checked>,
+    /// For the maximum of the likelihood, or for the given values.
+    pub mode: Checked,
+}
+
+impl Check {
+    /// Fits the model and checks it. Residuals use parameters from all the data, as is usual.
+    /// Scores use none of what they score: even a default prior is scaled to the rest alone.
+    pub fn new(model: &Model, data: &Data, hold_out: HoldOut, options: &Options) -> Result<Self> {
+        ensure!(
+            hold_out.0 > 0.0 && hold_out.0 < 1.0,
+            "the share held out must be between 0 and 1, not {}",
+            hold_out.0
+        );
+        let bayesian =
+            model.has_prior() && model.start() != Start::Stationary && model.free_parameters() > 0;
+        let bayesian = bayesian && !matches!(options.method, Method::BaumWelch | Method::Direct);
+        let check = |options: Options| {
+            checked(model, data, hold_out.0, &Options { rational: false, ..options })
+        };
+        Ok(Self {
+            hold_out,
+            posterior: bayesian.then(|| check(options.for_posterior())).transpose()?,
+            mode: check(options.for_mode())?,
+        })
+    }
+}
+
+fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<Checked> {
+    let fit = Fit::new(model, data, options)?;
+    Given::new(model, &fit.coded, &fit.point()?.values).check_possible(data)?;
+    let flat = |values: &[f64]| {
+        brackets(model, &fit.coded, values)
+            .into_iter()
+            .flatten()
+            .flat_map(|bracket| bracket.unwrap_or([f64::NAN; 2]))
+            .collect()
+    };
+    let ends = fit.average_over_draws(DRAWS, "residuals", flat)?;
+    let on_normal_scale = |t: Option<usize>, kind: usize| {
+        let [low, high] =
+            [0, 1].map(|end| t.map_or(f64::NAN, |t| ends[4 * t + 2 * kind + end].value));
+        (!low.is_nan())
+            .then(|| (normal_quantile(0.5 * (low + high)), [low, high].map(normal_quantile)))
+    };
+    let residual = |(sequence, step, t): (usize, usize, Option<usize>)| {
+        let ((ordinary, ordinary_interval), (forecast, forecast_interval)) =
+            (on_normal_scale(t, 0).unzip(), on_normal_scale(t, 1).unzip());
+        let mc_error = t.and_then(|t| {
+            ends[4 * t..][..4]
+                .iter()
+                .filter_map(|end| end.mc_error)
+                .filter(|error| !error.is_nan())
+                .reduce(f64::max)
+        });
+        let observed = model.label(data, data.sequences[sequence].values[step]);
+        Residual {
+            sequence: data.id(sequence),
+            time: Time::of(data, sequence, step),
+            observed,
+            ordinary,
+            ordinary_interval,
+            forecast,
+            forecast_interval,
+            mc_error,
+        }
+    };
+    let [ordinary, forecast] = [0, 1].map(|kind| {
+        summarise(
+            &fit.coded,
+            &(0..fit.coded.steps.len()).map(|t| on_normal_scale(Some(t), kind)).collect::<Vec<_>>(),
+        )
+    });
+    let (method, notes, residuals) =
+        (fit.method(), fit.caveats(), fit.input_order().into_iter().map(residual).collect());
+    drop(fit);
+    let kept = |total: usize| {
+        total - ((share * total as f64).round() as usize).max(1).min(total.saturating_sub(1))
+    };
+    let beginnings = data.with_sequences(
+        data.sequences.iter().map(|sequence| sequence.slice(0..kept(sequence.values.len()))),
+    );
+    let mut shuffled = data.sequences.clone();
+    shuffled.shuffle(&mut stream(options.seed, 7 << 32));
+    shuffled.truncate(kept(shuffled.len()));
+    let [out_of_time, out_of_sample] =
+        [beginnings, data.with_sequences(shuffled)].map(|part| score(model, &part, data, options));
+    Ok(Checked {
+        method,
+        ordinary,
+        forecast,
+        out_of_time: out_of_time?,
+        out_of_sample: out_of_sample?,
+        residuals,
+        notes,
+    })
+}
+
+/// The probability of all the data over that of the part, where only the part is fitted.
+fn score(model: &Model, part: &Data, all: &Data, options: &Options) -> Result<Option<Score>> {
+    let [fitted, total] =
+        [Coded::allowing_empty(model, part)?.observed, Coded::new(model, all)?.observed];
+    if fitted == 0 || fitted == total {
+        return Ok(None);
+    }
+    let model = model.varied(part, |_| {})?;
+    let fit = Fit::new(&model, part, options)?;
+    let (method, before) = (fit.method(), fit.log_evidence());
+    let score = match fit.criteria() {
+        Some([before, ..]) => Some(Measured::exact(fit.point()?.log_likelihood(all)? - before)),
+        None => {
+            drop(fit);
+            Fit::new(&model, all, options)?
+                .log_evidence()
+                .zip(before)
+                .map(|(after, before)| after.minus(before))
+        }
+    };
+    let score = score.filter(|score| score.value.is_finite());
+    Ok(Some(Score {
+        method,
+        log_score: score.map(|score| score.value),
+        mc_error: score.and_then(|score| score.mc_error),
+        observations: total - fitted,
+    }))
+}
+
+fn summarise(coded: &Coded, residuals: &[Option<(f64, [f64; 2])>]) -> ResidualSummary {
+    let present: Vec<f64> = residuals.iter().flatten().map(|(mid, _)| *mid).collect();
+    let (mean, variance) = (mean(&present), variance(&present));
+    let correlation = |lag: usize| {
+        let pairs =
+            coded.sequences.iter().flat_map(|range| residuals[range.clone()].windows(lag + 1));
+        let products: Vec<f64> =
+            pairs.filter_map(|pair| Some((pair[0]?.0 - mean) * (pair[lag]?.0 - mean))).collect();
+        (products.len() > 1 && variance > 0.0)
+            .then(|| products.iter().sum::<f64>() / (variance * (present.len() - 1) as f64))
+    };
+    let outliers =
+        residuals.iter().flatten().filter(|(_, [low, high])| *low > 3.0 || *high < -3.0).count();
+    ResidualSummary {
+        mean,
+        sd: variance.sqrt(),
+        outliers,
+        autocorrelation: (1..=LAGS).map_while(correlation).collect(),
+    }
+}

@@ -1,0 +1,188 @@
+//! Choosing among numbers of states and lengths of memory.
+
+use crate::error::{Result, ensure};
+use crate::model::{Model, Order, Start};
+use crate::numeric::{Measured, ln_mean_exp};
+use crate::{Data, Fit, Method, Options, Status};
+use serde::Serialize;
+
+/// What the weights of the weaker and of the stronger prior are multiplied by.
+const STRENGTHS: [f64; 2] = [0.5, 2.0];
+
+/// One model among those compared. Models with no prior have only the figures of the mode.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// What kind of model it is, in words.
+    pub model: String,
+    /// Its number of hidden states.
+    pub states: usize,
+    /// How many earlier symbols an emission depends on.
+    pub memory: usize,
+    /// How its evidence was found.
+    pub method: Method,
+    /// Whether every sampler and optimiser behind these figures converged.
+    pub converged: bool,
+    /// The log probability of the data.
+    pub log_evidence: Option<f64>,
+    /// The largest Monte Carlo error of its three evidences.
+    pub mc_error: Option<f64>,
+    /// Its log Bayes factor against the best model.
+    pub log_bayes_factor: Option<f64>,
+    /// Its posterior probability, if all candidates are equally likely in advance.
+    pub probability: Option<f64>,
+    /// The log evidence with all prior weights halved.
+    pub weaker_log_evidence: Option<f64>,
+    /// The posterior probability then.
+    pub weaker_probability: Option<f64>,
+    /// The log evidence with all prior weights doubled.
+    pub stronger_log_evidence: Option<f64>,
+    /// The posterior probability then.
+    pub stronger_probability: Option<f64>,
+    /// The log-likelihood at the mode.
+    pub log_likelihood: f64,
+    /// The number of parameters that can vary.
+    pub free_parameters: usize,
+    /// Akaike's information criterion.
+    pub aic: f64,
+    /// The Bayesian information criterion.
+    pub bic: f64,
+}
+
+/// Candidates ranked by evidence, or by BIC where they have no prior.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Selection {
+    /// The observations that every candidate models.
+    pub observations: usize,
+    /// How many first symbols of each sequence every candidate conditions on.
+    pub conditioned_on: usize,
+    /// The priors, in words.
+    pub priors: Option<String>,
+    /// The candidates, best first.
+    pub models: Vec<Candidate>,
+}
+
+impl Selection {
+    /// Compares `model` with each of these numbers of states and lengths of memory, all on the same
+    /// observations. An empty list means 1 to 3 states, or for symbols a memory of 0 and 1.
+    pub fn new(
+        model: &Model,
+        data: &Data,
+        states: &[usize],
+        memories: &[usize],
+        options: &Options,
+    ) -> Result<Self> {
+        let spec = model.spec();
+        ensure!(
+            spec.prior.is_empty() && spec.fixed.is_empty(),
+            "priors and fixed values by state do not carry over to other numbers of states"
+        );
+        let or = |list: &[usize], default: &[usize]| {
+            std::collections::BTreeSet::from_iter(
+                if list.is_empty() { default } else { list }.to_vec(),
+            )
+        };
+        let (states, memories) = (
+            or(states, &[1, 2, 3]),
+            or(memories, if model.symbols().is_empty() { &[0] } else { &[0, 1] }),
+        );
+        let conditioned_on = memories.iter().copied().chain(spec.condition_on).max().unwrap_or(0);
+        let vary = |(&states, &memory): (&usize, &usize)| {
+            model.varied(data, |spec| {
+                // No order changes the evidence of states that are alike.
+                (spec.states, spec.condition_on, spec.order) =
+                    (Some(states), Some(conditioned_on), Some(Order::None));
+                (spec.memory, spec.initial) = ((memory > 0).then_some(memory), Default::default());
+            })
+        };
+        let models: Vec<Model> = states
+            .iter()
+            .flat_map(|states| memories.iter().map(move |memory| (states, memory)))
+            .map(vary)
+            .collect::<Result<_>>()?;
+        let (inner, bayesian) = (
+            Options { rational: false, ..options.inner() },
+            model.has_prior() && model.start() != Start::Stationary,
+        );
+        let bayesian = bayesian && !matches!(options.method, Method::BaumWelch | Method::Direct);
+        let memory: Vec<f64> =
+            models.iter().map(|model| 1.5 * Fit::memory(model, data, &inner)).collect();
+        let mut found = options.budget.share("fitting models", &memory, |index| {
+            candidate(&models[index], data, bayesian, &inner)
+        })?;
+        let observations = crate::model::Coded::new(&models[0], data)?.observed;
+        let totals = [0, 1, 2].map(|prior| {
+            let logs: Vec<f64> = found
+                .iter()
+                .filter_map(|own| {
+                    [own.log_evidence, own.weaker_log_evidence, own.stronger_log_evidence][prior]
+                })
+                .collect();
+            ln_mean_exp(&logs) + (logs.len() as f64).ln()
+        });
+        let merit = |own: &Candidate| {
+            own.log_evidence.unwrap_or(if bayesian { f64::NEG_INFINITY } else { -own.bic })
+        };
+        found.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+        let best = merit(&found[0]);
+        for own in &mut found {
+            let logs = [own.log_evidence, own.weaker_log_evidence, own.stronger_log_evidence];
+            [own.probability, own.weaker_probability, own.stronger_probability] =
+                [0, 1, 2].map(|prior| logs[prior].map(|log| (log - totals[prior]).exp()));
+            own.log_bayes_factor = own.log_evidence.map(|log| log - best);
+        }
+        Ok(Self {
+            observations,
+            conditioned_on,
+            priors: bayesian.then(|| model.describe_priors()),
+            models: found,
+        })
+    }
+}
+
+fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> Result<Candidate> {
+    let mode = Fit::new(model, data, &options.for_mode())?;
+    let [log_likelihood, aic, bic] = mode.criteria().unwrap_or([f64::NAN; 3]);
+    let (mut evidences, mut method, mut converged): ([Option<Measured>; 3], _, _) =
+        ([None; 3], mode.method(), mode.status() == Status::Converged);
+    if bayesian {
+        let fit = Fit::new(model, data, options)?;
+        (evidences[0], method, converged) =
+            (fit.log_evidence(), fit.method(), converged && fit.status() == Status::Converged);
+        for (evidence, strength) in evidences[1..].iter_mut().zip(STRENGTHS) {
+            let other = model.clone().with_prior_strength(strength);
+            *evidence = match fit.exact() {
+                Some(exact) => Some(Measured::exact(exact.ln_evidence_under(&other, &fit.coded)?)),
+                None => {
+                    let fit = Fit::new(&other, data, options)?;
+                    converged &= fit.status() == Status::Converged;
+                    fit.log_evidence()
+                }
+            };
+        }
+    }
+    let [log_evidence, weaker_log_evidence, stronger_log_evidence] =
+        evidences.map(|evidence| evidence.map(|evidence| evidence.value));
+    let kind = [["independent", "Markov chain"], ["HMM", "double chain"]]
+        [usize::from(model.states() > 1)][usize::from(model.memory() > 0)];
+    Ok(Candidate {
+        model: kind.into(),
+        states: model.states(),
+        memory: model.memory(),
+        method,
+        converged,
+        log_evidence,
+        mc_error: evidences
+            .iter()
+            .flatten()
+            .filter_map(|evidence| evidence.mc_error)
+            .reduce(f64::max),
+        weaker_log_evidence,
+        stronger_log_evidence,
+        log_likelihood,
+        free_parameters: model.free_parameters(),
+        aic,
+        bic,
+        ..Candidate::default()
+    })
+}

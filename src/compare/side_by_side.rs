@@ -1,0 +1,36 @@
+//! The posterior mean beside the mode.
+
+use crate::model::Model;
+use crate::{Data, Fit, Options, Result, Summary};
+use serde::Serialize;
+
+/// Two fits of one model to the same data, labelled by the same order.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Comparison {
+    /// The posterior.
+    pub posterior: Summary,
+    /// The maximum of the likelihood.
+    pub mode: Summary,
+}
+
+impl Comparison {
+    /// Makes both fits.
+    pub fn new(model: &Model, data: &Data, options: &Options) -> Result<Self> {
+        let [posterior, mode] = both(model, data, options)?;
+        Ok(Self { posterior: posterior.summary()?.clone(), mode: mode.summary()?.clone() })
+    }
+}
+
+/// The posterior, and the mode under its order.
+pub(super) fn both(model: &Model, data: &Data, options: &Options) -> Result<[Fit; 2]> {
+    crate::error::ensure!(
+        model.has_prior() && model.start() != crate::Start::Stationary,
+        "there is no posterior to compare, since the model has no conjugate prior"
+    );
+    let posterior = Fit::new(model, data, &options.for_posterior())?;
+    let mode = match posterior.restriction() {
+        restriction if restriction.is_none() => Fit::new(model, data, &options.for_mode())?,
+        restriction => Fit::new(&model.ordered(restriction), data, &options.for_mode())?,
+    };
+    Ok([posterior, mode])
+}

@@ -1,0 +1,249 @@
+//! State probabilities: the counts after each step, times weights that run back from the end.
+//!
+//! Keeping the counts of every step would take n/4 tables, and be bound by memory. Instead each job
+//! logs the rows that it is about to change. Going back, it restores them, replays its steps in
+//! cache and takes the weights through them. Waves whose logs do not fit are counted again.
+#![allow(unsafe_code)]
+
+use super::lattice::Lattice;
+use super::schedule::{self, Job, Tiling, each_job, is_plain};
+use super::store::{Shared, Store};
+use super::{Dense, kernel};
+use crate::count::contract::dot;
+use crate::count::{Row, Walk};
+use crate::{Monitor, Result};
+use fearless_simd::{Level, Simd, dispatch};
+use std::cell::RefCell;
+
+const TILING: Tiling = Tiling { bits: 8, block: 32 };
+/// Larger logs cost more in page faults than recounting does.
+const MOST_LOGGED: f64 = 1e9;
+
+thread_local! {
+    /// The rows of `P` after each meeting of the job in hand.
+    static HISTORY: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) };
+}
+
+/// The rows that a job changes, as offsets and lengths in one layer.
+fn touched(lattice: &Lattice, job: &Job) -> Vec<(u32, u32)> {
+    let (mut rows, mut met) = (Vec::new(), vec![0u64; lattice.sites.len().div_ceil(64)]);
+    let mut add = |site: usize, side: usize| {
+        let len = super::capacity(lattice.sites[site].span as usize, job.steps.end);
+        rows.push(((lattice.offset(site, side) / 4) as u32, len as u32));
+    };
+    for site in
+        job.sites.clone().filter(|&site| (lattice.sites[site].birth as usize) < job.steps.end)
+    {
+        add(site, 0);
+        for t in job.steps.start.max(lattice.sites[site].birth as usize)..job.steps.end {
+            let partner = lattice.partner(site, t);
+            if met[partner / 64] >> (partner % 64) & 1 == 0 {
+                met[partner / 64] |= 1 << (partner % 64);
+                add(partner, 1);
+            }
+        }
+    }
+    rows
+}
+
+impl Dense {
+    /// See [`Table::occupancy`](crate::count::Table::occupancy).
+    pub fn occupancy(
+        &self,
+        walk: &Walk,
+        weight: impl Fn(&Row, usize, usize) -> f64,
+        spare: f64,
+        monitor: &Monitor,
+    ) -> Result<Vec<f64>> {
+        let (lattice, level, layers) = (&self.lattice, Level::new(), self.store.layers);
+        // A stored path in state 0 counts there, and its mirror image in state 1. So one table of
+        // differences serves both, given the total weight of the mirror images.
+        let (mut weights, mut mirrored) = (Store::new(lattice.plane, layers, 1)?, 0.0);
+        for index in 0..self.row_count() {
+            let (row, offset, mut sum) = (self.row(index), self.place(index).0, 0.0);
+            for (cell, difference) in
+                weights.cells_mut()[offset..][..row.len].iter_mut().enumerate()
+            {
+                let mirror = if walk.symmetric { weight(&row, cell, 1) } else { 0.0 };
+                *difference = weight(&row, cell, 0) - mirror;
+                sum += mirror * row.counts[cell];
+            }
+            mirrored += sum;
+        }
+        let waves = schedule::waves(lattice, 0..lattice.steps(), TILING);
+        let size = |rows: &[(u32, u32)]| {
+            rows.iter().map(|row| row.1 as usize).sum::<usize>() * layers[0] * layers[1]
+        };
+        let mut counts = Store::new(lattice.plane, layers, 1)?;
+        let (mut in_zero, mut end, mut log) =
+            (vec![mirrored; lattice.steps()], waves.len(), None::<Store>);
+        while end > 0 {
+            monitor.report("decoding", 1.0 - end as f64 / waves.len() as f64)?;
+            // The rows of each job, and where they go in the log, for as many waves as fit.
+            let (mut plans, mut logged) = (Vec::new(), 4);
+            for wave in waves[..end].iter().rev() {
+                let rows = each_job(wave, |_, job| touched(lattice, job));
+                let more: usize = rows.iter().map(|rows| size(rows)).sum();
+                if !plans.is_empty() && 8.0 * (logged + more) as f64 > spare.min(MOST_LOGGED) {
+                    break;
+                }
+                let place = |rows: Vec<_>| {
+                    logged += size(&rows);
+                    (logged - size(&rows), rows)
+                };
+                plans.push(rows.into_iter().map(place).collect::<Vec<_>>());
+            }
+            plans.reverse();
+            let start = end - plans.len();
+            if end < waves.len() {
+                counts.cells_mut().fill(0.0);
+            }
+            counts.cells_mut()[0] = self.precision.one();
+            schedule::advance(lattice, &mut counts, &waves[..start], &monitor.muted())?;
+            log = log.filter(|log| log.plane >= logged);
+            let log = match &mut log {
+                Some(log) => log,
+                None => log.insert(Store::new(logged, [1; 2], 1)?),
+            };
+            let (counts, weights, log) = (counts.share(), weights.share(), log.share());
+            let exchange = |(first, rows): &(usize, Vec<(u32, u32)>), restore: bool| {
+                let mut at = *first;
+                for (layer, &(offset, len)) in
+                    counts.layers(layers).flat_map(|layer| rows.iter().map(move |row| (layer, row)))
+                {
+                    // SAFETY: the rows are one job's, and so is this part of the log.
+                    let (row, kept) = unsafe {
+                        (
+                            counts.row(layer + 4 * offset as usize, len as usize),
+                            log.row(at, len as usize),
+                        )
+                    };
+                    if restore {
+                        row.copy_from_slice(kept)
+                    } else {
+                        kept.copy_from_slice(row)
+                    }
+                    at += len as usize;
+                }
+            };
+            for (wave, plans) in waves[start..end].iter().zip(&plans) {
+                each_job(wave, |index, job| {
+                    exchange(&plans[index], false);
+                    // SAFETY: jobs of one wave share no row.
+                    dispatch!(level, simd => unsafe { schedule::run(simd, lattice, counts, job) });
+                });
+                monitor.check()?;
+            }
+            for (wave, plans) in waves[start..end].iter().zip(&plans).rev() {
+                let sums = each_job(wave, |index, job| {
+                    exchange(&plans[index], true);
+                    HISTORY.with_borrow_mut(|history| {
+                        // SAFETY: jobs of one wave share no row.
+                        dispatch!(level, simd => unsafe { reverse(simd, lattice, counts, weights, job, history) })
+                    })
+                });
+                for (job, sums) in wave.iter().zip(sums) {
+                    in_zero[job.steps.clone()]
+                        .iter_mut()
+                        .zip(sums)
+                        .for_each(|(total, sum)| *total += sum);
+                }
+                monitor.check()?;
+            }
+            end = start;
+        }
+        Ok(in_zero.into_iter().map(|p| p.clamp(0.0, 1.0)).flat_map(|p| [p, 1.0 - p]).collect())
+    }
+}
+
+/// Replays a job, takes the weights back through it, and returns the weight in `P` at each step.
+///
+/// # Safety
+/// No other thread may use the rows of this job, in either store.
+#[inline(always)]
+unsafe fn reverse<S: Simd>(
+    simd: S,
+    lattice: &Lattice,
+    counts: Shared,
+    weights: Shared,
+    job: &Job,
+    history: &mut Vec<f64>,
+) -> Vec<f64> {
+    let bursts: Vec<_> = job.bursts(lattice).collect();
+    let own = |site: usize, burst: &std::ops::Range<usize>| {
+        burst.start.max(lattice.sites[site].birth as usize)..burst.end
+    };
+    history.clear();
+    for burst in &bursts {
+        let plain = is_plain(lattice, burst.start);
+        for site in job.sites.clone().filter(|&site| !plain && !own(site, burst).is_empty()) {
+            // SAFETY: the rows are this job's.
+            unsafe { schedule::special_step(simd, lattice, counts, 0, site, burst.start) };
+        }
+        for layer in counts.layers(lattice.ticks[burst.start].layers) {
+            for site in job.sites.clone() {
+                for t in own(site, burst) {
+                    // SAFETY: the rows are this job's.
+                    unsafe {
+                        if plain {
+                            schedule::steps::<S, 1>(simd, lattice, counts, layer, site, t);
+                        }
+                        history.extend_from_slice(
+                            counts.row(layer + lattice.offset(site, 0), lattice.len(site, t)),
+                        );
+                    }
+                }
+            }
+        }
+    }
+    let (mut sums, mut history) = (vec![0.0; job.steps.len()], history.as_slice());
+    // SAFETY: the rows are this job's, and no two in use at once have the same side.
+    let row = |layer: usize, site: usize, t: usize, side: usize| unsafe {
+        let owner = if side == 0 { site } else { lattice.partner(site, t) };
+        weights.row(layer + lattice.offset(owner, side), lattice.len(site, t))
+    };
+    for burst in bursts.iter().rev() {
+        let tick = lattice.ticks[burst.start];
+        let layers: Vec<usize> = counts.layers(tick.layers).collect();
+        for &layer in layers.iter().rev() {
+            for site in job.sites.clone().rev() {
+                for t in own(site, burst).rev() {
+                    let (p, q) = (row(layer, site, t, 0), row(layer, site, t, 1));
+                    let after =
+                        history.split_off(history.len() - p.len()..).expect("it was recorded");
+                    if !tick.admits[1] {
+                        q.fill(0.0);
+                    }
+                    sums[t - job.steps.start] += if tick.first {
+                        p.iter_mut()
+                            .zip(after)
+                            .filter(|(_, count)| **count == 0.0)
+                            .for_each(|(p, _)| *p = 0.0);
+                        dot(after, p)
+                    } else {
+                        kernel::retreat(simd, p, q, after)
+                    };
+                }
+            }
+        }
+        // The transpose of the start of a sequence in `special_step`.
+        let ([starts, ends], t) = (tick.layers, burst.start);
+        for site in job.sites.clone().filter(|&site| tick.first && !own(site, burst).is_empty()) {
+            for (started, ended) in
+                (1..starts).flat_map(|started| (0..ends).map(move |ended| (started, ended)))
+            {
+                let p = row(weights.layer(started - 1, ended), site, t, 0);
+                p.iter_mut()
+                    .zip(row(weights.layer(started, ended), site, t, 1))
+                    .for_each(|(p, q)| *p += *q);
+            }
+            for (started, ended) in
+                (0..starts).flat_map(|started| (1..ends).map(move |ended| (started, ended)))
+            {
+                let q = row(weights.layer(started, ended - 1), site, t, 1);
+                q.copy_from_slice(row(weights.layer(started, ended), site, t, 0));
+            }
+        }
+    }
+    sums
+}

@@ -1,0 +1,300 @@
+//! Which emission statistics one state can have, and where their rows lie.
+
+use super::capacity;
+use super::schedule::MAX_TILE_BITS;
+use crate::count::{Statistics, Walk};
+
+/// Coordinates that identify a state's statistic and its number of steps, with none to spare.
+#[derive(Debug)]
+pub struct Axes {
+    /// For each axis, what each kind of step adds to it.
+    pub amounts: Vec<Vec<u32>>,
+    /// For each axis, the sum over all steps.
+    pub totals: Vec<u64>,
+}
+
+impl Axes {
+    /// Chooses among the coordinates, the number of empty steps and the number of steps: the last
+    /// if `with_steps`, and otherwise the shortest first. `None` if it takes over 32 axes.
+    pub fn new(walk: &Walk, with_steps: bool) -> Option<Self> {
+        let kinds = || walk.kinds.iter().map(|kind| &kind.ways[0].adds);
+        let used: Vec<usize> = walk
+            .totals()
+            .iter()
+            .enumerate()
+            .filter(|(_, total)| **total > 0)
+            .map(|(c, _)| c)
+            .collect();
+        if used.len() > 64 {
+            return None;
+        }
+        let amount = |c: usize| {
+            kinds()
+                .map(|adds| adds.iter().filter(|add| add.0 == c).map(|add| add.1).sum())
+                .collect()
+        };
+        let mut columns: Vec<Vec<u32>> = vec![
+            kinds().map(|_| 1).collect(),
+            kinds().map(|adds| adds.is_empty().into()).collect(),
+        ];
+        columns.extend(used.into_iter().map(amount));
+        let total = |column: &Vec<u32>| {
+            walk.steps.iter().map(|step| u64::from(column[step.kind as usize])).sum::<u64>()
+        };
+        columns[usize::from(with_steps)..].sort_by_cached_key(total);
+        let mut basis = Vec::new();
+        columns.retain(|column| extends(&mut basis, column));
+        (columns.len() <= 32)
+            .then(|| Self { totals: columns.iter().map(total).collect(), amounts: columns })
+    }
+
+    /// The number of points in the box that holds every statistic.
+    pub fn volume(&self) -> f64 {
+        self.totals.iter().map(|&total| total as f64 + 1.0).product()
+    }
+}
+
+/// Adds a column to an echelon basis unless it depends on it, by elimination modulo a prime.
+fn extends(basis: &mut Vec<(usize, Vec<u128>)>, column: &[u32]) -> bool {
+    const PRIME: u128 = (1 << 61) - 1;
+    let mut column: Vec<u128> = column.iter().map(|&amount| amount.into()).collect();
+    for (pivot, earlier) in basis.iter() {
+        let (keep, remove) = (earlier[*pivot], PRIME - column[*pivot]);
+        column.iter_mut().zip(earlier).for_each(|(x, e)| *x = (*x * keep + e * remove) % PRIME);
+    }
+    let pivot = column.iter().position(|&x| x != 0);
+    basis.extend(pivot.map(|pivot| (pivot, column)));
+    pivot.is_some()
+}
+
+/// A statistic that some subset of the steps has. It owns one row of `P` and one of `Q`.
+#[derive(Debug, Clone, Copy)]
+pub struct Site {
+    /// Its place in the box. Places add as statistics do.
+    pub point: u32,
+    /// How many steps it takes to be reachable.
+    pub birth: u32,
+    /// How many steps it spans.
+    pub span: u32,
+    /// Its place in the order of discovery.
+    found: u32,
+    /// Where its rows of `P` and of `Q` begin, in vectors of four cells.
+    offsets: [u32; 2],
+}
+
+/// What the recurrence must know of a step.
+#[derive(Debug, Clone, Copy)]
+pub struct Tick {
+    /// The point of all the steps before it.
+    pub total: u32,
+    pub first: bool,
+    pub admits: [bool; 2],
+    /// How many numbers of starts and of ends in state 1 are possible after it.
+    pub layers: [usize; 2],
+}
+
+#[derive(Debug)]
+pub struct Lattice {
+    axes: Axes,
+    /// In Z-order, so that every tile is a stretch of them.
+    pub sites: Vec<Site>,
+    /// The axis that each bit of the Z-order doubles, lowest first.
+    doublings: Vec<usize>,
+    /// The site at each point of the box.
+    site_at: Vec<u32>,
+    /// The sites' statistics, in the order of discovery.
+    statistics: Statistics,
+    pub ticks: Vec<Tick>,
+    /// The point of all steps.
+    total: u32,
+    /// The cells in one layer.
+    pub plane: usize,
+}
+
+impl Lattice {
+    pub fn new(walk: &Walk) -> Self {
+        let axes = Axes::new(walk, false).expect("the cost was checked");
+        let (n, volume) = (walk.steps.len(), axes.volume() as usize);
+        let (mut ticks, mut total, mut layers) =
+            (Vec::with_capacity(n), 0, [usize::from(n > 0 && walk.admits(0, 1)), 0]);
+        let mut sites = vec![Site { point: 0, birth: 0, span: 0, found: 0, offsets: [0; 2] }];
+        let (mut site_at, mut reached) = (vec![0; volume], vec![0u64; volume / 64 + 2]);
+        let mut statistic = vec![0; walk.scales.len()];
+        let mut statistics = Statistics::with_capacity(statistic.len(), 1);
+        statistics.push(&statistic);
+        reached[0] = 1;
+        for (t, step) in walk.steps.iter().enumerate() {
+            layers = layers.map(|count| count + usize::from(step.first));
+            ticks.push(Tick {
+                total: total as u32,
+                first: step.first,
+                admits: [0, 1].map(|to| walk.admits(t, to)),
+                layers,
+            });
+            let stride = pack(&axes, |axis| axes.amounts[axis][step.kind as usize]);
+            total += stride;
+            // A shift of the bit set finds the new sums. Going down leaves the sources as they were.
+            for word in (stride / 64..=total / 64).rev() {
+                let source = word - stride / 64;
+                let pair = u128::from(reached[source]) << 64
+                    | u128::from(source.checked_sub(1).map_or(0, |below| reached[below]));
+                let mut new = (pair << (stride % 64) >> 64) as u64 & !reached[word];
+                reached[word] |= new;
+                while new != 0 {
+                    let point = word * 64 + new.trailing_zeros() as usize;
+                    let (parent, found) = (site_at[point - stride] as usize, sites.len() as u32);
+                    statistic.copy_from_slice(statistics.get(parent));
+                    walk.kind(t).ways[0]
+                        .adds
+                        .iter()
+                        .for_each(|&(coordinate, amount)| statistic[coordinate] += amount);
+                    statistics.push(&statistic);
+                    sites.push(Site {
+                        point: point as u32,
+                        birth: t as u32 + 1,
+                        span: sites[parent].span + 1,
+                        found,
+                        offsets: [0; 2],
+                    });
+                    site_at[point] = found;
+                    new &= new - 1;
+                }
+            }
+        }
+        let doublings = doublings(&axes);
+        let mut lattice = Self {
+            axes,
+            sites,
+            doublings,
+            site_at,
+            statistics,
+            ticks,
+            total: total as u32,
+            plane: 0,
+        };
+        lattice.arrange();
+        lattice
+    }
+
+    /// Sorts the sites by tile and then in Z-order, and gives each its rows.
+    fn arrange(&mut self) {
+        let mut stride = 1 << MAX_TILE_BITS;
+        let key_parts = |(axis, &total): (usize, &u64)| {
+            let bits: Vec<usize> =
+                (0..self.doublings.len()).filter(|&bit| self.doublings[bit] == axis).collect();
+            let spread = |x: u64| {
+                bits.iter().enumerate().map(|(from, to)| (x >> from & 1) << to).sum::<u64>()
+            };
+            let parts: Vec<u64> =
+                (0..=total).map(|x| (x >> bits.len()) * stride + spread(x)).collect();
+            stride *= (total >> bits.len()) + 1;
+            parts
+        };
+        let parts: Vec<Vec<u64>> = self.axes.totals.iter().enumerate().map(key_parts).collect();
+        let key = |site: &Site| {
+            unpack(&self.axes, site.point)
+                .zip(&parts)
+                .map(|(x, parts)| parts[x as usize])
+                .sum::<u64>()
+        };
+        self.sites.sort_by_cached_key(key);
+        for (index, site) in self.sites.iter_mut().enumerate() {
+            let room = capacity(site.span as usize, self.ticks.len());
+            site.offsets = [self.plane, self.plane + room].map(|cells| (cells / 4) as u32);
+            self.plane += 2 * room;
+            self.site_at[site.point as usize] = index as u32;
+        }
+    }
+
+    pub fn steps(&self) -> usize {
+        self.ticks.len()
+    }
+
+    pub fn statistic(&self, site: usize) -> &[u32] {
+        self.statistics.get(self.sites[site].found as usize)
+    }
+
+    /// The site of the steps that are not in `site`.
+    #[inline(always)]
+    pub fn mirror(&self, site: usize) -> usize {
+        self.site_at[(self.total - self.sites[site].point) as usize] as usize
+    }
+
+    /// The first cell of a site's row of `P` (side 0) or `Q` (side 1).
+    #[inline(always)]
+    pub fn offset(&self, site: usize, side: usize) -> usize {
+        4 * self.sites[site].offsets[side] as usize
+    }
+
+    /// The site whose row of `Q` meets the row of `P` of `site` at step `t`.
+    #[inline(always)]
+    pub fn partner(&self, site: usize, t: usize) -> usize {
+        self.site_at[(self.ticks[t].total - self.sites[site].point) as usize] as usize
+    }
+
+    /// The cells of a site's pair of rows that are in use after step `t`, in whole vectors.
+    #[inline(always)]
+    pub fn len(&self, site: usize, t: usize) -> usize {
+        let span = self.sites[site].span as usize;
+        ((span + 1).min(t - span) + 1).next_multiple_of(4)
+    }
+
+    /// The stretches of sites that form tiles of `2^bits` points, with each tile's diagonal.
+    pub fn tiles(&self, bits: usize) -> Vec<(std::ops::Range<usize>, usize)> {
+        let mut shifts = vec![0; self.axes.totals.len()];
+        self.doublings.iter().take(bits).for_each(|&axis| shifts[axis] += 1);
+        let tile =
+            |site: &Site| unpack(&self.axes, site.point).zip(&shifts).map(|(x, shift)| x >> shift);
+        let (mut tiles, mut start) = (Vec::new(), 0);
+        while let Some(first) = self.sites.get(start) {
+            let len = self.sites[start..].partition_point(|site| tile(site).eq(tile(first)));
+            tiles.push((start..start + len, tile(first).sum::<u32>() as usize));
+            start += len;
+        }
+        tiles
+    }
+
+    /// For each row of the lattice of an earlier walk: its offset there, its offset here, its length.
+    pub fn moves_from(&self, earlier: &Self) -> Vec<[usize; 3]> {
+        let mut moves = Vec::with_capacity(2 * earlier.sites.len());
+        let key = |site: usize| (self.sites[site].span, self.statistic(site));
+        let here: hashbrown::HashMap<_, _> =
+            (0..self.sites.len()).map(|site| (key(site), site)).collect();
+        for (old, site) in earlier.sites.iter().enumerate() {
+            let new = here[&(site.span, earlier.statistic(old))];
+            let len = capacity(site.span as usize, earlier.steps());
+            moves.extend(
+                [0, 1].map(|side| [earlier.offset(old, side), self.offset(new, side), len]),
+            );
+        }
+        moves
+    }
+}
+
+fn pack(axes: &Axes, coordinate: impl Fn(usize) -> u32) -> usize {
+    let digits = axes.totals.iter().enumerate().rev();
+    digits.fold(0, |point, (axis, &total)| point * (total as usize + 1) + coordinate(axis) as usize)
+}
+
+fn unpack(axes: &Axes, mut point: u32) -> impl Iterator<Item = u32> {
+    axes.totals.iter().map(move |&total| {
+        let digit = point % (total as u32 + 1);
+        point /= total as u32 + 1;
+        digit
+    })
+}
+
+/// Grows a tile by doubling the axis across which the steps most often carry a row out of it.
+fn doublings(axes: &Axes) -> Vec<usize> {
+    let mut crossings = axes.totals.clone();
+    let double = |_| {
+        let (axis, _) = crossings
+            .iter()
+            .enumerate()
+            .filter(|(_, left)| **left > 0)
+            .max_by_key(|(_, left)| **left)?;
+        crossings[axis] /= 2;
+        Some(axis)
+    };
+    (0..MAX_TILE_BITS).map_while(double).collect()
+}

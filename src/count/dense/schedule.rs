@@ -1,0 +1,236 @@
+//! The order in which rows meet: tiles that take many steps while in cache, in parallel waves.
+//!
+//! The meeting of site `s` at step `t` follows those of `s` and of `s - e` at step `t - 1`, where
+//! `e` is what that step added. So a *job*, one tile over one block of steps, depends only on jobs
+//! whose tile and block are nowhere greater. A *wave* is the jobs whose tile coordinates and block
+//! have the same sum. None of them is below another, and the meetings of any one row form a chain,
+//! so they share no row. That is what makes the `unsafe` row access here sound. Every cell sees the
+//! same additions in the same order, whatever the tiling and the number of threads.
+#![allow(unsafe_code)]
+
+use super::kernel::{self, FUSED};
+use super::lattice::Lattice;
+use super::store::{Shared, Store};
+use crate::count::limbs::carry;
+use crate::{Monitor, Result};
+use fearless_simd::{Level, Simd, dispatch};
+use rayon::prelude::*;
+use std::ops::Range;
+
+pub const MAX_TILE_BITS: usize = 10;
+/// The steps that a site takes before the next one starts, and between carries.
+const BURST: usize = 16;
+/// Waves with fewer cell updates stay on one thread.
+const PARALLEL_WORK: usize = 400_000;
+
+/// Tiles of `2^bits` points, over blocks of so many steps.
+#[derive(Clone, Copy)]
+pub struct Tiling {
+    pub bits: usize,
+    pub block: usize,
+}
+
+pub const COUNTING: Tiling = Tiling { bits: MAX_TILE_BITS, block: 32 };
+
+pub struct Job {
+    pub sites: Range<usize>,
+    pub steps: Range<usize>,
+    /// Roughly its cell updates in one layer.
+    pub work: usize,
+}
+
+pub fn waves(lattice: &Lattice, steps: Range<usize>, tiling: Tiling) -> Vec<Vec<Job>> {
+    let mut waves: Vec<Vec<Job>> = Vec::new();
+    for (sites, diagonal) in lattice.tiles(tiling.bits) {
+        let oldest =
+            sites.clone().min_by_key(|&site| lattice.sites[site].birth).expect("a tile has sites");
+        let start = steps.start.max(lattice.sites[oldest].birth as usize);
+        for block in start / tiling.block..steps.end.div_ceil(tiling.block) {
+            let steps = start.max(block * tiling.block)..steps.end.min((block + 1) * tiling.block);
+            if !steps.is_empty() {
+                let work = sites.len() * steps.len() * lattice.len(oldest, steps.end - 1);
+                waves.resize_with(waves.len().max(diagonal + block + 1), Vec::new);
+                waves[diagonal + block].push(Job { sites: sites.clone(), steps, work });
+            }
+        }
+    }
+    waves
+}
+
+/// Maps the jobs of a wave, on several threads if there is enough to do.
+pub fn each_job<T: Send>(wave: &[Job], work: impl Fn(usize, &Job) -> T + Sync) -> Vec<T> {
+    let run = |(index, job)| work(index, job);
+    match wave.iter().map(|job| job.work).sum::<usize>() < PARALLEL_WORK
+        || rayon::current_num_threads() == 1
+    {
+        true => wave.iter().enumerate().map(run).collect(),
+        false => wave.par_iter().with_max_len(1).enumerate().map(run).collect(),
+    }
+}
+
+pub fn advance(
+    lattice: &Lattice,
+    store: &mut Store,
+    waves: &[Vec<Job>],
+    monitor: &Monitor,
+) -> Result<()> {
+    let (store, level) = (store.share(), Level::new());
+    let work = |wave: &[Job]| wave.iter().map(|job| job.work as f64).sum::<f64>();
+    let (total, mut done) = (waves.iter().map(|wave| work(wave)).sum::<f64>(), 0.0);
+    for wave in waves {
+        monitor.report("counting paths", done / total)?;
+        let outcomes = each_job(wave, |_, job| {
+            // SAFETY: jobs of one wave share no row.
+            dispatch!(level, simd => unsafe { run(simd, lattice, store, job) });
+            monitor.check()
+        });
+        outcomes.into_iter().collect::<Result<()>>()?;
+        done += work(wave);
+    }
+    Ok(())
+}
+
+impl Job {
+    /// Its steps in bursts. A step that starts a sequence or rules out a state is one by itself.
+    pub fn bursts<'a>(&self, lattice: &'a Lattice) -> impl Iterator<Item = Range<usize>> + use<'a> {
+        let (mut start, end) = (self.steps.start, self.steps.end);
+        std::iter::from_fn(move || {
+            let joins = |t: &usize| {
+                !t.is_multiple_of(BURST) && is_plain(lattice, *t) && is_plain(lattice, t - 1)
+            };
+            let burst = (start < end)
+                .then(|| start..start + 1 + (start + 1..end).take_while(joins).count())?;
+            start = burst.end;
+            Some(burst)
+        })
+    }
+}
+
+#[inline(always)]
+pub fn is_plain(lattice: &Lattice, t: usize) -> bool {
+    !lattice.ticks[t].first && lattice.ticks[t].admits == [true; 2]
+}
+
+/// # Safety
+/// No other thread may use the rows of this job.
+#[inline(always)]
+pub unsafe fn run<S: Simd>(simd: S, lattice: &Lattice, store: Shared, job: &Job) {
+    for burst in job.bursts(lattice) {
+        let (last, limbs) = (burst.end - 1, store.limbs.min(burst.end / 32 + 1));
+        let living =
+            || job.sites.clone().filter(|&site| lattice.sites[site].birth as usize <= last);
+        for limb in (0..limbs).map(|limb| limb * store.limb) {
+            if !is_plain(lattice, last) {
+                for site in living() {
+                    // SAFETY: the rows are this job's.
+                    unsafe { special_step(simd, lattice, store, limb, site, last) };
+                }
+                continue;
+            }
+            for base in store.layers(lattice.ticks[last].layers).map(|layer| limb + layer) {
+                for site in living() {
+                    let mut t = burst.start.max(lattice.sites[site].birth as usize);
+                    while t < burst.end {
+                        // SAFETY: the rows are this job's.
+                        t += unsafe {
+                            match t + FUSED <= burst.end {
+                                true => steps::<S, FUSED>(simd, lattice, store, base, site, t),
+                                false => steps::<S, 1>(simd, lattice, store, base, site, t),
+                            }
+                        };
+                    }
+                }
+            }
+        }
+        for limb in (1..limbs).filter(|_| burst.end.is_multiple_of(BURST)) {
+            for base in
+                store.layers(lattice.ticks[last].layers).map(|layer| limb * store.limb + layer)
+            {
+                for site in living() {
+                    let len = lattice.len(site, last);
+                    for offset in
+                        [lattice.offset(site, 0), lattice.offset(lattice.partner(site, last), 1)]
+                    {
+                        // SAFETY: the rows are this job's, and in different limbs.
+                        unsafe {
+                            carry(
+                                store.row(base + offset - store.limb, len),
+                                store.row(base + offset, len),
+                            )
+                        };
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Takes a site through `N` plain steps from `t`, in the layer at `base`, and returns `N`.
+///
+/// # Safety
+/// No other thread may use the site's row of `P`, or the rows of `Q` that it meets.
+#[inline(always)]
+pub unsafe fn steps<S: Simd, const N: usize>(
+    simd: S,
+    lattice: &Lattice,
+    store: Shared,
+    base: usize,
+    site: usize,
+    t: usize,
+) -> usize {
+    let len = lattice.len(site, t + N - 1);
+    // SAFETY: each step meets another row of `Q`, and `capacity` gives every row room for `len`.
+    let row = |site, side| unsafe { store.row(base + lattice.offset(site, side), len) };
+    kernel::advance::<S, N>(
+        simd,
+        row(site, 0),
+        std::array::from_fn(|step| row(lattice.partner(site, t + step), 1)),
+    );
+    N
+}
+
+/// A step that starts a sequence or rules out a state, in every layer of the limb at `limb`.
+///
+/// # Safety
+/// As for [`steps`].
+#[inline(always)]
+pub unsafe fn special_step<S: Simd>(
+    simd: S,
+    lattice: &Lattice,
+    store: Shared,
+    limb: usize,
+    site: usize,
+    t: usize,
+) {
+    let (tick, len) = (lattice.ticks[t], lattice.len(site, t));
+    let offsets = [lattice.offset(site, 0), lattice.offset(lattice.partner(site, t), 1)];
+    // SAFETY: the caller owns the rows, and no two in use at once have the same side.
+    let row = |layer: usize, side: usize| unsafe { store.row(limb + layer + offsets[side], len) };
+    let [starts, ends] = tick.layers;
+    if tick.first {
+        // Every path ends its sequence, and then starts the next in either state.
+        for (started, ended) in
+            (0..starts).flat_map(|started| (1..ends).map(move |ended| (started, ended)))
+        {
+            let (p, q) =
+                (row(store.layer(started, ended), 0), row(store.layer(started, ended - 1), 1));
+            p.iter_mut().zip(q).for_each(|(p, q)| *p += *q);
+        }
+        for (started, ended) in
+            (0..starts).flat_map(|started| (0..ends).map(move |ended| (started, ended)))
+        {
+            let q = row(store.layer(started, ended), 1);
+            if started == 0 {
+                q.fill(0.0)
+            } else {
+                q.copy_from_slice(row(store.layer(started - 1, ended), 0))
+            }
+        }
+    }
+    for layer in store.layers(tick.layers) {
+        if !tick.first {
+            kernel::advance(simd, row(layer, 0), [row(layer, 1)]);
+        }
+        (0..2).filter(|&side| !tick.admits[side]).for_each(|side| row(layer, side).fill(0.0));
+    }
+}

@@ -1,0 +1,202 @@
+//! The number of hidden paths for each sufficient statistic.
+//!
+//! A statistic has two sides: the starts and transitions of the chain, and what each state emitted.
+//! A [`Table`] lists the distinct statistics of each side and counts the paths for each pair.
+//! Nothing here knows a prior, or anything of a family but the vectors that observations add.
+
+mod contract;
+mod cost;
+mod dense;
+mod limbs;
+mod listing;
+mod sparse;
+mod statistics;
+mod walk;
+
+pub use contract::dot;
+pub use cost::{Cost, Layout};
+pub use limbs::Precision;
+pub use listing::{PathCount, PathCounter};
+pub use statistics::Statistics;
+pub use walk::{Walk, refined};
+
+use crate::numeric::Wide;
+use crate::{Monitor, Result};
+use dense::Dense;
+use limbs::FLOAT_SHIFT;
+use sparse::Sparse;
+use walk::MAX_BITS;
+
+/// Path counts by statistic.
+///
+/// Where the walk is symmetric, only the paths that start in state 0 are stored. The others are the
+/// same cells with the states rotated. The two lists of statistics cover every rotation.
+#[derive(Debug)]
+pub struct Table {
+    walk: Walk,
+    cells: Cells,
+    /// Starts, transitions by rows, and the last state. Each rotation has a stretch of its own.
+    pub chains: Statistics,
+    /// Each state's emission statistic, and the context after the last step.
+    pub emissions: Statistics,
+    /// For each rotation, where each stored emission statistic is in `emissions`.
+    rotated: Vec<Vec<u32>>,
+}
+
+#[derive(Debug)]
+enum Cells {
+    Dense(Dense),
+    Sparse(Sparse),
+}
+
+/// The cells that share an emission statistic.
+pub struct Row<'a> {
+    emission: usize,
+    chains: Chains<'a>,
+    /// Limb `l` of cell `i` is `counts[i + l * stride]`.
+    counts: &'a [f64],
+    stride: usize,
+    len: usize,
+}
+
+/// The chain statistic of each cell of a row.
+enum Chains<'a> {
+    From(usize),
+    Listed(&'a [u32]),
+}
+
+impl Row<'_> {
+    #[inline(always)]
+    fn chain(&self, cell: usize) -> usize {
+        match self.chains {
+            Chains::From(first) => first + cell,
+            Chains::Listed(list) => list[cell] as usize,
+        }
+    }
+}
+
+impl Table {
+    /// Counts the paths of a walk. Check its [`Cost`] first.
+    pub fn new(
+        walk: Walk,
+        layout: Layout,
+        precision: Precision,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let cells = match layout {
+            Layout::Dense => Cells::Dense(Dense::count(&walk, precision, None, monitor)?),
+            Layout::Sparse => Cells::Sparse(Sparse::count(&walk, precision, None, monitor)?),
+        };
+        Ok(Self::listed(walk, cells))
+    }
+
+    /// The cost of the table of a longer walk, with this one held beside it, and whether it
+    /// extends this one. It does unless the other layout has become far cheaper.
+    pub fn next_cost(
+        &self,
+        walk: &Walk,
+        precision: Precision,
+        memory: f64,
+    ) -> Result<(Cost, bool)> {
+        let best = Cost::cheapest(walk, precision, memory / 2.0)?;
+        let same = if best.layout == self.layout() {
+            Some(best)
+        } else {
+            Cost::of(self.layout(), walk, precision)
+        };
+        let same =
+            same.filter(|same| walk.continues(&self.walk) && same.memory < 4.0 * best.memory);
+        let cost = same.unwrap_or(best);
+        Ok((Cost { memory: 2.0 * cost.memory, ..cost }, same.is_some()))
+    }
+
+    /// The table of a longer walk, at the cost of the new steps alone.
+    pub fn extended(&self, walk: Walk, monitor: &Monitor) -> Result<Self> {
+        let cells = match &self.cells {
+            Cells::Dense(old) => {
+                Cells::Dense(Dense::count(&walk, old.precision, Some(old), monitor)?)
+            }
+            Cells::Sparse(old) => {
+                Cells::Sparse(Sparse::count(&walk, old.precision, Some(old), monitor)?)
+            }
+        };
+        Ok(Self::listed(walk, cells))
+    }
+
+    fn listed(walk: Walk, cells: Cells) -> Self {
+        let (mut chains, (emissions, rotated)) = match &cells {
+            Cells::Dense(dense) => (dense.chains(), dense.emissions(&walk)),
+            Cells::Sparse(sparse) => (sparse.chains().clone(), sparse.emissions(&walk)),
+        };
+        chains.append_rotations(walk.states, walk.rotations());
+        Self { walk, cells, chains, emissions, rotated }
+    }
+
+    pub fn walk(&self) -> &Walk {
+        &self.walk
+    }
+
+    pub fn layout(&self) -> Layout {
+        match self.cells {
+            Cells::Dense(_) => Layout::Dense,
+            Cells::Sparse(_) => Layout::Sparse,
+        }
+    }
+
+    /// The most cells that share a chain statistic or an emission statistic.
+    pub fn longest_sum(&self) -> usize {
+        match &self.cells {
+            Cells::Dense(dense) => dense.longest_sum(),
+            Cells::Sparse(_) => self.rows().map(|row| row.len).fold(self.row_count(), usize::max),
+        }
+    }
+
+    /// How many chain statistics each rotation has.
+    fn stored_chains(&self) -> usize {
+        self.chains.len() / self.rotated.len()
+    }
+
+    fn row_count(&self) -> usize {
+        match &self.cells {
+            Cells::Dense(dense) => dense.row_count(),
+            Cells::Sparse(sparse) => sparse.row_count(),
+        }
+    }
+
+    #[inline(always)]
+    fn row(&self, index: usize) -> Row<'_> {
+        match &self.cells {
+            Cells::Dense(dense) => dense.row(index),
+            Cells::Sparse(sparse) => sparse.row(index),
+        }
+    }
+
+    fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        (0..self.row_count()).map(|index| self.row(index))
+    }
+
+    /// The share of the paths' weight that is in each state at each step, by a backward pass.
+    ///
+    /// A path weighs `chain[c] × emission[e]`, and the weights must sum to 1. What the pass keeps
+    /// beside two tables stays within `spare` bytes; it recounts what does not fit.
+    pub fn occupancy(
+        &self,
+        chain: &[Wide],
+        emission: &[Wide],
+        spare: f64,
+        monitor: &Monitor,
+    ) -> Result<Vec<f64>> {
+        let stored = self.stored_chains();
+        let weight = |row: &Row, cell: usize, rotation: usize| {
+            let emission = emission[self.rotated[rotation][row.emission] as usize];
+            let weight =
+                (chain[rotation * stored + row.chain(cell)] * emission).shifted(FLOAT_SHIFT);
+            if row.counts[cell] > 0.0 { weight } else { 0.0 }
+        };
+        match &self.cells {
+            _ if self.walk.states == 1 => Ok(vec![1.0; self.walk.steps.len()]),
+            Cells::Dense(dense) => dense.occupancy(&self.walk, weight, spare, monitor),
+            Cells::Sparse(sparse) => sparse.occupancy(&self.walk, weight, spare, monitor),
+        }
+    }
+}

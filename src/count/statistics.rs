@@ -1,0 +1,98 @@
+//! Lists of statistics.
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+use std::hash::BuildHasher;
+
+/// Vectors of whole numbers, all of one width.
+#[derive(Debug, Clone)]
+pub struct Statistics {
+    width: usize,
+    numbers: Vec<u32>,
+}
+
+impl Statistics {
+    pub fn with_capacity(width: usize, len: usize) -> Self {
+        Self { width, numbers: Vec::with_capacity(width * len) }
+    }
+
+    /// A list of one statistic.
+    pub fn single(statistic: Vec<u32>) -> Self {
+        Self { width: statistic.len(), numbers: statistic }
+    }
+
+    pub fn len(&self) -> usize {
+        self.numbers.len() / self.width
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> &[u32] {
+        &self.numbers[index * self.width..][..self.width]
+    }
+
+    pub fn iter(&self) -> std::slice::ChunksExact<'_, u32> {
+        self.numbers.chunks_exact(self.width)
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, statistic: &[u32]) {
+        self.numbers.extend_from_slice(statistic);
+    }
+
+    /// Appends one statistic.
+    pub fn extend(&mut self, statistic: impl Iterator<Item = u32>) {
+        self.numbers.extend(statistic);
+    }
+
+    /// Appends copies of these chain statistics in which state `i` becomes `i + 1`, `i + 2`, ...
+    pub(super) fn append_rotations(&mut self, k: usize, rotations: usize) {
+        let before = |state| (state + k - 1) % k;
+        let moves = (0..k * k).map(|to| k + before(to / k) * k + before(to % k));
+        let sources: Vec<usize> = (0..k).map(before).chain(moves).collect();
+        let stored = self.numbers.len();
+        self.numbers.resize(stored * rotations, 0);
+        for rotation in 1..rotations {
+            let (done, rest) = self.numbers[(rotation - 1) * stored..].split_at_mut(stored);
+            for (old, new) in done.chunks_exact(self.width).zip(rest.chunks_exact_mut(self.width)) {
+                new.iter_mut().zip(&sources).for_each(|(number, &source)| *number = old[source]);
+                let last = old[self.width - 1] + 1;
+                new[self.width - 1] = if last as usize == k { 0 } else { last };
+            }
+        }
+    }
+}
+
+/// Builds a list without repeats.
+pub struct Distinct {
+    pub list: Statistics,
+    positions: HashTable<u32>,
+    hasher: DefaultHashBuilder,
+}
+
+impl Distinct {
+    pub fn with_capacity(width: usize, len: usize) -> Self {
+        let list = Statistics::with_capacity(width, len);
+        Self {
+            list,
+            positions: HashTable::with_capacity(len),
+            hasher: DefaultHashBuilder::default(),
+        }
+    }
+
+    /// The position of a statistic, which is appended if it is new.
+    pub fn position(&mut self, statistic: &[u32]) -> u32 {
+        let Self { list, positions, hasher } = self;
+        let same = |&at: &u32| list.get(at as usize) == statistic;
+        let entry = positions
+            .entry(hasher.hash_one(statistic), same, |&at| hasher.hash_one(list.get(at as usize)));
+        let next = list.len() as u32;
+        let position = *entry.or_insert(next).get();
+        if position == next {
+            list.push(statistic);
+        }
+        position
+    }
+}

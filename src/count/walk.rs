@@ -1,0 +1,215 @@
+//! The model and the data, reduced to what counting needs.
+
+use crate::model::{Coded, Model, Observation, Prior};
+use crate::numeric::Wide;
+use crate::{Data, Error, Result};
+
+/// The base-2 logarithm of the most paths that can be counted.
+pub const MAX_BITS: f64 = 1700.0;
+
+/// What one way through a step adds to the statistic of the state that emits it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Way {
+    /// Pairs of a coordinate and a positive amount.
+    pub adds: Vec<(usize, u32)>,
+    /// The context that it needs, and the one that it leaves.
+    pub from: u32,
+    pub to: u32,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct StepKind {
+    pub ways: Vec<Way>,
+    /// The states that can emit it.
+    pub allowed: Vec<bool>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Step {
+    pub kind: u32,
+    /// Whether it starts a sequence.
+    pub first: bool,
+}
+
+/// The steps that hidden paths run over, and which paths are allowed.
+#[derive(Debug, Clone)]
+pub struct Walk {
+    pub states: usize,
+    /// For each coordinate of a state's statistic, the power of ten that makes its amounts whole.
+    pub scales: Vec<f64>,
+    pub kinds: Vec<StepKind>,
+    pub steps: Vec<Step>,
+    /// The starts and the transitions that are not structural zeros.
+    pub open: Vec<bool>,
+    /// Whether rotating the states maps allowed paths to allowed paths.
+    pub symmetric: bool,
+    /// The base-2 logarithm of the number of stored paths after each step.
+    pub bits: Vec<f32>,
+}
+
+fn uncountable(why: &str) -> Error {
+    Error::TooLarge(format!("the paths cannot be counted: {why}"))
+}
+
+/// Raises each coordinate's power of ten until it makes every amount a whole number.
+pub fn refined(mut scales: Vec<f64>, model: &Model, observations: &[Observation]) -> Vec<f64> {
+    for &observation in observations {
+        model.family().statistic(observation, &mut |coordinate, amount| {
+            let scale: &mut f64 = &mut scales[coordinate];
+            while (amount * *scale).round() / *scale != amount && *scale < 1e22 {
+                *scale *= 10.0;
+            }
+        });
+    }
+    scales
+}
+
+impl Walk {
+    pub fn new(model: &Model, coded: &Coded, data: &Data) -> Result<Self> {
+        if model
+            .blocks()
+            .iter()
+            .any(|block| matches!(block.prior, Prior::Normal { .. } | Prior::Absent))
+        {
+            return Err(uncountable(&format!(
+                "{} emissions have no whole-number statistic",
+                model.family().name()
+            )));
+        }
+        let (k, scales) = (
+            model.states(),
+            refined(vec![1.0; model.emission_statistic(0).len()], model, &coded.observations),
+        );
+        let mut kinds = Vec::with_capacity(coded.kinds.len());
+        for (index, kind) in coded.kinds.iter().enumerate() {
+            let mut allowed: Vec<bool> =
+                (0..k).map(|state| kind.known.is_none_or(|known| known == state)).collect();
+            let options = coded.options(index as u32);
+            let way = |&at: &Observation| {
+                let mut adds = Vec::new();
+                model.family().statistic(at, &mut |coordinate, amount| {
+                    adds.extend(
+                        (amount > 0.0)
+                            .then(|| (coordinate, (amount * scales[coordinate]).round() as u32)),
+                    );
+                });
+                Way { adds, from: at.context as u32, to: model.next_context(at) as u32 }
+            };
+            let mut ways: Vec<Way> = options.iter().map(way).collect();
+            if ways.is_empty() {
+                ways.push(Way { adds: Vec::new(), from: 0, to: 0 });
+            }
+            for (state, allowed) in allowed.iter_mut().enumerate() {
+                let zero = |&(coordinate, _): &(usize, u32)| {
+                    let (block, entry) = model.block_at(state, coordinate);
+                    block.fixed.get(entry) == Some(&Some(0.0))
+                };
+                *allowed &= ways.iter().any(|way| !way.adds.iter().any(zero));
+            }
+            kinds.push(StepKind { ways, allowed });
+        }
+        let steps = coded
+            .runs()
+            .flat_map(|run| run.iter().enumerate())
+            .map(|(t, &kind)| Step { kind, first: t == 0 });
+        let mut open: Vec<bool> =
+            (0..model.transitions().end).map(|at| model.fixed(at) != Some(0.0)).collect();
+        let symmetric =
+            !open[k..].contains(&false) && kinds.iter().all(|kind| !kind.allowed.contains(&false));
+        if symmetric {
+            open.fill(true);
+        }
+        let mut walk = Self {
+            states: k,
+            scales,
+            kinds,
+            steps: steps.collect(),
+            open,
+            symmetric,
+            bits: Vec::new(),
+        };
+        walk.count_paths().map_err(|step| coded.impossible(data, step))?;
+        if walk.totals().iter().any(|&total| total >= u64::from(u32::MAX)) {
+            return Err(uncountable(
+                "the counts, trials or exposures (in units of their last decimal) sum to over 4e9",
+            ));
+        }
+        Ok(walk)
+    }
+
+    /// Fills in `bits`, up to the step that passes the limit, or names a step that no path reaches.
+    fn count_paths(&mut self) -> Result<(), usize> {
+        let (mut paths, mut next) = (vec![Wide::ZERO; self.states], vec![Wide::ZERO; self.states]);
+        paths[0] = Wide::ONE;
+        for t in 0..self.steps.len() {
+            let ways = &self.kind(t).ways;
+            let fillings = ways.iter().filter(|way| way.from == ways[0].from).count() as f64;
+            for (to, next) in next.iter_mut().enumerate() {
+                let from = (0..self.states).filter(|&from| self.allows(t, from, to));
+                *next = from.fold(Wide::ZERO, |sum, from| sum + paths[from]) * fillings;
+            }
+            std::mem::swap(&mut paths, &mut next);
+            let total = paths.iter().fold(Wide::ZERO, |sum, &paths| sum + paths);
+            if total.is_zero() {
+                return Err(t);
+            }
+            self.bits.push((total.ln() / std::f64::consts::LN_2) as f32);
+            if f64::from(self.bits[t]) > MAX_BITS {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The base-2 logarithm of the most paths at any step.
+    pub fn most_bits(&self) -> f64 {
+        self.bits.iter().copied().fold(0.0, f32::max).into()
+    }
+
+    #[inline]
+    pub fn kind(&self, t: usize) -> &StepKind {
+        &self.kinds[self.steps[t].kind as usize]
+    }
+
+    /// Whether a stored path can be in `to` at step `t`, whatever came before.
+    pub fn admits(&self, t: usize, to: usize) -> bool {
+        let starts = !self.steps[t].first || self.open[to] && !(self.symmetric && t == 0 && to > 0);
+        starts && self.kind(t).allowed[to]
+    }
+
+    /// Whether a stored path can go from `from` to `to` at step `t`.
+    pub fn allows(&self, t: usize, from: usize, to: usize) -> bool {
+        self.admits(t, to) && (self.steps[t].first || self.open[self.states * (1 + from) + to])
+    }
+
+    /// How many relabellings each stored path stands for.
+    pub fn rotations(&self) -> usize {
+        if self.symmetric { self.states } else { 1 }
+    }
+
+    pub fn sequences(&self) -> usize {
+        self.steps.iter().filter(|step| step.first).count()
+    }
+
+    pub fn branches(&self) -> bool {
+        self.kinds.iter().any(|kind| kind.ways.len() > 1)
+    }
+
+    /// The sum of each coordinate over all steps, and over all ways through them.
+    pub fn totals(&self) -> Vec<u64> {
+        let mut totals = vec![0; self.scales.len()];
+        for way in (0..self.steps.len()).flat_map(|t| &self.kind(t).ways) {
+            way.adds
+                .iter()
+                .for_each(|&(coordinate, amount)| totals[coordinate] += u64::from(amount));
+        }
+        totals
+    }
+
+    /// Whether a table of the `earlier` walk can be extended to this one.
+    pub fn continues(&self, earlier: &Self) -> bool {
+        (self.symmetric, &self.scales) == (earlier.symmetric, &earlier.scales)
+            && self.steps.starts_with(&earlier.steps)
+            && self.kinds.starts_with(&earlier.kinds)
+    }
+}

@@ -1,0 +1,207 @@
+//! The hidden states behind the data.
+
+use super::{Fit, Method, Outcome};
+use crate::inference::{Given, best_allowed_path};
+use crate::numeric::{BATCHES, Measured};
+use crate::posterior::Plan;
+use crate::{Data, Error, Result};
+use rayon::prelude::*;
+use serde::Serialize;
+
+/// The draws that state probabilities are averaged over, where they are not exact.
+const DRAWS: usize = 4000;
+
+/// When a step happened: its label in the data, or else its position from 0.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Time {
+    /// A position, or a label that is a whole number.
+    Number(i64),
+    /// Any other label.
+    Label(String),
+}
+
+impl Time {
+    pub(crate) fn of(data: &Data, sequence: usize, step: usize) -> Self {
+        match data.sequences[sequence].times.get(step).filter(|label| !label.is_empty()) {
+            None => Self::Number(step as i64),
+            Some(label) => label
+                .parse()
+                .ok()
+                .filter(|n: &i64| n.to_string() == *label)
+                .map_or_else(|| Self::Label(label.clone()), Self::Number),
+        }
+    }
+}
+
+impl std::fmt::Display for Time {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Label(label) => label.fmt(f),
+        }
+    }
+}
+
+/// The hidden states of a fit. Each list has an entry or a row for each modelled step.
+#[derive(Debug, Clone)]
+pub struct Decoding<'a> {
+    fit: &'a Fit,
+    /// The probability of each state given all the data (smoothed), with the parameters integrated
+    /// out unless the fit is a mode.
+    pub probabilities: Vec<f64>,
+    /// Their Monte Carlo errors. Empty where they are exact.
+    pub mc_errors: Vec<f64>,
+    /// For a mode, the probability of each state given only the data so far. Otherwise empty.
+    pub filtered: Vec<f64>,
+    /// The best path. For a mode, the likeliest whole path (Viterbi). For a posterior, the path with
+    /// the most expected correct states among those that no structural zero forbids.
+    pub path: Vec<usize>,
+    /// What a reader must know to use the numbers.
+    pub notes: Vec<String>,
+}
+
+/// One step of the data with its hidden state. A step that memory conditions on has none.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct DecodedStep<'a> {
+    /// The name of its sequence.
+    pub sequence: String,
+    /// When it happened.
+    pub time: Time,
+    /// What was observed, unless it is missing.
+    pub observed: Option<String>,
+    /// Its state on the best path.
+    pub state: Option<usize>,
+    /// Its most probable state, taken by itself.
+    pub likeliest: Option<usize>,
+    /// See [`Decoding::probabilities`].
+    pub probabilities: Option<&'a [f64]>,
+    /// See [`Decoding::filtered`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub filtered: Option<&'a [f64]>,
+    /// See [`Decoding::mc_errors`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mc_error: Option<&'a [f64]>,
+}
+
+impl<'a> Decoding<'a> {
+    /// The fit that was decoded.
+    pub fn fit(&self) -> &'a Fit {
+        self.fit
+    }
+
+    /// Every step of the data, in the order of the input.
+    pub fn rows(&self) -> impl Iterator<Item = DecodedStep<'_>> {
+        let (data, k) = (&self.fit.data, self.fit.model.states());
+        self.fit.input_order().into_iter().map(move |(sequence, step, modelled)| {
+            let [probabilities, filtered, mc_error] =
+                [&self.probabilities, &self.filtered, &self.mc_errors]
+                    .map(|list| list.get(modelled? * k..(modelled? + 1) * k));
+            DecodedStep {
+                sequence: data.id(sequence),
+                time: Time::of(data, sequence, step),
+                observed: self.fit.model.label(data, data.sequences[sequence].values[step]),
+                state: modelled.map(|t| self.path[t]),
+                likeliest: probabilities
+                    .and_then(|row| (0..k).rev().max_by(|&a, &b| row[a].total_cmp(&row[b]))),
+                probabilities,
+                filtered,
+                mc_error,
+            }
+        })
+    }
+}
+
+impl Fit {
+    /// Each step's sequence, its place there, and its place among the modelled steps if it is one.
+    /// They come in the order of the file's rows, unless they were sorted by time.
+    pub fn input_order(&self) -> Vec<(usize, usize, Option<usize>)> {
+        let (sequences, mut steps) = (&self.data.sequences, Vec::with_capacity(self.data.steps()));
+        for (index, (sequence, range)) in sequences.iter().zip(&self.coded.sequences).enumerate() {
+            let skipped = sequence.values.len() - range.len();
+            steps.extend(
+                (0..sequence.values.len())
+                    .map(|step| (index, step, step.checked_sub(skipped).map(|t| range.start + t))),
+            );
+        }
+        if sequences
+            .iter()
+            .all(|s| s.times.is_empty() && s.rows.len() == s.values.len() && !s.rows.contains(&0))
+        {
+            steps.sort_by_key(|&(sequence, step, _)| sequences[sequence].rows[step]);
+        }
+        steps
+    }
+
+    /// The probability of each state at each step, and a best path.
+    ///
+    /// An exact fit needs room for three tables. Without it, [`Method::Auto`] averages over
+    /// independent draws and gives the errors, and [`Method::Exact`] refuses.
+    pub fn decode(&self) -> Result<Decoding<'_>> {
+        let (model, coded, budget) = (&self.model, &self.coded, &self.options.budget);
+        let mut decoding = Decoding {
+            fit: self,
+            probabilities: Vec::new(),
+            mc_errors: Vec::new(),
+            filtered: Vec::new(),
+            path: Vec::new(),
+            notes: self.caveats(),
+        };
+        match &self.outcome {
+            Outcome::Mode(mode) => {
+                let given = Given::new(model, coded, &mode.best.values);
+                given.check_possible(&self.data)?;
+                (decoding.probabilities, decoding.filtered) = (given.smoothed(), given.filtered());
+                decoding.path = Given::viterbi(model, coded, &mode.best.values).1;
+                return Ok(decoding);
+            }
+            Outcome::Exact(exact, _) => {
+                let needed = Plan::new(model, coded, &self.data, None, budget)?
+                    .cost
+                    .of_decoding(model.states());
+                match budget.admit(needed) {
+                    Ok(()) => decoding.probabilities = exact.occupancy(budget.memory as f64 - needed, budget)?,
+                    Err(why) if self.options.method == Method::Exact => return Err(Error::TooLarge(format!("to decode, {why}"))),
+                    Err(why) => decoding.notes.push(format!("The state probabilities are averaged over independent draws: to decode, {why}.")),
+                }
+            }
+            Outcome::Sampled(..) => {}
+        }
+        if decoding.probabilities.is_empty() {
+            let smoothed = |values: &[f64]| Given::new(model, coded, values).smoothed();
+            let averages = self.average_over_draws(DRAWS, "decoding", smoothed)?;
+            (decoding.probabilities, decoding.mc_errors) =
+                averages.into_iter().map(|p| (p.value, p.mc_error.unwrap_or(0.0))).unzip();
+        }
+        decoding.path = best_allowed_path(model, coded, &decoding.probabilities);
+        Ok(decoding)
+    }
+
+    /// Averages lists of numbers over up to `most` draws, or takes them at the mode.
+    pub(crate) fn average_over_draws(
+        &self,
+        most: usize,
+        task: &str,
+        list: impl Fn(&[f64]) -> Vec<f64> + Sync,
+    ) -> Result<Vec<Measured>> {
+        let draws = self.value_draws(self.passes(most) / BATCHES * BATCHES)?;
+        let average = |(index, batch): (usize, &[Vec<f64>])| {
+            let mut sums = Vec::new();
+            for values in batch {
+                self.options.budget.monitor.report(task, index as f64 / BATCHES as f64)?;
+                let own = list(values);
+                sums.resize(own.len(), 0.0);
+                sums.iter_mut().zip(own).for_each(|(sum, own)| *sum += own / batch.len() as f64);
+            }
+            Ok(sums)
+        };
+        let batches: Vec<Vec<f64>> = draws
+            .par_chunks(draws.len().div_ceil(BATCHES))
+            .enumerate()
+            .map(average)
+            .collect::<Result<_>>()?;
+        Ok((0..batches[0].len())
+            .map(|at| Measured::average(&batches.iter().map(|batch| batch[at]).collect::<Vec<_>>()))
+            .collect())
+    }
+}

@@ -1,0 +1,182 @@
+//! The distribution of each parameter, and their covariance.
+
+use super::{Fit, Outcome};
+use crate::error::{Error, Result, ensure};
+use crate::integral::Marginal;
+use crate::numeric::{Measured, mean, normal_quantile, quantile, stream, variance};
+use crate::sample::column;
+use rayon::prelude::*;
+
+/// The independent draws behind a distribution that has no closed form.
+const DRAWS: usize = 40_000;
+
+/// The posterior or the prior of one parameter: exact, or with Monte Carlo errors.
+#[derive(Debug, Clone)]
+pub struct Distribution(Form);
+
+#[derive(Debug, Clone)]
+enum Form {
+    Fixed(f64),
+    /// With the mean and the standard deviation.
+    Exact(Marginal, f64, f64),
+    /// With the range of the parameter.
+    Sample(Vec<f64>, [f64; 2]),
+}
+
+impl Distribution {
+    /// The value with probability `p` below it.
+    pub fn quantile(&self, p: f64) -> Measured {
+        match &self.0 {
+            Form::Fixed(value) => Measured::exact(*value),
+            Form::Exact(marginal, mean, sd) => {
+                Measured::exact(marginal.quantile(p, *mean, sd * normal_quantile(p)))
+            }
+            Form::Sample(sample, _) => Measured::batched(sample, |batch| quantile(batch, p)),
+        }
+    }
+
+    /// The probability of at most `value`.
+    pub fn cdf(&self, value: f64) -> Measured {
+        match &self.0 {
+            Form::Fixed(fixed) => Measured::exact(f64::from(*fixed <= value)),
+            Form::Exact(marginal, ..) => Measured::exact(marginal.at(value).0),
+            Form::Sample(sample, _) => share_within(sample, f64::NEG_INFINITY, value),
+        }
+    }
+
+    /// The density at `value`. From draws, it is the average over a fifth of a standard deviation
+    /// on either side. A fixed parameter has none.
+    pub fn density(&self, value: f64) -> Option<Measured> {
+        match &self.0 {
+            Form::Fixed(_) => None,
+            Form::Exact(marginal, ..) => Some(Measured::exact(marginal.at(value).1)),
+            Form::Sample(_, [least, most]) if !(*least..=*most).contains(&value) => {
+                Some(Measured::exact(0.0))
+            }
+            Form::Sample(sample, [least, most]) => {
+                let reach = 0.2 * variance(sample).sqrt();
+                let (low, high) = ((value - reach).max(*least), (value + reach).min(*most));
+                let share = share_within(sample, low, high);
+                Some(Measured {
+                    value: share.value / (high - low),
+                    mc_error: share.mc_error.map(|error| error / (high - low)),
+                })
+            }
+        }
+    }
+}
+
+fn share_within(sample: &[f64], low: f64, high: f64) -> Measured {
+    Measured::batched(sample, |batch| {
+        batch.iter().filter(|x| (low..=high).contains(*x)).count() as f64 / batch.len() as f64
+    })
+}
+
+impl Fit {
+    /// The posterior of each parameter, in the order of [`Model::names`](crate::Model::names).
+    pub fn distributions(&self) -> Result<Vec<Distribution>> {
+        self.distributions_of(&self.model.named().map(|(at, _)| at).collect::<Vec<_>>())
+    }
+
+    /// The prior of each parameter under the same order, from draws.
+    pub fn prior_distributions(&self) -> Result<Vec<Distribution>> {
+        let (model, mut random) = (&self.model, stream(self.options.seed, 5 << 32));
+        let (exchangeable, mut draws) = (model.is_exchangeable(&self.coded), Vec::new());
+        for _ in 0..self.affordable(DRAWS) {
+            draws.extend(model.draw_prior(self.restriction(), exchangeable, &mut random)?);
+        }
+        Ok(model.named().map(|(at, _)| self.of_draws(&draws, at)).collect())
+    }
+
+    /// At most so many draws, and fewer of a model with very many parameters.
+    pub(crate) fn affordable(&self, draws: usize) -> usize {
+        draws.min(((1 << 23) / self.model.value_count()).max(100))
+    }
+
+    fn of_draws(&self, draws: &[f64], parameter: usize) -> Distribution {
+        let (block, entry) = self.model.block_of(parameter);
+        let range = [
+            if block.admits(entry, -1.0) { f64::MIN } else { 0.0 },
+            if block.is_row() { 1.0 } else { f64::MAX },
+        ];
+        Distribution(block.fixed[entry].map_or_else(
+            || Form::Sample(column(&self.model, draws, parameter), range),
+            Form::Fixed,
+        ))
+    }
+
+    pub(super) fn distributions_of(&self, parameters: &[usize]) -> Result<Vec<Distribution>> {
+        let exact = match &self.outcome {
+            Outcome::Exact(exact, _) => exact,
+            Outcome::Sampled(sampled, _) => {
+                return Ok(parameters.iter().map(|&at| self.of_draws(&sampled.draws, at)).collect());
+            }
+            Outcome::Mode(_) => {
+                return Err(Error::Invalid(
+                    "a mode has no posterior distribution; use --method auto".into(),
+                ));
+            }
+        };
+        let closed = |&at: &usize| {
+            let (mean, variance) = exact.mixture.moments[at];
+            self.model.fixed(at).map(Form::Fixed).or_else(|| {
+                Some(Form::Exact(exact.marginal(&self.model, at)?, mean, variance.sqrt()))
+            })
+        };
+        let forms: Vec<Option<Form>> = match self.coded.steps.len() < 30 {
+            true => parameters.iter().map(closed).collect(),
+            false => parameters.par_iter().map(closed).collect(),
+        };
+        let draws = if forms.iter().any(Option::is_none) {
+            self.value_draws(self.affordable(DRAWS))?.concat()
+        } else {
+            Vec::new()
+        };
+        Ok(forms
+            .into_iter()
+            .zip(parameters)
+            .map(|(form, &at)| form.map_or_else(|| self.of_draws(&draws, at), Distribution))
+            .collect())
+    }
+
+    /// The covariance matrix of the parameters, in the order of [`Model::names`](crate::Model::names).
+    /// For a mode it is the inverse of the observed information, with boundary estimates held.
+    pub fn covariance(&self) -> Result<Vec<Vec<Measured>>> {
+        let (model, named) =
+            (&self.model, self.model.named().map(|(at, _)| at).collect::<Vec<_>>());
+        ensure!(
+            named.len() <= 1000,
+            "a covariance matrix can have 1000 parameters at most, not {}",
+            named.len()
+        );
+        let matrix = |entry: &dyn Fn(usize, usize) -> Measured| {
+            (0..named.len()).map(|i| (0..named.len()).map(|j| entry(i, j)).collect()).collect()
+        };
+        Ok(match &self.outcome {
+            Outcome::Exact(exact, _) => {
+                let exact = exact.covariance(model, &named, &self.options.budget)?;
+                matrix(&|i, j| Measured::exact(exact[i][j]))
+            }
+            Outcome::Sampled(sampled, _) => {
+                let centred = |&at: &usize| {
+                    let own = sampled.column(model, at);
+                    let centre = mean(&own);
+                    own.into_iter().map(|value| value - centre).collect()
+                };
+                let columns: Vec<Vec<f64>> = named.iter().map(centred).collect();
+                matrix(&|i, j| {
+                    Measured::batched(
+                        &columns[i].iter().zip(&columns[j]).map(|(x, y)| x * y).collect::<Vec<_>>(),
+                        mean,
+                    )
+                })
+            }
+            Outcome::Mode(mode) => {
+                let root = self.errors(mode).root.ok_or(Error::Invalid(
+                    "the likelihood is flat in some direction at the mode".into(),
+                ))?;
+                matrix(&|i, j| Measured::exact(root.row(named[i]).dot(&root.row(named[j]))))
+            }
+        })
+    }
+}

@@ -1,0 +1,181 @@
+//! Draws of the parameters, of what follows from them, and of hidden paths.
+
+use super::{Fit, Outcome};
+use crate::error::{Error, Result, ensure};
+use crate::inference::{Given, Hmm, Quantiles, stationary};
+use crate::model::Simulation;
+use crate::numeric::{Measured, quantile, stream};
+use crate::sample::CHAINS;
+use serde::Serialize;
+
+/// The most numbers in one set of draws.
+const MOST_NUMBERS: usize = 200_000_000;
+
+/// Draws from a posterior.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Draws {
+    /// The name of each column.
+    pub names: Vec<String>,
+    /// One row for each draw, row after row.
+    pub values: Vec<f64>,
+    /// 1 for independent draws; otherwise the number of equally long chains that the rows form.
+    pub chains: usize,
+}
+
+impl Draws {
+    /// The rows.
+    pub fn rows(&self) -> std::slice::Chunks<'_, f64> {
+        self.values.chunks(self.names.len().max(1))
+    }
+
+    /// The median and the ends of the central interval of each column, with their errors.
+    pub fn quantiles(&self, level: f64) -> Vec<[Measured; 3]> {
+        let own = |at: usize| {
+            let column: Vec<f64> = self.rows().map(|row| row[at]).collect();
+            Quantiles::levels(level).map(|p| Measured::batched(&column, |batch| quantile(batch, p)))
+        };
+        (0..self.names.len()).map(own).collect()
+    }
+}
+
+impl Fit {
+    /// So many draws of all values, one after another. A sampler's are spread over all that it kept.
+    fn flat_draws(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
+        let (width, most) = (self.model.value_count(), MOST_NUMBERS / self.model.value_count());
+        ensure!(
+            (1..=most).contains(&count),
+            "the number of draws must be from 1 to {most}, not {count}"
+        );
+        match &self.outcome {
+            Outcome::Exact(exact, _) => exact.draws(
+                &self.model,
+                count,
+                &mut stream(seed, 4 << 32),
+                &self.options.budget.monitor,
+            ),
+            Outcome::Sampled(sampled, _) => {
+                let kept = sampled.diagnostics.draws;
+                ensure!(
+                    count <= kept,
+                    "the sampler kept {kept} draws, so ask for that many at most"
+                );
+                Ok((0..count)
+                    .flat_map(|draw| &sampled.draws[draw * kept / count * width..][..width])
+                    .copied()
+                    .collect())
+            }
+            Outcome::Mode(_) => Err(Error::Invalid(
+                "a mode has no posterior to draw from; use --method auto".into(),
+            )),
+        }
+    }
+
+    /// Values to average over: the mode alone, or up to so many draws.
+    pub(crate) fn value_draws(&self, most: usize) -> Result<Vec<Vec<f64>>> {
+        let count = match &self.outcome {
+            Outcome::Mode(mode) => return Ok(vec![mode.best.values.clone()]),
+            Outcome::Sampled(sampled, _) => most.min(sampled.diagnostics.draws),
+            Outcome::Exact(..) => most,
+        };
+        Ok(self
+            .flat_draws(count, self.options.seed)?
+            .chunks(self.model.value_count())
+            .map(<[f64]>::to_vec)
+            .collect())
+    }
+
+    /// How many draws a pass over the data can afford for each, up to `most`.
+    pub(crate) fn passes(&self, most: usize) -> usize {
+        self.affordable(most)
+            .min((2_000_000_000 / (self.coded.steps.len() * self.model.states().pow(2))).max(100))
+    }
+
+    /// Draws of the parameters. From an exact fit they are independent, with no burn-in.
+    pub fn draws(&self, count: usize, seed: u64) -> Result<Draws> {
+        let (model, mut values) = (&self.model, self.flat_draws(count, seed)?);
+        let names: Vec<String> = model.names().into_iter().map(String::from).collect();
+        if names.len() < model.value_count() {
+            values =
+                values.chunks(model.value_count()).flat_map(|draw| model.reported(draw)).collect();
+        }
+        let chains =
+            if self.exact().is_none() && count.is_multiple_of(CHAINS) { CHAINS } else { 1 };
+        Ok(Draws { names, values, chains })
+    }
+
+    /// For each of `draws`: `stationary[i]`, the expected `spell[i]` of steps in a state, and the
+    /// difference of each emission parameter from the state before, as in `rate[1]-rate[0]`.
+    ///
+    /// A spell has no finite posterior mean under a uniform prior, so report its quantiles.
+    pub fn derived(&self, draws: &Draws) -> Draws {
+        let (k, chain) = (self.model.states(), self.model.transitions());
+        let width = (draws.names.len() - chain.end) / k;
+        let later = chain.end + width..draws.names.len();
+        let by_state = |name: &'static str| (0..k).map(move |state| format!("{name}[{state}]"));
+        let differences =
+            later.clone().map(|at| format!("{}-{}", draws.names[at], draws.names[at - width]));
+        let mut values = Vec::new();
+        for row in draws.rows() {
+            values.extend(stationary(&row[chain.clone()]).unwrap_or(vec![f64::NAN; k]));
+            let exits = |state: usize| {
+                (0..k).filter(|&to| to != state).fold(0.0, |sum, to| sum + row[k + state * k + to])
+            };
+            values.extend((0..k).map(|state| exits(state).recip()));
+            values.extend(later.clone().map(|at| row[at] - row[at - width]));
+        }
+        Draws {
+            names: by_state("stationary").chain(by_state("spell")).chain(differences).collect(),
+            values,
+            chains: draws.chains,
+        }
+    }
+
+    /// So many sets of values: draws of a posterior, or the mode again and again.
+    fn repeated(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
+        match &self.outcome {
+            Outcome::Mode(mode) => Ok(mode.best.values.clone()),
+            Outcome::Exact(..) => self.flat_draws(count, seed),
+            Outcome::Sampled(sampled, _) => {
+                let all: Vec<&[f64]> = sampled.draws.chunks(self.model.value_count()).collect();
+                let mut random = stream(seed, 4 << 32);
+                Ok((0..count)
+                    .flat_map(|_| all[rand::RngExt::random_range(&mut random, 0..all.len())])
+                    .copied()
+                    .collect())
+            }
+        }
+    }
+
+    /// Hidden paths given the data, each with a state for every modelled step. For an exact fit,
+    /// path `i` goes with row `i` of [`draws`](Self::draws) under the same count and seed.
+    pub fn paths(&self, count: usize, seed: u64) -> Result<Vec<Vec<usize>>> {
+        let most = MOST_NUMBERS / self.coded.steps.len();
+        ensure!(
+            (1..=most).contains(&count),
+            "the number of paths must be from 1 to {most}, not {count}"
+        );
+        let (values, mut random) = (self.repeated(count, seed)?, stream(seed, 6 << 32));
+        let backwards: Vec<(&[u32], usize)> = self
+            .coded
+            .sequences
+            .iter()
+            .rev()
+            .map(|range| (&self.coded.steps[range.clone()], 1))
+            .collect();
+        let path = |values: &[f64]| {
+            self.options.budget.monitor.check()?;
+            let (given, mut path) = (Given::new(&self.model, &self.coded, values), Vec::new());
+            given.check_possible(&self.data)?;
+            given.draw(&backwards, &mut random, Some(&mut |state| path.push(state)));
+            path.reverse();
+            Ok(path)
+        };
+        values.chunks(self.model.value_count()).cycle().take(count).map(path).collect()
+    }
+
+    /// New sequences from one draw of the posterior, or from the mode. See [`Hmm::simulate`].
+    pub fn simulate(&self, lengths: &[usize], size: Option<f64>, seed: u64) -> Result<Simulation> {
+        Hmm { model: self.model.clone(), values: self.repeated(1, seed)? }
+            .simulate(lengths, size, seed)
+    }
+}

@@ -1,0 +1,372 @@
+//! One model fitted to data, by whichever method, and everything that can be read from it.
+
+mod decode;
+mod distribution;
+mod draws;
+mod forecast;
+mod kept;
+mod notes;
+mod options;
+mod stream;
+mod summary;
+
+pub use decode::{DecodedStep, Decoding, Time};
+pub use distribution::Distribution;
+pub use draws::Draws;
+pub use kept::write_atomically;
+pub use options::{Method, Options};
+pub use stream::{Stream, Update};
+pub use summary::{Estimate, Summary};
+
+use crate::Data;
+use crate::count::{Cost, Precision, Table};
+use crate::error::{Error, Result, ensure};
+use crate::inference::{Given, Hmm};
+use crate::integral::{Fractions, fractions};
+use crate::mle::{Climb, Mode, Problem, Status};
+use crate::model::{Coded, Model, Order, Restriction, Start};
+use crate::numeric::Measured;
+use crate::posterior::{Exact, Plan};
+use crate::sample::Sampled;
+use std::sync::OnceLock;
+
+/// A fitted model: an exact posterior, a sampled one, or a maximum of the likelihood.
+///
+/// ```
+/// use exact_hmm::{Data, Fit, Model, Options, Spec};
+///
+/// let data = Data::from_values([1, 0, 1]);
+/// let model = Model::new(&Spec { states: Some(1), ..Spec::default() }, &data)?;
+/// let fit = Fit::new(&model, &data, &Options { rational: true, ..Options::default() })?;
+/// assert_eq!(fit.fractions().unwrap().evidence.to_string(), "1/12");
+/// assert!((fit.estimate("emission[0,1]").unwrap() - 0.6).abs() < 1e-15);
+/// # Ok::<(), exact_hmm::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Fit {
+    pub(crate) model: Model,
+    pub(crate) data: Data,
+    pub(crate) coded: Coded,
+    pub(crate) options: Options,
+    pub(crate) outcome: Outcome,
+    summary: OnceLock<Summary>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Outcome {
+    Exact(Box<Exact>, Option<Fractions>),
+    /// With the reason why it is not exact, unless it was asked for.
+    Sampled(Sampled, Option<String>),
+    Mode(Mode),
+}
+
+/// How a fit will be made.
+enum Route {
+    Exact(Box<Plan>, Option<Cost>),
+    Sample(Option<String>),
+    Mode,
+}
+
+fn route(
+    model: &Model,
+    coded: &Coded,
+    data: &Data,
+    options: &Options,
+    earlier: Option<&Table>,
+) -> Result<Route> {
+    let (method, budget, family) =
+        (options.checked_method()?, &options.budget, model.family().name());
+    let only_mode =
+        !model.has_prior() || model.start() == Start::Stationary || model.free_parameters() == 0;
+    if matches!(method, Method::BaumWelch | Method::Direct | Method::Given)
+        || method == Method::Auto && only_mode
+    {
+        ensure!(
+            method != Method::Given || model.free_parameters() == 0,
+            "the method `given` needs every parameter fixed"
+        );
+        return Ok(Route::Mode);
+    }
+    ensure!(
+        model.has_prior(),
+        "the {family} family has no conjugate prior; use --method baum-welch or direct"
+    );
+    ensure!(
+        model.start() != Start::Stationary,
+        "a stationary start has no conjugate prior; use --method baum-welch or direct"
+    );
+    if method == Method::Sample {
+        return Ok(Route::Sample(None));
+    }
+    let exact = Plan::new(model, coded, data, earlier, budget).and_then(|plan| {
+        let fractions = options.rational.then(|| plan.fraction_cost(model, budget)).transpose()?;
+        budget.admit(fractions.unwrap_or(plan.cost).memory)?;
+        if method == Method::Auto && plan.cost.seconds > budget.seconds {
+            return Err(Error::TooLarge(format!(
+                "exact counting would take about {:.0} s, which --method exact allows",
+                plan.cost.seconds
+            )));
+        }
+        Ok(Route::Exact(Box::new(plan), fractions))
+    });
+    match exact {
+        Err(Error::TooLarge(why)) if method == Method::Auto => Ok(Route::Sample(Some(why))),
+        Err(Error::TooLarge(why)) => Err(Error::TooLarge(format!(
+            "{why}; --method sample gives an answer with its Monte Carlo error"
+        ))),
+        other => other,
+    }
+}
+
+impl Fit {
+    /// Fits a model to data.
+    pub fn new(model: &Model, data: &Data, options: &Options) -> Result<Self> {
+        Self::after(None, model, data.clone(), options)
+    }
+
+    fn after(
+        earlier: Option<&Exact>,
+        model: &Model,
+        data: Data,
+        options: &Options,
+    ) -> Result<Self> {
+        let (coded, budget) = (Coded::new(model, &data)?, &options.budget);
+        let outcome = match route(model, &coded, &data, options, earlier.map(|exact| &exact.table))?
+        {
+            Route::Exact(plan, exact_cost) => {
+                let exact = Exact::new(model, &coded, *plan, earlier, budget)?;
+                let exactly = |cost: Cost| {
+                    let table = Table::new(
+                        exact.table.walk().clone(),
+                        cost.layout,
+                        Precision::Exact,
+                        &budget.monitor,
+                    )?;
+                    fractions(model, &coded, &table, &exact.mixture.restriction, &budget.monitor)
+                };
+                let fractions = exact_cost.map(exactly).transpose()?;
+                Outcome::Exact(Box::new(exact), fractions)
+            }
+            Route::Sample(why) => {
+                Outcome::Sampled(Sampled::new(model, &coded, &data, options.seed, budget)?, why)
+            }
+            Route::Mode if model.free_parameters() == 0 => {
+                Outcome::Mode(Self::mode_at(&Hmm::fixed(model)?, &coded, Restriction::NONE))
+            }
+            Route::Mode => {
+                let runs = coded.distinct_runs();
+                let problem = Problem::new(model, &coded, &runs, options.search, &budget.monitor);
+                let mode = problem.solve(&data, options.method == Method::Direct, options.seed)?;
+                // Passing through the reported values makes a kept fit score exactly alike.
+                let values = Hmm::new(model, &model.reported(&mode.best.values))?.values;
+                Outcome::Mode(Mode { best: Climb { values, ..mode.best }, ..mode })
+            }
+        };
+        Ok(Self {
+            model: model.clone(),
+            data,
+            coded,
+            options: options.clone(),
+            outcome,
+            summary: OnceLock::new(),
+        })
+    }
+
+    /// Values that were given rather than searched for.
+    fn mode_at(hmm: &Hmm, coded: &Coded, restriction: Restriction) -> Mode {
+        let ln_likelihood =
+            Given::new(&hmm.model, coded, &hmm.values).ln_likelihood(&coded.distinct_runs());
+        let best = Climb {
+            values: hmm.values.clone(),
+            ln_likelihood,
+            iterations: 0,
+            status: Status::Converged,
+        };
+        Mode { restriction, best, optima: Vec::new(), collapsed: 0 }
+    }
+
+    /// Given values on data, for decoding, forecasting and checking them.
+    pub fn given(hmm: &Hmm, data: &Data, options: &Options) -> Result<Self> {
+        let model = hmm.model.holding(&hmm.values, &vec![true; hmm.values.len()]);
+        let (coded, options) = (
+            Coded::new(&model, data)?,
+            Options { method: Method::Given, rational: false, ..options.clone() },
+        );
+        let outcome = Outcome::Mode(Self::mode_at(hmm, &coded, Restriction::NONE));
+        Ok(Self { model, data: data.clone(), coded, options, outcome, summary: OnceLock::new() })
+    }
+
+    /// What an exact fit would take, without doing it. Fails where none is possible.
+    pub fn cost(model: &Model, data: &Data, options: &Options) -> Result<Cost> {
+        let plan = Plan::new(model, &Coded::new(model, data)?, data, None, &options.budget)?;
+        if options.rational { plan.fraction_cost(model, &options.budget) } else { Ok(plan.cost) }
+    }
+
+    /// The memory that a fit counts against a shared budget.
+    pub(crate) fn memory(model: &Model, data: &Data, options: &Options) -> f64 {
+        let routed =
+            Coded::new(model, data).and_then(|coded| route(model, &coded, data, options, None));
+        match routed {
+            Ok(Route::Exact(plan, fractions)) => fractions.unwrap_or(plan.cost).memory,
+            _ => 1e7 + 100.0 * (data.steps() * model.states()) as f64,
+        }
+    }
+
+    /// Fits each sequence by itself, side by side within one memory budget, and summarises it.
+    pub fn each(model: &Model, data: &Data, options: &Options) -> Result<Vec<Result<Summary>>> {
+        let inner = options.inner();
+        let own = |index: usize| {
+            let mut own = data.with_sequences([crate::Sequence {
+                id: data.id(index),
+                ..data.sequences[index].clone()
+            }]);
+            own.source = [own.source, format!("sequence {}", data.id(index))]
+                .join(", ")
+                .trim_start_matches(", ")
+                .into();
+            own
+        };
+        let memory: Vec<f64> = (0..data.sequences.len())
+            .map(|index| Self::memory(model, &own(index), &inner))
+            .collect();
+        options.budget.share("fitting sequences", &memory, |index| {
+            match Self::new(model, &own(index), &inner).and_then(|fit| fit.summary().cloned()) {
+                Err(Error::Interrupted) => Err(Error::Interrupted),
+                outcome => Ok(outcome),
+            }
+        })
+    }
+
+    /// Adds observations: the first sequence of `more` carries on the last one, and any others are
+    /// new. An exact fit takes one step of its table for each; other fits start again.
+    /// After an error the fit is as it was.
+    pub fn push(&mut self, more: &Data) -> Result<()> {
+        *self = self.refitted(self.data.continued(more)?)?;
+        Ok(())
+    }
+
+    /// The fit with new sequences beside the old ones, at the same cost as [`push`](Self::push).
+    pub fn with_sequences(&self, more: &Data) -> Result<Self> {
+        Coded::new(&self.model, more)?;
+        self.refitted(self.data.joined(more))
+    }
+
+    fn refitted(&self, data: Data) -> Result<Self> {
+        Self::after(self.exact(), &self.model, data, &self.options)
+    }
+
+    /// The log probability of new sequences: given the mode, or with the parameters integrated out.
+    pub fn score(&self, more: &Data) -> Result<Measured> {
+        let Some(before) = self.log_evidence() else {
+            return self.point()?.log_likelihood(more).map(Measured::exact);
+        };
+        Coded::new(&self.model, more)?;
+        let model = self.model.ordered(self.restriction());
+        let after = Self::after(
+            self.exact(),
+            &model,
+            self.data.joined(more),
+            &Options { rational: false, ..self.options.clone() },
+        )?;
+        Ok(after
+            .log_evidence()
+            .ok_or(Error::Invalid("the sampler could not estimate the evidence".into()))?
+            .minus(before))
+    }
+
+    pub(crate) fn exact(&self) -> Option<&Exact> {
+        if let Outcome::Exact(exact, _) = &self.outcome { Some(exact) } else { None }
+    }
+
+    pub(crate) fn restriction(&self) -> &Restriction {
+        match &self.outcome {
+            Outcome::Exact(exact, _) => &exact.mixture.restriction,
+            Outcome::Sampled(sampled, _) => &sampled.restriction,
+            Outcome::Mode(mode) => &mode.restriction,
+        }
+    }
+
+    /// The model, with every default filled in.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The data that it was fitted to.
+    pub fn data(&self) -> &Data {
+        &self.data
+    }
+
+    /// The options that it was fitted with.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Changes where later work on this fit reports its progress.
+    pub fn set_monitor(&mut self, monitor: crate::Monitor) {
+        self.options.budget.monitor = monitor;
+    }
+
+    /// The method that was used. Never [`Method::Auto`].
+    pub fn method(&self) -> Method {
+        match (&self.outcome, self.options.method) {
+            (Outcome::Exact(..), _) => Method::Exact,
+            (Outcome::Sampled(..), _) => Method::Sample,
+            _ if self.model.free_parameters() == 0 => Method::Given,
+            (_, Method::Direct) => Method::Direct,
+            _ => Method::BaumWelch,
+        }
+    }
+
+    /// Why the sampler or the optimiser stopped. An exact fit has always converged.
+    pub fn status(&self) -> Status {
+        match &self.outcome {
+            Outcome::Sampled(sampled, _) if !sampled.diagnostics.converged => {
+                Status::IterationLimit
+            }
+            Outcome::Mode(mode) => mode.best.status,
+            _ => Status::Converged,
+        }
+    }
+
+    /// The order that labels the states, with its symbol if it has one.
+    pub fn order(&self) -> &Order {
+        &self.restriction().order
+    }
+
+    /// The posterior means or the mode, in the order of [`Model::names`].
+    pub fn estimates(&self) -> Vec<f64> {
+        let estimate = |(at, _): (usize, _)| match &self.outcome {
+            Outcome::Exact(exact, _) => exact.mixture.moments[at].0,
+            Outcome::Sampled(sampled, _) => sampled.mean(&self.model, at).value,
+            Outcome::Mode(mode) => mode.best.values[at],
+        };
+        self.model.named().map(estimate).collect()
+    }
+
+    /// The estimate of one parameter, if the model has it.
+    pub fn estimate(&self, name: &str) -> Option<f64> {
+        Some(self.estimates()[self.model.named().position(|(_, own)| own == name)?])
+    }
+
+    /// The model at the estimates.
+    pub fn point(&self) -> Result<Hmm> {
+        let clamped = self.model.named().zip(self.estimates()).map(|((at, _), value)| {
+            if self.model.block_of(at).0.is_row() { value.min(1.0) } else { value }
+        });
+        Hmm::new(&self.model, &clamped.collect::<Vec<_>>())
+    }
+
+    /// The log probability of the data under the prior. `None` for a mode.
+    pub fn log_evidence(&self) -> Option<Measured> {
+        match &self.outcome {
+            Outcome::Exact(exact, _) => Some(Measured::exact(exact.ln_evidence)),
+            Outcome::Sampled(sampled, _) => sampled.ln_evidence,
+            Outcome::Mode(_) => None,
+        }
+    }
+
+    /// The evidence and the means as true fractions, if [`Options::rational`] asked for them.
+    pub fn fractions(&self) -> Option<&Fractions> {
+        if let Outcome::Exact(_, fractions) = &self.outcome { fractions.as_ref() } else { None }
+    }
+}

@@ -1,0 +1,115 @@
+//! How a model is fitted.
+
+use crate::Budget;
+use crate::error::{Result, ensure};
+use crate::mle::Search;
+use serde::{Deserialize, Serialize};
+
+/// The way to estimate.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    /// Exact where that fits the budget, else sampled; the mode for models with no prior
+    #[default]
+    Auto,
+    /// The exact posterior, however long it takes
+    Exact,
+    /// The posterior by Markov chain Monte Carlo
+    Sample,
+    /// Maximum likelihood by expectation and maximisation
+    BaumWelch,
+    /// Maximum likelihood by a quasi-Newton optimiser
+    Direct,
+    /// Nothing is estimated, since every parameter is fixed
+    #[cfg_attr(feature = "cli", value(skip))]
+    Given,
+}
+
+/// How a model is fitted and summarised.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    /// The way to estimate.
+    pub method: Method,
+    /// Whether to work out true fractions too. Implies [`Method::Exact`].
+    pub rational: bool,
+    /// The probability within each central interval.
+    pub level: f64,
+    /// The seed of everything random. Results do not depend on the number of threads.
+    pub seed: u64,
+    /// How a mode is searched for.
+    pub search: Search,
+    /// The replicates of a parametric bootstrap for a mode's intervals; 0 uses the Hessian.
+    pub bootstrap: usize,
+    /// The memory and the work allowed, and where progress goes.
+    #[serde(skip)]
+    pub budget: Budget,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            method: Method::Auto,
+            rational: false,
+            level: 0.95,
+            seed: 1,
+            search: Search::default(),
+            bootstrap: 0,
+            budget: Budget::default(),
+        }
+    }
+}
+
+impl Options {
+    /// The default options with another method.
+    pub fn using(method: Method) -> Self {
+        Self { method, ..Self::default() }
+    }
+
+    /// The method that the options add up to.
+    pub(super) fn checked_method(&self) -> Result<Method> {
+        ensure!(
+            self.level > 0.0 && self.level <= 0.999_999,
+            "the level must be above 0 and at most 0.999999, not {}",
+            self.level
+        );
+        ensure!(
+            self.bootstrap == 0 || (20..=1_000_000).contains(&self.bootstrap),
+            "a bootstrap takes from 20 to 1000000 replicates"
+        );
+        ensure!(
+            self.bootstrap == 0 || !matches!(self.method, Method::Exact | Method::Sample),
+            "--bootstrap is for --method baum-welch or direct"
+        );
+        ensure!(
+            !self.rational || matches!(self.method, Method::Auto | Method::Exact),
+            "fractions need --method exact"
+        );
+        Ok(if self.rational { Method::Exact } else { self.method })
+    }
+
+    /// For one fit among many: it shows no progress of its own.
+    pub(crate) fn inner(&self) -> Self {
+        Self {
+            budget: Budget { monitor: self.budget.monitor.muted(), ..self.budget.clone() },
+            ..self.clone()
+        }
+    }
+
+    /// The options of the mode that goes with this fit.
+    pub(crate) fn for_mode(&self) -> Self {
+        let method = if self.method == Method::Direct { Method::Direct } else { Method::BaumWelch };
+        Self { method, rational: false, ..self.clone() }
+    }
+
+    /// The options of the posterior that goes with this fit.
+    pub(crate) fn for_posterior(&self) -> Self {
+        let method = if matches!(self.method, Method::Exact | Method::Sample) {
+            self.method
+        } else {
+            Method::Auto
+        };
+        Self { method, bootstrap: 0, ..self.clone() }
+    }
+}

@@ -1,0 +1,412 @@
+//! The table of a fit: estimates, uncertainty and evidence.
+
+use super::{Distribution, Fit, Method, Outcome};
+use crate::count::Layout;
+use crate::inference::{LongRun, Quantiles};
+use crate::mle::{Errors, Mode, Optimum, Problem, Status, bootstrap};
+use crate::model::{Order, Prior, Tally};
+use crate::numeric::{Law, Measured, normal_quantile, quantile, variance};
+use crate::sample::Diagnostics;
+use crate::{Error, Result};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+/// One parameter of a fit. A number that came from draws has its Monte Carlo error beside it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// Its name, such as `transition[0,1]`.
+    pub name: String,
+    /// The posterior mean, or the mode.
+    pub estimate: f64,
+    /// The posterior standard deviation, or the standard error of the mode where there is one.
+    pub sd: Option<f64>,
+    /// The posterior median.
+    pub median: Option<f64>,
+    /// The lower end of the central interval.
+    pub lower: Option<f64>,
+    /// The upper end of the central interval.
+    pub upper: Option<f64>,
+    /// The posterior mean as a fraction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exact: Option<String>,
+    /// The Monte Carlo error of the estimate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mc_error: Option<f64>,
+    /// The Monte Carlo error of the standard deviation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sd_mc_error: Option<f64>,
+    /// The Monte Carlo error of the median.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub median_mc_error: Option<f64>,
+    /// The Monte Carlo error of the lower end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lower_mc_error: Option<f64>,
+    /// The Monte Carlo error of the upper end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub upper_mc_error: Option<f64>,
+    /// Whether the model fixes it.
+    pub fixed: bool,
+    /// For a mode, whether it lies on the edge of its range, where a standard error means nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub boundary: Option<bool>,
+}
+
+impl Estimate {
+    fn set_quantiles(&mut self, [median, lower, upper]: [Measured; 3]) {
+        (self.median, self.lower, self.upper) =
+            (Some(median.value), Some(lower.value), Some(upper.value));
+        (self.median_mc_error, self.lower_mc_error, self.upper_mc_error) =
+            (median.mc_error, lower.mc_error, upper.mc_error);
+    }
+
+    fn set_sd(&mut self, sd: Measured) {
+        (self.sd, self.sd_mc_error) = (Some(sd.value), sd.mc_error);
+    }
+
+    /// The standard deviation and the quantiles of a sample.
+    fn set_spread(&mut self, sample: &[f64], level: f64) {
+        self.set_sd(Measured::batched(sample, |batch| variance(batch).sqrt()));
+        self.set_quantiles(
+            Quantiles::levels(level).map(|p| Measured::batched(sample, |batch| quantile(batch, p))),
+        );
+    }
+}
+
+/// What a fit found. Fields that do not apply to its method are `None`, and left out of JSON.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The method that was used.
+    pub method: Method,
+    /// The emission family.
+    pub family: String,
+    /// The number of hidden states.
+    pub states: usize,
+    /// How many earlier symbols an emission depends on.
+    pub memory: usize,
+    /// The restriction that labels the states.
+    pub order: Order,
+    /// The observations that were modelled: not missing, and not conditioned on.
+    pub observations: usize,
+    /// The number of sequences.
+    pub sequences: usize,
+    /// The probability within each interval.
+    pub level: f64,
+    /// The priors, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priors: Option<String>,
+    /// The log probability of the data under the prior.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log_evidence: Option<f64>,
+    /// Its Monte Carlo error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log_evidence_mc_error: Option<f64>,
+    /// The evidence as a fraction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<String>,
+    /// The log Bayes factor of this model against the same with one state.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log_bayes_factor: Option<f64>,
+    /// Its Monte Carlo error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log_bayes_factor_mc_error: Option<f64>,
+    /// A bound on the rounding error of exact means, relative to 1 or to the mean if that is larger.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_bound: Option<f64>,
+    /// The table that held the counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub table: Option<Layout>,
+    /// How well the sampler did.
+    #[serde(flatten)]
+    pub sampler: Option<Diagnostics>,
+    /// The log-likelihood at the mode. Also `None` for impossible data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log_likelihood: Option<f64>,
+    /// Akaike's information criterion.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub aic: Option<f64>,
+    /// The Bayesian information criterion.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bic: Option<f64>,
+    /// The number of parameters that can vary.
+    pub free_parameters: usize,
+    /// Why the optimiser or the sampler stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    /// The iterations that the winning start took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub iterations: Option<usize>,
+    /// The distinct optima, best first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub optima: Vec<Optimum>,
+    /// The log-likelihood of each of several sequences at the mode; `None` for an impossible one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sequence_log_likelihoods: Vec<Option<f64>>,
+    /// The stationary behaviour at the mode.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub long_run: Option<LongRun>,
+    /// Every parameter.
+    pub parameters: Vec<Estimate>,
+    /// What a reader must know to use the numbers.
+    pub notes: Vec<String>,
+}
+
+impl Summary {
+    /// The row of a parameter, if the model has it.
+    pub fn parameter(&self, name: &str) -> Option<&Estimate> {
+        self.parameters.iter().find(|row| row.name == name)
+    }
+}
+
+impl Fit {
+    /// The estimates with their intervals, and the evidence. Worked out once, when first asked for.
+    pub fn summary(&self) -> Result<&Summary> {
+        if self.summary.get().is_none() {
+            self.summary.set(self.summarise()?).ok();
+        }
+        Ok(self.summary.get().expect("it was just set"))
+    }
+
+    /// The estimates with their standard deviations, which cost nothing more than a posterior.
+    pub(super) fn moments(&self) -> Vec<Estimate> {
+        let row = |(index, (at, name)): (usize, (usize, &str))| {
+            let mut row = Estimate {
+                name: name.into(),
+                fixed: self.model.fixed(at).is_some(),
+                ..Estimate::default()
+            };
+            match &self.outcome {
+                Outcome::Exact(exact, fractions) => {
+                    (row.estimate, row.sd) =
+                        (exact.mixture.moments[at].0, Some(exact.mixture.moments[at].1.sqrt()));
+                    row.exact = fractions.as_ref().map(|all| {
+                        format!("{}/{}", all.means[index].numer(), all.means[index].denom())
+                    });
+                }
+                Outcome::Sampled(sampled, _) => {
+                    Measured { value: row.estimate, mc_error: row.mc_error } =
+                        sampled.mean(&self.model, at);
+                    row.set_spread(&sampled.column(&self.model, at), self.options.level);
+                }
+                Outcome::Mode(mode) => row.estimate = mode.best.values[at],
+            }
+            row
+        };
+        self.model.named().enumerate().map(row).collect()
+    }
+
+    fn summarise(&self) -> Result<Summary> {
+        let (model, evidence) = (&self.model, self.log_evidence());
+        let bayes_factor =
+            evidence.zip(self.one_state_evidence()?).map(|(own, simple)| own.minus(simple));
+        let mut summary = Summary {
+            method: self.method(),
+            family: model.family().name().into(),
+            states: model.states(),
+            memory: model.memory(),
+            order: self.order().clone(),
+            observations: self.coded.observed,
+            sequences: self.data.sequences.len(),
+            level: self.options.level,
+            priors: (!matches!(self.outcome, Outcome::Mode(_))).then(|| model.describe_priors()),
+            log_evidence: evidence.map(|evidence| evidence.value),
+            log_evidence_mc_error: evidence.and_then(|evidence| evidence.mc_error),
+            evidence: self
+                .fractions()
+                .map(|all| format!("{}/{}", all.evidence.numer(), all.evidence.denom())),
+            log_bayes_factor: bayes_factor.map(|factor| factor.value),
+            log_bayes_factor_mc_error: bayes_factor.and_then(|factor| factor.mc_error),
+            error_bound: self.exact().map(|exact| exact.error_bound(model)),
+            table: self.exact().map(|exact| exact.table.layout()),
+            sampler: None,
+            log_likelihood: None,
+            aic: None,
+            bic: None,
+            free_parameters: model.free_parameters(),
+            status: None,
+            iterations: None,
+            optima: Vec::new(),
+            sequence_log_likelihoods: Vec::new(),
+            long_run: None,
+            parameters: self.moments(),
+            notes: self.notes(bayes_factor),
+        };
+        match &self.outcome {
+            Outcome::Exact(..) => self.add_intervals(&mut summary)?,
+            Outcome::Sampled(sampled, _) => {
+                summary.sampler = Some(sampled.diagnostics);
+                summary.status = Some(self.status());
+            }
+            Outcome::Mode(mode) => self.add_mode(mode, &mut summary)?,
+        }
+        Ok(summary)
+    }
+
+    fn add_intervals(&self, summary: &mut Summary) -> Result<()> {
+        let (model, level) = (&self.model, self.options.level);
+        // The second of two probabilities takes the first's quantiles, turned round.
+        let named: Vec<usize> = model.named().map(|(at, _)| at).collect();
+        let follows = |index: usize| {
+            let (block, entry) = model.block_of(named[index]);
+            block.is_row()
+                && block.fixed == [None, None]
+                && entry == 1
+                && summary.parameters[index].estimate > 1e-3
+        };
+        let leaders: Vec<usize> = (0..named.len()).filter(|&index| !follows(index)).collect();
+        let distributions = match self
+            .distributions_of(&leaders.iter().map(|&index| named[index]).collect::<Vec<_>>())
+        {
+            Err(Error::TooLarge(why)) => {
+                summary.notes.push(format!(
+                    "There are no intervals, since {why}. --method sample gives them."
+                ));
+                return Ok(());
+            }
+            other => other?,
+        };
+        let quantiles = |distribution: &Distribution| {
+            self.options.budget.monitor.check()?;
+            Ok(Quantiles::levels(level).map(|p| distribution.quantile(p)))
+        };
+        let found: Vec<[Measured; 3]> = match self.coded.steps.len() < 30 {
+            true => distributions.iter().map(quantiles).collect::<Result<_>>()?,
+            false => distributions.par_iter().map(quantiles).collect::<Result<_>>()?,
+        };
+        for (index, row) in summary.parameters.iter_mut().enumerate() {
+            let leader = leaders.partition_point(|&leader| leader <= index) - 1;
+            let [median, lower, upper] = found[leader];
+            row.set_quantiles(match leaders[leader] == index {
+                true => [median, lower, upper],
+                false => {
+                    [median, upper, lower].map(|end| Measured { value: 1.0 - end.value, ..end })
+                }
+            });
+        }
+        if found.iter().any(|quantiles| quantiles[0].mc_error.is_some()) {
+            summary.notes.push("Medians and intervals marked with a Monte Carlo error come from independent draws of the exact posterior.".into());
+        }
+        Ok(())
+    }
+
+    pub(super) fn errors(&self, mode: &Mode) -> Errors {
+        let runs = self.coded.distinct_runs();
+        Problem::new(
+            &self.model,
+            &self.coded,
+            &runs,
+            self.options.search,
+            &self.options.budget.monitor,
+        )
+        .errors(&mode.best.values)
+    }
+
+    /// The log-likelihood, AIC and BIC of a mode. `None` for a posterior, or for impossible data.
+    pub fn criteria(&self) -> Option<[f64; 3]> {
+        let Outcome::Mode(Mode { best, .. }) = &self.outcome else { return None };
+        let penalised =
+            |penalty: f64| penalty * self.model.free_parameters() as f64 - 2.0 * best.ln_likelihood;
+        best.ln_likelihood.is_finite().then(|| {
+            [best.ln_likelihood, penalised(2.0), penalised((self.coded.observed as f64).ln())]
+        })
+    }
+
+    fn add_mode(&self, mode: &Mode, summary: &mut Summary) -> Result<()> {
+        let (model, options, hmm) = (&self.model, &self.options, self.point()?);
+        [summary.log_likelihood, summary.aic, summary.bic] =
+            [0, 1, 2].map(|at| self.criteria().map(|all| all[at]));
+        summary.long_run = hmm
+            .long_run(10)
+            .ok()
+            .filter(|long_run| long_run.autocorrelation.iter().all(|r| r.is_finite()));
+        if summary.sequences > 1 {
+            summary.sequence_log_likelihoods = hmm
+                .log_likelihoods(&self.data)?
+                .into_iter()
+                .map(|l| l.is_finite().then_some(l))
+                .collect();
+        }
+        if self.method() == Method::Given {
+            return Ok(());
+        }
+        (summary.status, summary.iterations, summary.optima) =
+            (Some(mode.best.status), Some(mode.best.iterations), mode.optima.clone());
+        let errors = self.errors(mode);
+        summary.notes.extend(self.mode_notes(mode, &errors));
+        let replicates = bootstrap(
+            &hmm,
+            &self.data,
+            &mode.restriction,
+            options.search,
+            options.bootstrap,
+            options.seed,
+            &options.budget,
+        )?;
+        for ((at, _), row) in
+            model.named().zip(&mut summary.parameters).filter(|(_, row)| !row.fixed)
+        {
+            row.boundary = Some(errors.boundary[at]);
+            let sd = errors
+                .root
+                .as_ref()
+                .map(|root| root.row(at).norm())
+                .filter(|&sd| sd > 0.0 && !errors.boundary[at]);
+            if !replicates.is_empty() {
+                row.set_spread(
+                    &replicates.iter().map(|values| values[at]).collect::<Vec<_>>(),
+                    options.level,
+                );
+                (row.median, row.median_mc_error) = (None, None);
+            } else if let Some(sd) = sd {
+                // The interval is symmetric on the scale on which the value has no bounds.
+                let (block, entry) = model.block_of(at);
+                let law = Law { a: 1.0, b: 1.0, is_gamma: !block.is_row() };
+                let end = |z: f64| match block.prior {
+                    Prior::Normal { .. } if entry == 0 => row.estimate + z * sd,
+                    _ => {
+                        law.point(
+                            law.line(row.estimate)
+                                + z * sd / law.stretch(law.point(law.line(row.estimate))),
+                        )
+                        .x
+                    }
+                };
+                let z = normal_quantile(0.5 + 0.5 * options.level);
+                (row.sd, row.lower, row.upper) =
+                    (Some(sd), Some(end(-z)), Some(end(z)).filter(|upper| upper.is_finite()));
+            }
+        }
+        Ok(())
+    }
+
+    /// The evidence of the same data with one state, under the priors that all states share.
+    fn one_state_evidence(&self) -> Result<Option<Measured>> {
+        let known = self.coded.kinds.iter().any(|kind| kind.known.is_some());
+        if self.model.states() == 1 || known || self.log_evidence().is_none() {
+            return Ok(None);
+        }
+        let model = self.model.varied(&self.data, |spec| {
+            (spec.prior_rate, spec.prior_normal) =
+                (self.model.spec().prior_rate, self.model.spec().prior_normal);
+            (spec.states, spec.order, spec.prior, spec.fixed, spec.initial) =
+                (Some(1), None, Default::default(), Default::default(), Default::default());
+        })?;
+        if self.coded.branches() {
+            return Ok(Self::new(
+                &model,
+                &self.data,
+                &super::Options { method: Method::Auto, rational: false, ..self.options.clone() },
+            )?
+            .log_evidence());
+        }
+        let coded = &self.coded;
+        let tally = Tally {
+            chain: vec![0.0; 2],
+            emitted: coded.sure_observations().map(|(_, times)| times as f64).collect(),
+        };
+        Ok(Some(Measured::exact(
+            model.ln_evidence(&tally.statistic(&model, coded)) + coded.ln_constant(&model),
+        )))
+    }
+}

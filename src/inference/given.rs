@@ -1,0 +1,325 @@
+//! The passes over all sequences, in whichever numbers are safe for the given values.
+
+use super::passes::{self, forward};
+use super::real::{Best, LANES, Lanes, Real, Size, sized};
+use super::trellis::{Trellis, window, windows};
+use crate::model::{Coded, Model, Tally};
+use crate::numeric::{Random, Wide};
+use crate::{Data, Result};
+
+/// Distinct sequences, each with how often it occurs.
+pub type Runs<'a> = [(&'a [u32], usize)];
+
+/// Coded data at given parameter values.
+pub struct Given<'a> {
+    model: &'a Model,
+    coded: &'a Coded,
+    numbers: Numbers,
+}
+
+enum Numbers {
+    Plain(Trellis<f64>),
+    /// Slower, but with no underflow. Zeros among the transitions need it.
+    Wide(Trellis<Wide>),
+}
+
+/// Evaluates `$body` on the trellis, whichever its numbers.
+macro_rules! on_trellis {
+    ($given:expr, |$size:ident, $trellis:ident| $body:expr) => {
+        match &$given.numbers {
+            Numbers::Plain($trellis) => {
+                sized!($trellis.start.len(), [2, 3, 4, 8, 16, 32], |$size| $body)
+            }
+            Numbers::Wide($trellis) => {
+                let $size = $trellis.start.len();
+                $body
+            }
+        }
+    };
+}
+
+/// The state probabilities that a pass can give.
+#[derive(Clone, Copy, PartialEq)]
+enum Pass {
+    Filtered,
+    Smoothed,
+    /// In proportion to the likelihood of the later observations.
+    Later,
+}
+
+impl<'a> Given<'a> {
+    pub fn new(model: &'a Model, coded: &'a Coded, values: &[f64]) -> Self {
+        let wide = || Numbers::Wide(Trellis::new(model, coded, values, Wide::from, Wide::exp));
+        Self {
+            model,
+            coded,
+            numbers: Trellis::plain(model, coded, values).map_or_else(wide, Numbers::Plain),
+        }
+    }
+
+    pub fn ln_likelihood(&self, runs: &Runs) -> f64 {
+        on_trellis!(self, |size, trellis| {
+            let mut sum = 0.0;
+            for &(steps, times) in runs {
+                sum += times as f64 * forward(size, trellis, steps, &mut []);
+            }
+            sum
+        })
+    }
+
+    /// Names the first step that has probability zero given those before it.
+    pub fn check_possible(&self, data: &Data) -> Result<()> {
+        let impossible = |range: std::ops::Range<usize>| {
+            self.ln_likelihood(&[(&self.coded.steps[range], 1)]) == f64::NEG_INFINITY
+        };
+        // Plain floats are only used where every step is possible.
+        let mut suspects =
+            self.coded.sequences.iter().filter(|_| matches!(self.numbers, Numbers::Wide(_)));
+        let Some(range) = suspects.find(|range| impossible((*range).clone())) else {
+            return Ok(());
+        };
+        let ends: Vec<usize> = range.clone().collect();
+        Err(self.coded.impossible(
+            data,
+            range.start + ends.partition_point(|&end| !impossible(range.start..end + 1)),
+        ))
+    }
+
+    /// The probability of each state at each step, given the sequence so far.
+    pub fn filtered(&self) -> Vec<f64> {
+        self.by_state(self.rows(Pass::Filtered))
+    }
+
+    /// The probability of each state at each step, given the whole sequence.
+    pub fn smoothed(&self) -> Vec<f64> {
+        self.by_state(self.rows(Pass::Smoothed))
+    }
+
+    /// The filtered probabilities and the likelihoods of what follows, by state of the trellis.
+    pub(super) fn both_ways(&self) -> [Vec<f64>; 2] {
+        [Pass::Filtered, Pass::Later].map(|pass| self.rows(pass))
+    }
+
+    /// The filtered probabilities at the last step, by state of the trellis.
+    pub(super) fn last_filtered(&self) -> Vec<f64> {
+        let steps = self.coded.runs().last().unwrap_or_default();
+        let mut rows = on_trellis!(self, |size, trellis| rows(
+            size,
+            trellis,
+            &mut [steps].into_iter(),
+            steps.len(),
+            Pass::Filtered
+        ));
+        rows.split_off(rows.len() - self.model.states() * windows(self.model, self.coded))
+    }
+
+    fn rows(&self, pass: Pass) -> Vec<f64> {
+        on_trellis!(self, |size, trellis| rows(
+            size,
+            trellis,
+            &mut self.coded.runs(),
+            self.coded.steps.len(),
+            pass
+        ))
+    }
+
+    fn by_state(&self, rows: Vec<f64>) -> Vec<f64> {
+        match windows(self.model, self.coded) {
+            1 => rows,
+            windows => rows.chunks(windows).map(|own| own.iter().sum()).collect(),
+        }
+    }
+
+    /// The log-likelihood and the expected events.
+    pub fn expect(&self, runs: &Runs) -> (f64, Tally) {
+        let (ln_likelihood, tally) = on_trellis!(self, |size, trellis| expect(size, trellis, runs));
+        (ln_likelihood, fold(self.model, self.coded, tally))
+    }
+
+    /// Draws a path for each occurrence of each run, and returns their events. Equal sequences
+    /// share one forward pass. `visit` gets the states of each path, from its last step back.
+    pub fn draw(
+        &self,
+        runs: &Runs,
+        random: &mut Random,
+        mut visit: Option<&mut dyn FnMut(usize)>,
+    ) -> Tally {
+        let windows = windows(self.model, self.coded);
+        let tally = on_trellis!(self, |size, trellis| {
+            let (k, mut rows) = (size.get(), Vec::new());
+            let mut tally =
+                Tally { chain: vec![0.0; k + k * k], emitted: vec![0.0; trellis.density.len()] };
+            for &(steps, times) in runs {
+                rows.resize(steps.len() * k, Real::ZERO);
+                forward(size, trellis, steps, &mut rows);
+                for _ in 0..times {
+                    let mut next = None;
+                    passes::draw(size, trellis, &rows, random, |t, state| {
+                        tally.emitted[steps[t] as usize * k + state] += 1.0;
+                        if let Some(next) = next.replace(state) {
+                            tally.chain[k + state * k + next] += 1.0;
+                        }
+                        visit.iter_mut().for_each(|visit| visit(state / windows));
+                    });
+                    next.into_iter().for_each(|first| tally.chain[first] += 1.0);
+                }
+            }
+            tally
+        });
+        fold(self.model, self.coded, tally)
+    }
+
+    /// The likeliest path of all sequences, with its log probability jointly with the data.
+    /// Missing symbols that the memory needs take their likeliest values too.
+    pub fn viterbi(model: &Model, coded: &Coded, values: &[f64]) -> (f64, Vec<usize>) {
+        let trellis = Trellis::new(model, coded, values, |p| Best(p.ln()), Best);
+        let (ln_probability, mut path) = best_path(&trellis, coded, &coded.steps);
+        let windows = windows(model, coded);
+        path.iter_mut().filter(|_| windows > 1).for_each(|state| *state /= windows);
+        (ln_probability, path)
+    }
+}
+
+fn best_path(trellis: &Trellis<Best>, coded: &Coded, kinds: &[u32]) -> (f64, Vec<usize>) {
+    let (mut ln_probability, mut path) = (0.0, vec![0; kinds.len()]);
+    sized!(trellis.start.len(), [2, 3, 4, 8, 16, 32], |size| for range in &coded.sequences {
+        ln_probability +=
+            passes::viterbi(size, trellis, &kinds[range.clone()], &mut path[range.clone()]);
+    });
+    (ln_probability, path)
+}
+
+/// The path with the most expected correct states, among those that avoid every zero.
+pub fn best_allowed_path(model: &Model, coded: &Coded, probabilities: &[f64]) -> Vec<usize> {
+    let (k, steps) = (model.states(), coded.steps.len());
+    let open = |at: usize| if model.fixed(at) == Some(0.0) { Best::ZERO } else { Best::ONE };
+    let trellis = Trellis {
+        start: (0..k).map(open).collect(),
+        transition: model.transitions().map(open).collect(),
+        transposed: (0..k * k).map(|at| open(k + at % k * k + at / k)).collect(),
+        density: probabilities
+            .iter()
+            .map(|&p| if p > 0.0 { Best(p) } else { Best(-1e6) })
+            .collect(),
+        ln_scale: vec![0.0; steps],
+    };
+    best_path(&trellis, coded, &(0..steps as u32).collect::<Vec<_>>()).1
+}
+
+#[inline(always)]
+fn rows<T: Real<Plain = f64>, S: Size>(
+    size: S,
+    trellis: &Trellis<T>,
+    runs: &mut dyn Iterator<Item = &[u32]>,
+    steps: usize,
+    pass: Pass,
+) -> Vec<f64> {
+    let mut all = vec![T::ZERO; steps * size.get()];
+    let mut rest = all.as_mut_slice();
+    for steps in runs {
+        let rows = rest.split_off_mut(..steps.len() * size.get()).expect("a row for each step");
+        match pass {
+            Pass::Later => passes::backward(size, trellis, steps, rows, |_, row, later, _| {
+                row.copy_from_slice(later)
+            }),
+            _ => drop(forward(size, trellis, steps, rows)),
+        }
+        match pass {
+            Pass::Smoothed => passes::smooth(size, trellis, steps, rows),
+            _ => rows.chunks_exact_mut(size.get()).for_each(passes::normalise),
+        }
+    }
+    all.into_iter().map(T::plain).collect()
+}
+
+#[inline(always)]
+fn expect<T: Real + From<f64>, S: Size>(
+    size: S,
+    trellis: &Trellis<T>,
+    runs: &Runs,
+) -> (T::Plain, Tally<T::Plain>)
+where
+    T::Plain: std::ops::Mul<Output = T::Plain>,
+{
+    let (k, mut rows, mut ln_likelihood) = (size.get(), Vec::new(), T::Plain::from(0.0));
+    let mut tally =
+        Tally { chain: vec![T::ZERO; k + k * k], emitted: vec![T::ZERO; trellis.density.len()] };
+    for &(steps, times) in runs {
+        rows.resize(steps.len() * k, T::ZERO);
+        ln_likelihood =
+            ln_likelihood + forward(size, trellis, steps, &mut rows) * (times as f64).into();
+        passes::expect(size, trellis, steps, &mut rows, (times as f64).into(), &mut tally);
+    }
+    tally.chain[k..].iter_mut().zip(&trellis.transition).for_each(|(sum, &p)| *sum = *sum * p);
+    let plain = |sums: Vec<T>| sums.into_iter().map(T::plain).collect();
+    (ln_likelihood, Tally { chain: plain(tally.chain), emitted: plain(tally.emitted) })
+}
+
+/// From events by kind of step and state of the trellis, to events by observation and hidden state.
+fn fold(model: &Model, coded: &Coded, tally: Tally) -> Tally {
+    let (k, windows) = (model.states(), windows(model, coded));
+    if windows == 1 && coded.kinds.len() == coded.observations.len() {
+        return tally;
+    }
+    let size = k * windows;
+    let mut folded =
+        Tally { chain: vec![0.0; k + k * k], emitted: vec![0.0; coded.observations.len() * k] };
+    for (at, weight) in tally.chain.into_iter().enumerate() {
+        let row = (at / size).checked_sub(1).map_or(0, |from| 1 + from / windows);
+        folded.chain[row * k + at % size / windows] += weight;
+    }
+    for (kind, weights) in coded.kinds.iter().zip(tally.emitted.chunks(size)) {
+        for option in kind.options.clone() {
+            let window = window(model, windows, coded.observations[option]);
+            (0..k).for_each(|state| {
+                folded.emitted[option * k + state] = weights[state * windows + window]
+            });
+        }
+    }
+    folded
+}
+
+/// [`Given::expect`] for up to [`LANES`] sets of values, side by side in vector lanes where that
+/// pays. The results are the same either way, bit for bit.
+pub fn expect_together(givens: &[Given], runs: &Runs) -> Vec<(f64, Tally)> {
+    let plain = |given| match given {
+        &Given { numbers: Numbers::Plain(ref trellis), .. } => Some(trellis),
+        _ => None,
+    };
+    let lanes: Vec<&Trellis<f64>> = givens.iter().filter_map(plain).collect();
+    let (k, longest) =
+        (givens[0].model.states(), runs.iter().map(|run| run.0.len()).max().unwrap_or(0));
+    if lanes.len() < 3 || k > 4 || longest * k > 1 << 18 {
+        return givens.iter().map(|given| given.expect(runs)).collect();
+    }
+    let gather = |field: fn(&Trellis<f64>) -> &Vec<f64>| {
+        let fields: [&[f64]; LANES] =
+            std::array::from_fn(|lane| field(lanes[lane.min(lanes.len() - 1)]).as_slice());
+        (0..fields[0].len()).map(|at| Lanes(fields.map(|field| field[at]))).collect()
+    };
+    let trellis = Trellis {
+        start: gather(|t| &t.start),
+        transition: gather(|t| &t.transition),
+        transposed: gather(|t| &t.transposed),
+        density: gather(|t| &t.density),
+        ln_scale: gather(|t| &t.ln_scale),
+    };
+    let (ln_likelihoods, tally) = sized!(k, [2, 3], |size| expect(size, &trellis, runs));
+    let mut lanes = 0..;
+    let own = |given: &Given| match given.numbers {
+        Numbers::Wide(_) => given.expect(runs),
+        Numbers::Plain(_) => {
+            let lane = lanes.next().expect("unbounded");
+            let pick = |sums: &[Lanes]| sums.iter().map(|sum| sum.0[lane]).collect();
+            (
+                ln_likelihoods.0[lane],
+                fold(
+                    given.model,
+                    given.coded,
+                    Tally { chain: pick(&tally.chain), emitted: pick(&tally.emitted) },
+                ),
+            )
+        }
+    };
+    givens.iter().map(own).collect()
+}

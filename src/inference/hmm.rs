@@ -1,0 +1,195 @@
+//! A model at one set of parameter values.
+
+use super::{Forecast, Given, check_sizes, forecast, stationary};
+use crate::error::{Error, Result, ensure};
+use crate::model::{Coded, Model, Simulation, Start};
+use crate::numeric::stream;
+use crate::{Data, Monitor, Sequence};
+
+/// A model with a value for every parameter: the classical hidden Markov model.
+///
+/// State probabilities come as one row for each modelled step, sequence after sequence. Steps that
+/// memory conditions on have no row.
+///
+/// ```
+/// use exact_hmm::{Data, Hmm, Model, Spec};
+///
+/// let spec = Spec::default()
+///     .fix("start", [0.8, 0.2])
+///     .fix("transition", [[0.9, 0.1], [0.0, 1.0]])
+///     .fix("emission", [[0.99, 0.01], [0.96, 0.04]]);
+/// let data = Data::from_values([0, 1, 0]);
+/// let hmm = Hmm::fixed(&Model::new(&spec, &data)?)?;
+/// assert!((hmm.log_likelihood(&data)?.exp() - 0.0174).abs() < 5e-5);
+/// # Ok::<(), exact_hmm::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Hmm {
+    pub(crate) model: Model,
+    pub(crate) values: Vec<f64>,
+}
+
+impl Hmm {
+    /// The model with a value for each of [`Model::names`].
+    pub fn new(model: &Model, parameters: &[f64]) -> Result<Self> {
+        let names = model.names();
+        ensure!(
+            parameters.len() == names.len(),
+            "the model has {} parameters, but {} values were given",
+            names.len(),
+            parameters.len()
+        );
+        let mut values = vec![f64::NAN; model.value_count()];
+        for ((at, name), &value) in model.named().zip(parameters) {
+            let (block, entry) = model.block_of(at);
+            ensure!(block.admits(entry, value), "{name} cannot be {value}");
+            values[at] = value;
+        }
+        for block in model.blocks().iter().filter(|block| block.is_row()) {
+            let own = &mut values[block.values.clone()];
+            let sum: f64 = own.iter().filter(|value| !value.is_nan()).sum();
+            match own.iter_mut().find(|value| value.is_nan()) {
+                Some(hidden) => *hidden = 1.0 - sum,
+                None => {
+                    ensure!(
+                        (sum - 1.0).abs() < 1e-6,
+                        "the row of {} sums to {sum}, not 1",
+                        block.names[0].as_deref().unwrap_or_default()
+                    );
+                }
+            }
+        }
+        Ok(Self { model: model.clone(), values })
+    }
+
+    /// The model at its fixed values, which must leave nothing free.
+    pub fn fixed(model: &Model) -> Result<Self> {
+        let estimated = model.estimated_blocks()[0].values.start;
+        if let Some((_, name)) =
+            model.named().find(|&(at, _)| at >= estimated && model.fixed(at).is_none())
+        {
+            return Err(Error::Invalid(format!(
+                "the model must fix every parameter, but {name} is free"
+            )));
+        }
+        let mut values = model.of_free(&[]);
+        ensure!(
+            Self::settle_start(model, &mut values),
+            "the transitions have no unique stationary distribution"
+        );
+        Ok(Self { model: model.clone(), values })
+    }
+
+    /// Values drawn from the prior, under the model's order.
+    pub fn from_prior(model: &Model, seed: u64) -> Result<Self> {
+        let coded = Coded::default();
+        let (restriction, exchangeable) =
+            (model.restrictions(&coded)?.swap_remove(0), model.is_exchangeable(&coded));
+        let mut values =
+            model.draw_prior(&restriction, exchangeable, &mut stream(seed, u64::MAX))?;
+        ensure!(
+            Self::settle_start(model, &mut values),
+            "the transitions have no unique stationary distribution"
+        );
+        Ok(Self { model: model.clone(), values })
+    }
+
+    /// Fills in a stationary start, and says whether the start is now defined.
+    pub(crate) fn settle_start(model: &Model, values: &mut [f64]) -> bool {
+        model.start() != Start::Stationary
+            || stationary(&values[model.transitions()])
+                .map(|start| values[..start.len()].copy_from_slice(&start))
+                .is_some()
+    }
+
+    /// The model.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The values, in the order of [`Model::names`].
+    pub fn parameters(&self) -> Vec<f64> {
+        self.model.reported(&self.values)
+    }
+
+    /// The log-likelihood of each sequence: minus infinity for an impossible one.
+    pub fn log_likelihoods(&self, data: &Data) -> Result<Vec<f64>> {
+        let coded = Coded::new(&self.model, data)?;
+        let given = Given::new(&self.model, &coded, &self.values);
+        Ok(coded.runs().map(|steps| given.ln_likelihood(&[(steps, 1)])).collect())
+    }
+
+    /// The log-likelihood of all sequences.
+    pub fn log_likelihood(&self, data: &Data) -> Result<f64> {
+        Ok(self.log_likelihoods(data)?.iter().sum())
+    }
+
+    /// Each state's probability at each step, given the observations up to that step.
+    pub fn filtered(&self, data: &Data) -> Result<Vec<f64>> {
+        self.probabilities(data, |given| given.filtered())
+    }
+
+    /// Each state's probability at each step, given the whole sequence.
+    pub fn smoothed(&self, data: &Data) -> Result<Vec<f64>> {
+        self.probabilities(data, |given| given.smoothed())
+    }
+
+    fn probabilities(&self, data: &Data, pass: fn(&Given) -> Vec<f64>) -> Result<Vec<f64>> {
+        let coded = Coded::new(&self.model, data)?;
+        let given = Given::new(&self.model, &coded, &self.values);
+        given.check_possible(data)?;
+        Ok(pass(&given))
+    }
+
+    /// The likeliest path, and its log probability jointly with the data.
+    pub fn viterbi(&self, data: &Data) -> Result<(Vec<usize>, f64)> {
+        let coded = Coded::new(&self.model, data)?;
+        let (ln_probability, path) = Given::viterbi(&self.model, &coded, &self.values);
+        if ln_probability == f64::NEG_INFINITY {
+            Given::new(&self.model, &coded, &self.values).check_possible(data)?;
+        }
+        Ok((path, ln_probability))
+    }
+
+    /// The next `steps` of the last sequence. `sizes` are the future trials or exposures.
+    pub fn forecast(
+        &self,
+        data: &Data,
+        steps: usize,
+        sizes: &[f64],
+        level: f64,
+    ) -> Result<Forecast> {
+        let (coded, sizes) =
+            (Coded::new(&self.model, data)?, check_sizes(&self.model, steps, sizes)?);
+        Given::new(&self.model, &coded, &self.values).check_possible(data)?;
+        let steps = forecast(
+            &self.model,
+            &coded,
+            std::slice::from_ref(&self.values),
+            &sizes,
+            level,
+            &Monitor::default(),
+        )?;
+        Ok(Forecast { level, steps })
+    }
+
+    /// Draws sequences of these lengths. `size` is the trials or exposure at every step.
+    pub fn simulate(&self, lengths: &[usize], size: Option<f64>, seed: u64) -> Result<Simulation> {
+        let total = lengths.iter().try_fold(0usize, |sum, &length| sum.checked_add(length));
+        ensure!(
+            total.is_some_and(|total| (1..=crate::MAX_STEPS).contains(&total)),
+            "a simulation must have from 1 to {} steps",
+            crate::MAX_STEPS
+        );
+        check_sizes(&self.model, 1, size.as_slice())?;
+        let shape = |&length: &usize| Sequence {
+            sizes: size.map_or(Vec::new(), |size| vec![size; length]),
+            ..Sequence::new(vec![0.0; length])
+        };
+        Ok(self.model.simulate(
+            &self.values,
+            &lengths.iter().map(shape).collect::<Vec<_>>(),
+            &mut stream(seed, 0),
+        ))
+    }
+}

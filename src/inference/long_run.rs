@@ -1,0 +1,88 @@
+//! The stationary distribution, moments and autocorrelation of a model.
+
+use super::{Hmm, stationary};
+use crate::error::{Error, Result, ensure};
+use crate::model::{Emissions, Observation};
+
+impl Hmm {
+    /// The share of time in each state in the long run, if the transitions settle it.
+    pub fn stationary(&self) -> Option<Vec<f64>> {
+        stationary(&self.values[self.model.transitions()])
+    }
+
+    /// The stationary behaviour of the observations, at one trial or unit of exposure, with the
+    /// autocorrelation up to `lags`. Symbols count as their position in the alphabet.
+    pub fn long_run(&self, lags: usize) -> Result<LongRun> {
+        let (model, emissions) = (&self.model, Emissions::new(&self.model, &self.values));
+        // The pair of a context and the state that completed it is a Markov chain.
+        let (k, base, contexts) = (model.states(), model.symbols().len(), model.contexts());
+        let size = k * contexts;
+        ensure!(
+            size <= 1024,
+            "long-run behaviour needs at most 1024 states times contexts, not {size}"
+        );
+        let at =
+            |context: usize, value: usize| Observation { value: value as f64, size: 1.0, context };
+        // `moves[1]` weighs each move by the mean of the observation that it emits.
+        let (mut moves, mut squares, mut shares) = (
+            [vec![0.0; size * size], vec![0.0; size * size]],
+            vec![0.0; size],
+            vec![0.0; size * base],
+        );
+        for (from, to) in (0..size).flat_map(|from| (0..k).map(move |to| (from, to))) {
+            let (context, p) = (from / k, self.values[k + from % k * k + to]);
+            for symbol in 0..base.max(1) {
+                let (p, (mean, variance)) = match base {
+                    0 => (p, emissions.moments(to, at(0, 0))),
+                    _ => (p * emissions.density(to, at(context, symbol)), (symbol as f64, 0.0)),
+                };
+                let next = from * size + model.next_context(at(context, symbol)) * k + to;
+                (moves[0][next], moves[1][next]) = (moves[0][next] + p, moves[1][next] + p * mean);
+                squares[from] += p * (variance + mean * mean);
+                shares.get_mut(from * base + symbol).into_iter().for_each(|share| *share += p);
+            }
+        }
+        let settled = stationary(&moves[0])
+            .ok_or(Error::Invalid("the chain has no unique stationary distribution".into()))?;
+        let step = |row: &[f64], by: &[f64]| -> Vec<f64> {
+            (0..size)
+                .map(|to| (0..size).map(|from| row[from] * by[from * size + to]).sum())
+                .collect()
+        };
+        let mut carried = step(&settled, &moves[1]);
+        let mean: f64 = carried.iter().sum();
+        let variance =
+            settled.iter().zip(&squares).map(|(p, square)| p * square).sum::<f64>() - mean * mean;
+        let correlation = |_| {
+            let product: f64 = step(&carried, &moves[1]).iter().sum();
+            carried = step(&carried, &moves[0]);
+            (product - mean * mean) / variance
+        };
+        Ok(LongRun {
+            states: (0..k).map(|state| settled[state..].iter().step_by(k).sum()).collect(),
+            probabilities: (0..base)
+                .map(|symbol| {
+                    (0..size).map(|from| settled[from] * shares[from * base + symbol]).sum()
+                })
+                .collect(),
+            autocorrelation: (0..lags).map(correlation).collect(),
+            mean,
+            variance,
+        })
+    }
+}
+
+/// The stationary behaviour of a model.
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct LongRun {
+    /// The share of time in each state.
+    pub states: Vec<f64>,
+    /// The share of each symbol. Empty for numbers.
+    pub probabilities: Vec<f64>,
+    /// The mean of an observation.
+    pub mean: f64,
+    /// The variance of an observation.
+    pub variance: f64,
+    /// The autocorrelation at lags 1, 2, ...
+    pub autocorrelation: Vec<f64>,
+}

@@ -1,0 +1,22 @@
+//! Inference at given parameter values: likelihood, state probabilities, paths and forecasts.
+//!
+//! The algorithms in `passes` know no family. They see a trellis: a start, a transition matrix
+//! and a table of densities.
+
+mod chain;
+mod forecast;
+mod given;
+mod hmm;
+mod long_run;
+mod passes;
+mod real;
+mod residuals;
+mod trellis;
+
+pub use chain::{stationary, stationary_pull};
+pub use forecast::{Forecast, ForecastStep, Quantiles, check_sizes, forecast};
+pub use given::{Given, Runs, best_allowed_path, expect_together};
+pub use hmm::Hmm;
+pub use long_run::LongRun;
+pub use real::LANES;
+pub use residuals::brackets;

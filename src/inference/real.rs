@@ -1,0 +1,214 @@
+//! The kinds of number, and the sizes of row, that the same passes run on.
+
+use crate::numeric::Wide;
+use std::ops::{Add, Div, Mul};
+
+/// Sums are lifted by 2^100 when they fall below 2^-200. Powers of two add no rounding.
+const LIFT_BITS: i32 = 100;
+const LIFT: f64 = 1_267_650_600_228_229_401_496_703_205_376.0;
+
+/// A number that weighs paths.
+pub trait Real: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
+    /// The ordinary floats that it stands for.
+    type Plain: Copy + Add<Output = Self::Plain> + From<f64>;
+    const ZERO: Self;
+    const ONE: Self;
+
+    /// Whether it is a zero that is worth skipping.
+    #[inline(always)]
+    fn skips(self) -> bool {
+        false
+    }
+
+    /// If it is near underflow: the factor that lifts it, and 1 for each float that is lifted.
+    #[inline(always)]
+    fn lift(self) -> Option<(Self, Self::Plain)> {
+        None
+    }
+
+    /// Its logarithm, had it not been lifted so many times.
+    fn ln(self, lifts: Self::Plain) -> Self::Plain;
+
+    fn plain(self) -> Self::Plain;
+}
+
+impl Real for f64 {
+    type Plain = f64;
+    const ZERO: Self = 0.0;
+    const ONE: Self = 1.0;
+
+    #[inline(always)]
+    fn lift(self) -> Option<(Self, f64)> {
+        (self < 1.0 / (LIFT * LIFT)).then_some((LIFT, 1.0))
+    }
+
+    #[inline(always)]
+    fn ln(self, lifts: f64) -> f64 {
+        Wide::scaled(self, -i64::from(LIFT_BITS) * lifts as i64).ln()
+    }
+
+    #[inline(always)]
+    fn plain(self) -> f64 {
+        self
+    }
+}
+
+impl Real for Wide {
+    type Plain = f64;
+    const ZERO: Self = Self::ZERO;
+    const ONE: Self = Self::ONE;
+
+    #[inline(always)]
+    fn skips(self) -> bool {
+        self.is_zero()
+    }
+
+    fn ln(self, _: f64) -> f64 {
+        self.ln()
+    }
+
+    #[inline(always)]
+    fn plain(self) -> f64 {
+        self.to_f64()
+    }
+}
+
+/// A log probability, where a sum over paths is their maximum: the Viterbi algorithm.
+#[derive(Debug, Clone, Copy)]
+pub struct Best(pub f64);
+
+/// Implements an operator by an expression in the two operands.
+macro_rules! operator {
+    ($type:ty, $trait:ident, $method:ident, |$a:ident, $b:ident| $value:expr) => {
+        impl $trait for $type {
+            type Output = Self;
+            #[inline(always)]
+            #[allow(clippy::suspicious_arithmetic_impl)]
+            fn $method(self, other: Self) -> Self {
+                let ($a, $b) = (self.0, other.0);
+                Self($value)
+            }
+        }
+    };
+}
+
+operator!(Best, Add, add, |a, b| if a > b { a } else { b });
+operator!(Best, Mul, mul, |a, b| a + b);
+operator!(Best, Div, div, |a, b| a - b);
+
+impl Real for Best {
+    type Plain = f64;
+    const ZERO: Self = Self(f64::NEG_INFINITY);
+    const ONE: Self = Self(0.0);
+
+    fn ln(self, _: f64) -> f64 {
+        self.0
+    }
+
+    fn plain(self) -> f64 {
+        self.0.exp()
+    }
+}
+
+/// How many sets of parameters run side by side.
+pub const LANES: usize = 8;
+
+/// One float for each of several sets of parameters. Each lane gets the bits that it would alone.
+#[derive(Debug, Clone, Copy)]
+#[repr(align(32))]
+pub struct Lanes(pub [f64; LANES]);
+
+#[inline(always)]
+fn each(mut value: impl FnMut(usize) -> f64) -> [f64; LANES] {
+    let mut lanes = [0.0; LANES];
+    lanes.iter_mut().enumerate().for_each(|(lane, own)| *own = value(lane));
+    lanes
+}
+
+operator!(Lanes, Add, add, |a, b| each(|lane| a[lane] + b[lane]));
+operator!(Lanes, Mul, mul, |a, b| each(|lane| a[lane] * b[lane]));
+operator!(Lanes, Div, div, |a, b| each(|lane| a[lane] / b[lane]));
+
+impl From<f64> for Lanes {
+    #[inline(always)]
+    fn from(value: f64) -> Self {
+        Self([value; LANES])
+    }
+}
+
+impl Real for Lanes {
+    type Plain = Self;
+    const ZERO: Self = Self([0.0; LANES]);
+    const ONE: Self = Self([1.0; LANES]);
+
+    #[inline(always)]
+    fn lift(self) -> Option<(Self, Self)> {
+        let any = self.0.iter().fold(false, |any, lane| any | lane.lift().is_some());
+        let low = |yes, no| Self(each(|lane| if self.0[lane] < 1.0 / LIFT { yes } else { no }));
+        any.then(|| (low(LIFT, 1.0), low(1.0, 0.0)))
+    }
+
+    #[inline(always)]
+    fn ln(self, lifts: Self) -> Self {
+        Self(each(|lane| Real::ln(self.0[lane], lifts.0[lane])))
+    }
+
+    #[inline(always)]
+    fn plain(self) -> Self {
+        self
+    }
+}
+
+/// The number of states, known at compile time or not.
+pub trait Size: Copy {
+    type Row<T: Copy>: AsRef<[T]> + AsMut<[T]>;
+    fn get(self) -> usize;
+    fn row<T: Copy>(self, value: T) -> Self::Row<T>;
+}
+
+/// A size whose rows stay in registers.
+#[derive(Clone, Copy)]
+pub struct Fixed<const N: usize>;
+
+impl<const N: usize> Size for Fixed<N> {
+    type Row<T: Copy> = [T; N];
+
+    #[inline(always)]
+    fn get(self) -> usize {
+        N
+    }
+
+    #[inline(always)]
+    fn row<T: Copy>(self, value: T) -> [T; N] {
+        [value; N]
+    }
+}
+
+impl Size for usize {
+    type Row<T: Copy> = Vec<T>;
+
+    #[inline(always)]
+    fn get(self) -> usize {
+        self
+    }
+
+    #[inline(always)]
+    fn row<T: Copy>(self, value: T) -> Vec<T> {
+        vec![value; self]
+    }
+}
+
+/// Evaluates `$body` with `$size` as the best [`Size`] for `$states` among the listed ones, and with
+/// the widest vector instructions that the processor has.
+macro_rules! sized {
+    ($states:expr, [$($n:literal),*], |$size:ident| $body:expr) => {
+        match $states {
+            $($n => {
+                let $size = $crate::inference::real::Fixed::<$n>;
+                fearless_simd::dispatch!(fearless_simd::Level::new(), _ => $body)
+            })*
+            $size => fearless_simd::dispatch!(fearless_simd::Level::new(), _ => $body),
+        }
+    };
+}
+pub(super) use sized;

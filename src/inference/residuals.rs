@@ -1,0 +1,109 @@
+//! Where each observation falls in its conditional distribution (Hoff, 5.1.2).
+
+use super::Given;
+use super::trellis::{window, windows};
+use crate::model::{Coded, Emissions, Model, Observation};
+
+/// The probabilities of less than an observation, and of at most it.
+pub type Bracket = [f64; 2];
+
+/// For each modelled step, its bracket given all other observations and given the earlier ones.
+/// There is none where the step is missing, or where memory links it to a missing symbol.
+pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bracket>; 2]> {
+    let (k, windows, emissions) =
+        (model.states(), windows(model, coded), Emissions::new(model, values));
+    let [filtered, later] = Given::new(model, coded, values).both_ways();
+    let sure = |t: usize| {
+        Some(coded.options(coded.steps[t]))
+            .filter(|options| options.len() == 1)
+            .map(|options| options[0])
+    };
+    let allowed = |t: usize, state: usize| {
+        f64::from(coded.kinds[coded.steps[t] as usize].known.is_none_or(|known| known == state))
+    };
+    let moved = |row: &[f64]| -> Vec<f64> {
+        (0..k).map(|to| (0..k).map(|from| row[from] * values[k + from * k + to]).sum()).collect()
+    };
+    let later_at = |t: usize, at: Observation, state: usize| {
+        later[(t * k + state) * windows + window(model, windows, at)]
+    };
+    let is_discrete = model.family().is_discrete();
+    let own_brackets = |&at: &Observation| {
+        (0..k)
+            .map(move |state| (state, at))
+            .map(|(state, at)| {
+                let upper = emissions.cdf(state, at);
+                [
+                    if is_discrete {
+                        emissions.cdf(state, Observation { value: at.value - 1.0, ..at })
+                    } else {
+                        upper
+                    },
+                    upper,
+                ]
+            })
+            .collect()
+    };
+    let by_state: Vec<Vec<Bracket>> = coded.observations.iter().map(own_brackets).collect();
+    let mut brackets = Vec::with_capacity(coded.steps.len());
+    for (range, t) in
+        coded.sequences.iter().flat_map(|range| range.clone().map(move |t| (range, t)))
+    {
+        let Some(at) = sure(t) else {
+            brackets.push([None; 2]);
+            continue;
+        };
+        let mut predicted = match t == range.start {
+            true => values[..k].to_vec(),
+            false => moved(
+                &filtered[(t - 1) * k * windows..]
+                    .chunks(windows)
+                    .take(k)
+                    .map(|own| own.iter().sum())
+                    .collect::<Vec<f64>>(),
+            ),
+        };
+        predicted.iter_mut().enumerate().for_each(|(state, p)| *p *= allowed(t, state));
+        let own = &by_state[coded.kinds[coded.steps[t] as usize].options.start];
+        let mix = |weight: &dyn Fn(usize) -> f64| {
+            [0, 1].map(|end| {
+                (0..k).map(|state| weight(state) * own[state][end]).sum::<f64>()
+                    / (0..k).map(weight).sum::<f64>()
+            })
+        };
+        // With memory, another symbol here would change the contexts of the next steps too.
+        let with_symbol = |symbol: usize| {
+            let (mut row, mut at, mut now) =
+                (predicted.clone(), Observation { value: symbol as f64, ..at }, t);
+            loop {
+                row.iter_mut().enumerate().for_each(|(state, p)| {
+                    *p *= emissions.density(state, at) * allowed(now, state)
+                });
+                if now == t + model.memory() || now + 1 == range.end {
+                    let actual = sure(now)?;
+                    return Some(
+                        (0..k).map(|state| row[state] * later_at(now, actual, state)).sum::<f64>(),
+                    );
+                }
+                (row, now) = (moved(&row), now + 1);
+                at = Observation { context: model.next_context(at), ..sure(now)? };
+            }
+        };
+        let ordinary = match model.memory() {
+            0 => Some(mix(&|state| predicted[state] * later_at(t, at, state))),
+            _ => (0..model.symbols().len()).map(with_symbol).collect::<Option<Vec<f64>>>().map(
+                |weights| {
+                    [0, 1].map(|end| {
+                        weights[..at.value as usize + end].iter().sum::<f64>()
+                            / weights.iter().sum::<f64>()
+                    })
+                },
+            ),
+        };
+        brackets.push(
+            [ordinary, Some(mix(&|state| predicted[state]))]
+                .map(|bracket| bracket.filter(|b| b[1].is_finite())),
+        );
+    }
+    brackets
+}

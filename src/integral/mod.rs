@@ -1,0 +1,19 @@
+//! Integrals of a statistic's likelihood against the prior, under an order of the states.
+//!
+//! The likelihood of a path is a chain factor times an emission factor, and an order restricts only
+//! one of them. So each [`Side`] is integrated alone, over its own list of statistics.
+
+mod fractions;
+mod grid;
+mod interleave;
+mod marginal;
+mod pair;
+mod ranked;
+mod side;
+mod weights;
+
+pub use fractions::{Fractions, fraction_bits, fractions};
+pub use grid::GRID_ERROR;
+pub use marginal::Marginal;
+pub use ranked::{check_order, order_cost, prior_chance};
+pub use side::{Integrated, Side};

@@ -1,0 +1,61 @@
+//! The probability that one Beta or Gamma variable is below another.
+//!
+//! With `h` the integral of the product of the two densities on the line, raising the first's shape
+//! `a` by one lowers `P(X < Y)` by `h / a`, and raising the second's `c` lifts it by `h / c` (Cook,
+//! "Exact calculation of beta inequalities"). Only such positive terms are ever added here, so tiny
+//! probabilities keep their relative accuracy.
+
+use crate::numeric::{Law, Point, Wide};
+
+/// `P(X < Y)` and `h`.
+#[derive(Debug, Clone, Copy)]
+pub struct Pair {
+    pub chance: Wide,
+    pub overlap: Wide,
+}
+
+impl Pair {
+    /// For any shapes, in O(√shape) terms.
+    pub fn new(x: Law, y: Law) -> Self {
+        if x.is_gamma {
+            let (share, at) = (Law::beta(x.a, y.a), Point::share(x.b, y.b));
+            return Self { chance: share.tails(at).0, overlap: Wide::exp(share.ln_density(at)) };
+        }
+        let pooled = x.pooled(y);
+        let at = Point::share(pooled.a, pooled.b);
+        let overlap = Wide::exp(x.ln_density(at) + y.ln_density(at) - pooled.ln_peak());
+        let chance = match x.mean() >= y.mean() {
+            true => overlap * unlikely(x, y),
+            false => Wide::from((1.0 - (overlap * unlikely(y, x)).to_f64()).max(0.0)),
+        };
+        Self { chance, overlap }
+    }
+
+    /// For `x` and `y`, from the pair that has one more event in `x` and one fewer in `y`.
+    #[inline(always)]
+    pub fn shifted(self, x: Law, y: Law) -> Self {
+        let lowered = Law { a: y.a - 1.0, ..y };
+        let pooled = x.pooled(lowered).mean();
+        let between = self.overlap * (x.mean() / pooled);
+        Self {
+            chance: self.chance + between * (1.0 / x.a + 1.0 / lowered.a),
+            overlap: between * (pooled / lowered.mean()),
+        }
+    }
+}
+
+/// `P(X < Y) / h` for Beta variables, summed while pushing them apart until nothing is left.
+fn unlikely(mut x: Law, mut y: Law) -> f64 {
+    let (mut sum, mut overlap) = (0.0, 1.0);
+    loop {
+        let total = x.a + x.b + y.a + y.b;
+        let first = overlap / x.a;
+        let second = first * ((x.a + y.a) * (x.a + x.b) / (total * y.b));
+        overlap = second * ((x.b + y.b) * (y.a + y.b) / (total + 1.0));
+        sum += first + second;
+        (x.a, y.b) = (x.a + 1.0, y.b + 1.0);
+        if overlap <= 1e-19 * sum {
+            return sum;
+        }
+    }
+}

@@ -1,0 +1,284 @@
+//! The ordered variables given each statistic: the chance that they ascend, and their moments then.
+//!
+//! A moment is a chance too: `E[X; order] = E[X] P(order)` with the shape of `X` raised by one.
+
+use super::grid::Grid;
+use super::pair::Pair;
+use super::side::{Shape, Side};
+use crate::count::{Cost, Statistics, Walk};
+use crate::model::{Model, Restriction};
+use crate::numeric::{Law, Point, Wide};
+use crate::{Error, Result};
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
+#[derive(Debug, Clone)]
+pub(super) enum Variable {
+    Free(Shape),
+    Fixed(f64),
+}
+
+/// The values of the fixed variables.
+fn cuts(variables: &[Variable]) -> Vec<f64> {
+    variables
+        .iter()
+        .filter_map(|v| if let Variable::Fixed(value) = v { Some(*value) } else { None })
+        .collect()
+}
+
+#[derive(Debug)]
+pub(super) struct Ranked {
+    variables: Vec<Variable>,
+    method: Method,
+}
+
+#[derive(Debug)]
+enum Method {
+    /// For each statistic the chance, and `h` over it.
+    Two(Vec<(Wide, f64)>),
+    Many(Many),
+}
+
+/// Statistics that differ only in other coordinates share a *case*.
+#[derive(Debug)]
+struct Many {
+    grid: Grid,
+    /// Each law is followed by itself raised once and twice.
+    laws: Vec<Law>,
+    case_of: Vec<u32>,
+    /// For each case, the law of each variable.
+    cases: Vec<Vec<usize>>,
+    /// For each case, the chance and then each variable's first two moments.
+    results: Vec<Vec<f64>>,
+}
+
+impl Ranked {
+    pub fn new(variables: Vec<Variable>, statistics: &Statistics) -> Self {
+        let method = match &variables[..] {
+            [Variable::Free(x), Variable::Free(y)] => Method::Two(along_lines(x, y, statistics)),
+            [Variable::Free(shape), Variable::Fixed(value)]
+            | [Variable::Fixed(value), Variable::Free(shape)] => {
+                let against = |statistic| {
+                    let (law, at) = (shape.law(statistic), Point::new(*value));
+                    let (below, above) = law.tails(at);
+                    let chance =
+                        if matches!(variables[0], Variable::Free(_)) { below } else { above };
+                    relative(Pair { chance, overlap: Wide::exp(law.ln_density(at)) })
+                };
+                Method::Two(statistics.iter().map(against).collect())
+            }
+            all if cuts(all).len() == all.len() => {
+                Method::Two(vec![(f64::from(cuts(all).is_sorted()).into(), 0.0); statistics.len()])
+            }
+            _ => Method::Many(Many::new(&variables, statistics)),
+        };
+        Self { variables, method }
+    }
+
+    #[inline]
+    pub fn chance(&self, at: usize) -> Wide {
+        match &self.method {
+            Method::Two(pairs) => pairs[at].0,
+            Method::Many(many) => many.results[many.case_of[at] as usize][0].into(),
+        }
+    }
+
+    /// `E[X]` and `E[X²]` of the free variable of a rank, given a statistic and the order.
+    #[inline(always)]
+    pub fn first_two(&self, statistics: &Statistics, at: usize, rank: usize) -> [f64; 2] {
+        match &self.method {
+            Method::Many(many) => {
+                [1, 2].map(|moment| many.results[many.case_of[at] as usize][2 * rank + moment])
+            }
+            Method::Two(pairs) => {
+                let (law, pooled) = self.law_and_pooled(statistics.get(at), rank);
+                let pull = if rank == 0 { -pairs[at].1 } else { pairs[at].1 };
+                let mean = law.mean();
+                let first = mean + mean * pull / law.a;
+                [first, law.raised().mean() * (first + pull * pooled / (law.a + 1.0))]
+            }
+        }
+    }
+
+    /// `E[XY]` of the free variables of two ranks, given a statistic and the order.
+    pub fn product(&self, statistics: &Statistics, at: usize, [i, j]: [usize; 2]) -> f64 {
+        match &self.method {
+            _ if i == j => self.first_two(statistics, at, i)[1],
+            Method::Many(many) => {
+                let case = many.case_of[at] as usize;
+                many.raised(&self.variables, &many.cases[case], &[i, j]) / many.results[case][0]
+            }
+            Method::Two(pairs) => {
+                let (y, pooled) = self.law_and_pooled(statistics.get(at), 1);
+                y.mean() * (self.first_two(statistics, at, 0)[0] + pairs[at].1 * pooled / y.a)
+            }
+        }
+    }
+
+    /// The law of one of two variables, and the mean of the place where they meet.
+    #[inline(always)]
+    fn law_and_pooled(&self, statistic: &[u32], rank: usize) -> (Law, f64) {
+        let Variable::Free(shape) = &self.variables[rank] else {
+            unreachable!("a fixed value has no moments")
+        };
+        let law = shape.law(statistic);
+        match &self.variables[1 - rank] {
+            Variable::Free(other) => (law, law.pooled(other.law(statistic)).mean()),
+            Variable::Fixed(value) => (law, *value),
+        }
+    }
+}
+
+#[inline(always)]
+fn relative(pair: Pair) -> (Wide, f64) {
+    (pair.chance, if pair.chance.is_zero() { 0.0 } else { (pair.overlap / pair.chance).to_f64() })
+}
+
+/// The pair for every statistic. Along a line on which events move one by one from `x` to `y`, each
+/// follows from the last in O(1).
+fn along_lines(x: &Shape, y: &Shape, statistics: &Statistics) -> Vec<(Wide, f64)> {
+    let key = |(at, statistic): (usize, &[u32])| {
+        let ([a, b], [c, d]) = (x.counts(statistic), y.counts(statistic));
+        (
+            u128::from(b) << 96 | u128::from(d) << 64 | u128::from(a + c) << 32 | u128::from(c),
+            at as u32,
+        )
+    };
+    let mut keys: Vec<(u128, u32)> = statistics.iter().enumerate().map(key).collect();
+    keys.sort_unstable_by_key(|key| key.0);
+    let (mut pairs, mut last) = (vec![(Wide::ZERO, 0.0); keys.len()], None::<(u128, Pair)>);
+    let whole = x.units[0] == 1.0 && y.units[0] == 1.0;
+    for (key, at) in keys {
+        let [c, events, d, b] = [0, 32, 64, 96].map(|shift| u64::from((key >> shift) as u32));
+        let (x, y) = (x.after([events - c, b]), y.after([c, d]));
+        let pair = match last {
+            Some((before, pair)) if before == key => pair,
+            // Subtracting 1 from a shape near 1 would lose the digits of a tiny prior.
+            Some((before, pair)) if before + 1 == key && whole && y.a > 1.01 => pair.shifted(x, y),
+            _ => Pair::new(x, y),
+        };
+        (pairs[at as usize], last) = (relative(pair), Some((key, pair)));
+    }
+    pairs
+}
+
+impl Many {
+    fn new(variables: &[Variable], statistics: &Statistics) -> Self {
+        let (mut laws, mut law_at, mut case_at) =
+            (Vec::new(), HashMap::new(), HashMap::<Vec<usize>, u32>::new());
+        let (mut cases, mut case_of, mut case) =
+            (Vec::new(), Vec::with_capacity(statistics.len()), Vec::new());
+        let mut sharpest = Law::beta(2.0, 0.0);
+        for statistic in statistics.iter() {
+            let mut pooled = Law::beta(2.0, 0.0);
+            case.clear();
+            case.extend(variables.iter().map(|variable| {
+                let Variable::Free(shape) = variable else { return usize::MAX };
+                let law = shape.law(statistic);
+                pooled = law.pooled(pooled);
+                *law_at.entry([law.a.to_bits(), law.b.to_bits()]).or_insert_with(|| {
+                    laws.extend([law, law.raised(), law.raised().raised()]);
+                    laws.len() - 3
+                })
+            }));
+            sharpest = Law { a: pooled.a.max(sharpest.a), b: pooled.b.max(sharpest.b), ..pooled };
+            case_of.push(*case_at.entry_ref(case.as_slice()).or_insert_with(|| {
+                cases.push(case.clone());
+                cases.len() as u32 - 1
+            }));
+        }
+        let grid = Grid::new(&laws, sharpest, &cuts(variables));
+        let mut many = Self { grid, laws, case_of, cases, results: Vec::new() };
+        let result = |case: &Vec<usize>| {
+            let chance = many.raised(variables, case, &[]);
+            let moment = |raised: &[usize]| {
+                if chance > 0.0 && case[raised[0]] != usize::MAX {
+                    many.raised(variables, case, raised) / chance
+                } else {
+                    0.0
+                }
+            };
+            [chance]
+                .into_iter()
+                .chain((0..case.len()).flat_map(|rank| [moment(&[rank]), moment(&[rank, rank])]))
+                .collect()
+        };
+        many.results = many.cases.par_iter().with_min_len(256).map(result).collect();
+        many
+    }
+
+    /// The expectation of the product of the `raised` variables, counted as zero out of order.
+    fn raised(&self, variables: &[Variable], case: &[usize], raised: &[usize]) -> f64 {
+        let (mut case, mut value) = (case.to_vec(), 1.0);
+        for &rank in raised {
+            value *= self.laws[case[rank]].mean();
+            case[rank] += 1;
+        }
+        // Fixed values cut the variables into runs that are independent.
+        let (mut first, mut floor, mut lowest) = (0, 0, 0.0);
+        for (rank, variable) in variables.iter().enumerate() {
+            if let Variable::Fixed(fixed) = *variable {
+                let cut = self.grid.cut(self.laws[0], fixed);
+                value *= f64::from(fixed >= lowest)
+                    * self.grid.ascending(&case[first..rank], floor..cut);
+                (first, floor, lowest) = (rank + 1, cut, fixed);
+            }
+        }
+        value * self.grid.ascending(&case[first..], floor..usize::MAX)
+    }
+}
+
+/// Refuses an order whose probability has no integral here.
+pub fn check_order(model: &Model, restriction: &Restriction) -> Result<()> {
+    let scaled = |&parameter: &usize| {
+        let (block, entry) = model.block_of(parameter);
+        block.is_row() && block.fixed[entry].is_none() && block.remainder() != 1.0
+    };
+    match restriction.ascending.iter().any(scaled) {
+        false => Ok(()),
+        true => Err(Error::TooLarge(format!(
+            "the order {} has no exact integral, since it compares probabilities whose rows are partly fixed",
+            restriction.order
+        ))),
+    }
+}
+
+/// The probability that the unrestricted prior gives to the order.
+pub fn prior_chance(model: &Model, restriction: &Restriction) -> Wide {
+    let Some(&first) = restriction.ascending.first() else { return Wide::ONE };
+    let zero = Statistics::single(vec![0; model.coordinate_count()]);
+    let side =
+        Side::new(model, usize::from(first >= model.transitions().end), &zero, &[], restriction);
+    Ranked::new(side.variables(), &zero).chance(0)
+}
+
+/// The cost of a table with the integrals under each of some orders.
+pub fn order_cost(
+    mut cost: Cost,
+    model: &Model,
+    walk: &Walk,
+    restrictions: &[Restriction],
+) -> Cost {
+    let Some(&first) = restrictions[0].ascending.first() else { return cost };
+    let (k, n, on_chain) =
+        (model.states() as f64, walk.steps.len() as f64, first < model.transitions().end);
+    let (statistics, total) =
+        (cost.sides[usize::from(!on_chain)], walk.totals().iter().sum::<u64>() as f64);
+    let (mut memory, mut seconds) =
+        (56.0 * statistics, statistics * (1e-7 + 3e-9 * (total / n - 20.0).max(0.0).sqrt()));
+    if k > 2.0 {
+        let counts = if on_chain { n } else { total.max(n) };
+        let laws = ((counts + 1.0).powi(2) / 2.0).min(k * statistics).min(k * n.exp2());
+        let cases = statistics.min(laws.powf(k - 1.0) * if on_chain { n } else { 1.0 });
+        let panels = 40.0 + 4.0 * (counts / n).sqrt().min(50.0);
+        memory = 4.0 * statistics + cases * (120.0 + 32.0 * k) + laws * panels * 768.0;
+        seconds = 1e-7 * statistics
+            + cases * (1.0 + 2.0 * k) * panels * (8e-9 + 8e-8 * (k - 3.0))
+            + laws * panels * 2e-6;
+    }
+    let more = restrictions.len() as f64 - 1.0;
+    cost.memory += memory + more.min(1.0) * (memory + 48.0 * (cost.sides[0] + cost.sides[1]));
+    cost.seconds +=
+        seconds + more * (seconds + 2e-9 * cost.cells + 2e-7 * (cost.sides[0] + cost.sides[1]));
+    cost
+}

@@ -1,0 +1,283 @@
+//! One side of the posterior: its parameters given each statistic, and their moments.
+
+use super::ranked::{Ranked, Variable};
+use crate::count::Statistics;
+use crate::model::{Block, Model, Prior, Restriction};
+use crate::numeric::{Law, Wide};
+use std::ops::Range;
+
+/// How the Beta or Gamma law of a value follows from a statistic.
+#[derive(Debug, Clone)]
+pub(super) struct Shape {
+    pub prior: Law,
+    /// The coordinate that adds to `a`, and those that add to `b`, with their units.
+    pub own: usize,
+    pub others: Vec<usize>,
+    pub units: [f64; 2],
+}
+
+impl Shape {
+    #[inline(always)]
+    pub fn counts(&self, statistic: &[u32]) -> [u64; 2] {
+        let others = match self.others[..] {
+            [other] => statistic[other].into(),
+            _ => self.others.iter().map(|&other| u64::from(statistic[other])).sum(),
+        };
+        [statistic[self.own].into(), others]
+    }
+
+    #[inline(always)]
+    pub fn after(&self, [a, b]: [u64; 2]) -> Law {
+        let (a, b) = (a as i64 as f64 * self.units[0], b as i64 as f64 * self.units[1]);
+        Law { a: self.prior.a + a, b: self.prior.b + b, ..self.prior }
+    }
+
+    #[inline(always)]
+    pub fn law(&self, statistic: &[u32]) -> Law {
+        self.after(self.counts(statistic))
+    }
+}
+
+/// The factor of a value that the order restricts.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Lead {
+    One,
+    /// The ordered variable of this rank.
+    Ranked(usize),
+    /// What that variable leaves to the rest of its row.
+    Rest(usize),
+}
+
+/// A value as a product of independent factors: `scale × lead × a variable with this shape`.
+#[derive(Debug, Clone)]
+pub(super) struct Term {
+    pub scale: f64,
+    pub lead: Lead,
+    pub shape: Option<Shape>,
+}
+
+/// The chain (side 0) or the emissions (side 1), over a list of statistics.
+pub struct Side<'a> {
+    pub(super) model: &'a Model,
+    pub(super) blocks: &'a [Block],
+    pub(super) statistics: &'a Statistics,
+    /// The power of ten by which each coordinate of a state's statistic is stored.
+    scales: &'a [f64],
+    /// The ascending parameters, if they are on this side.
+    pub(super) ascending: &'a [usize],
+}
+
+impl<'a> Side<'a> {
+    pub fn new(
+        model: &'a Model,
+        side: usize,
+        statistics: &'a Statistics,
+        scales: &'a [f64],
+        restriction: &'a Restriction,
+    ) -> Self {
+        let scales = if side == 0 { &[] } else { scales };
+        let mut side =
+            Self { model, blocks: model.sides()[side], statistics, scales, ascending: &[] };
+        if restriction.ascending.first().is_some_and(|first| side.values().contains(first)) {
+            side.ascending = &restriction.ascending;
+        }
+        side
+    }
+
+    /// Where this side's parameters lie among all.
+    pub fn values(&self) -> Range<usize> {
+        self.blocks[0].values.start..self.blocks[self.blocks.len() - 1].values.end
+    }
+
+    /// Where a coordinate of a block is stored in a statistic, and the power of ten it is stored by.
+    pub(super) fn column(&self, block: &Block, entry: usize) -> (usize, f64) {
+        let column = block.statistic.start + entry - self.blocks[0].statistic.start;
+        (column, self.scales.get(column % self.scales.len().max(1)).copied().unwrap_or(1.0))
+    }
+
+    /// The shape of a free entry; in a row, of its share of the entries other than `without`.
+    pub(super) fn shape(
+        &self,
+        block: &Block,
+        entry: usize,
+        without: Option<usize>,
+    ) -> Option<Shape> {
+        let (prior, others): (Law, Vec<usize>) = match block.prior {
+            Prior::Dirichlet(ref weights) => {
+                let others: Vec<usize> =
+                    block.free().filter(|&e| e != entry && Some(e) != without).collect();
+                (Law::beta(weights[entry], others.iter().map(|&e| weights[e]).sum()), others)
+            }
+            Prior::Gamma { shape, rate } => (Law::gamma(shape, rate), vec![1]),
+            _ => unreachable!("only rows and rates are counted"),
+        };
+        let ((own, scale), other_scale) =
+            (self.column(block, entry), self.column(block, *others.first()?).1);
+        let others = others.into_iter().map(|other| self.column(block, other).0).collect();
+        Some(Shape { prior, own, others, units: [scale.recip(), other_scale.recip()] })
+    }
+
+    pub(super) fn term(&self, parameter: usize) -> Term {
+        let (block, entry) = self.model.block_of(parameter);
+        if let Some(scale) = block.fixed[entry] {
+            return Term { scale, lead: Lead::One, shape: None };
+        }
+        let scale = if block.is_row() { block.remainder() } else { 1.0 };
+        let ordered = |at: &usize| block.values.contains(at) && self.model.fixed(*at).is_none();
+        match self.ascending.iter().position(ordered) {
+            None => Term { scale, lead: Lead::One, shape: self.shape(block, entry, None) },
+            Some(rank) if self.ascending[rank] == parameter => {
+                Term { scale, lead: Lead::Ranked(rank), shape: None }
+            }
+            Some(rank) => {
+                let shape =
+                    self.shape(block, entry, Some(self.ascending[rank] - block.values.start));
+                Term { scale, lead: Lead::Rest(rank), shape }
+            }
+        }
+    }
+
+    /// The variables that must ascend.
+    pub(super) fn variables(&self) -> Vec<Variable> {
+        let variable = |&parameter: &usize| {
+            let (block, entry) = self.model.block_of(parameter);
+            block.fixed[entry].map_or_else(
+                || {
+                    Variable::Free(
+                        self.shape(block, entry, None).expect("a row has two free entries"),
+                    )
+                },
+                Variable::Fixed,
+            )
+        };
+        self.ascending.iter().map(variable).collect()
+    }
+
+    /// Each statistic's likelihood, integrated over the prior where the order holds.
+    pub fn integrate(&self) -> Integrated {
+        let mut weights = self.weights();
+        let ranked =
+            (!self.ascending.is_empty()).then(|| Ranked::new(self.variables(), self.statistics));
+        if let Some(ranked) = &ranked {
+            weights.iter_mut().enumerate().for_each(|(at, weight)| *weight *= ranked.chance(at));
+        }
+        Integrated { weights, ranked }
+    }
+
+    /// The mean and variance of each parameter, where the statistics have these posterior shares.
+    pub fn moments(&self, integrated: &Integrated, shares: &[f64]) -> Vec<(f64, f64)> {
+        let heaviest =
+            (0..shares.len()).max_by(|&a, &b| shares[a].total_cmp(&shares[b])).unwrap_or(0);
+        let mut moments: Vec<(f64, f64)> = Vec::new();
+        for parameter in self.values() {
+            let ((block, entry), term) = (self.model.block_of(parameter), self.term(parameter));
+            if let (true, [None, None], 1) = (block.is_row(), &block.fixed[..], entry) {
+                let (mean, variance) = moments[moments.len() - 1];
+                // The second of two probabilities is what the first leaves, unless that is tiny.
+                if mean < 0.999 {
+                    moments.push((1.0 - mean, variance));
+                    continue;
+                }
+            }
+            // Moments about a nearby point lose nothing to cancellation.
+            let centre = self.given(integrated, &term, heaviest).0;
+            let mut sums = [0.0; 2];
+            for (chunk, shares) in shares.chunks(1024).enumerate() {
+                let mut parts = [0.0; 2];
+                for (at, &share) in
+                    (chunk * 1024..).zip(shares).filter(|(_, share)| **share > 1e-40)
+                {
+                    let (mean, variance) = self.given(integrated, &term, at);
+                    parts[0] += share * (mean - centre);
+                    parts[1] += share * ((mean - centre).powi(2) + variance);
+                }
+                sums = [sums[0] + parts[0], sums[1] + parts[1]];
+            }
+            moments.push(((centre + sums[0]).max(0.0), (sums[1] - sums[0] * sums[0]).max(0.0)));
+        }
+        moments
+    }
+
+    /// The mean and variance of a value given one statistic.
+    #[inline(always)]
+    fn given(&self, integrated: &Integrated, term: &Term, at: usize) -> (f64, f64) {
+        let (mut mean, mut variance) = (1.0, 0.0);
+        if let Some(shape) = &term.shape {
+            let Law { a, b, is_gamma } = shape.law(self.statistics.get(at));
+            let next = if is_gamma { 1.0 } else { a + b + 1.0 };
+            let inverse = 1.0 / (next * if is_gamma { b } else { a + b });
+            mean = a * next * inverse;
+            variance = mean * inverse * if is_gamma { 1.0 } else { b };
+        }
+        if let (Lead::Ranked(rank) | Lead::Rest(rank), Some(ranked)) =
+            (term.lead, &integrated.ranked)
+        {
+            let [first, second] = ranked.first_two(self.statistics, at, rank);
+            let (lead, spread) = (
+                if term.lead == Lead::Rest(rank) { 1.0 - first } else { first },
+                second - first * first,
+            );
+            variance = variance * (spread + lead * lead) + spread * mean * mean;
+            mean *= lead;
+        }
+        (term.scale * mean, term.scale * term.scale * variance)
+    }
+
+    /// The mean of a parameter given each statistic that has weight.
+    pub fn means(&self, integrated: &Integrated, parameter: usize) -> Vec<f64> {
+        let term = self.term(parameter);
+        let mean = |(at, weight): (usize, &Wide)| {
+            if weight.is_zero() { 0.0 } else { self.given(integrated, &term, at).0.max(0.0) }
+        };
+        integrated.weights.iter().enumerate().map(mean).collect()
+    }
+
+    /// The covariance of two different parameters given the statistic, averaged over the shares.
+    pub fn covariance_within(
+        &self,
+        integrated: &Integrated,
+        shares: &[f64],
+        parameters: [usize; 2],
+    ) -> f64 {
+        let [p, q] = parameters.map(|parameter| self.term(parameter));
+        let same_row = std::ptr::eq(
+            self.model.block_of(parameters[0]).0,
+            self.model.block_of(parameters[1]).0,
+        );
+        let rank = |lead| match lead {
+            Lead::One => None,
+            Lead::Ranked(rank) => Some((rank, 0.0, 1.0)),
+            Lead::Rest(rank) => Some((rank, 1.0, -1.0)),
+        };
+        let leads = rank(p.lead).zip(rank(q.lead)).zip(integrated.ranked.as_ref());
+        if !same_row && leads.is_none() {
+            return 0.0;
+        }
+        let given = |at: usize| {
+            let laws = [&p, &q]
+                .map(|term| term.shape.as_ref().map(|shape| shape.law(self.statistics.get(at))));
+            let apart: f64 = laws.iter().flatten().map(|law| law.mean()).product();
+            let together = match laws {
+                [Some(law), Some(_)] if same_row => apart * (law.a + law.b) / (law.a + law.b + 1.0),
+                _ => apart,
+            };
+            let Some((((i, from_i, sign_i), (j, from_j, sign_j)), ranked)) = leads else {
+                return together - apart;
+            };
+            let [x, y] = [i, j].map(|rank| ranked.first_two(self.statistics, at, rank)[0]);
+            let means = (from_i + sign_i * x) * (from_j + sign_j * y);
+            together
+                * (means + sign_i * sign_j * (ranked.product(self.statistics, at, [i, j]) - x * y))
+                - apart * means
+        };
+        let weighty = shares.iter().enumerate().filter(|(_, share)| **share > 1e-40);
+        p.scale * q.scale * weighty.map(|(at, share)| share * given(at)).sum::<f64>()
+    }
+}
+
+/// What [`Side::integrate`] found.
+#[derive(Debug)]
+pub struct Integrated {
+    pub weights: Vec<Wide>,
+    ranked: Option<Ranked>,
+}

@@ -1,0 +1,155 @@
+//! The likelihood of each statistic, averaged over the unrestricted prior.
+
+use super::Side;
+use crate::model::Prior;
+use crate::numeric::{Wide, ln_stirling_error};
+use std::f64::consts::TAU;
+
+/// Factors of counts up to this are tabulated, and the rest come from Stirling's series.
+const TABULATED: u64 = 1 << 16;
+
+/// A function of one count: `base^n`, times or over the rising factorial of `from`.
+#[derive(Clone, Copy)]
+pub(super) struct Factor {
+    pub base: f64,
+    /// `from`, and whether the rising factorial divides.
+    pub rising: Option<(f64, bool)>,
+}
+
+/// A factor applied to the sum of some columns of a statistic.
+pub(super) struct Column {
+    pub factor: Factor,
+    pub columns: Vec<usize>,
+    pub scale: f64,
+    /// The index of its block on the side.
+    pub block: usize,
+}
+
+impl Column {
+    #[inline(always)]
+    pub fn count(&self, statistic: &[u32]) -> u64 {
+        match self.columns[..] {
+            [one] => statistic[one].into(),
+            [one, two] => u64::from(statistic[one]) + u64::from(statistic[two]),
+            _ => self.columns.iter().map(|&column| u64::from(statistic[column])).sum(),
+        }
+    }
+}
+
+fn gamma(z: f64) -> Wide {
+    Wide::power(z, z - 0.5) * Wide::exp(ln_stirling_error(z) - z) * TAU.sqrt()
+}
+
+impl Factor {
+    #[cold]
+    fn at(self, n: f64) -> Wide {
+        Wide::power(self.base, n)
+            * match self.rising {
+                None => Wide::ONE,
+                Some((from, false)) => gamma(from + n) / gamma(from),
+                Some((from, true)) => gamma(from) / gamma(from + n),
+            }
+    }
+
+    fn table(self, most: u64) -> Vec<Wide> {
+        let step = |n: f64| match self.rising {
+            None => self.base,
+            Some((from, false)) => self.base * (from + n),
+            Some((from, true)) => self.base / (from + n),
+        };
+        (0..=most)
+            .scan(Wide::ONE, |value, n| Some(std::mem::replace(value, *value * step(n as f64))))
+            .collect()
+    }
+}
+
+impl Side<'_> {
+    /// Every factor of the weight but the exposure's part in a rate's.
+    pub(super) fn columns(&self) -> Vec<Column> {
+        let mut columns = Vec::new();
+        for (index, block) in self.blocks.iter().enumerate() {
+            let mut add = |entries: Vec<usize>, base, rising| {
+                let scale = self.column(block, entries[0]).1;
+                let at = entries.into_iter().map(|entry| self.column(block, entry).0).collect();
+                columns.push(Column {
+                    factor: Factor { base, rising },
+                    columns: at,
+                    scale,
+                    block: index,
+                });
+            };
+            let weights = match &block.prior {
+                Prior::Dirichlet(weights) => weights.as_slice(),
+                Prior::Gamma { shape, .. } => std::slice::from_ref(shape),
+                _ => unreachable!("only rows and rates are counted"),
+            };
+            for (entry, (fixed, &weight)) in block.fixed.iter().zip(weights).enumerate() {
+                add(vec![entry], fixed.unwrap_or(1.0), fixed.is_none().then_some((weight, false)));
+            }
+            if block.is_row() && block.free().next().is_some() {
+                add(
+                    block.free().collect(),
+                    block.remainder(),
+                    Some((block.free().map(|e| weights[e]).sum(), true)),
+                );
+            }
+        }
+        columns
+    }
+
+    /// The largest value of each column over the statistics.
+    pub(super) fn maxima(&self) -> Vec<u32> {
+        let mut maxima = vec![0; self.statistics.width()];
+        for statistic in self.statistics.iter() {
+            maxima.iter_mut().zip(statistic).for_each(|(most, &count)| *most = count.max(*most));
+        }
+        maxima
+    }
+
+    /// The weights without the order. Takes O(width) time for each statistic.
+    pub fn weights(&self) -> Vec<Wide> {
+        let (maxima, mut columns) = (self.maxima(), self.columns());
+        columns.retain(|column| column.count(&maxima) > 0);
+        let table = |column: &Column| {
+            column.factor.table(if column.scale == 1.0 {
+                column.count(&maxima).min(TABULATED)
+            } else {
+                0
+            })
+        };
+        let tables: Vec<(Vec<Wide>, &Column)> =
+            columns.iter().map(|column| (table(column), column)).collect();
+        let mut weights = vec![Wide::ONE; self.statistics.len()];
+        for tables in tables.chunks(256) {
+            for (weight, statistic) in weights.iter_mut().zip(self.statistics.iter()) {
+                let factors = tables.iter().map(|(table, column)| {
+                    let count = column.count(statistic);
+                    table
+                        .get(count as usize)
+                        .copied()
+                        .unwrap_or_else(|| column.factor.at(count as f64 / column.scale))
+                });
+                *weight = Wide::product(factors.chain([*weight]));
+            }
+        }
+        for block in self.blocks {
+            let Prior::Gamma { shape, rate } = block.prior else { continue };
+            let [(events, event_scale), (exposure, scale)] =
+                [0, 1].map(|entry| self.column(block, entry));
+            for (weight, statistic) in weights.iter_mut().zip(self.statistics.iter()) {
+                let (events, exposure) = (
+                    f64::from(statistic[events]) / event_scale,
+                    f64::from(statistic[exposure]) / scale,
+                );
+                *weight *= match block.fixed[0] {
+                    Some(fixed) => Wide::exp(-fixed * exposure),
+                    None => {
+                        Wide::exp(-shape * (exposure / rate).ln_1p())
+                            * Wide::power(rate + exposure, -events)
+                    }
+                };
+            }
+        }
+        weights
+    }
+}

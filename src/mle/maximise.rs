@@ -1,0 +1,169 @@
+//! What expected events say of the parameters: their best values, and the slope of the likelihood.
+
+use super::Problem;
+use crate::inference::{Hmm, stationary_pull};
+use crate::model::{Block, Prior, Start, Tally};
+use crate::numeric::solve;
+
+/// A negative binomial with this size is a Poisson distribution for every purpose.
+pub const MOST_SIZE: f64 = 1e8;
+
+impl Problem<'_> {
+    /// Raises the expected log-likelihood as far as the constraints allow.
+    pub(super) fn maximise(&self, tally: &Tally, values: &mut [f64]) {
+        let (model, statistic) = (self.model, tally.statistic(self.model, self.coded));
+        let stationary = model.start() == Start::Stationary;
+        for (index, block) in
+            model.blocks().iter().enumerate().skip(if stationary { 1 + model.states() } else { 0 })
+        {
+            match block.prior {
+                Prior::Absent => self.maximise_shape(
+                    block,
+                    index - 1 - model.states(),
+                    tally,
+                    &mut values[block.values.clone()],
+                ),
+                _ => block.maximise(
+                    &statistic[block.statistic.clone()],
+                    &mut values[block.values.clone()],
+                ),
+            }
+        }
+        self.constrain(values);
+        if stationary {
+            self.improve_stationary_chain(tally, values);
+        }
+    }
+
+    /// A stationary start has no closed form, so this takes a step that does not lose.
+    fn improve_stationary_chain(&self, tally: &Tally, values: &mut [f64]) {
+        let (model, end) = (self.model, self.model.transitions().end);
+        let height = |values: &[f64]| {
+            tally
+                .chain
+                .iter()
+                .zip(values)
+                .filter(|(n, _)| **n > 0.0)
+                .map(|(n, p)| n * p.ln())
+                .sum::<f64>()
+        };
+        let (mut next, counts) = (values.to_vec(), self.chain_counts(tally, values));
+        for block in &model.sides()[0][1..] {
+            block.maximise(&counts[block.statistic.clone()], &mut next[block.values.clone()]);
+        }
+        self.constrain(&mut next);
+        for _ in 0..30 {
+            if Hmm::settle_start(model, &mut next) && height(&next) >= height(values) {
+                return values[..end].copy_from_slice(&next[..end]);
+            }
+            next[..end]
+                .iter_mut()
+                .zip(&*values)
+                .for_each(|(next, old)| *next = 0.5 * (*next + old));
+        }
+    }
+
+    /// The expected starts and transitions, with the pull of a stationary start on the latter.
+    fn chain_counts(&self, tally: &Tally, values: &[f64]) -> Vec<f64> {
+        let (k, mut counts) = (self.model.states(), tally.chain.clone());
+        if self.model.start() == Start::Stationary {
+            let pull =
+                stationary_pull(&values[self.model.transitions()], &values[..k], &tally.chain[..k]);
+            counts[k..].iter_mut().zip(pull).for_each(|(count, pull)| *count += pull);
+        }
+        counts
+    }
+
+    /// Each observed value with its weight in a state.
+    fn weighted<'a>(
+        &'a self,
+        tally: &'a Tally,
+        state: usize,
+    ) -> impl Iterator<Item = (f64, f64)> + Clone {
+        let weights = tally.emitted[state..].iter().step_by(self.model.states());
+        self.coded.observations.iter().zip(weights).map(|(at, &weight)| (at.value, weight))
+    }
+
+    /// For a mean and a shape or size: the mean is an average, and the other a root of its slope.
+    fn maximise_shape(&self, block: &Block, state: usize, tally: &Tally, own: &mut [f64]) {
+        let total: f64 = self.weighted(tally, state).map(|(_, weight)| weight).sum();
+        if total < 1e-300 {
+            return;
+        }
+        own[0] = block.fixed[0].unwrap_or(
+            (self.weighted(tally, state).map(|(y, w)| y * w).sum::<f64>() / total).max(1e-30),
+        );
+        let mut last = None;
+        let secant = |t: f64| {
+            let slopes = self
+                .weighted(tally, state)
+                .map(|(y, w)| w * self.model.family().score(&[own[0], t.exp()], y)[1]);
+            let value = -slopes.sum::<f64>() / total;
+            (
+                value,
+                last.replace((t, value))
+                    .map_or(0.5, |(before, then)| (value - then) / (t - before)),
+            )
+        };
+        own[1] = block.fixed[1]
+            .unwrap_or_else(|| solve(-20.0..MOST_SIZE.ln(), own[1].ln(), secant).exp());
+    }
+
+    /// Applies the floors on probabilities and on standard deviations.
+    pub(super) fn constrain(&self, values: &mut [f64]) {
+        let (floor, continuous) = (self.search.floor, !self.model.family().is_discrete());
+        for block in self.model.blocks()[1..].iter().filter(|block| floor > 0.0 || !block.is_row())
+        {
+            let own = &mut values[block.values.clone()];
+            match block.prior {
+                // Lifting some to the floor shrinks the rest, which may take more of them there.
+                Prior::Dirichlet(_) => {
+                    while block.free().any(|entry| own[entry] < floor) {
+                        let (low, high): (Vec<usize>, Vec<usize>) =
+                            block.free().partition(|&entry| own[entry] <= floor);
+                        let shrink = (block.remainder() - floor * low.len() as f64)
+                            / high.iter().map(|&entry| own[entry]).sum::<f64>();
+                        low.into_iter().for_each(|entry| own[entry] = floor);
+                        high.into_iter().for_each(|entry| own[entry] *= shrink);
+                    }
+                }
+                Prior::Normal { .. } => own[1] = own[1].max(self.least_sd),
+                Prior::Absent if continuous => {
+                    own[1] = own[1].min((own[0] / self.least_sd).powi(2)).min(MOST_SIZE)
+                }
+                Prior::Absent => own[1] = own[1].min(MOST_SIZE),
+                Prior::Gamma { .. } => {}
+            }
+            block.impose_fixed(own);
+        }
+    }
+
+    /// Whether the floor on the standard deviation binds in a state.
+    pub(super) fn at_least_sd(&self, values: &[f64], state: usize) -> bool {
+        let (family, own) = (self.model.family(), self.model.emission(state));
+        !family.is_discrete()
+            && self.model.fixed(own.end - 1).is_none()
+            && family.moments(&values[own], self.coded.observations[0]).1.sqrt()
+                <= self.least_sd * (1.0 + 1e-9)
+    }
+
+    /// The gradient of the log-likelihood in free coordinates, by Fisher's identity.
+    pub(super) fn gradient(&self, tally: &Tally, values: &[f64]) -> Vec<f64> {
+        let (model, mut statistic) = (self.model, tally.statistic(self.model, self.coded));
+        statistic[..model.transitions().end].copy_from_slice(&self.chain_counts(tally, values));
+        let mut score = vec![0.0; values.len()];
+        for (index, block) in model.blocks().iter().enumerate() {
+            let (own, score) = (&values[block.values.clone()], &mut score[block.values.clone()]);
+            block.score(&statistic[block.statistic.clone()], own, score);
+            if block.prior == Prior::Absent {
+                for (y, weight) in self.weighted(tally, index - 1 - model.states()) {
+                    score
+                        .iter_mut()
+                        .zip(model.family().score(own, y))
+                        .for_each(|(sum, slope)| *sum += weight * slope);
+                }
+            }
+        }
+        model.free_gradient(values, &score)
+    }
+}

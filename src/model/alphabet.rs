@@ -1,0 +1,85 @@
+//! Which labels count as the same symbol, and in what order symbols stand.
+
+use crate::Data;
+use crate::error::{Result, ensure};
+use hashbrown::HashMap;
+
+/// The most symbols in an alphabet.
+const MAX_SYMBOLS: usize = 10_000;
+
+/// The finite number that a label spells, if any.
+pub fn number(label: &str) -> Option<f64> {
+    label.trim().parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// What is left of a label without its letter case, spaces and spelling as a number.
+pub fn plain(label: &str) -> String {
+    number(label).map_or_else(|| label.trim().to_lowercase(), |number| (number + 0.0).to_string())
+}
+
+/// The first items of a list, for a message.
+pub fn listed(items: &[impl AsRef<str>]) -> String {
+    let shown: Vec<&str> = items.iter().take(12).map(AsRef::as_ref).collect();
+    shown.join(", ") + if items.len() > 12 { ", ..." } else { "" }
+}
+
+/// The distinct symbols in the data, sorted, each in its commonest spelling.
+/// Data of only 0 or only 1 have both. Stops early past the limit.
+pub fn infer(data: &Data) -> Vec<String> {
+    let mut counts = HashMap::<u64, usize>::new();
+    for value in data.observed() {
+        *counts.entry(value.to_bits()).or_default() += 1;
+        if counts.len() > 2 * MAX_SYMBOLS {
+            break;
+        }
+    }
+    let spelling = |(bits, count)| Some((data.label(f64::from_bits(bits))?, count));
+    let mut spellings: Vec<(String, usize)> = counts.into_iter().filter_map(spelling).collect();
+    spellings
+        .sort_by_cached_key(|(label, count)| (plain(label), usize::MAX - count, label.clone()));
+    spellings.dedup_by_key(|(label, _)| plain(label));
+    let mut symbols: Vec<String> = spellings.into_iter().map(|(label, _)| label).collect();
+    if symbols.iter().all(|symbol| number(symbol).is_some()) {
+        symbols.sort_by(|a, b| number(a).partial_cmp(&number(b)).expect("finite numbers"));
+        symbols = symbols.iter().map(|symbol| plain(symbol)).collect();
+        if symbols.iter().all(|symbol| symbol == "0" || symbol == "1") {
+            symbols = vec!["0".into(), "1".into()];
+        }
+    }
+    symbols
+}
+
+pub fn check(symbols: &[String]) -> Result<()> {
+    ensure!(
+        symbols.len() <= MAX_SYMBOLS,
+        "more than the limit of {MAX_SYMBOLS} symbols; are these counts or measurements? See --family"
+    );
+    ensure!(
+        symbols.len() > 1,
+        "the only symbol is {:?}; declare the others with --symbols",
+        listed(symbols)
+    );
+    let lookup = Lookup::new(symbols);
+    for (position, symbol) in symbols.iter().enumerate() {
+        ensure!(!symbol.is_empty(), "a declared symbol is empty");
+        ensure!(
+            lookup.position(symbol) == Some(position),
+            "the symbol {symbol:?} is declared twice"
+        );
+    }
+    Ok(())
+}
+
+/// Finds a label in an alphabet: as it is spelled, or else by its plain form.
+pub struct Lookup(HashMap<String, usize>);
+
+impl Lookup {
+    pub fn new(symbols: &[String]) -> Self {
+        let plain = symbols.iter().map(|symbol| plain(symbol)).zip(0..);
+        Self(plain.chain(symbols.iter().cloned().zip(0..)).collect())
+    }
+
+    pub fn position(&self, label: &str) -> Option<usize> {
+        self.0.get(label).or_else(|| self.0.get(&plain(label))).copied()
+    }
+}

@@ -1,0 +1,159 @@
+//! Groups of parameters that share one prior.
+
+use crate::error::{Result, ensure};
+use std::ops::Range;
+
+/// The prior of a [`Block`], which also settles what its values and its statistic are.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Prior {
+    /// Probabilities that sum to 1, with a count for each. Those not fixed share what is left.
+    Dirichlet(Vec<f64>),
+    /// A rate, with events and exposure.
+    Gamma { shape: f64, rate: f64 },
+    /// A mean and a standard deviation, with the number, sum and sum of squares of deviations from
+    /// `mean`. The variance is inverse-gamma, and the mean normal with `variance / weight`.
+    Normal { mean: f64, weight: f64, shape: f64, scale: f64 },
+    /// Positive values with no conjugate prior, which only maximum likelihood can fit.
+    Absent,
+}
+
+/// Parameters with a joint conjugate prior, such as one row of probabilities.
+///
+/// A [`Family`](crate::Family) describes one state's parameters as a list of blocks. Their values
+/// and the coordinates of their statistics are numbered through the list, from 0.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Block {
+    pub(crate) prior: Prior,
+    pub(crate) fixed: Vec<Option<f64>>,
+    /// The name of each value, with `{}` for the state. `None` hides the value from results.
+    pub(crate) names: Vec<Option<String>>,
+    /// Where the values and the statistic lie in those of the whole model.
+    pub(crate) values: Range<usize>,
+    pub(crate) statistic: Range<usize>,
+}
+
+/// Prior weights outside this range leave too few digits for the data.
+const WEIGHTS: std::ops::RangeInclusive<f64> = 1e-9..=1e9;
+
+impl Block {
+    pub(crate) fn new(prior: Prior, names: Vec<Option<String>>) -> Self {
+        let coordinates = match prior {
+            Prior::Dirichlet(_) => names.len(),
+            Prior::Gamma { .. } => 2,
+            Prior::Normal { .. } => 3,
+            Prior::Absent => 0,
+        };
+        let fixed = vec![None; names.len()];
+        Self { prior, fixed, values: 0..names.len(), statistic: 0..coordinates, names }
+    }
+
+    /// Probabilities `name[state,label]` with a symmetric Dirichlet prior. Their likelihood is the
+    /// product of each probability to the power of its coordinate of the statistic.
+    pub fn dirichlet(name: &str, labels: &[String], weight: f64) -> Self {
+        let names = labels.iter().map(|label| Some(format!("{name}[{{}},{label}]"))).collect();
+        Self::new(Prior::Dirichlet(vec![weight; labels.len()]), names)
+    }
+
+    /// A probability `name[state]` with a Beta(a, b) prior. It has the two values `p` and `1 - p`,
+    /// and the likelihood `p^s (1 - p)^f` for the statistic `(s, f)`.
+    pub fn beta(name: &str, a: f64, b: f64) -> Self {
+        Self::new(Prior::Dirichlet(vec![a, b]), vec![Some(format!("{name}[{{}}]")), None])
+    }
+
+    /// A rate `name[state]` with a Gamma prior. Its likelihood is `λ^s e^(-λu)` for the statistic
+    /// `(s, u)`.
+    pub fn gamma(name: &str, shape: f64, rate: f64) -> Self {
+        Self::new(Prior::Gamma { shape, rate }, vec![Some(format!("{name}[{{}}]"))])
+    }
+
+    /// The block as it stands in `state`, after so many values and coordinates.
+    pub(super) fn placed(mut self, state: usize, value: usize, coordinate: usize) -> Self {
+        for name in self.names.iter_mut().flatten() {
+            *name = name.replacen("{}", &state.to_string(), 1);
+        }
+        self.values = value..value + self.values.len();
+        self.statistic = coordinate..coordinate + self.statistic.len();
+        self
+    }
+
+    pub(crate) fn is_row(&self) -> bool {
+        matches!(self.prior, Prior::Dirichlet(_))
+    }
+
+    /// The values that are not fixed, numbered within the block.
+    pub(crate) fn free(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.fixed.len()).filter(|&entry| self.fixed[entry].is_none())
+    }
+
+    /// The probability that the fixed values of a row leave to the others.
+    pub(crate) fn remainder(&self) -> f64 {
+        1.0 - self.fixed.iter().flatten().sum::<f64>()
+    }
+
+    pub(crate) fn degrees_of_freedom(&self) -> usize {
+        self.free().count().saturating_sub(usize::from(self.is_row()))
+    }
+
+    /// Checks the prior and the fixed values, and fixes the values that the others imply.
+    pub(super) fn settle(&mut self) -> Result<()> {
+        let name =
+            |entry: usize| self.names[entry].clone().or(self.names[0].clone()).unwrap_or_default();
+        let (weights, scale) = match self.prior {
+            Prior::Dirichlet(ref weights) => (weights.clone(), 1.0),
+            Prior::Gamma { shape, rate } => (vec![shape], rate),
+            Prior::Normal { mean, weight, shape, scale } => {
+                ensure!(mean.abs() < 1e150, "the prior mean of {} is {mean}", name(0));
+                ensure!(shape > 1.0, "the prior shape of {} must be above 1, not {shape}", name(1));
+                (vec![weight, shape], scale)
+            }
+            Prior::Absent => (Vec::new(), 1.0),
+        };
+        for (entry, weight) in weights.iter().enumerate() {
+            let name = name(entry);
+            ensure!(
+                WEIGHTS.contains(weight),
+                "the prior weight of {name} must be positive (from 1e-9 to 1e9), not {weight}"
+            );
+        }
+        ensure!(
+            (1e-100..1e100).contains(&scale),
+            "the prior rate or scale of {} must be positive and finite, not {scale}",
+            name(0)
+        );
+        for (entry, value) in self.fixed.iter().enumerate() {
+            if let Some(value) = *value {
+                ensure!(self.admits(entry, value), "{} cannot be {value}", name(entry));
+            }
+        }
+        if self.is_row() {
+            let (left, free) = (self.remainder(), self.free().count());
+            ensure!(
+                left > -1e-6 && (free > 0 || left < 1e-6),
+                "the fixed probabilities in the row of {} sum to {:.6}, but a row sums to 1",
+                name(0),
+                1.0 - left
+            );
+            // Rounding undoes the error of the subtraction, so that 1 - 0.95 reads as 0.05.
+            let left = (left.max(0.0) * 1e15).round() / 1e15;
+            if free == 1 || left == 0.0 {
+                self.fixed.iter_mut().for_each(|value| *value = value.or(Some(left)));
+                let sum = 1.0 - self.remainder();
+                if (sum - 1.0).abs() > 1e-14 {
+                    self.fixed.iter_mut().flatten().for_each(|value| *value /= sum);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a value lies in the range of its parameter.
+    pub(crate) fn admits(&self, entry: usize, value: f64) -> bool {
+        value.is_finite()
+            && match self.prior {
+                Prior::Dirichlet(_) => (0.0..=1.0).contains(&value),
+                Prior::Gamma { .. } => value >= 0.0,
+                Prior::Normal { .. } => entry == 0 || value > 0.0,
+                Prior::Absent => value > 0.0,
+            }
+    }
+}

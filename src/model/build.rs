@@ -1,0 +1,220 @@
+//! From a description and data to a model, with every default filled in.
+
+use super::families::{Binomial, Categorical, Gamma, NegativeBinomial, Normal, Poisson};
+use super::{Block, Family, FamilyName, Model, Prior, Spec, Start, alphabet};
+use crate::error::{Error, Result, ensure};
+use crate::{Data, numeric};
+use std::sync::Arc;
+
+/// The most hidden states.
+pub const MAX_STATES: usize = 256;
+/// The most emission probabilities: states × symbols^(memory + 1).
+pub const MAX_PARAMETERS: usize = 1_000_000;
+
+impl Model {
+    /// Builds the model that a description asks for, taking its defaults from the data.
+    pub fn new(spec: &Spec, data: &Data) -> Result<Self> {
+        data.validate()?;
+        let mut spec = spec.clone();
+        let name = spec.family.map_or_else(|| guess_family(&spec, data), Ok)?;
+        spec.family = Some(name);
+        let misplaced = [
+            ("--symbols", spec.symbols.is_some(), FamilyName::Categorical),
+            ("--memory", spec.memory.unwrap_or(0) > 0, FamilyName::Categorical),
+            ("--prior-rate", spec.prior_rate.is_some(), FamilyName::Poisson),
+            ("--prior-normal", spec.prior_normal.is_some(), FamilyName::Normal),
+            (
+                "--prior-emission",
+                spec.prior_emission.is_some() && name != FamilyName::Binomial,
+                FamilyName::Categorical,
+            ),
+        ];
+        let scaled_prior = spec.prior_rate.is_none() && spec.prior_normal.is_none();
+        let family: Arc<dyn Family> = match name {
+            FamilyName::Categorical => Arc::new(categorical(&mut spec, data)?),
+            FamilyName::Poisson => {
+                let [shape, rate] = *spec.prior_rate.get_or_insert_with(|| rate_prior(data));
+                Arc::new(Poisson { shape, rate })
+            }
+            FamilyName::Binomial => {
+                Arc::new(Binomial { weight: *spec.prior_emission.get_or_insert(1.0) })
+            }
+            FamilyName::Normal => Arc::new(Normal {
+                prior: *spec.prior_normal.get_or_insert_with(|| normal_prior(data)),
+            }),
+            FamilyName::NegativeBinomial => Arc::new(NegativeBinomial),
+            FamilyName::Gamma => Arc::new(Gamma),
+        };
+        for (option, given, home) in misplaced {
+            ensure!(
+                !given || name == home,
+                "{option} does not apply to the {} family",
+                family.name()
+            );
+        }
+        Ok(Self { scaled_prior, ..Self::assemble(spec, family)? })
+    }
+
+    /// Builds a model on a family of your own. The description gives the rest.
+    pub fn with_family(spec: &Spec, family: impl Family + 'static) -> Result<Self> {
+        let unused = spec.family.is_none() && spec.symbols.is_none() && spec.memory.is_none();
+        ensure!(unused, "a family of your own takes no family name, symbols or memory");
+        Self::assemble(spec.clone(), Arc::new(family))
+    }
+
+    /// The model with a changed description, and with a default prior scaled anew to `data`.
+    pub(crate) fn varied(&self, data: &Data, change: impl FnOnce(&mut Spec)) -> Result<Self> {
+        let mut spec = self.spec.clone();
+        if self.scaled_prior {
+            (spec.prior_rate, spec.prior_normal) = (None, None);
+        }
+        change(&mut spec);
+        match spec.family {
+            Some(_) => Self::new(&spec, data),
+            None => Self::assemble(spec, self.family.clone()),
+        }
+    }
+
+    /// The model with every prior weight multiplied by `factor`, which keeps the prior means.
+    pub(crate) fn with_prior_strength(mut self, factor: f64) -> Self {
+        for block in &mut self.blocks {
+            match &mut block.prior {
+                Prior::Dirichlet(weights) => {
+                    weights.iter_mut().for_each(|weight| *weight *= factor)
+                }
+                Prior::Gamma { shape, rate } => (*shape, *rate) = (*shape * factor, *rate * factor),
+                Prior::Normal { weight, shape, scale, .. } => {
+                    (*weight, *shape, *scale) =
+                        (*weight * factor, 1.0 + (*shape - 1.0) * factor, *scale * factor);
+                }
+                Prior::Absent => {}
+            }
+        }
+        self
+    }
+
+    fn assemble(mut spec: Spec, family: Arc<dyn Family>) -> Result<Self> {
+        let states = *spec.states.get_or_insert(2);
+        ensure!(
+            (1..=MAX_STATES).contains(&states),
+            "the number of states must be from 1 to {MAX_STATES}, not {states}"
+        );
+        let memory = spec.memory.unwrap_or(0);
+        ensure!(
+            spec.condition_on.unwrap_or(memory) >= memory,
+            "--condition-on cannot be less than the memory, {memory}"
+        );
+        let (stay, switch) =
+            (*spec.prior_stay.get_or_insert(1.0), *spec.prior_switch.get_or_insert(1.0));
+        let names = |stem: &str| (0..states).map(|to| Some(format!("{stem}{to}]"))).collect();
+        let mut start = Block::new(Prior::Dirichlet(vec![1.0; states]), names("start["));
+        match *spec.start.get_or_insert_default() {
+            Start::Estimated => {}
+            rule => {
+                let given = spec.fixed.keys().any(|name| name.starts_with("start"));
+                ensure!(!given, "a fixed start needs --start estimated, the default");
+                start.fixed.fill((rule == Start::Uniform).then_some(1.0 / states as f64));
+            }
+        }
+        let row = |from: usize| {
+            let weights = (0..states).map(|to| if to == from { stay } else { switch }).collect();
+            (from, Block::new(Prior::Dirichlet(weights), names("transition[{},")))
+        };
+        let emission = family.blocks();
+        ensure!(
+            emission.first().is_some_and(|block| !block.names.is_empty()),
+            "the family has no parameters"
+        );
+        let emissions =
+            (0..states).flat_map(|state| emission.iter().map(move |block| (state, block.clone())));
+        let mut blocks = vec![start];
+        for (state, block) in (0..states).map(row).chain(emissions) {
+            let last = &blocks[blocks.len() - 1];
+            blocks.push(block.placed(state, last.values.end, last.statistic.end));
+        }
+        let mut model =
+            Self { spec, scaled_prior: false, family, states, blocks, initial: Vec::new() };
+        model.initial = vec![None; model.value_count()];
+        model.apply_settings()?;
+        model.named_restriction()?;
+        Ok(model)
+    }
+}
+
+fn guess_family(spec: &Spec, data: &Data) -> Result<FamilyName> {
+    if spec.symbols.is_some() || spec.memory.unwrap_or(0) > 0 {
+        return Ok(FamilyName::Categorical);
+    } else if spec.prior_rate.is_some() {
+        return Ok(FamilyName::Poisson);
+    } else if spec.prior_normal.is_some() {
+        return Ok(FamilyName::Normal);
+    }
+    let symbols = alphabet::infer(data);
+    let (numbers, words): (Vec<_>, Vec<_>) =
+        symbols.iter().partition(|s| alphabet::number(s).is_some());
+    if let (true, Some(word)) = (numbers.len() > 1, words.first()) {
+        let problem = format!(
+            "{word:?} stands among numbers. Correct it, or pass --family categorical if it is a symbol"
+        );
+        for (index, sequence) in data.sequences.iter().enumerate() {
+            if let Some(step) =
+                sequence.values.iter().position(|&v| data.label(v).as_ref() == Some(*word))
+            {
+                return Err(data.error_at(index, step, problem));
+            }
+        }
+    }
+    if numbers.len() > 2 {
+        return Err(data.error(format!(
+            "the values {} could be codes, counts or measurements. Choose with --family categorical, \
+             poisson, binomial, normal, negative-binomial or gamma",
+            alphabet::listed(&symbols)
+        )));
+    }
+    Ok(FamilyName::Categorical)
+}
+
+fn categorical(spec: &mut Spec, data: &Data) -> Result<Categorical> {
+    let declared =
+        spec.symbols.take().map(|symbols| symbols.iter().map(|s| s.trim().to_owned()).collect());
+    let symbols: Vec<String> = declared.unwrap_or_else(|| alphabet::infer(data));
+    alphabet::check(&symbols)?;
+    spec.symbols = Some(symbols.clone());
+    let (memory, states) = (*spec.memory.get_or_insert(0), spec.states.unwrap_or(2));
+    if states.max(1) as f64 * (symbols.len() as f64).powf(memory as f64 + 1.0)
+        > MAX_PARAMETERS as f64
+    {
+        return Err(Error::Invalid(format!(
+            "{states} states on {} symbols with memory {memory} are past the limit of {MAX_PARAMETERS} emission probabilities",
+            symbols.len()
+        )));
+    }
+    Ok(Categorical { symbols, memory, weight: *spec.prior_emission.get_or_insert(1.0) })
+}
+
+/// A positive number to one significant digit, or 1 for anything else.
+fn rounded(number: f64) -> f64 {
+    format!("{number:.0e}")
+        .parse()
+        .ok()
+        .filter(|rounded| (1e-90..1e90).contains(rounded))
+        .unwrap_or(1.0)
+}
+
+/// An exponential prior whose mean is about the overall rate.
+fn rate_prior(data: &Data) -> [f64; 2] {
+    let exposures = data.sequences.iter().flat_map(|sequence| {
+        let observed = sequence.values.iter().enumerate().filter(|(_, value)| !value.is_nan());
+        observed.map(|(step, _)| sequence.sizes.get(step).unwrap_or(&1.0))
+    });
+    [1.0, rounded(exposures.sum::<f64>() / data.observed().sum::<f64>().max(1.0))]
+}
+
+/// Variances around a quarter of the data's, and means that spread about twice as wide as the data.
+fn normal_prior(data: &Data) -> [f64; 4] {
+    let values: Vec<f64> = data.observed().filter(|value| value.abs() <= 1e30).collect();
+    let (mean, variance) = (numeric::mean(&values), numeric::variance(&values));
+    let places = (1.0 - rounded(variance).sqrt().log10()).ceil().max(0.0) as usize;
+    let mean = alphabet::number(&format!("{mean:.places$}")).unwrap_or(0.0);
+    [mean, 0.05, 2.0, rounded(variance / 4.0)]
+}

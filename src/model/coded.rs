@@ -1,0 +1,325 @@
+//! Data as a model sees it: each step is the number of a kind of step.
+
+use super::{Model, Observation, alphabet};
+use crate::{Data, Result};
+use hashbrown::HashMap;
+use std::ops::Range;
+
+/// Everything that is known at one step.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Kind {
+    /// The observations that it could be: one, none if missing, or several where memory must sum
+    /// over missing symbols.
+    pub options: Range<usize>,
+    pub known: Option<usize>,
+}
+
+/// Checked data, with equal steps sharing their work.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Coded {
+    pub observations: Vec<Observation>,
+    /// The log of the family's constant for each observation.
+    pub constants: Vec<f64>,
+    pub kinds: Vec<Kind>,
+    /// The kind of each modelled step, sequence after sequence.
+    pub steps: Vec<u32>,
+    /// Each sequence's part of `steps`. The steps before it in the data are conditioned on.
+    pub sequences: Vec<Range<usize>>,
+    /// How many modelled steps are not missing.
+    pub observed: usize,
+    /// The context after the last step, if it has no missing symbol.
+    pub final_context: Option<usize>,
+}
+
+/// How often, or with what expected weight, each event happens along the hidden paths.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Tally<T = f64> {
+    /// First states, then transitions by rows.
+    pub chain: Vec<T>,
+    /// For each of [`Coded::observations`], the states that emit it.
+    pub emitted: Vec<T>,
+}
+
+/// The most states times windows of symbols, where gaps in a window must be summed over.
+const MAX_OPTIONS: usize = 1024;
+
+impl Coded {
+    /// Codes data to be fitted, which must hold an observation.
+    pub fn new(model: &Model, data: &Data) -> Result<Self> {
+        let coded = Self::allowing_empty(model, data)?;
+        match (coded.observed, data.observed().next()) {
+            (0, None) => Err(data.error("there are no observations")),
+            (0, _) => Err(data.error(
+                "no observation is left after the first steps, which the memory conditions on",
+            )),
+            _ => Ok(coded),
+        }
+    }
+
+    pub fn allowing_empty(model: &Model, data: &Data) -> Result<Self> {
+        data.validate()?;
+        let lookup = alphabet::Lookup::new(model.symbols());
+        let mut coder = Coder {
+            model,
+            data,
+            lookup,
+            coded: Self::default(),
+            kinds: HashMap::new(),
+            values: HashMap::new(),
+        };
+        coder.coded.steps.reserve(data.steps());
+        let mut small = [u32::MAX; 256];
+        for (index, sequence) in data.sequences.iter().enumerate() {
+            match (model.family().has_size(), sequence.sizes.is_empty()) {
+                (false, false) => {
+                    return Err(data.error(format!(
+                        "the {} family takes no trials or exposure",
+                        model.family().name()
+                    )));
+                }
+                (true, true)
+                    if model.family().name() == "binomial" && !sequence.values.is_empty() =>
+                {
+                    return Err(
+                        data.error("the binomial family needs the number of trials: see --trials")
+                    );
+                }
+                _ => {}
+            }
+            let (first, skipped) = (coder.coded.steps.len(), conditioned(model, &sequence.values));
+            let at = |step, problem| data.error_at(index, step, problem);
+            let plain =
+                model.memory() == 0 && sequence.sizes.is_empty() && sequence.known.is_empty();
+            let mut window = Window::default();
+            for (step, &value) in sequence.values.iter().enumerate() {
+                // Small whole numbers, the usual case, skip the hash tables.
+                let slot = value as u8 as usize;
+                let quick = plain && slot as f64 == value;
+                if quick && small[slot] != u32::MAX && step >= skipped {
+                    coder.coded.steps.push(small[slot]);
+                    continue;
+                }
+                let value = coder.value(value).map_err(|problem| at(step, problem))?;
+                window = window.shifted(value, model);
+                let known = sequence.known.get(step).copied().flatten();
+                if step >= skipped {
+                    let size = sequence.sizes.get(step).copied().unwrap_or(1.0);
+                    let kind = coder
+                        .kind(window, value, size, known)
+                        .map_err(|problem| at(step, problem))?;
+                    coder.coded.steps.push(kind);
+                    if quick {
+                        small[slot] = kind;
+                    }
+                } else if known.is_some() {
+                    return Err(at(
+                        step,
+                        "a step that is conditioned on has no hidden state to know".into(),
+                    ));
+                }
+            }
+            coder.coded.observed +=
+                sequence.values[skipped..].iter().filter(|value| !value.is_nan()).count();
+            coder.coded.sequences.push(first..coder.coded.steps.len());
+            let complete =
+                window.missing % model.contexts() as u64 == 0 && window.filled >= model.memory();
+            coder.coded.final_context = complete.then(|| window.symbols % model.contexts());
+        }
+        let (mut coded, lifted) =
+            (coder.coded, model.states() * model.contexts() * model.symbols().len());
+        if coded.branches() && lifted > MAX_OPTIONS {
+            return Err(data.error(format!("with missing symbols, states × symbols^(memory + 1) can be {MAX_OPTIONS} at most, not {lifted}")));
+        }
+        coded.constants =
+            coded.observations.iter().map(|&at| model.family().ln_constant(at)).collect();
+        Ok(coded)
+    }
+
+    /// The error for a modelled step that has probability zero.
+    pub fn impossible(&self, data: &Data, step: usize) -> crate::Error {
+        let sequence = self.sequences.partition_point(|range| range.end <= step);
+        let step = data.sequences[sequence].values.len() - (self.sequences[sequence].end - step);
+        data.error_at(
+            sequence,
+            step,
+            "this step is impossible under the model, given the steps before it",
+        )
+    }
+
+    pub fn options(&self, kind: u32) -> &[Observation] {
+        &self.observations[self.kinds[kind as usize].options.clone()]
+    }
+
+    /// Whether some step must be summed over missing symbols.
+    pub fn branches(&self) -> bool {
+        self.kinds.iter().any(|kind| kind.options.len() > 1)
+    }
+
+    /// The steps of each sequence.
+    pub fn runs(&self) -> impl Iterator<Item = &[u32]> {
+        self.sequences.iter().map(|range| &self.steps[range.clone()])
+    }
+
+    /// Each distinct sequence that has steps, with how often it occurs.
+    pub fn distinct_runs(&self) -> Vec<(&[u32], usize)> {
+        if self.sequences.len() == 1 && !self.steps.is_empty() {
+            return vec![(&self.steps, 1)];
+        }
+        let mut runs: Vec<&[u32]> = self.runs().filter(|run| !run.is_empty()).collect();
+        runs.sort_unstable();
+        runs.chunk_by(|a, b| a == b).map(|same| (same[0], same.len())).collect()
+    }
+
+    /// The log of the factor of the likelihood that holds no parameter.
+    pub fn ln_constant(&self, model: &Model) -> f64 {
+        self.sure_observations()
+            .map(|(at, times)| times as f64 * model.family().ln_constant(at))
+            .sum()
+    }
+
+    /// The observation of each kind that has just one, with how many steps are of that kind.
+    pub fn sure_observations(&self) -> impl Iterator<Item = (Observation, usize)> {
+        let mut times = vec![0; self.kinds.len()];
+        self.steps.iter().for_each(|&kind| times[kind as usize] += 1);
+        let sure = self.kinds.iter().zip(times).filter(|(kind, _)| kind.options.len() == 1);
+        sure.map(|(kind, times)| (self.observations[kind.options.start], times))
+    }
+}
+
+/// How many first steps are conditioned on: up to the first run of enough observed ones.
+fn conditioned(model: &Model, values: &[f64]) -> usize {
+    let (needed, mut run) = (model.spec().condition_on.unwrap_or(model.memory()), 0);
+    let before = values.iter().take_while(|value| {
+        let short = run < needed;
+        run = if value.is_nan() { 0 } else { run + 1 };
+        short
+    });
+    before.count()
+}
+
+/// The remembered symbols and the current one, as digits in the base of the alphabet.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Window {
+    /// With 0 for a missing symbol.
+    symbols: usize,
+    /// With 1 for a missing symbol and 0 for any other.
+    missing: u64,
+    /// How many remembered places have been reached.
+    filled: usize,
+}
+
+impl Window {
+    fn shifted(self, value: f64, model: &Model) -> Self {
+        let (base, contexts) = (model.symbols().len(), model.contexts());
+        if contexts == 1 {
+            return self;
+        }
+        Self {
+            symbols: self.symbols % contexts * base + value as usize,
+            missing: self.missing % contexts as u64 * base as u64 + u64::from(value.is_nan()),
+            filled: model.memory().min(self.filled + 1),
+        }
+    }
+
+    /// Every way to fill in the missing symbols.
+    fn completions(self, model: &Model) -> Result<Vec<Observation>, String> {
+        let base = model.symbols().len();
+        let mut windows = vec![self.symbols];
+        for place in (0..=model.memory()).map(|digit| base.pow(digit as u32)) {
+            if !(self.missing as usize / place).is_multiple_of(base) {
+                if windows.len() * base > MAX_OPTIONS {
+                    return Err(format!(
+                        "the gap here can be filled in over {MAX_OPTIONS} ways; lower the memory"
+                    ));
+                }
+                windows = (0..base)
+                    .flat_map(|symbol| windows.iter().map(move |w| w + symbol * place))
+                    .collect();
+            }
+        }
+        let observation =
+            |w: usize| Observation { value: (w % base) as f64, size: 1.0, context: w / base };
+        Ok(windows.into_iter().map(observation).collect())
+    }
+}
+
+struct Coder<'a> {
+    model: &'a Model,
+    data: &'a Data,
+    lookup: alphabet::Lookup,
+    coded: Coded,
+    kinds: HashMap<(Window, u64, u64, Option<usize>), u32>,
+    /// What each label or symbol in the data stands for.
+    values: HashMap<u64, f64>,
+}
+
+impl Coder<'_> {
+    /// A value of the data as the family reads it: a number, or a position in the alphabet.
+    fn value(&mut self, raw: f64) -> Result<f64, String> {
+        let symbols = self.model.symbols();
+        if raw.is_nan() || symbols.is_empty() && self.data.labels.is_empty() {
+            return Ok(raw + 0.0);
+        } else if let Some(&value) = self.values.get(&raw.to_bits()) {
+            return Ok(value);
+        }
+        let label = self.data.label(raw).unwrap_or_default();
+        let value = match symbols {
+            [] => alphabet::number(&label).ok_or(format!("{label:?} is not a number"))?,
+            _ => self.lookup.position(&label).ok_or_else(|| {
+                format!("unknown symbol {label:?}: the symbols are {}", alphabet::listed(symbols))
+            })? as f64,
+        };
+        self.values.insert(raw.to_bits(), value);
+        Ok(value)
+    }
+
+    fn kind(
+        &mut self,
+        window: Window,
+        value: f64,
+        size: f64,
+        known: Option<usize>,
+    ) -> Result<u32, String> {
+        let bits = |number: f64| if value.is_nan() { u64::MAX } else { number.to_bits() };
+        let slot = match self.kinds.entry((window, bits(value), bits(size), known)) {
+            hashbrown::hash_map::Entry::Occupied(found) => return Ok(*found.get()),
+            hashbrown::hash_map::Entry::Vacant(slot) => slot,
+        };
+        let (first, states) = (self.coded.observations.len(), self.model.states());
+        if let Some(state) = known.filter(|&state| state >= states) {
+            return Err(format!("the known state {state} is not one of 0 to {}", states - 1));
+        } else if self.model.memory() > 0 {
+            self.coded.observations.extend(window.completions(self.model)?);
+        } else if !value.is_nan() {
+            if size.is_nan() {
+                return Err(format!("the value {value} has no trials or exposure"));
+            }
+            let observation = Observation { value, size, context: 0 };
+            self.model.family().check(observation)?;
+            self.coded.observations.push(observation);
+        }
+        self.coded.kinds.push(Kind { options: first..self.coded.observations.len(), known });
+        Ok(*slot.insert(self.coded.kinds.len() as u32 - 1))
+    }
+}
+
+impl Tally {
+    /// The sufficient statistic, in the layout of the model.
+    pub fn statistic(&self, model: &Model, coded: &Coded) -> Vec<f64> {
+        let mut statistic = self.chain.clone();
+        statistic.resize(model.coordinate_count(), 0.0);
+        for (&observation, weights) in
+            coded.observations.iter().zip(self.emitted.chunks(model.states()))
+        {
+            model.family().statistic(observation, &mut |coordinate, amount| {
+                for (state, &weight) in
+                    weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0)
+                {
+                    let (block, entry) = model.block_at(state, coordinate);
+                    block.absorb(&mut statistic[block.statistic.clone()], entry, amount, weight);
+                }
+            });
+        }
+        statistic
+    }
+}

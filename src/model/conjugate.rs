@@ -1,0 +1,219 @@
+//! What a block's prior makes of a statistic: its likelihood, evidence, draws and maximum.
+//!
+//! Each method takes the block's own part of the values and of the statistic.
+
+use super::{Block, Prior};
+use crate::numeric::{Random, ln_gamma};
+use rand::RngExt;
+use rand_distr::{Beta, Distribution, Gamma, StandardNormal};
+use std::f64::consts::TAU;
+
+/// The logarithm, kept finite at 0 so that a count of 0 cancels it.
+fn ln(value: f64) -> f64 {
+    value.ln().max(-1e250)
+}
+
+fn gamma(shape: f64, random: &mut Random) -> f64 {
+    Gamma::new(shape, 1.0).expect("shapes are positive").sample(random)
+}
+
+/// A normal block after a statistic. The mean is normal about `centre` with `variance / weight`,
+/// and the variance inverse-gamma given what is fixed.
+struct NormalUpdate {
+    centre: f64,
+    weight: f64,
+    shape: f64,
+    scale: f64,
+}
+
+impl Block {
+    /// Adds `weight` observations that each bring `amount` to a coordinate.
+    #[inline]
+    pub(crate) fn absorb(
+        &self,
+        statistic: &mut [f64],
+        coordinate: usize,
+        amount: f64,
+        weight: f64,
+    ) {
+        if let Prior::Normal { mean, .. } = self.prior {
+            let gap = amount - mean;
+            statistic[0] += weight;
+            statistic[1] += weight * gap;
+            statistic[2] += weight * gap * gap;
+        } else {
+            statistic[coordinate] += weight * amount;
+        }
+    }
+
+    /// Appends the numbers whose dot product with a statistic is its log-likelihood.
+    pub(crate) fn natural(&self, values: &[f64], out: &mut Vec<f64>) {
+        match self.prior {
+            Prior::Dirichlet(_) => out.extend(values.iter().copied().map(ln)),
+            Prior::Gamma { .. } => out.extend([ln(values[0]), -values[0]]),
+            Prior::Normal { mean, .. } => {
+                let (gap, precision) = (values[0] - mean, values[1].powi(-2));
+                let constant = 0.5 * ((precision / TAU).ln() - precision * gap * gap);
+                out.extend([constant, precision * gap, -0.5 * precision]);
+            }
+            Prior::Absent => {}
+        }
+    }
+
+    fn normal_update(&self, statistic: &[f64]) -> NormalUpdate {
+        let Prior::Normal { mean, weight, shape, scale } = self.prior else { unreachable!() };
+        let (n, sum, squares) = (statistic[0], statistic[1], statistic[2]);
+        let (gap, squares) = match self.fixed[0] {
+            Some(fixed) => {
+                (fixed - mean, squares + (fixed - mean) * (n * (fixed - mean) - 2.0 * sum))
+            }
+            None => (sum / (weight + n), squares - sum * sum / (weight + n)),
+        };
+        let scale = scale + 0.5 * squares.max(0.0);
+        NormalUpdate { centre: mean + gap, weight: weight + n, shape: shape + 0.5 * n, scale }
+    }
+
+    /// The log of a statistic's likelihood, averaged over the prior.
+    pub(crate) fn ln_evidence(&self, statistic: &[f64]) -> f64 {
+        let ln_rising =
+            |from: f64, by: f64| if by == 0.0 { 0.0 } else { ln_gamma(from + by) - ln_gamma(from) };
+        match (&self.prior, self.fixed[0]) {
+            (Prior::Dirichlet(weights), _) => {
+                let entries = self.fixed.iter().zip(weights).zip(statistic);
+                let each = entries
+                    .map(|((fixed, &w), &n)| fixed.map_or_else(|| ln_rising(w, n), |p| n * ln(p)));
+                let total = |of: &[f64]| self.free().map(|entry| of[entry]).sum::<f64>();
+                let n = total(statistic);
+                each.sum::<f64>() + n * ln(self.remainder()) - ln_rising(total(weights), n)
+            }
+            (Prior::Gamma { .. }, Some(rate)) => statistic[0] * ln(rate) - statistic[1] * rate,
+            (&Prior::Gamma { shape, rate }, None) => {
+                let (events, exposure) = (statistic[0], statistic[1]);
+                ln_rising(shape, events)
+                    - shape * (exposure / rate).ln_1p()
+                    - events * (rate + exposure).ln()
+            }
+            (&Prior::Normal { weight, shape, scale, .. }, mean) => {
+                let (after, half) = (self.normal_update(statistic), 0.5 * statistic[0]);
+                let of_mean = mean.map_or(0.5 * (weight / after.weight).ln(), |_| 0.0);
+                let of_sd = match self.fixed[1] {
+                    Some(sd) => -2.0 * half * sd.ln() - (after.scale - scale) / (sd * sd),
+                    None => {
+                        ln_rising(shape, half) + shape * scale.ln() - after.shape * after.scale.ln()
+                    }
+                };
+                of_mean + of_sd - half * TAU.ln()
+            }
+            (Prior::Absent, _) => 0.0,
+        }
+    }
+
+    /// The log prior density up to a constant, in the coordinates of
+    /// [`Model::to_free`](super::Model::to_free).
+    pub(crate) fn ln_prior(&self, values: &[f64]) -> f64 {
+        let term = |entry: usize| match self.prior {
+            Prior::Dirichlet(ref weights) => weights[entry] * values[entry].ln(),
+            Prior::Gamma { shape, rate } => shape * values[0].ln() - rate * values[0],
+            Prior::Normal { mean, weight, .. } if entry == 0 => {
+                -values[1].ln() - 0.5 * weight * ((values[0] - mean) / values[1]).powi(2)
+            }
+            Prior::Normal { shape, scale, .. } => {
+                -2.0 * shape * values[1].ln() - scale / values[1].powi(2)
+            }
+            Prior::Absent => 0.0,
+        };
+        self.free().map(term).sum()
+    }
+
+    /// Draws the values from their posterior given a statistic.
+    #[inline]
+    pub(crate) fn draw(
+        &self,
+        statistic: impl Fn(usize) -> f64,
+        values: &mut [f64],
+        random: &mut Random,
+    ) {
+        match (&self.prior, self.fixed.as_slice()) {
+            (Prior::Dirichlet(weights), [None, None]) => {
+                let beta = Beta::new(weights[0] + statistic(0), weights[1] + statistic(1));
+                values[0] = beta.expect("shapes are positive").sample(random);
+                values[1] = 1.0 - values[0];
+            }
+            (Prior::Dirichlet(weights), _) => {
+                // Gamma draws of a tiny shape underflow, so they are scaled by the largest first.
+                let mut top = f64::NEG_INFINITY;
+                for entry in self.free() {
+                    values[entry] = match weights[entry] + statistic(entry) {
+                        shape @ 1.0.. => gamma(shape, random).ln(),
+                        shape => {
+                            gamma(shape + 1.0, random).ln()
+                                + (1.0 - random.random::<f64>()).ln() / shape
+                        }
+                    };
+                    top = top.max(values[entry]);
+                }
+                self.free().for_each(|entry| values[entry] = (values[entry] - top).exp());
+                self.normalise(values);
+            }
+            (Prior::Gamma { shape, rate }, &[fixed]) => {
+                values[0] = fixed
+                    .unwrap_or_else(|| gamma(shape + statistic(0), random) / (rate + statistic(1)));
+            }
+            (Prior::Normal { .. }, &[mean, sd]) => {
+                let after = self.normal_update(&[0, 1, 2].map(statistic));
+                values[1] = sd.unwrap_or_else(|| (after.scale / gamma(after.shape, random)).sqrt());
+                let noise: f64 = StandardNormal.sample(random);
+                values[0] = mean.unwrap_or(after.centre + noise * values[1] / after.weight.sqrt());
+            }
+            _ => self.impose_fixed(values),
+        }
+    }
+
+    pub(crate) fn impose_fixed(&self, values: &mut [f64]) {
+        for (value, fixed) in values.iter_mut().zip(&self.fixed) {
+            *value = fixed.unwrap_or(*value);
+        }
+    }
+
+    /// Makes a row of probabilities from positive weights at its free entries.
+    pub(crate) fn normalise(&self, values: &mut [f64]) {
+        let sum = self.free().map(|entry| values[entry]).sum::<f64>() / self.remainder();
+        self.free().for_each(|entry| values[entry] /= sum);
+        self.impose_fixed(values);
+    }
+
+    /// Moves the free values to where a statistic is likeliest. An empty statistic moves nothing.
+    pub(crate) fn maximise(&self, statistic: &[f64], values: &mut [f64]) {
+        match (&self.prior, self.fixed.as_slice()) {
+            (Prior::Dirichlet(_), _) if self.free().any(|entry| statistic[entry] > 1e-300) => {
+                values.copy_from_slice(statistic);
+                self.normalise(values);
+            }
+            (Prior::Gamma { .. }, [None]) if statistic[1] > 1e-300 => {
+                values[0] = statistic[0] / statistic[1]
+            }
+            (&Prior::Normal { mean: centre, .. }, &[mean, sd]) if statistic[0] > 1e-300 => {
+                let (first, second) = (statistic[1] / statistic[0], statistic[2] / statistic[0]);
+                values[0] = mean.unwrap_or(centre + first);
+                let gap = values[0] - centre;
+                values[1] = sd.unwrap_or((second + gap * (gap - 2.0 * first)).max(0.0).sqrt());
+            }
+            _ => {}
+        }
+    }
+
+    /// The slope of a statistic's log-likelihood in the logarithm of each value, or for a normal
+    /// mean in the value itself.
+    pub(crate) fn score(&self, statistic: &[f64], values: &[f64], score: &mut [f64]) {
+        match self.prior {
+            Prior::Dirichlet(_) => score.copy_from_slice(statistic),
+            Prior::Gamma { .. } => score[0] = statistic[0] - statistic[1] * values[0],
+            Prior::Normal { mean, .. } => {
+                let (n, gap, precision) = (statistic[0], values[0] - mean, values[1].powi(-2));
+                score[0] = (statistic[1] - n * gap) * precision;
+                score[1] = (statistic[2] + gap * (n * gap - 2.0 * statistic[1])) * precision - n;
+            }
+            Prior::Absent => {}
+        }
+    }
+}

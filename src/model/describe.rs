@@ -1,0 +1,100 @@
+//! A model and its data, in words.
+
+use super::{Model, Prior, Start, alphabet};
+use crate::Data;
+use hashbrown::HashMap;
+
+impl Model {
+    /// The priors, such as `start uniform; stay 1, switch 1; emission 1`.
+    pub fn describe_priors(&self) -> String {
+        let spec = &self.spec;
+        let [stay, switch] =
+            [spec.prior_stay, spec.prior_switch].map(|weight| weight.unwrap_or(1.0));
+        let emission = match (
+            spec.prior_emission,
+            spec.prior_rate,
+            spec.prior_normal,
+            &self.sides()[1][0].prior,
+        ) {
+            (Some(weight), ..) => format!("emissions Dirichlet({weight})"),
+            (_, Some([shape, rate]), ..) => format!("rates Gamma(shape {shape}, rate {rate})"),
+            (.., Some([mean, weight, shape, scale]), _) => format!(
+                "normal-inverse-gamma(mean {mean}, weight {weight}, shape {shape}, scale {scale})"
+            ),
+            (.., Prior::Absent) => "no prior on emissions".into(),
+            _ => "emissions as the family sets them".into(),
+        };
+        let start =
+            if self.start() == Start::Estimated { "start Dirichlet(1)" } else { "start fixed" };
+        let own = spec.prior.iter().map(|(name, setting)| {
+            format!("; but {name} {}", serde_json::to_string(setting).unwrap_or_default())
+        });
+        format!(
+            "{start}; transitions Dirichlet(stay {stay}, switch {switch}); {emission}{}",
+            own.collect::<String>()
+        )
+    }
+
+    /// A value of the data in the spelling of the alphabet, or `None` if it is missing.
+    pub fn label(&self, data: &Data, value: f64) -> Option<String> {
+        let label = data.label(value)?;
+        match self.symbols().contains(&label) {
+            true => Some(label),
+            false => Some(
+                self.symbols()
+                    .iter()
+                    .find(|symbol| alphabet::plain(symbol) == alphabet::plain(&label))
+                    .cloned()
+                    .unwrap_or(label),
+            ),
+        }
+    }
+
+    /// What the data hold: sequences, observations, missing values, and the symbols with their
+    /// counts or the range of the numbers.
+    pub fn describe_data(&self, data: &Data) -> String {
+        let plural = |count: usize, noun: &str| {
+            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+        };
+        let observed = data.observed().count();
+        let sizes = format!(
+            "{}, {}, {} missing",
+            plural(data.sequences.len(), "sequence"),
+            plural(observed, "observation"),
+            data.steps() - observed
+        );
+        if self.symbols().is_empty() {
+            let numbers = data.observed().filter_map(|value| {
+                if data.labels.is_empty() {
+                    Some(value)
+                } else {
+                    alphabet::number(&data.label(value)?)
+                }
+            });
+            let (least, most, sum) = numbers
+                .fold((f64::INFINITY, f64::NEG_INFINITY, 0.0), |(least, most, sum), x| {
+                    (x.min(least), x.max(most), sum + x)
+                });
+            return format!("{sizes}; from {least} to {most}, mean {:.4}", sum / observed as f64);
+        }
+        let (mut by_value, mut counts, lookup) = (
+            HashMap::<u64, usize>::new(),
+            vec![0; self.symbols().len()],
+            alphabet::Lookup::new(self.symbols()),
+        );
+        data.observed().for_each(|value| *by_value.entry(value.to_bits()).or_default() += 1);
+        for (bits, count) in by_value {
+            data.label(f64::from_bits(bits))
+                .and_then(|label| lookup.position(&label))
+                .into_iter()
+                .for_each(|symbol| counts[symbol] += count);
+        }
+        let each: Vec<String> = self
+            .symbols()
+            .iter()
+            .zip(counts)
+            .map(|(symbol, count)| format!("{symbol} ({count})"))
+            .collect();
+        format!("{sizes}; symbols {}", alphabet::listed(&each))
+    }
+}

@@ -1,0 +1,171 @@
+//! Families for counts.
+
+use crate::model::family::check_count;
+use crate::model::{Block, Family, Observation};
+use crate::numeric::{Law, Point, Random, decimal, digamma, ln_choose, ln_gamma};
+use num_bigint::BigInt;
+use num_rational::BigRational;
+use rand_distr::Distribution;
+
+fn poisson_draw(mean: f64, random: &mut Random) -> f64 {
+    // Refused only for a mean of 0, or above 1e19 where the noise is below rounding.
+    rand_distr::Poisson::new(mean).map_or(mean.round(), |poisson| poisson.sample(random))
+}
+
+#[derive(Debug)]
+pub struct Poisson {
+    pub shape: f64,
+    pub rate: f64,
+}
+
+impl Family for Poisson {
+    fn name(&self) -> &str {
+        "poisson"
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        vec![Block::gamma("rate", self.shape, self.rate)]
+    }
+
+    fn statistic(&self, at: Observation, add: &mut dyn FnMut(usize, f64)) {
+        add(0, at.value);
+        add(1, at.size);
+    }
+
+    fn draw(&self, parameters: &[f64], at: Observation, random: &mut Random) -> f64 {
+        poisson_draw(parameters[0] * at.size, random)
+    }
+
+    fn moments(&self, parameters: &[f64], at: Observation) -> (f64, f64) {
+        (parameters[0] * at.size, parameters[0] * at.size)
+    }
+
+    fn constant(&self, at: Observation) -> BigRational {
+        decimal(at.size).pow(at.value as i32) / (1..=at.value as u64).product::<BigInt>()
+    }
+
+    fn ln_constant(&self, at: Observation) -> f64 {
+        if at.value == 0.0 { 0.0 } else { at.value * at.size.ln() - ln_gamma(at.value + 1.0) }
+    }
+
+    fn check(&self, at: Observation) -> Result<(), String> {
+        check_count(at.value)?;
+        match (0.0..1e100).contains(&at.size) && (at.size > 0.0 || at.value == 0.0) {
+            true => Ok(()),
+            false => {
+                Err(format!("a count of {} needs a positive exposure, not {}", at.value, at.size))
+            }
+        }
+    }
+
+    fn has_size(&self) -> bool {
+        true
+    }
+
+    fn cdf(&self, parameters: &[f64], at: Observation) -> Option<f64> {
+        Some(1.0 - Law::gamma(at.value + 1.0, 1.0).cdf(parameters[0] * at.size))
+    }
+}
+
+#[derive(Debug)]
+pub struct Binomial {
+    pub weight: f64,
+}
+
+impl Family for Binomial {
+    fn name(&self) -> &str {
+        "binomial"
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        vec![Block::beta("probability", self.weight, self.weight)]
+    }
+
+    fn statistic(&self, at: Observation, add: &mut dyn FnMut(usize, f64)) {
+        add(0, at.value);
+        add(1, at.size - at.value);
+    }
+
+    fn draw(&self, parameters: &[f64], at: Observation, random: &mut Random) -> f64 {
+        let binomial = rand_distr::Binomial::new(at.size as u64, parameters[0].min(1.0));
+        binomial.expect("a probability").sample(random) as f64
+    }
+
+    fn moments(&self, parameters: &[f64], at: Observation) -> (f64, f64) {
+        (at.size * parameters[0], at.size * parameters[0] * parameters[1])
+    }
+
+    fn constant(&self, at: Observation) -> BigRational {
+        num_integer::binomial(BigInt::from(at.size as u64), BigInt::from(at.value as u64)).into()
+    }
+
+    fn ln_constant(&self, at: Observation) -> f64 {
+        ln_choose(at.size, at.value)
+    }
+
+    fn check(&self, at: Observation) -> Result<(), String> {
+        check_count(at.value)?;
+        check_count(at.size).map_err(|problem| format!("trials: {problem}"))?;
+        match at.value <= at.size {
+            true => Ok(()),
+            false => Err(format!("{} successes in only {} trials", at.value, at.size)),
+        }
+    }
+
+    fn has_size(&self) -> bool {
+        true
+    }
+
+    fn cdf(&self, parameters: &[f64], at: Observation) -> Option<f64> {
+        let failures = at.size - at.value;
+        Some(if failures <= 0.0 {
+            1.0
+        } else {
+            Law::beta(failures, at.value + 1.0).cdf(parameters[1])
+        })
+    }
+}
+
+/// Counts with a mean and a size, whose variance is `mean + mean² / size`.
+#[derive(Debug)]
+pub struct NegativeBinomial;
+
+impl Family for NegativeBinomial {
+    fn name(&self) -> &str {
+        "negative-binomial"
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        super::mean_and("size")
+    }
+
+    fn statistic(&self, _: Observation, _: &mut dyn FnMut(usize, f64)) {}
+
+    fn draw(&self, parameters: &[f64], _: Observation, random: &mut Random) -> f64 {
+        let gamma = rand_distr::Gamma::new(parameters[1], parameters[0] / parameters[1]);
+        poisson_draw(gamma.map_or(0.0, |gamma| gamma.sample(random)), random)
+    }
+
+    fn moments(&self, parameters: &[f64], _: Observation) -> (f64, f64) {
+        (parameters[0], parameters[0] * (1.0 + parameters[0] / parameters[1]))
+    }
+
+    fn cdf(&self, parameters: &[f64], at: Observation) -> Option<f64> {
+        let success = Point::share(parameters[1], parameters[0]);
+        Some(Law::beta(parameters[1], at.value + 1.0).tails(success).0.to_f64())
+    }
+
+    fn ln_density(&self, parameters: &[f64], at: Observation) -> Option<f64> {
+        let (mean, size, y) = (parameters[0], parameters[1], at.value);
+        Some(match y {
+            0.0 => -size * (mean / size).ln_1p(),
+            _ => Law::beta(size, y).ln_density(Point::share(size, mean)) - y.ln(),
+        })
+    }
+
+    fn score(&self, parameters: &[f64], y: f64) -> [f64; 2] {
+        let (mean, size) = (parameters[0], parameters[1]);
+        let excess = (y - mean) / (size + mean);
+        [size * excess, size * (digamma(y + size) - digamma(size) - (mean / size).ln_1p() - excess)]
+    }
+}

@@ -1,0 +1,110 @@
+//! Families for continuous measurements.
+
+use crate::model::{Block, Family, Observation, Prior};
+use crate::numeric::{Law, Point, Random, digamma, normal_cdf};
+use rand_distr::{Distribution, StandardNormal};
+use std::f64::consts::TAU;
+
+#[derive(Debug)]
+pub struct Normal {
+    /// The mean, weight, shape and scale of [`Prior::Normal`].
+    pub prior: [f64; 4],
+}
+
+impl Family for Normal {
+    fn name(&self) -> &str {
+        "normal"
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        let [mean, weight, shape, scale] = self.prior;
+        let names = vec![Some("mean[{}]".into()), Some("sd[{}]".into())];
+        vec![Block::new(Prior::Normal { mean, weight, shape, scale }, names)]
+    }
+
+    fn statistic(&self, at: Observation, add: &mut dyn FnMut(usize, f64)) {
+        add(0, at.value);
+    }
+
+    fn draw(&self, parameters: &[f64], _: Observation, random: &mut Random) -> f64 {
+        let noise: f64 = StandardNormal.sample(random);
+        parameters[0] + parameters[1] * noise
+    }
+
+    fn moments(&self, parameters: &[f64], _: Observation) -> (f64, f64) {
+        (parameters[0], parameters[1] * parameters[1])
+    }
+
+    fn check(&self, at: Observation) -> Result<(), String> {
+        match at.value.abs() <= 1e30 {
+            true => Ok(()),
+            false => Err(format!("{:e} is outside the limit of ±1e30", at.value)),
+        }
+    }
+
+    fn is_discrete(&self) -> bool {
+        false
+    }
+
+    fn cdf(&self, parameters: &[f64], at: Observation) -> Option<f64> {
+        Some(normal_cdf((at.value - parameters[0]) / parameters[1]))
+    }
+
+    fn ln_density(&self, parameters: &[f64], at: Observation) -> Option<f64> {
+        let z = (at.value - parameters[0]) / parameters[1];
+        Some(-0.5 * (z * z + TAU.ln()) - parameters[1].ln())
+    }
+}
+
+/// Positive values with a mean and a shape, whose variance is `mean² / shape`.
+#[derive(Debug)]
+pub struct Gamma;
+
+fn gamma_law(parameters: &[f64]) -> Law {
+    Law::gamma(parameters[1], parameters[1] / parameters[0])
+}
+
+impl Family for Gamma {
+    fn name(&self) -> &str {
+        "gamma"
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        super::mean_and("shape")
+    }
+
+    fn statistic(&self, _: Observation, _: &mut dyn FnMut(usize, f64)) {}
+
+    fn draw(&self, parameters: &[f64], _: Observation, random: &mut Random) -> f64 {
+        let gamma = rand_distr::Gamma::new(parameters[1], parameters[0] / parameters[1]);
+        gamma.expect("positive parameters").sample(random).max(1e-30)
+    }
+
+    fn moments(&self, parameters: &[f64], _: Observation) -> (f64, f64) {
+        (parameters[0], parameters[0] * parameters[0] / parameters[1])
+    }
+
+    fn check(&self, at: Observation) -> Result<(), String> {
+        match (1e-30..=1e30).contains(&at.value) {
+            true => Ok(()),
+            false => Err(format!("{} is not a positive number from 1e-30 to 1e30", at.value)),
+        }
+    }
+
+    fn is_discrete(&self) -> bool {
+        false
+    }
+
+    fn cdf(&self, parameters: &[f64], at: Observation) -> Option<f64> {
+        Some(gamma_law(parameters).cdf(at.value))
+    }
+
+    fn ln_density(&self, parameters: &[f64], at: Observation) -> Option<f64> {
+        Some(gamma_law(parameters).ln_density(Point::new(at.value)) - at.value.ln())
+    }
+
+    fn score(&self, parameters: &[f64], y: f64) -> [f64; 2] {
+        let (ratio, shape) = (y / parameters[0], parameters[1]);
+        [shape * (ratio - 1.0), shape * ((shape * ratio).ln() - digamma(shape) + 1.0 - ratio)]
+    }
+}

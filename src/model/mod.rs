@@ -1,0 +1,240 @@
+//! What a model is: a hidden chain, an emission family, priors and an order for the states.
+
+mod alphabet;
+mod block;
+mod build;
+mod coded;
+mod conjugate;
+mod describe;
+mod emissions;
+mod families;
+mod family;
+mod free;
+mod order;
+mod settings;
+mod simulate;
+mod spec;
+
+pub use block::Block;
+pub(crate) use block::Prior;
+pub use build::{MAX_PARAMETERS, MAX_STATES};
+pub(crate) use coded::{Coded, Tally};
+pub(crate) use emissions::Emissions;
+pub use family::{Family, MAX_COUNT, Observation};
+pub use order::Order;
+pub(crate) use order::Restriction;
+pub use settings::Setting;
+pub use simulate::Simulation;
+pub use spec::{FamilyName, Spec, Start};
+
+use crate::numeric::Random;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A hidden Markov model with its priors, checked and ready to fit.
+///
+/// The values of all parameters are one flat list: the start distribution, the transition matrix
+/// by rows, then each state's emission parameters. A statistic of a path has the same layout.
+#[derive(Debug, Clone)]
+pub struct Model {
+    /// The description that this was built from, with every default filled in.
+    spec: Spec,
+    /// Whether the emission prior was scaled to the data.
+    scaled_prior: bool,
+    family: Arc<dyn Family>,
+    states: usize,
+    /// The start, each row of transitions, then each state's emission blocks.
+    blocks: Vec<Block>,
+    /// The starting values that the user supplied.
+    initial: Vec<Option<f64>>,
+}
+
+impl Model {
+    /// The description of this model, with every default filled in.
+    pub fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    /// The number of hidden states.
+    pub fn states(&self) -> usize {
+        self.states
+    }
+
+    /// The emission family.
+    pub fn family(&self) -> &dyn Family {
+        &*self.family
+    }
+
+    /// The alphabet, in order. Empty unless the family is categorical.
+    pub fn symbols(&self) -> &[String] {
+        self.spec.symbols.as_deref().unwrap_or_default()
+    }
+
+    /// How many earlier symbols an emission depends on.
+    pub fn memory(&self) -> usize {
+        self.spec.memory.unwrap_or(0)
+    }
+
+    /// The name of every parameter, in the order of results.
+    pub fn names(&self) -> Vec<&str> {
+        self.named().map(|(_, name)| name).collect()
+    }
+
+    /// The number of parameters that can vary, as counted by AIC and BIC.
+    pub fn free_parameters(&self) -> usize {
+        self.estimated_blocks().iter().map(Block::degrees_of_freedom).sum()
+    }
+
+    /// Each reported parameter's place in the flat list, and its name.
+    pub(crate) fn named(&self) -> impl Iterator<Item = (usize, &str)> {
+        let names = self.blocks.iter().flat_map(|block| &block.names).enumerate();
+        names.filter_map(|(index, name)| Some((index, name.as_deref()?)))
+    }
+
+    pub(crate) fn start(&self) -> Start {
+        self.spec.start.unwrap_or_default()
+    }
+
+    pub(crate) fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    /// All blocks, less a start that the transitions determine.
+    pub(crate) fn estimated_blocks(&self) -> &[Block] {
+        &self.blocks[usize::from(self.start() == Start::Stationary)..]
+    }
+
+    /// The blocks of the start and the transitions, and those of the emissions.
+    pub(crate) fn sides(&self) -> [&[Block]; 2] {
+        self.blocks.split_at(1 + self.states).into()
+    }
+
+    /// The block of a parameter, and the parameter's place in it.
+    pub(crate) fn block_of(&self, parameter: usize) -> (&Block, usize) {
+        let block = &self.blocks[self.blocks.partition_point(|b| b.values.end <= parameter)];
+        (block, parameter - block.values.start)
+    }
+
+    pub(crate) fn fixed(&self, parameter: usize) -> Option<f64> {
+        let (block, entry) = self.block_of(parameter);
+        block.fixed[entry]
+    }
+
+    pub(crate) fn initial(&self) -> &[Option<f64>] {
+        &self.initial
+    }
+
+    pub(crate) fn has_prior(&self) -> bool {
+        self.blocks.iter().all(|block| block.prior != Prior::Absent)
+    }
+
+    pub(crate) fn value_count(&self) -> usize {
+        self.blocks.last().map_or(0, |block| block.values.end)
+    }
+
+    pub(crate) fn coordinate_count(&self) -> usize {
+        self.blocks.last().map_or(0, |block| block.statistic.end)
+    }
+
+    /// Where the transitions lie, among values and in a statistic alike.
+    pub(crate) fn transitions(&self) -> Range<usize> {
+        self.states..self.states * (1 + self.states)
+    }
+
+    /// Where a state's emission parameters lie.
+    pub(crate) fn emission(&self, state: usize) -> Range<usize> {
+        self.share_of(state, self.value_count())
+    }
+
+    /// Where a state's emission statistic lies.
+    pub(crate) fn emission_statistic(&self, state: usize) -> Range<usize> {
+        self.share_of(state, self.coordinate_count())
+    }
+
+    fn share_of(&self, state: usize, total: usize) -> Range<usize> {
+        let (first, width) =
+            (self.transitions().end, (total - self.transitions().end) / self.states);
+        first + state * width..first + (state + 1) * width
+    }
+
+    /// How many different lists of symbols can be remembered.
+    pub(crate) fn contexts(&self) -> usize {
+        self.symbols().len().pow(self.memory() as u32)
+    }
+
+    /// The context of the step after an observation.
+    pub(crate) fn next_context(&self, at: Observation) -> usize {
+        match self.memory() {
+            0 => 0,
+            _ => (at.context * self.symbols().len() + at.value as usize) % self.contexts(),
+        }
+    }
+
+    /// The block that holds a coordinate of a state's statistic, and the coordinate's place in it.
+    pub(crate) fn block_at(&self, state: usize, coordinate: usize) -> (&Block, usize) {
+        let at = self.emission_statistic(state).start + coordinate;
+        let block = &self.blocks[self.blocks.partition_point(|b| b.statistic.end <= at)];
+        (block, at - block.statistic.start)
+    }
+
+    /// The numbers whose dot product with the statistic of a path is its log-likelihood.
+    pub(crate) fn natural(&self, values: &[f64], blocks: &[Block]) -> Vec<f64> {
+        let mut natural = Vec::with_capacity(self.coordinate_count());
+        blocks.iter().for_each(|block| block.natural(&values[block.values.clone()], &mut natural));
+        natural
+    }
+
+    /// The log of the likelihood of a path's statistic, averaged over the unrestricted prior.
+    pub(crate) fn ln_evidence(&self, statistic: &[f64]) -> f64 {
+        self.blocks.iter().map(|block| block.ln_evidence(&statistic[block.statistic.clone()])).sum()
+    }
+
+    /// The model with one prior for all states, for methods that use none.
+    pub(crate) fn without_priors(&self) -> Self {
+        let mut model = self.clone();
+        for block in &mut model.blocks {
+            block.prior = match &block.prior {
+                Prior::Dirichlet(weights) => Prior::Dirichlet(vec![1.0; weights.len()]),
+                _ => self.sides()[1][0].prior.clone(),
+            };
+        }
+        model
+    }
+
+    /// The model with its order made definite.
+    pub(crate) fn ordered(&self, restriction: &Restriction) -> Self {
+        let mut model = self.clone();
+        model.spec.order = Some(restriction.order.clone());
+        model
+    }
+
+    /// The model with starting values.
+    pub(crate) fn starting_at(self, values: &[f64]) -> Self {
+        Self { initial: values.iter().copied().map(Some).collect(), ..self }
+    }
+
+    /// The model with some more parameters held at their values.
+    pub(crate) fn holding(&self, values: &[f64], held: &[bool]) -> Self {
+        let mut model = self.clone();
+        for block in &mut model.blocks {
+            for (fixed, at) in block.fixed.iter_mut().zip(block.values.clone()) {
+                *fixed = fixed.or(held[at].then_some(values[at]));
+            }
+        }
+        model
+    }
+
+    /// Draws all values from their posterior given the statistic of a path.
+    #[inline]
+    pub(crate) fn draw(
+        &self,
+        statistic: impl Fn(usize) -> f64,
+        values: &mut [f64],
+        random: &mut Random,
+    ) {
+        for block in &self.blocks {
+            let own = |entry| statistic(block.statistic.start + entry);
+            block.draw(own, &mut values[block.values.clone()], random);
+        }
+    }
+}

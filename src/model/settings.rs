@@ -1,0 +1,146 @@
+//! Priors, fixed values and starting values, given by parameter name.
+
+use super::{Model, Prior};
+use crate::error::{Error, Result, ensure};
+use serde::{Deserialize, Deserializer, Serialize};
+use std::collections::BTreeMap;
+
+/// Numbers for the parameters that a name selects: one for all, or one each in nested lists.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected a number, \"free\" or a list of them")]
+pub enum Setting {
+    /// A number.
+    Number(f64),
+    /// The word `free`, which leaves a parameter as it is.
+    Word(String),
+    /// Settings in the order of the parameters. The nesting is only for the eye.
+    List(Vec<Setting>),
+}
+
+impl From<f64> for Setting {
+    fn from(number: f64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl<T: Into<Setting>, const N: usize> From<[T; N]> for Setting {
+    fn from(list: [T; N]) -> Self {
+        Self::List(list.map(Into::into).into())
+    }
+}
+
+impl Setting {
+    fn flatten(&self, out: &mut Vec<Option<f64>>) -> Result<()> {
+        match self {
+            Self::Number(number) => out.push(Some(*number)),
+            Self::Word(word) => {
+                ensure!(
+                    word.eq_ignore_ascii_case("free"),
+                    "expected a number or \"free\", found {word:?}"
+                );
+                out.push(None);
+            }
+            Self::List(list) => list.iter().try_for_each(|item| item.flatten(out))?,
+        }
+        Ok(())
+    }
+}
+
+/// Reads symbols that are written as text or as numbers.
+pub(super) fn labels<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Vec<String>>, D::Error> {
+    let label = |setting| match setting {
+        Setting::Number(number) => Ok(number.to_string()),
+        Setting::Word(word) => Ok(word),
+        Setting::List(_) => Err(serde::de::Error::custom("a symbol cannot be a list")),
+    };
+    let list = Option::<Vec<Setting>>::deserialize(input)?;
+    list.map(|list| list.into_iter().map(label).collect()).transpose()
+}
+
+/// Whether `key` is a whole name, or its start up to a bracket or a comma.
+fn selects(key: &str, name: &str) -> bool {
+    let stem = key.strip_suffix(']').unwrap_or(key);
+    name.strip_prefix(stem).is_some_and(|rest| rest.starts_with(['[', ',']) || rest == "]")
+}
+
+impl Model {
+    /// The `width` numbers given to each parameter. A longer name overrides a shorter one.
+    fn assignments(
+        &self,
+        section: &str,
+        settings: &BTreeMap<String, Setting>,
+        width: impl Fn(usize) -> usize,
+    ) -> Result<Vec<(usize, Vec<f64>)>> {
+        let mut settings: Vec<_> = settings.iter().collect();
+        settings.sort_by_key(|(key, _)| key.len());
+        let mut assignments = Vec::new();
+        for (key, setting) in settings {
+            let tidy = key.replace(", ", ",");
+            let chosen: Vec<usize> =
+                self.named().filter(|(_, name)| selects(&tidy, name)).map(|(at, _)| at).collect();
+            ensure!(
+                !chosen.is_empty(),
+                "[{section}] {key} names no parameter; this model has {}",
+                super::alphabet::listed(&self.names())
+            );
+            let mut numbers = Vec::new();
+            setting
+                .flatten(&mut numbers)
+                .map_err(|error| Error::Invalid(format!("[{section}] {key}: {error}")))?;
+            let (each, found) = (width(chosen[0]), numbers.len());
+            ensure!(
+                found == each || found == each * chosen.len(),
+                "[{section}] {key} has {found} values, but takes {each} for each of {} parameters, or {each} for all",
+                chosen.len()
+            );
+            let given =
+                numbers.chunks(each).cycle().map(|own| own.iter().copied().collect::<Option<_>>());
+            assignments
+                .extend(chosen.into_iter().zip(given).filter_map(|(at, own)| Some((at, own?))));
+        }
+        Ok(assignments)
+    }
+
+    /// Applies the `prior`, `fixed` and `initial` tables of the description.
+    pub(super) fn apply_settings(&mut self) -> Result<()> {
+        let width = |parameter| match self.block_of(parameter) {
+            (block, _) if block.is_row() => 1 + usize::from(block.names.contains(&None)),
+            _ => 2,
+        };
+        let priors = self.assignments("prior", &self.spec.prior, width)?;
+        let fixed = self.assignments("fixed", &self.spec.fixed, |_| 1)?;
+        for (parameter, numbers) in priors {
+            let (block, entry) = self.block_mut(parameter);
+            match &mut block.prior {
+                Prior::Dirichlet(weights) => {
+                    weights[entry..][..numbers.len()].copy_from_slice(&numbers)
+                }
+                Prior::Normal { mean, weight, .. } if entry == 0 => {
+                    (*mean, *weight) = (numbers[0], numbers[1])
+                }
+                Prior::Gamma { shape, rate: scale } | Prior::Normal { shape, scale, .. } => {
+                    (*shape, *scale) = (numbers[0], numbers[1]);
+                }
+                Prior::Absent => return Err(Error::Invalid("this family takes no prior".into())),
+            }
+        }
+        for (parameter, numbers) in fixed {
+            let (block, entry) = self.block_mut(parameter);
+            block.fixed[entry] = Some(numbers[0]);
+        }
+        self.blocks.iter_mut().try_for_each(super::Block::settle)?;
+        for (parameter, numbers) in self.assignments("initial", &self.spec.initial, |_| 1)? {
+            let (block, entry) = self.block_of(parameter);
+            let name = block.names[entry].as_deref().unwrap_or_default();
+            ensure!(block.admits(entry, numbers[0]), "{name} cannot start at {}", numbers[0]);
+            self.initial[parameter] = Some(numbers[0]);
+        }
+        Ok(())
+    }
+
+    fn block_mut(&mut self, parameter: usize) -> (&mut super::Block, usize) {
+        let at = self.blocks.partition_point(|block| block.values.end <= parameter);
+        let entry = parameter - self.blocks[at].values.start;
+        (&mut self.blocks[at], entry)
+    }
+}

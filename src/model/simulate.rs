@@ -1,0 +1,134 @@
+//! Drawing sequences and starting values from a model.
+
+use super::{Block, Coded, Model, Observation, Prior, Restriction, Tally};
+use crate::error::{Error, Result, ensure};
+use crate::numeric::{Random, pick};
+use crate::{Data, Sequence};
+use rand::RngExt;
+
+/// Simulated data, with the truth behind it.
+#[derive(Debug, Clone)]
+pub struct Simulation {
+    /// The observations.
+    pub data: Data,
+    /// The hidden state at each step of each sequence; `None` where memory conditions on the step.
+    pub states: Vec<Vec<Option<usize>>>,
+    /// The parameters used, in the order of [`Model::names`].
+    pub parameters: Vec<f64>,
+}
+
+impl Model {
+    /// Draws a sequence like each of `shapes`: as long, with its sizes and its missing steps.
+    /// The first symbols, which memory conditions on, are uniform.
+    pub(crate) fn simulate(
+        &self,
+        values: &[f64],
+        shapes: &[Sequence],
+        random: &mut Random,
+    ) -> Simulation {
+        let (k, mut sequences, mut paths) = (self.states, Vec::new(), Vec::new());
+        for shape in shapes {
+            let (mut sequence, mut path) = (shape.clone(), Vec::new());
+            let (mut state, mut context) = (None, 0);
+            for (step, value) in sequence.values.iter_mut().enumerate() {
+                let size =
+                    shape.sizes.get(step).copied().filter(|size| !size.is_nan()).unwrap_or(1.0);
+                let mut at = Observation { value: 0.0, size, context };
+                if step < self.memory() {
+                    at.value = random.random_range(0..self.symbols().len()) as f64;
+                } else {
+                    let next = pick(&values[state.map_or(0, |state| k + state * k)..][..k], random);
+                    at.value = self.family.draw(&values[self.emission(next)], at, random);
+                    state = Some(next);
+                }
+                context = self.next_context(at);
+                if !value.is_nan() {
+                    *value = at.value;
+                }
+                if let Some(known) = sequence.known.get_mut(step) {
+                    *known = known.and(state);
+                }
+                path.push(state);
+            }
+            sequences.push(sequence);
+            paths.push(path);
+        }
+        let data = Data { sequences, labels: self.symbols().to_vec(), source: String::new() };
+        Simulation { data, states: paths, parameters: self.reported(values) }
+    }
+
+    /// Draws values from the prior under a restriction.
+    pub(crate) fn draw_prior(
+        &self,
+        restriction: &Restriction,
+        exchangeable: bool,
+        random: &mut Random,
+    ) -> Result<Vec<f64>> {
+        let drawable =
+            |block: &Block| block.prior != Prior::Absent || block.free().next().is_none();
+        ensure!(
+            self.blocks.iter().all(drawable),
+            "the {} family has no prior to draw from; fix its parameters",
+            self.family.name()
+        );
+        let mut values = vec![0.0; self.value_count()];
+        for _ in 0..100_000 {
+            self.draw(|_| 0.0, &mut values, random);
+            if exchangeable {
+                self.sort_states(restriction, &mut values);
+            }
+            if restriction.holds(&values) {
+                return Ok(values);
+            }
+        }
+        Err(Error::Invalid(format!(
+            "the priors and fixed values all but rule out the order {}",
+            restriction.order
+        )))
+    }
+
+    /// Values spread over the range of the data, for an optimiser or a sampler to start from.
+    pub(crate) fn dispersed(&self, coded: &Coded, random: &mut Random) -> Vec<f64> {
+        let (k, seen) = (self.states, coded.observations.len());
+        // Each state is mostly one random observation, and a little of all the others.
+        let mut tally = Tally {
+            chain: vec![0.0; self.transitions().end],
+            emitted: vec![0.3 / seen as f64; seen * k],
+        };
+        (0..k).for_each(|state| tally.emitted[random.random_range(0..seen) * k + state] += 1.0);
+        let (statistic, mut values) = (tally.statistic(self, coded), vec![1.0; self.value_count()]);
+        for (index, block) in self.blocks.iter().enumerate() {
+            let own = &mut values[block.values.clone()];
+            if block.prior == Prior::Absent {
+                let weights = tally.emitted[index - 1 - k..].iter().step_by(k);
+                own[0] = weights.zip(&coded.observations).map(|(w, at)| w * at.value).sum::<f64>()
+                    / 1.3
+                    + 1e-30;
+                own[1] = 10f64.powf(1.5 * random.random::<f64>());
+            } else if block.is_row() && !block.names.contains(&None) {
+                own.fill_with(|| 1e-9 - (1.0 - random.random::<f64>()).ln());
+                block.normalise(own);
+            } else {
+                let mut own_statistic = statistic[block.statistic.clone()].to_vec();
+                if !matches!(block.prior, Prior::Normal { .. }) {
+                    own_statistic.iter_mut().for_each(|amount| {
+                        *amount = (*amount + 1e-3) * random.random_range(0.8..1.2)
+                    });
+                }
+                block.maximise(&own_statistic, own);
+                if let (Prior::Normal { scale, .. }, true) =
+                    (&block.prior, own.get(1) == Some(&0.0))
+                {
+                    own[1] = scale.sqrt();
+                }
+            }
+            block.impose_fixed(own);
+        }
+        values
+    }
+
+    /// The values that have names.
+    pub(crate) fn reported<T: Clone>(&self, values: &[T]) -> Vec<T> {
+        self.named().map(|(parameter, _)| values[parameter].clone()).collect()
+    }
+}

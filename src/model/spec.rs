@@ -1,0 +1,149 @@
+//! The description of a model that users write: in Rust, as options or as a TOML file.
+
+use super::{Order, Setting};
+use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// The built-in emission families.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum FamilyName {
+    /// Symbols from an alphabet
+    Categorical,
+    /// Counts, with an optional exposure
+    Poisson,
+    /// Successes in a number of trials
+    Binomial,
+    /// Measurements; sampled or by maximum likelihood
+    Normal,
+    /// Overdispersed counts; maximum likelihood only
+    NegativeBinomial,
+    /// Positive measurements; maximum likelihood only
+    Gamma,
+}
+
+/// The distribution of each sequence's first state.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "kebab-case")]
+pub enum Start {
+    /// A parameter, with a uniform prior
+    #[default]
+    Estimated,
+    /// Equal probabilities
+    Uniform,
+    /// The stationary distribution of the transitions; maximum likelihood only
+    Stationary,
+}
+
+/// A model as a user describes it. Whatever is left out gets its default from the data.
+///
+/// ```
+/// use exact_hmm::{Data, Model, Spec};
+///
+/// let spec = Spec::from_toml("states = 2\n[fixed]\n'transition[1,0]' = 0")?;
+/// let model = Model::new(&spec, &Data::from_values([0, 0, 1, 1]))?;
+/// assert_eq!(model.free_parameters(), 4);
+/// # Ok::<(), exact_hmm::Error>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Spec {
+    /// The emission family (default: categorical, for text or at most two distinct values)
+    #[cfg_attr(feature = "cli", arg(long, ignore_case = true))]
+    pub family: Option<FamilyName>,
+    /// The alphabet, in order (default: the values seen, sorted)
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_delimiter = ',', value_name = "A,B,C", allow_hyphen_values = true)
+    )]
+    #[serde(deserialize_with = "super::settings::labels")]
+    pub symbols: Option<Vec<String>>,
+    /// The number of hidden states (default: 2)
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub states: Option<usize>,
+    /// How many earlier symbols an emission depends on (default: 0)
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub memory: Option<usize>,
+    /// Condition on so many first symbols of each sequence (default: the memory)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "STEPS"))]
+    pub condition_on: Option<usize>,
+    /// The distribution of the first state (default: estimated)
+    #[cfg_attr(feature = "cli", arg(long, ignore_case = true))]
+    pub start: Option<Start>,
+    /// What labels the states: emission, emission:SYMBOL, emission:PREVIOUS,SYMBOL, persistence or
+    /// none (default: emission, or none where the model or the data tell the states apart)
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub order: Option<Order>,
+    /// The Dirichlet weight on the diagonal of the transitions (default: 1)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A", allow_negative_numbers = true))]
+    pub prior_stay: Option<f64>,
+    /// The Dirichlet weight off the diagonal (default: 1)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "B", allow_negative_numbers = true))]
+    pub prior_switch: Option<f64>,
+    /// The symmetric Dirichlet or Beta weight of emission probabilities (default: 1)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A", allow_negative_numbers = true))]
+    pub prior_emission: Option<f64>,
+    /// The Gamma prior of Poisson rates (default: shape 1, with about the data's mean)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "SHAPE,RATE", value_parser = numbers::<2>, allow_hyphen_values = true))]
+    pub prior_rate: Option<[f64; 2]>,
+    /// The normal-inverse-gamma prior of normal emissions (default: scaled to the data)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "MEAN,WEIGHT,SHAPE,SCALE", value_parser = numbers::<4>, allow_hyphen_values = true))]
+    pub prior_normal: Option<[f64; 4]>,
+    /// Priors by parameter name, or by the start of a name such as `transition[0]`.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub prior: BTreeMap<String, Setting>,
+    /// Fixed values and structural zeros, by name as in `prior`.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub fixed: BTreeMap<String, Setting>,
+    /// The first starting values of maximum likelihood, by name as in `prior`.
+    #[cfg_attr(feature = "cli", arg(skip))]
+    pub initial: BTreeMap<String, Setting>,
+}
+
+#[cfg(feature = "cli")]
+fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
+    let numbers: Result<Vec<f64>, _> = text.split(',').map(|part| part.trim().parse()).collect();
+    let numbers = numbers.ok().and_then(|numbers| numbers.try_into().ok());
+    numbers.ok_or(format!("expected {N} numbers with commas between"))
+}
+
+impl Spec {
+    /// Reads a model file.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        toml::from_str(text).map_err(|error| Error::Invalid(error.to_string().trim_end().into()))
+    }
+
+    /// This description, with what it leaves out taken from another.
+    pub fn or(self, other: Self) -> Self {
+        let merged = |first: BTreeMap<_, _>, second: BTreeMap<_, _>| {
+            second.into_iter().chain(first).collect()
+        };
+        Self {
+            family: self.family.or(other.family),
+            symbols: self.symbols.or(other.symbols),
+            states: self.states.or(other.states),
+            memory: self.memory.or(other.memory),
+            condition_on: self.condition_on.or(other.condition_on),
+            start: self.start.or(other.start),
+            order: self.order.or(other.order),
+            prior_stay: self.prior_stay.or(other.prior_stay),
+            prior_switch: self.prior_switch.or(other.prior_switch),
+            prior_emission: self.prior_emission.or(other.prior_emission),
+            prior_rate: self.prior_rate.or(other.prior_rate),
+            prior_normal: self.prior_normal.or(other.prior_normal),
+            prior: merged(self.prior, other.prior),
+            fixed: merged(self.fixed, other.fixed),
+            initial: merged(self.initial, other.initial),
+        }
+    }
+
+    /// Fixes the parameters whose names start with `name`.
+    pub fn fix(mut self, name: &str, value: impl Into<Setting>) -> Self {
+        self.fixed.insert(name.into(), value.into());
+        self
+    }
+}

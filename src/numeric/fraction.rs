@@ -1,0 +1,77 @@
+//! The integers behind exact fractions: num-bigint's, or GMP's with the feature `gmp`.
+
+use num_bigint::BigInt;
+use num_rational::BigRational;
+
+pub use backend::{Int, gcd, int_of_limbs};
+
+#[cfg(not(feature = "gmp"))]
+mod backend {
+    pub type Int = num_bigint::BigInt;
+
+    /// Euclid's algorithm: num-bigint's own binary one is slow on numbers of unequal size.
+    pub fn gcd(a: &Int, b: &Int) -> Int {
+        let (mut a, mut b) = (a.clone(), b.clone());
+        while b.bits() > 0 {
+            a %= &b;
+            std::mem::swap(&mut a, &mut b);
+        }
+        a
+    }
+
+    /// Sets `int` from its 32-bit digits, least significant first.
+    pub fn int_of_limbs(int: &mut Int, limbs: &[u32]) {
+        int.assign_from_slice(num_bigint::Sign::Plus, limbs);
+    }
+
+    pub fn limbs(int: &Int) -> Vec<u32> {
+        int.to_u32_digits().1
+    }
+}
+
+#[cfg(feature = "gmp")]
+mod backend {
+    use rug::integer::Order;
+
+    pub type Int = rug::Integer;
+
+    pub fn gcd(a: &Int, b: &Int) -> Int {
+        a.clone().gcd(b)
+    }
+
+    /// Sets `int` from its 32-bit digits, least significant first.
+    pub fn int_of_limbs(int: &mut Int, limbs: &[u32]) {
+        int.assign_digits(limbs, Order::Lsf);
+    }
+
+    pub fn limbs(int: &Int) -> Vec<u32> {
+        int.to_digits(Order::Lsf)
+    }
+}
+
+/// The non-negative fraction `top / bottom`, in lowest terms.
+pub fn fraction_of(top: &Int, bottom: &Int) -> BigRational {
+    let divisor = gcd(top, bottom);
+    let reduced = |int: &Int| {
+        BigInt::from_slice(num_bigint::Sign::Plus, &backend::limbs(&(int.clone() / &divisor)))
+    };
+    BigRational::new_raw(reduced(top), reduced(bottom))
+}
+
+/// The numerator and denominator of a non-negative fraction.
+pub fn ratio_of(fraction: &BigRational) -> (Int, Int) {
+    let convert = |big: &BigInt| {
+        let mut int = Int::default();
+        int_of_limbs(&mut int, &big.to_u32_digits().1);
+        int
+    };
+    (convert(fraction.numer()), convert(fraction.denom()))
+}
+
+/// The shortest decimal that rounds to a finite `value`, so that 0.05 is exactly 1/20.
+pub fn decimal(value: f64) -> BigRational {
+    let text = value.to_string();
+    let (whole, places) = text.split_once('.').unwrap_or((&text, ""));
+    let digits: BigInt = format!("{whole}{places}").parse().expect("a finite float prints digits");
+    BigRational::new(digits, BigInt::from(10).pow(places.len() as u32))
+}

@@ -1,0 +1,17 @@
+//! Numbers and special functions that know nothing of hidden Markov models.
+
+mod fraction;
+mod law;
+mod random;
+mod root;
+mod special;
+mod summary;
+mod wide;
+
+pub use fraction::{Int, decimal, fraction_of, gcd, int_of_limbs, ratio_of};
+pub use law::{Law, Point};
+pub use random::{Random, pick, stream};
+pub use root::{least_whole, solve};
+pub use special::{digamma, ln_choose, ln_gamma, ln_stirling_error, normal_cdf, normal_quantile};
+pub use summary::{BATCHES, Measured, ln_mean_exp, mean, quantile, sorted, variance};
+pub use wide::Wide;

@@ -1,0 +1,76 @@
+//! Summaries of samples.
+
+/// How many consecutive batches a sample is cut into to measure its Monte Carlo error.
+pub const BATCHES: usize = 20;
+
+/// A number with its Monte Carlo standard error, if it has one.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Measured {
+    /// The number.
+    pub value: f64,
+    /// `None` if the number is exact to rounding.
+    pub mc_error: Option<f64>,
+}
+
+impl Measured {
+    pub(crate) fn exact(value: f64) -> Self {
+        Self { value, mc_error: None }
+    }
+
+    /// The mean of nearly independent values. A single value counts as exact.
+    pub(crate) fn average(values: &[f64]) -> Self {
+        let error = || (variance(values) / values.len() as f64).sqrt();
+        Self { value: mean(values), mc_error: (values.len() > 1).then(error) }
+    }
+
+    /// A statistic of a sample, with the error that its spread over batches implies.
+    pub(crate) fn batched<T>(sample: &[T], statistic: impl Fn(&[T]) -> f64) -> Self {
+        let batches: Vec<f64> =
+            sample.chunks(sample.len().div_ceil(BATCHES)).map(&statistic).collect();
+        Self { value: statistic(sample), ..Self::average(&batches) }
+    }
+
+    /// The difference from an independent number.
+    pub(crate) fn minus(self, other: Self) -> Self {
+        let errors = [self.mc_error, other.mc_error];
+        Self {
+            value: self.value - other.value,
+            mc_error: errors.into_iter().flatten().reduce(f64::hypot),
+        }
+    }
+}
+
+pub fn mean(values: &[f64]) -> f64 {
+    // Summing differences makes the mean of a constant exact.
+    let first = values.first().copied().filter(|first| first.is_finite()).unwrap_or(0.0);
+    first + values.iter().map(|value| value - first).sum::<f64>() / values.len() as f64
+}
+
+/// The unbiased sample variance, or zero for a single value.
+pub fn variance(values: &[f64]) -> f64 {
+    let mean = mean(values);
+    values.iter().map(|value| (value - mean).powi(2)).sum::<f64>()
+        / (values.len().max(2) - 1) as f64
+}
+
+pub fn sorted(values: &[f64]) -> Vec<f64> {
+    let mut sorted = values.to_vec();
+    sorted.sort_unstable_by(f64::total_cmp);
+    sorted
+}
+
+/// The least value with at least a share `p` of the sample at or below it.
+pub fn quantile(values: &[f64], p: f64) -> f64 {
+    let rank = ((p * values.len() as f64).ceil() as usize).clamp(1, values.len()) - 1;
+    *values.to_vec().select_nth_unstable_by(rank, f64::total_cmp).1
+}
+
+/// `ln(mean(e^x))`.
+pub fn ln_mean_exp(logs: &[f64]) -> f64 {
+    let top = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    if top.is_infinite() {
+        return top;
+    }
+    let near = logs.iter().map(|log| log - top).filter(|gap| *gap > -50.0);
+    top + (near.map(f64::exp).sum::<f64>() / logs.len() as f64).ln()
+}

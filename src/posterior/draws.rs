@@ -1,0 +1,85 @@
+//! Independent draws from the mixture: a cell of the table, then the parameters given it.
+
+use super::Exact;
+use crate::model::Model;
+use crate::numeric::{Random, Wide};
+use crate::{Error, Monitor, Result};
+use rand_distr::Distribution;
+use rand_distr::weighted::WeightedAliasIndex;
+
+/// The most draws that are tried in order to keep those that satisfy an order.
+const MOST_TRIED: f64 = 3e7;
+const BATCH: usize = 1 << 20;
+
+impl Exact {
+    /// Draws all values `count` times, one draw after another. Costs one pass over the table for
+    /// each million.
+    pub fn draws(
+        &self,
+        model: &Model,
+        count: usize,
+        random: &mut Random,
+        monitor: &Monitor,
+    ) -> Result<Vec<f64>> {
+        let (table, restriction) = (&self.table, &self.mixture.restriction);
+        let (mut chain, mut shares, mut kept_share) =
+            (&self.mixture.integrated[0].weights, self.mixture.shares[1].clone(), 1.0);
+        // Sorting a draw orders it where the states are alike. Otherwise those out of order go.
+        let unrestricted: [Vec<Wide>; 2];
+        if self.truncates() {
+            unrestricted = [0, 1].map(|index| self.side(model, index).weights());
+            let margins = table.margins(&unrestricted[0], &unrestricted[1]);
+            shares = margins
+                .emission
+                .iter()
+                .zip(&unrestricted[1])
+                .map(|(&rest, &own)| (rest * own / margins.total).to_f64())
+                .collect();
+            (chain, kept_share) = (&unrestricted[0], (self.mixture.total / margins.total).to_f64());
+            if count as f64 > MOST_TRIED * kept_share.max(1e-300) && kept_share < 0.1 {
+                return Err(Error::TooLarge(format!(
+                    "the order {} has a posterior probability of only {kept_share:.1e}, too little to draw from",
+                    restriction.order
+                )));
+            }
+        }
+        let emissions = WeightedAliasIndex::new(shares).expect("the shares sum to 1");
+        let units: Vec<f64> = table
+            .walk()
+            .scales
+            .iter()
+            .cycle()
+            .take(table.emissions.width())
+            .map(|scale| scale.recip())
+            .collect();
+        let (split, mut values) = (model.transitions().end, vec![0.0; model.value_count()]);
+        let (mut draws, wanted) = (Vec::with_capacity(count * values.len()), count * values.len());
+        while draws.len() < wanted {
+            monitor.report("drawing", draws.len() as f64 / wanted as f64)?;
+            let tries =
+                (((wanted - draws.len()) / values.len()) as f64 / kept_share).ceil() as usize;
+            let chosen: Vec<u32> =
+                (0..tries.min(BATCH)).map(|_| emissions.sample(random) as u32).collect();
+            for (&e, c) in chosen.iter().zip(table.draw_chains(chain, &chosen, random)) {
+                let (chain, emission) =
+                    (table.chains.get(c as usize), table.emissions.get(e as usize));
+                let statistic = |at: usize| {
+                    at.checked_sub(split).map_or_else(
+                        || f64::from(chain[at]),
+                        |at| f64::from(emission[at]) * units[at],
+                    )
+                };
+                model.draw(statistic, &mut values, random);
+                if restriction.holds(&values) {
+                    draws.extend_from_slice(&values);
+                } else if self.exchangeable {
+                    let first = draws.len();
+                    draws.resize(first + values.len(), 0.0);
+                    model.relabel(&values, &restriction.sources(&values), &mut draws[first..]);
+                }
+            }
+        }
+        draws.truncate(wanted);
+        Ok(draws)
+    }
+}

@@ -1,0 +1,268 @@
+//! The exact posterior: a table of counts times the integrals, which is a finite mixture.
+
+mod draws;
+mod next;
+mod plan;
+
+pub use plan::Plan;
+
+use crate::Budget;
+use crate::count::{Precision, Table};
+use crate::error::{Result, ensure};
+use crate::integral::{GRID_ERROR, Integrated, Marginal, Side, prior_chance};
+use crate::model::{Coded, Model, Restriction};
+use crate::numeric::Wide;
+
+/// Sides with fewer statistics are integrated on one thread.
+const PARALLEL_STATISTICS: usize = 30_000;
+
+/// The posterior under one restriction.
+#[derive(Debug)]
+pub struct Mixture {
+    pub restriction: Restriction,
+    integrated: [Integrated; 2],
+    /// The posterior probability of each statistic of each side.
+    shares: [Vec<f64>; 2],
+    total: Wide,
+    /// The mean and variance of every value.
+    pub moments: Vec<(f64, f64)>,
+}
+
+#[derive(Debug)]
+pub struct Exact {
+    pub table: Table,
+    pub mixture: Mixture,
+    exchangeable: bool,
+    pub ln_evidence: f64,
+}
+
+fn side<'a>(
+    model: &'a Model,
+    table: &'a Table,
+    restriction: &'a Restriction,
+    side: usize,
+) -> Side<'a> {
+    Side::new(
+        model,
+        side,
+        [&table.chains, &table.emissions][side],
+        &table.walk().scales,
+        restriction,
+    )
+}
+
+/// Does something for the chain and for the emissions.
+fn both<T: Send>(table: &Table, work: impl Fn(usize) -> T + Sync) -> [T; 2] {
+    match table.chains.len() + table.emissions.len() < PARALLEL_STATISTICS {
+        true => [0, 1].map(work),
+        false => rayon::join(|| work(0), || work(1)).into(),
+    }
+}
+
+impl Mixture {
+    fn new(model: &Model, table: &Table, restriction: Restriction) -> Result<Self> {
+        let side = |index| side(model, table, &restriction, index);
+        let integrated = both(table, |index| side(index).integrate());
+        let margins = table.margins(&integrated[0].weights, &integrated[1].weights);
+        ensure!(
+            !margins.total.is_zero(),
+            "the data are impossible under the model and the order {}",
+            restriction.order
+        );
+        let inverse = Wide::ONE / margins.total;
+        let emission = margins
+            .emission
+            .iter()
+            .zip(&integrated[1].weights)
+            .map(|(&rest, &own)| Wide::product([rest, own, inverse].into_iter()).to_f64());
+        let shares = [margins.chain, emission.collect()];
+        let moments =
+            both(table, |index| side(index).moments(&integrated[index], &shares[index])).concat();
+        Ok(Self { restriction, integrated, shares, total: margins.total, moments })
+    }
+
+    fn variance(&self) -> f64 {
+        self.moments.iter().map(|(_, variance)| variance).sum()
+    }
+}
+
+impl Exact {
+    /// Counts and integrates. A plan that extends a table needs that table.
+    pub fn new(
+        model: &Model,
+        coded: &Coded,
+        plan: Plan,
+        earlier: Option<&Self>,
+        budget: &Budget,
+    ) -> Result<Self> {
+        let table = match earlier.filter(|_| plan.extends) {
+            Some(earlier) => earlier.table.extended(plan.walk, &budget.monitor)?,
+            None => Table::new(plan.walk, plan.cost.layout, Precision::Float, &budget.monitor)?,
+        };
+        let mut best: Option<Mixture> = None;
+        for restriction in plan.restrictions {
+            budget.monitor.check()?;
+            let mixture = Mixture::new(model, &table, restriction)?;
+            // The margin keeps rounding from choosing between orders that are equally good.
+            if best.as_ref().is_none_or(|best| mixture.variance() < best.variance() * (1.0 - 1e-9))
+            {
+                best = Some(mixture);
+            }
+        }
+        let mixture = best.expect("there is always a restriction");
+        let ln_evidence = ln_evidence(model, coded, &mixture);
+        let exact =
+            Self { table, mixture, exchangeable: model.is_exchangeable(coded), ln_evidence };
+        ensure!(
+            exact.error_bound(model) < 1e-3,
+            "the data and the priors all but rule out the order {}; use another, or none",
+            exact.mixture.restriction.order
+        );
+        Ok(exact)
+    }
+
+    fn side<'a>(&'a self, model: &'a Model, index: usize) -> Side<'a> {
+        side(model, &self.table, &self.mixture.restriction, index)
+    }
+
+    /// Whether the order cuts away part of the posterior, rather than only labelling it.
+    fn truncates(&self) -> bool {
+        !self.exchangeable && !self.mixture.restriction.is_none()
+    }
+
+    /// The probability that the unrestricted posterior gives to the order.
+    pub fn order_chance(&self, model: &Model) -> f64 {
+        if !self.truncates() {
+            return (1..=self.mixture.restriction.ascending.len())
+                .map(|k| 1.0 / k as f64)
+                .product();
+        }
+        let [chain, emission] = [0, 1].map(|index| self.side(model, index).weights());
+        (self.mixture.total / self.table.margins(&chain, &emission).total).to_f64()
+    }
+
+    /// A bound on the rounding error of each mean and of the evidence, relative to 1 or to the mean
+    /// if that is larger. `paper-notes/derivations.md` counts the roundings.
+    pub fn error_bound(&self, model: &Model) -> f64 {
+        let walk = self.table.walk();
+        let amounts: f64 = walk
+            .totals()
+            .iter()
+            .zip(&walk.scales)
+            .map(|(&total, scale)| total as f64 / scale)
+            .sum();
+        let roundings = (16 + 2 * model.states()) as f64 * walk.steps.len() as f64
+            + 5.0 * amounts
+            + self.table.longest_sum() as f64
+            + 2048.0;
+        let quadrature = match self.mixture.restriction.ascending.len() {
+            0..=2 => 0.0,
+            _ => {
+                GRID_ERROR
+                    / self
+                        .order_chance(model)
+                        .min(prior_chance(model, &self.mixture.restriction).to_f64())
+            }
+        };
+        roundings * f64::EPSILON + quadrature
+    }
+
+    /// The log evidence of the same table under another prior.
+    pub fn ln_evidence_under(&self, model: &Model, coded: &Coded) -> Result<f64> {
+        Ok(ln_evidence(
+            model,
+            coded,
+            &Mixture::new(model, &self.table, self.mixture.restriction.clone())?,
+        ))
+    }
+
+    /// The distribution of a free parameter, where it has a closed form.
+    pub fn marginal(&self, model: &Model, parameter: usize) -> Option<Marginal> {
+        let index = usize::from(parameter >= model.transitions().end);
+        self.side(model, index).marginal(&self.mixture.shares[index], parameter, self.exchangeable)
+    }
+
+    /// The covariance matrix of some parameters, with a pass over the table for each of the chain's.
+    pub fn covariance(
+        &self,
+        model: &Model,
+        parameters: &[usize],
+        budget: &Budget,
+    ) -> Result<Vec<Vec<f64>>> {
+        let Mixture { integrated, shares, moments, total, .. } = &self.mixture;
+        let side_of = |parameter: usize| usize::from(parameter >= model.transitions().end);
+        let means = |p: usize| self.side(model, side_of(p)).means(&integrated[side_of(p)], p);
+        let mut matrix = vec![vec![0.0; parameters.len()]; parameters.len()];
+        for (i, &p) in parameters.iter().enumerate().filter(|&(_, &p)| model.fixed(p).is_none()) {
+            budget.monitor.report("covariance", i as f64 / parameters.len() as f64)?;
+            // The posterior share of each statistic, times the parameter's deviation given it.
+            let own = means(p);
+            let mut tilted = [Vec::new(), Vec::new()];
+            tilted[side_of(p)] = own
+                .iter()
+                .zip(&shares[side_of(p)])
+                .map(|(mean, share)| share * (mean - moments[p].0))
+                .collect();
+            if side_of(p) == 0 {
+                let chain: Vec<Wide> = integrated[0]
+                    .weights
+                    .iter()
+                    .zip(own)
+                    .map(|(&weight, mean)| weight * mean)
+                    .collect();
+                let rest = self.table.margins(&chain, &integrated[1].weights).emission;
+                let each = rest.into_iter().zip(&integrated[1].weights).zip(&shares[1]);
+                tilted[1] = each
+                    .map(|((rest, &own), share)| {
+                        (rest * own / *total).to_f64() - share * moments[p].0
+                    })
+                    .collect();
+            }
+            matrix[i][i] = moments[p].1;
+            for (j, &q) in parameters
+                .iter()
+                .enumerate()
+                .skip(i + 1)
+                .filter(|&(_, &q)| model.fixed(q).is_none())
+            {
+                let index = side_of(q);
+                let between: f64 = means(q)
+                    .iter()
+                    .zip(&tilted[index])
+                    .map(|(mean, tilt)| (mean - moments[q].0) * tilt)
+                    .sum();
+                let within = (index == side_of(p)).then(|| {
+                    self.side(model, index).covariance_within(
+                        &integrated[index],
+                        &shares[index],
+                        [p, q],
+                    )
+                });
+                matrix[i][j] = between + within.unwrap_or(0.0);
+                matrix[j][i] = matrix[i][j];
+            }
+        }
+        Ok(matrix)
+    }
+
+    /// The probability of each state at each step. See [`Table::occupancy`].
+    pub fn occupancy(&self, spare: f64, budget: &Budget) -> Result<Vec<f64>> {
+        let Mixture { integrated: [chain, emission], total, .. } = &self.mixture;
+        let emission: Vec<Wide> = emission.weights.iter().map(|&weight| weight / *total).collect();
+        self.table.occupancy(&chain.weights, &emission, spare, &budget.monitor)
+    }
+
+    /// The probability of each state at the last step.
+    pub fn last_state(&self, model: &Model) -> Vec<f64> {
+        let mut states = vec![0.0; model.states()];
+        for (chain, share) in self.table.chains.iter().zip(&self.mixture.shares[0]) {
+            states[chain[chain.len() - 1] as usize] += share;
+        }
+        states
+    }
+}
+
+/// The prior is renormalised to the region that the order allows.
+fn ln_evidence(model: &Model, coded: &Coded, mixture: &Mixture) -> f64 {
+    (mixture.total / prior_chance(model, &mixture.restriction)).ln() + coded.ln_constant(model)
+}

@@ -1,0 +1,99 @@
+//! The evidence from draws, by bridge sampling (Meng and Wong, 1996).
+//!
+//! The other end of the bridge is a mixture of posteriors given sampled paths (Frühwirth-Schnatter,
+//! 2004). Both ends are kept to one labelling and the prior is renormalised to it, so the estimate
+//! does not depend on how often the chains switch labels.
+
+use super::CHAINS;
+use super::chain::Target;
+use crate::count::dot;
+use crate::numeric::{Measured, ln_mean_exp, mean, stream};
+use crate::{Monitor, Result};
+use rayon::prelude::*;
+
+const COMPONENTS: usize = 512;
+/// The points on each side of the bridge.
+const POINTS: usize = 4096;
+
+pub fn bridge(
+    target: &Target,
+    draws: &[f64],
+    seed: u64,
+    monitor: &Monitor,
+) -> Result<Option<Measured>> {
+    let (model, width) = (target.model, target.model.value_count());
+    // The first half of each chain builds the mixture, and the second half crosses the bridge.
+    let halves: Vec<&[f64]> = draws.chunks(draws.len() / (2 * CHAINS)).collect();
+    let spaced = |half: usize, wanted: usize| -> Vec<&[f64]> {
+        let own = halves[half..].iter().step_by(2).flat_map(|draws| draws.chunks(width));
+        own.step_by((draws.len() / width / 2).div_ceil(wanted)).collect()
+    };
+    let random = |part: u64, index: usize| stream(seed, part << 32 | index as u64);
+    let component = |(index, values): (usize, &[f64])| {
+        monitor.check()?;
+        let statistic = target.draw_statistic(values, &mut random(1, index));
+        Ok((model.ln_evidence(&statistic), statistic))
+    };
+    let components: Vec<(f64, Vec<f64>)> =
+        spaced(0, COMPONENTS).into_par_iter().enumerate().map(component).collect::<Result<_>>()?;
+    // The log of the posterior over the mixture. The prior cancels.
+    let ln_ratio = |values: &[f64]| {
+        monitor.check()?;
+        let natural = model.natural(values, model.blocks());
+        let each: Vec<f64> = components
+            .iter()
+            .map(|(ln_evidence, statistic)| dot(statistic, &natural) - ln_evidence)
+            .collect();
+        Ok(target.ln_likelihood(values) - ln_mean_exp(&each))
+    };
+    let near: Vec<f64> = spaced(1, POINTS).into_par_iter().map(ln_ratio).collect::<Result<_>>()?;
+    let proposed = |index: usize| {
+        let mut values = vec![0.0; width];
+        model.draw(
+            |at| components[index % components.len()].1[at],
+            &mut values,
+            &mut random(2, index),
+        );
+        ln_ratio(&values)
+    };
+    let far: Vec<f64> = (0..near.len().next_multiple_of(components.len()))
+        .into_par_iter()
+        .map(proposed)
+        .collect::<Result<_>>()?;
+    let terms = |ratios: &[f64], sign: f64, estimate: f64| -> Vec<f64> {
+        ratios.iter().map(|ratio| 1.0 / (1.0 + (sign * (ratio - estimate)).exp())).collect()
+    };
+    let mut estimate = crate::numeric::quantile(&near, 0.5);
+    for _ in 0..100 {
+        let change = (mean(&terms(&far, -1.0, estimate)) / mean(&terms(&near, 1.0, estimate))).ln();
+        estimate += change;
+        if change.abs() < 1e-9 {
+            break;
+        }
+    }
+    let ln_mean = |terms: Measured| Measured {
+        value: 0.0,
+        mc_error: terms.mc_error.map(|error| error / terms.value),
+    };
+    let errors = ln_mean(Measured::average(&terms(&far, -1.0, estimate)))
+        .minus(ln_mean(Measured::batched(&terms(&near, 1.0, estimate), mean)));
+    let ln_evidence = Measured { value: estimate, ..errors }.minus(ln_prior_chance(target, seed));
+    Ok(Some(ln_evidence).filter(|found| found.value.is_finite()))
+}
+
+/// The log of the probability that the unrestricted prior gives to the order.
+fn ln_prior_chance(target: &Target, seed: u64) -> Measured {
+    const TRIES: usize = 200_000;
+    if target.exchangeable || target.restriction.is_none() {
+        return Measured::exact(-crate::numeric::ln_gamma(
+            target.restriction.ascending.len() as f64 + 1.0,
+        ));
+    }
+    let (mut values, mut random) = (vec![0.0; target.model.value_count()], stream(seed, 3 << 32));
+    let holds = |_: &usize| {
+        target.model.draw(|_| 0.0, &mut values, &mut random);
+        target.restriction.holds(&values)
+    };
+    let share = (0..TRIES).filter(holds).count() as f64 / TRIES as f64;
+    Measured { value: share.ln(), mc_error: Some(((1.0 - share) / (share * TRIES as f64)).sqrt()) }
+}
