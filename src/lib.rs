@@ -2,6 +2,8 @@
 
 mod data;
 mod error;
+#[cfg(feature = "read")]
+pub mod read;
 
 pub use data::{Data, MAX_STEPS, Sequence};
 pub use error::{Error, Result};

@@ -1,0 +1,124 @@
+//! Tables with one row for each step.
+
+use super::value::{id, is_digits};
+use super::{BlankLines, Input, column::Column, listed, quoted, steps::Steps, table::Table};
+use crate::{Data, Error, Result};
+
+pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
+    let options = input.options;
+    let find = |name: Option<&String>| name.map(|name| table.column(name, input)).transpose();
+    let (ids, times) = (find(options.id.as_ref())?, find(options.time.as_ref())?);
+    let sizes = find(options.trials.as_ref().or(options.exposure.as_ref()))?;
+    let known = find(options.known.as_ref())?;
+    let others: Vec<usize> = [ids, times, sizes, known].into_iter().flatten().collect();
+    let values = match find(options.column.as_ref())? {
+        Some(column) => column,
+        None => only_column(&table, &others, input)?,
+    };
+    let names = table.names.clone();
+    if others.contains(&values) && known != Some(values) {
+        let name = quoted(&names[values]);
+        return Err(input.error(format!("column {name} is named by --column and another option")));
+    }
+    refuse_packed_digits(&table, input)?;
+
+    let mut steps = Steps::default();
+    let column = |at: usize| Column::named(&names[at]);
+    if table.has_header || names.len() > 1 {
+        steps.values = column(values);
+    }
+    (steps.times, steps.sizes, steps.known) =
+        (times.map(column), sizes.map(column), known.map(column));
+    let last = others.iter().copied().fold(values, usize::max);
+    let one_column = names.iter().filter(|name| !name.is_empty()).count() == 1
+        && table.sample.iter().all(|row| row.filled().count() <= 1);
+    let can_repeat_header = table.has_header && !one_column;
+    let (mut previous, mut skipped) = (table.top, 0);
+    table.for_each_row(input, |row| {
+        let error = |column: usize, problem| {
+            let name = quoted(&names[column]);
+            Error::input(format!("{}, column {name}, row {}", input.name, row.number), problem)
+        };
+        for blank in previous + 1..row.number {
+            match options.blank_lines {
+                Some(BlankLines::Gap) if ids.is_none() && times.is_none() => {
+                    steps.push("", blank, input)?;
+                    steps.sizes.iter_mut().chain(&mut steps.known).for_each(|c| c.push(""));
+                }
+                None if one_column => return Err(input.error_at(blank, UNCLEAR_BLANK)),
+                _ => skipped += 1,
+            }
+        }
+        previous = row.number;
+        if row.len() <= last {
+            return Err(error(last, "the row ends before this column; write NA if it is missing"));
+        }
+        let value = row.cell(values);
+        if value == names[values] && can_repeat_header && row.cells().eq(&names) {
+            return Err(input.error_at(row.number, "the header is repeated here; remove this row"));
+        }
+        if let Some(ids) = ids {
+            match id(row.cell(ids)) {
+                "" => return Err(error(ids, "the id is empty; every row needs one")),
+                id => steps.switch_to(id),
+            }
+        }
+        let extras =
+            [(times, &mut steps.times), (sizes, &mut steps.sizes), (known, &mut steps.known)];
+        for extra in extras {
+            if let (Some(at), Some(column)) = extra {
+                column.push(row.cell(at));
+            }
+        }
+        steps.push(value, row.number, input)
+    })?;
+    if skipped > 0 {
+        let advice = if ids.or(times).is_none() { "; --blank-lines gap keeps them" } else { "" };
+        input.note(format!("blank rows skipped: {skipped}{advice}"));
+    }
+    steps.into_data(input)
+}
+
+const UNCLEAR_BLANK: &str = "a blank line could be a missing value or nothing; \
+                             give --blank-lines gap or --blank-lines skip";
+
+/// The one column that is left for the observations.
+fn only_column(table: &Table, taken: &[usize], input: &mut Input) -> Result<usize> {
+    let has_data = |at: usize| table.sample.iter().any(|row| !row.cell(at).is_empty());
+    let free = (0..table.names.len()).filter(|at| !taken.contains(at));
+    let (named, mut unnamed): (Vec<usize>, Vec<usize>) =
+        free.partition(|&at| table.has_header && !table.names[at].is_empty());
+    unnamed.retain(|&at| has_data(at) || table.names.len() == 1);
+    let names = listed(&table.names);
+    match (&named[..], &unnamed[..]) {
+        (&[only], []) | ([], &[only]) => Ok(only),
+        (&[only], [0]) => {
+            input.note("skipped the first column, which has no name");
+            Ok(only)
+        }
+        ([], []) => Err(input.error(format!("no column is left for observations among {names}"))),
+        _ if table.has_header => Err(input.error(format!(
+            "choose the observations with --column; the columns are {names}. \
+             If each row is a sequence, give --wide"
+        ))),
+        _ => Err(input.error(format!(
+            "there is no header, so choose the observations by position with --column: {names}. \
+             If each row is a sequence, give --wide; for decimal commas, --decimal comma"
+        ))),
+    }
+}
+
+/// Refuses lines such as `0110100`, which are unlikely to be one number each.
+fn refuse_packed_digits(table: &Table, input: &Input) -> Result<()> {
+    let mut cells = table.sample.iter().map(|row| row.cell(0));
+    let long = |cell: &str| cell.len() > 15 || cell.len() > 2 && cell.starts_with('0');
+    let packed = table.names.len() == 1
+        && input.options.separator.is_none()
+        && !table.has_header
+        && cells.clone().all(is_digits)
+        && (cells.clone().any(long) || cells.all(|c| c.len() > 3 && c.bytes().all(|b| b <= b'1')));
+    match table.sample.first() {
+        Some(row) if packed => Err(input.error_at(row.number, super::bare::unclear(row.cell(0)))),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,165 @@
+//! What the user can say about a file.
+
+use crate::{Result, error::ensure};
+
+/// Which parts of a file to read, and how to settle what the file leaves open.
+#[derive(Debug, Clone, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
+pub struct ReadOptions {
+    /// The column of observations, if there are several columns
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub column: Option<String>,
+    /// The column that says which sequence a row belongs to
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub id: Option<String>,
+    /// Read each row as a sequence
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub wide: bool,
+    /// With --wide: no column is an id, even if one looks like it
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub no_id: bool,
+    /// The column of times or dates to sort by; a skipped step is a missing value
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub time: Option<String>,
+    /// The time between steps, such as 1, day, month or "2 weeks" (default: the smallest seen)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "STEP"))]
+    pub time_step: Option<String>,
+    /// The column of binomial trials
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub trials: Option<String>,
+    /// The column of Poisson exposures
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub exposure: Option<String>,
+    /// The column of known states, counted from 0 and empty where unknown
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub known: Option<String>,
+    /// More spellings of a missing value, such as -99,?
+    #[cfg_attr(
+        feature = "cli",
+        arg(long, value_name = "TEXT", value_delimiter = ',', allow_hyphen_values = true)
+    )]
+    pub missing: Vec<String>,
+    /// The sheet of a workbook (default: the first with data)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub sheet: Option<String>,
+    /// The encoding of text that is not Unicode, such as windows-1252
+    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
+    pub encoding: Option<String>,
+    /// What separates the values; with none, each character is a value
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub separator: Option<Separator>,
+    /// The number of rows above the table
+    #[cfg_attr(feature = "cli", arg(long, value_name = "ROWS"))]
+    pub skip: Option<u32>,
+    /// Whether the first row names the columns; if not, they are named 1, 2, 3 and so on
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub header: Option<Header>,
+    /// Whether a blank line between rows is a missing value or nothing
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub blank_lines: Option<BlankLines>,
+    /// The decimal mark, for numbers such as 1,234
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub decimal: Option<Decimal>,
+    /// Whether the day or the month comes first, for dates such as 01/02/2024
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub date_order: Option<DateOrder>,
+}
+
+impl ReadOptions {
+    /// The names of the columns that the user asked for.
+    pub(super) fn named_columns(&self) -> impl Iterator<Item = &str> {
+        [&self.column, &self.id, &self.time, &self.trials, &self.exposure, &self.known]
+            .into_iter()
+            .filter_map(Option::as_deref)
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        ensure!(
+            self.trials.is_none() || self.exposure.is_none(),
+            "give --trials or --exposure, not both"
+        );
+        ensure!(self.time_step.is_none() || self.time.is_some(), "--time-step needs --time");
+        ensure!(!self.no_id || self.id.is_none(), "give --id or --no-id, not both");
+        ensure!(
+            !self.wide || self.named_columns().count() == self.id.iter().count(),
+            "--wide reads every column but the id as observations, so it does not go with \
+             --column, --time, --trials, --exposure or --known"
+        );
+        ensure!(
+            self.separator != Some(Separator::None) || self.named_columns().next().is_none(),
+            "--separator none leaves no columns to name"
+        );
+        Ok(())
+    }
+}
+
+/// What separates the values on a line.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[expect(missing_docs, reason = "the names say it, and docs would lengthen --help")]
+pub enum Separator {
+    #[cfg_attr(feature = "cli", value(alias = ","))]
+    Comma,
+    #[cfg_attr(feature = "cli", value(alias = ";"))]
+    Semicolon,
+    #[cfg_attr(feature = "cli", value(aliases = ["\t", "\\t"]))]
+    Tab,
+    #[cfg_attr(feature = "cli", value(alias = "|"))]
+    Pipe,
+    #[cfg_attr(feature = "cli", value(alias = " "))]
+    Space,
+    None,
+}
+
+impl Separator {
+    pub(super) fn byte(self) -> Option<u8> {
+        match self {
+            Self::Comma => Some(b','),
+            Self::Semicolon => Some(b';'),
+            Self::Tab => Some(b'\t'),
+            Self::Pipe => Some(b'|'),
+            Self::Space => Some(b' '),
+            Self::None => None,
+        }
+    }
+}
+
+/// Whether the first row names the columns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Header {
+    /// The first row holds names
+    Yes,
+    /// The first row holds data
+    No,
+}
+
+/// What a blank line between rows stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum BlankLines {
+    /// A missing value
+    Gap,
+    /// Nothing
+    Skip,
+}
+
+/// The decimal mark. The other mark may group thousands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Decimal {
+    /// 1,234.5
+    Point,
+    /// 1.234,5
+    Comma,
+}
+
+/// The order of a date that ends with its year.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum DateOrder {
+    /// Day, month, year
+    Dmy,
+    /// Month, day, year
+    Mdy,
+}

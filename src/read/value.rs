@@ -1,0 +1,87 @@
+//! What a single cell means.
+
+use super::Decimal;
+
+const MISSING: [&str; 7] = ["", "NA", "NaN", "N/A", "#N/A", "<NA>", "null"];
+
+/// The meaning of one cell.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Value {
+    /// An empty cell, or `NA`, `NaN`, `N/A`, `#N/A`, `<NA>` or `null` in any letter case.
+    Missing,
+    /// A finite number.
+    Number(f64),
+    /// Anything else, trimmed.
+    Text(String),
+}
+
+/// Reads one cell. `1,5` is text, because only a whole column shows what its commas mean.
+pub fn read_value(text: &str) -> Value {
+    let cell = trim(text);
+    match number(cell) {
+        Some(number) => Value::Number(number),
+        None if is_missing(cell) => Value::Missing,
+        None => Value::Text(cell.to_owned()),
+    }
+}
+
+/// A cell without the spaces and quotes around it.
+#[inline]
+pub(super) fn trim(cell: &str) -> &str {
+    let plain = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
+    if plain(cell.as_bytes().first()) && plain(cell.as_bytes().last()) {
+        return cell;
+    }
+    let cell = cell.trim_matches(|c: char| c.is_whitespace() || "\u{feff}\u{200b}".contains(c));
+    let inside = |quote| cell.strip_prefix(quote)?.strip_suffix(quote);
+    inside('"').or_else(|| inside('\'')).map_or(cell, str::trim)
+}
+
+pub(super) fn is_missing(cell: &str) -> bool {
+    MISSING.iter().any(|spelling| spelling.eq_ignore_ascii_case(cell))
+}
+
+pub(super) fn is_number(cell: &str) -> bool {
+    [Decimal::Point, Decimal::Comma].into_iter().any(|mark| local_number(cell, mark).is_some())
+}
+
+pub(super) fn is_text(cell: &str) -> bool {
+    !is_missing(cell) && !is_number(cell)
+}
+
+pub(super) fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// A finite number, written as programs write it.
+#[inline]
+pub(super) fn number(cell: &str) -> Option<f64> {
+    // Most observations are small counts, and whole numbers parse faster.
+    let whole = cell.parse::<u32>().ok().map(f64::from);
+    whole.or_else(|| cell.parse().ok().filter(|number: &f64| number.is_finite()))
+}
+
+/// A finite number, written as people write it: `1.234,5`, `1 234`, `−2` or `３`.
+pub(super) fn local_number(cell: &str, decimal: Decimal) -> Option<f64> {
+    let (mark, thousands) = if decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
+    let ascii = |c| match c {
+        '−' => '-',
+        '０'..='９' => char::from(b'0' + (c as u32 - '０' as u32) as u8),
+        ' ' | '\u{a0}' | '\u{202f}' | '\'' | '’' => thousands,
+        c => c,
+    };
+    let cell: String = cell.chars().map(ascii).collect();
+    let (whole, fraction) = cell.split_at(cell.find(mark).unwrap_or(cell.len()));
+    if let Some((first, rest)) = whole.trim_start_matches(['-', '+']).split_once(thousands) {
+        let leads = is_digits(first) && first.len() <= 3 && !first.starts_with('0');
+        if !leads || !rest.split(thousands).all(|group| is_digits(group) && group.len() == 3) {
+            return None;
+        }
+    }
+    number(&(whole.replace(thousands, "") + &fraction.replacen(mark, ".", 1)))
+}
+
+/// An id, without the `.0` that some programs add to whole numbers.
+pub(super) fn id(cell: &str) -> &str {
+    cell.strip_suffix(".0").filter(|whole| is_digits(whole)).unwrap_or(cell)
+}
