@@ -12,13 +12,32 @@ fn main() {
         .warm_up_time(Duration::from_millis(300))
         .measurement_time(Duration::from_secs(2))
         .configure_from_args();
-    let row = |t: u64| {
-        let random = t.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40;
-        format!("s{},{t},{},{}\n", t / 1000, random % 30, ["no", "yes"][random as usize % 2])
-    };
-    let text = "id,t,count,wet\n".to_owned() + &(0..ROWS).map(row).collect::<String>();
+    let count = |t: u64| (t.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) % 30;
+    let wet = |t: u64| if count(t) < 15 { "no" } else { "yes" };
+    let column = |name: &str| ReadOptions { column: Some(name.into()), ..ReadOptions::default() };
 
-    let mut group = criterion.benchmark_group("read");
+    let series = file("t,count", |t| format!("{t},{}", count(t)));
+    compare(&mut criterion, "series", &series, &[("numbers", column("count"))]);
+
+    let panel = file("id,t,count,wet", |t| format!("s{},{t},{},{}", t / 1000, count(t), wet(t)));
+    let by_id = ReadOptions { id: Some("id".into()), ..column("count") };
+    let by_time = ReadOptions { time: Some("t".into()), ..by_id.clone() };
+    let cases = [
+        ("numbers", column("count")),
+        ("labels", column("wet")),
+        ("id", by_id),
+        ("id, time", by_time),
+    ];
+    compare(&mut criterion, "panel", &panel, &cases);
+    criterion.final_summary();
+}
+
+fn file(header: &str, row: impl Fn(u64) -> String) -> String {
+    (0..ROWS).fold(format!("{header}\n"), |text, t| text + &row(t) + "\n")
+}
+
+fn compare(criterion: &mut Criterion, name: &str, text: &str, cases: &[(&str, ReadOptions)]) {
+    let mut group = criterion.benchmark_group(name);
     group.throughput(Throughput::Elements(ROWS));
     group.bench_function("bare csv loop", |bencher| {
         bencher.iter(|| {
@@ -29,19 +48,10 @@ fn main() {
             }
         })
     });
-    let cases = [
-        ("numbers", "count", None, None),
-        ("labels", "wet", None, None),
-        ("numbers by id", "count", Some("id"), None),
-        ("numbers by id and time", "count", Some("id"), Some("t")),
-    ];
-    for (name, column, id, time) in cases {
-        let (column, id, time) = (Some(column.into()), id.map(Into::into), time.map(Into::into));
-        let options = ReadOptions { column, id, time, ..ReadOptions::default() };
-        group.bench_function(name, |bencher| {
-            bencher.iter(|| read_bytes(text.as_bytes(), "big.csv", &options).unwrap())
+    for (case, options) in cases {
+        group.bench_function(*case, |bencher| {
+            bencher.iter(|| read_bytes(text.as_bytes(), name, options).unwrap())
         });
     }
     group.finish();
-    criterion.final_summary();
 }

@@ -1,10 +1,9 @@
 //! Placing times on equally spaced steps.
 
-use super::time::{Style, Times};
+use super::scale::{Scale, describe, label, natural_scale, positions, read_step};
+use super::time::Times;
 use super::{Input, column::Column, quoted};
-use crate::{Error, MAX_STEPS, Result};
-use jiff::civil::DateTime;
-use jiff::{SignedDuration, Span, SpanRelativeTo, Unit};
+use crate::{MAX_STEPS, Result};
 
 /// Stands for a step that has no row.
 pub(super) const SKIPPED: usize = usize::MAX;
@@ -12,7 +11,6 @@ pub(super) const SKIPPED: usize = usize::MAX;
 const MAX_SKIPPED: f64 = 1e6;
 /// How far a time may lie from its step, in steps. Decimal years such as 1947.083 are rounded.
 const TOLERANCE: f64 = 0.02;
-const DAY: f64 = 86_400.0;
 
 /// One sequence in time order.
 #[derive(Default)]
@@ -20,14 +18,6 @@ pub(super) struct Grid {
     /// The index of each step's row, or [`SKIPPED`].
     pub steps: Vec<usize>,
     pub labels: Vec<String>,
-}
-
-/// What the positions of times are counted in.
-#[derive(Clone, Copy, PartialEq)]
-enum Scale {
-    Number,
-    Months,
-    Seconds,
 }
 
 /// Sorts the rows of each sequence by time, and fills in the steps that they skip.
@@ -72,7 +62,12 @@ pub(super) fn lay_out(
     let slack = if scale == Scale::Number && step.fract() != 0.0 { TOLERANCE } else { 1e-4 };
     let step_text = describe(step, scale);
     let regular = |pair| span(pair) >= 1.0 && (gap(pair) / step - span(pair)).abs() <= slack;
-    let advice = "give --time-step, or leave out --time to use the rows as they stand";
+    let like_serials = scale == Scale::Number && positions.iter().all(|p| (2e4..6e4).contains(p));
+    let advice = if like_serials {
+        "if these are a spreadsheet's day numbers, format them as dates; else give --time-step"
+    } else {
+        "give --time-step, or leave out --time to use the rows as they stand"
+    };
     if let Some(pair) = pairs().find(|&pair| !regular(pair)) {
         let relation = format!("is irregular: not a whole number of steps of {step_text} after");
         return Err(error(pair, &relation, advice));
@@ -104,6 +99,9 @@ pub(super) fn lay_out(
     if sorted {
         input.notes.push(format!("{source}: sorted the rows by time"));
     }
+    if given.is_none() && closest.is_some() && !scale.usual_steps().contains(&step) {
+        input.notes.push(format!("{source}: took the step to be {step_text}; see --time-step"));
+    }
     if let Some(first) = first_skipped {
         input.notes.push(format!(
             "{source}: skipped steps of {step_text} read as missing: {skipped}, the first at {first}"
@@ -121,91 +119,4 @@ pub(super) fn lay_out(
         grid
     };
     Ok(sequences.iter().map(fill).collect())
-}
-
-/// The scale and size of a step such as `5`, `month` or `2 weeks`.
-fn read_step(text: &str, times: &Times) -> Result<(Scale, f64)> {
-    let of_dates = || {
-        let span: Span = match text.trim() {
-            "quarter" => "3 months".parse().ok()?,
-            text => text.parse().or_else(|_| format!("1 {text}").parse()).ok()?,
-        };
-        let months = i32::from(span.get_years()) * 12 + span.get_months();
-        let days = SpanRelativeTo::days_are_24_hours();
-        match (months, span.years(0).months(0).total((Unit::Second, days)).ok()?) {
-            (0, seconds) => Some((Scale::Seconds, seconds)),
-            (months, seconds) => (seconds == 0.0).then_some((Scale::Months, months.into())),
-        }
-    };
-    let (step, example) = match times {
-        Times::Numbers(_) => (super::value::number(text).map(|n| (Scale::Number, n)), "1"),
-        Times::Dates(..) => (of_dates(), "day, month, quarter or \"2 weeks\""),
-    };
-    step.filter(|&(_, size)| size > 0.0).ok_or_else(|| {
-        Error::Invalid(format!(
-            "--time-step {text:?} does not suit the times; give one like {example}"
-        ))
-    })
-}
-
-/// Months if each sequence keeps to one day of the month, as far as the month is long enough.
-fn natural_scale(times: &Times, sequences: &[Vec<usize>]) -> Scale {
-    let Times::Dates(dates, style) = times else { return Scale::Number };
-    let monthly = |sequence: &Vec<usize>| {
-        let mut dates = sequence.iter().map(|&at| dates[at]);
-        let latest = dates.clone().max_by_key(|date| date.day()).unwrap_or_default();
-        let on_day = |date: DateTime| date.day() == latest.day().min(date.days_in_month());
-        dates.all(|date| on_day(date) && date.time() == latest.time())
-    };
-    if *style != Style::Week && sequences.iter().all(monthly) {
-        Scale::Months
-    } else {
-        Scale::Seconds
-    }
-}
-
-fn positions(times: &Times, scale: Scale) -> Vec<f64> {
-    match times {
-        Times::Numbers(numbers) => numbers.clone(),
-        Times::Dates(dates, _) if scale == Scale::Months => dates
-            .iter()
-            .map(|date| f64::from(date.year()) * 12.0 + f64::from(date.month()))
-            .collect(),
-        Times::Dates(dates, _) => {
-            dates.iter().map(|date| date.duration_since(dates[0]).as_secs_f64()).collect()
-        }
-    }
-}
-
-/// The label of the time that is `ahead` steps after that of row `at`.
-fn label(times: &Times, at: usize, scale: Scale, step: f64, ahead: f64) -> String {
-    match times {
-        Times::Numbers(numbers) if ahead == 0.0 => numbers[at].to_string(),
-        Times::Numbers(numbers) => tidy(numbers[at] + ahead * step).to_string(),
-        Times::Dates(dates, style) if ahead == 0.0 => style.label(dates[at]),
-        Times::Dates(dates, style) if scale == Scale::Months => {
-            let date = dates[at].saturating_add(Span::new().months((ahead * step) as i64));
-            let month_ends = dates.iter().take(24).all(|date| date.day() == date.days_in_month());
-            style.label(if month_ends { date.last_of_month() } else { date })
-        }
-        Times::Dates(dates, style) => {
-            let later = SignedDuration::from_secs_f64(tidy(ahead * step));
-            style.label(dates[at].saturating_add(later))
-        }
-    }
-}
-
-/// A number without the noise that arithmetic leaves in its last digits.
-fn tidy(number: f64) -> f64 {
-    format!("{number:.13e}").parse().unwrap_or(number)
-}
-
-fn describe(step: f64, scale: Scale) -> String {
-    let (size, unit) = match scale {
-        Scale::Number => return tidy(step).to_string(),
-        Scale::Months => (step, "month"),
-        Scale::Seconds if step % DAY == 0.0 => (step / DAY, "day"),
-        Scale::Seconds => (tidy(step), "second"),
-    };
-    format!("{size} {unit}{}", if size == 1.0 { "" } else { "s" })
 }

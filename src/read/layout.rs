@@ -57,7 +57,10 @@ pub(super) fn count_titles(sample: &[Row], input: &Input) -> usize {
     let is_comment = |row: &Row| ["# ", "```", "sep="].iter().any(|s| row.cell(0).starts_with(s));
     let several_columns = sample.iter().any(|row| !is_comment(row) && row.width() > margin + 1);
     let is_title = |row: &Row| {
-        is_comment(row) || several_columns && row.width() == margin + 1 && is_text(row.cell(margin))
+        let cell = row.cell(margin);
+        let is_label = || sample.iter().flat_map(Row::cells).filter(|c| *c == cell).count() > 1;
+        let stands_alone = several_columns && row.width() == margin + 1 && is_text(cell);
+        is_comment(row) || stands_alone && !(options.wide && is_label())
     };
     let titles = sample.iter().take(sample.len() - 1).take_while(|row| is_title(row)).count();
 
@@ -117,12 +120,16 @@ pub(super) fn has_header(sample: &[Row], input: &mut Input) -> Result<bool> {
     for cell in body.iter().flat_map(Row::filled) {
         *counts.entry(cell.to_lowercase()).or_default() += 1;
     }
+    let total =
+        |kind: fn(&str) -> bool| body.iter().flat_map(Row::cells).filter(|c| kind(c)).count();
     if first.filled().any(|cell| is_text(cell) && counts.contains_key(&cell.to_lowercase())) {
         input.note(format!("read {shown} as data; if it is a header, give --header yes"));
         Ok(false)
-    } else if !alone || !counts.keys().any(|cell| is_text(cell)) {
+    } else if total(is_number) > total(is_text) {
         Ok(true)
-    } else if counts.values().filter(|&&count| count > 1).count() > 1 {
+    } else if first.filled().all(|cell| cell.len() > 1)
+        && counts.values().filter(|&&count| count > 1).count() > usize::from(alone)
+    {
         input.note(format!("read {shown} as a header; if it is data, give --header no"));
         Ok(true)
     } else {

@@ -7,8 +7,8 @@
 //! use exact_hmm::read::{ReadOptions, read_bytes};
 //!
 //! let options = ReadOptions { time: Some("year".into()), ..ReadOptions::default() };
-//! let reading = read_bytes(b"year;count\n1853;1\n1851;4\n", "coal.csv", &options)?;
-//! assert_eq!(reading.data.sequences[0].times, ["1851", "1852", "1853"]);
+//! let reading = read_bytes(b"year;count\n1854;1\n1851;4\n1852;0\n", "coal.csv", &options)?;
+//! assert_eq!(reading.data.sequences[0].times, ["1851", "1852", "1853", "1854"]);
 //! assert_eq!(reading.data.observed().sum::<f64>(), 5.0);
 //! # Ok::<(), exact_hmm::Error>(())
 //! ```
@@ -20,6 +20,7 @@ mod layout;
 mod long;
 mod options;
 mod rows;
+mod scale;
 mod steps;
 mod table;
 mod time;

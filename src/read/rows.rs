@@ -33,9 +33,10 @@ fn sniff(text: &str, skip: u32, input: &Input) -> u8 {
     let start = start.skip(skip as usize);
     let filled = start.filter(|line| !line.trim().is_empty() && !line.starts_with("# "));
     let sample: Vec<&str> = filled.take(50).collect();
-    let seen: Vec<char> =
-        SEPARATORS.into_iter().filter(|&c| sample.iter().any(|line| line.contains(c))).collect();
-    match seen[..] {
+    let uses = |c: char| sample.iter().filter(|line| may_separate(c, line)).count();
+    let most = SEPARATORS.map(uses).into_iter().max().unwrap_or(0).max(1);
+    let commonest: Vec<char> = SEPARATORS.into_iter().filter(|&c| uses(c) == most).collect();
+    match commonest[..] {
         [] if is_spaced(&sample, input) => b' ',
         [','] if has_decimal_commas(&sample, input) => b';',
         [] => b',',
@@ -48,6 +49,13 @@ fn sniff(text: &str, skip: u32, input: &Input) -> u8 {
             sniffed.map_or(first as u8, |metadata| metadata.dialect.delimiter)
         }
     }
+}
+
+/// Whether a line holds a separator, other than the commas inside the cells of `1,5;wet, cold`.
+fn may_separate(separator: char, line: &str) -> bool {
+    let fields = || line.split(&SEPARATORS[1..]);
+    let is_cell = |field: &str| !field.replace(", ", "").contains(',') || is_number(trim(field));
+    line.contains(separator) && !(separator == ',' && fields().count() > 1 && fields().all(is_cell))
 }
 
 /// Whether spaces separate columns, as opposed to the words of a name or label.

@@ -73,7 +73,7 @@ impl<'a> Table<'a> {
             [column] => Ok(column),
             [] if self.has_header => Err(input.error(format!(
                 "no column {name}; the columns in row {} are {names} \
-                 (if that is not the header, see --skip and --separator)",
+                 (if that is not the header, see --header, --skip and --separator)",
                 self.top
             ))),
             [] => Err(input.error(format!(
