@@ -22,7 +22,7 @@ impl Column {
         Self { name: name.to_owned(), ..Self::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, cell: &str) {
         self.text.push_str(cell);
         self.ends.push(self.text.len() as u32);

@@ -85,13 +85,13 @@ pub(super) struct Row {
 }
 
 impl Row {
-    #[inline]
+    #[inline(always)]
     pub fn len(&self) -> usize {
         self.record.len()
     }
 
     /// A trimmed cell, which is empty past the end of the row.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, column: usize) -> &str {
         self.record.get(column).map_or("", trim)
     }
@@ -125,7 +125,7 @@ impl<'a> Rows<'a> {
     }
 
     /// Reads the next row into `row`, or returns false at the end.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, row: &mut Row, input: &Input) -> Result<bool> {
         loop {
             let start = self.reader.position().byte() as usize;

@@ -26,7 +26,7 @@ pub(super) struct Steps {
 }
 
 impl Steps {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: &str, row: u32, input: &Input) -> Result<()> {
         if self.rows.len() == MAX_STEPS {
             return Err(input.error_at(row, format!("more than the limit of {MAX_STEPS} steps")));
@@ -37,7 +37,7 @@ impl Steps {
     }
 
     /// Makes the next steps part of the sequence `id`.
-    #[inline]
+    #[inline(always)]
     pub fn switch_to(&mut self, id: &str) {
         if self.groups.get(self.current).is_none_or(|group| group.id != id) {
             match self.group_of_id.get(id) {

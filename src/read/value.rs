@@ -26,12 +26,14 @@ pub fn read_value(text: &str) -> Value {
 }
 
 /// A cell without the spaces and quotes around it.
-#[inline]
+#[inline(always)]
 pub(super) fn trim(cell: &str) -> &str {
-    let plain = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
-    if plain(cell.as_bytes().first()) && plain(cell.as_bytes().last()) {
-        return cell;
-    }
+    // These bytes are neither spaces nor quotes.
+    let plain = |byte: Option<&u8>| byte.is_some_and(|byte| (b'('..=b'~').contains(byte));
+    if plain(cell.as_bytes().first()) && plain(cell.as_bytes().last()) { cell } else { strip(cell) }
+}
+
+fn strip(cell: &str) -> &str {
     let cell = cell.trim_matches(|c: char| c.is_whitespace() || "\u{feff}\u{200b}".contains(c));
     let inside = |quote| cell.strip_prefix(quote)?.strip_suffix(quote);
     inside('"').or_else(|| inside('\'')).map_or(cell, str::trim)
@@ -54,7 +56,7 @@ pub(super) fn is_digits(text: &str) -> bool {
 }
 
 /// A finite number, written as programs write it.
-#[inline]
+#[inline(always)]
 pub(super) fn number(cell: &str) -> Option<f64> {
     // Most observations are small counts, and whole numbers parse faster.
     let whole = cell.parse::<u32>().ok().map(f64::from);
