@@ -33,6 +33,8 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
     let one_column = names.iter().filter(|name| !name.is_empty()).count() == 1
         && table.sample.iter().all(|row| row.filled().count() <= 1);
     let can_repeat_header = table.has_header && !one_column;
+    let name = names[values].as_str();
+    let has_extras = times.or(sizes).or(known).is_some();
     let (mut previous, mut skipped) = (table.top, 0);
     table.for_each_row(input, |row| {
         let error = |column: usize, problem| {
@@ -54,7 +56,7 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
             return Err(error(last, "the row ends before this column; write NA if it is missing"));
         }
         let value = row.cell(values);
-        if value == names[values] && can_repeat_header && row.cells().eq(&names) {
+        if can_repeat_header && value == name && row.cells().eq(&names) {
             return Err(input.error_at(row.number, "the header is repeated here; remove this row"));
         }
         if let Some(ids) = ids {
@@ -63,12 +65,15 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
                 id => steps.switch_to(id),
             }
         }
-        let extras =
-            [(times, &mut steps.times), (sizes, &mut steps.sizes), (known, &mut steps.known)];
-        for extra in extras {
-            if let (Some(at), Some(column)) = extra {
+        let push = |at: Option<usize>, column: &mut Option<Column>| {
+            if let (Some(at), Some(column)) = (at, column) {
                 column.push(row.cell(at));
             }
+        };
+        if has_extras {
+            push(times, &mut steps.times);
+            push(sizes, &mut steps.sizes);
+            push(known, &mut steps.known);
         }
         steps.push(value, row.number, input)
     })?;

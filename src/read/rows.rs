@@ -1,6 +1,6 @@
 //! Splitting text into numbered rows of cells.
 
-use super::value::{is_missing, is_number, is_text, trim};
+use super::value::{is_missing, is_number, is_plain, is_text, trim};
 use super::{Decimal, Input, Separator};
 use crate::Result;
 use std::borrow::Cow;
@@ -145,8 +145,7 @@ impl<'a> Rows<'a> {
                 return Err(input.error_at(row.number, "a quote is opened and never closed"));
             }
             // A lone `""` is how programs write a missing value in a single column.
-            let starts_filled =
-                row.record.as_slice().as_bytes().first().is_some_and(u8::is_ascii_alphanumeric);
+            let starts_filled = row.record.as_slice().bytes().next().is_some_and(is_plain);
             if starts_filled
                 || row.width() > 0
                 || row.len() == 1 && bytes[start..end].contains(&b'"')

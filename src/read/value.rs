@@ -28,9 +28,13 @@ pub fn read_value(text: &str) -> Value {
 /// A cell without the spaces and quotes around it.
 #[inline(always)]
 pub(super) fn trim(cell: &str) -> &str {
-    // These bytes are neither spaces nor quotes.
-    let plain = |byte: Option<&u8>| byte.is_some_and(|byte| (b'('..=b'~').contains(byte));
-    if plain(cell.as_bytes().first()) && plain(cell.as_bytes().last()) { cell } else { strip(cell) }
+    let plain = |byte: Option<u8>| byte.is_some_and(is_plain);
+    if plain(cell.bytes().next()) && plain(cell.bytes().next_back()) { cell } else { strip(cell) }
+}
+
+/// A quick test for a byte that is neither a space nor a quote.
+pub(super) fn is_plain(byte: u8) -> bool {
+    (b'('..=b'~').contains(&byte)
 }
 
 fn strip(cell: &str) -> &str {
@@ -58,9 +62,14 @@ pub(super) fn is_digits(text: &str) -> bool {
 /// A finite number, written as programs write it.
 #[inline(always)]
 pub(super) fn number(cell: &str) -> Option<f64> {
-    // Most observations are small counts, and whole numbers parse faster.
-    let whole = cell.parse::<u32>().ok().map(f64::from);
-    whole.or_else(|| cell.parse().ok().filter(|number: &f64| number.is_finite()))
+    // Most observations are small counts.
+    match *cell.as_bytes() {
+        [ones @ b'0'..=b'9'] => Some(f64::from(ones - b'0')),
+        [tens @ b'0'..=b'9', ones @ b'0'..=b'9'] => {
+            Some(f64::from((tens - b'0') * 10 + (ones - b'0')))
+        }
+        _ => cell.parse().ok().filter(|number: &f64| number.is_finite()),
+    }
 }
 
 /// A finite number, written as people write it: `1.234,5`, `1 234`, `−2` or `３`.
