@@ -39,6 +39,8 @@ mod mle;
 mod model;
 mod numeric;
 mod posterior;
+#[cfg(feature = "read")]
+pub mod read;
 mod sample;
 
 pub use budget::{Budget, Monitor};
