@@ -42,6 +42,8 @@ mod posterior;
 #[cfg(feature = "read")]
 pub mod read;
 mod sample;
+#[cfg(feature = "report")]
+pub mod text;
 
 pub use budget::{Budget, Monitor};
 pub use compare::{
@@ -49,11 +51,11 @@ pub use compare::{
     ResidualSummary, Score, Selection, Study, StudyCell, Truth,
 };
 pub use count::{Cost, Layout, PathCount, PathCounter};
-pub use data::{Data, MAX_STEPS, Sequence};
+pub use data::{Data, MAX_STEPS, Sequence, Time};
 pub use error::{Error, Result};
 pub use fit::{
     DecodedStep, Decoding, Distribution, Draws, Estimate, Fit, Method, Options, Stream, Summary,
-    Time, Update, write_atomically,
+    Update, write_atomically,
 };
 pub use inference::{Forecast, ForecastStep, Hmm, LongRun, Quantiles};
 pub use integral::Fractions;

@@ -1,7 +1,7 @@
 //! Whether a model fits: pseudo-residuals and hold-out scores (Hoff, 5.1).
 
+use crate::Time;
 use crate::error::{Result, ensure};
-use crate::fit::Time;
 use crate::inference::{Given, brackets};
 use crate::model::{Coded, Model};
 use crate::numeric::{Measured, mean, normal_quantile, stream, variance};

@@ -79,6 +79,11 @@ impl PathCounter {
         Ok(())
     }
 
+    /// The length of each of [`PathCount::emissions`].
+    pub fn emission_width(&self) -> usize {
+        self.table.walk.scales.len()
+    }
+
     /// Calls `visit` once for each statistic that has paths, in no particular order.
     pub fn for_each(&self, mut visit: impl FnMut(&PathCount)) -> Result<()> {
         let (k, scales) = (self.model.states(), &self.table.walk.scales);

@@ -4,44 +4,12 @@ use super::{Fit, Method, Outcome};
 use crate::inference::{Given, best_allowed_path};
 use crate::numeric::{BATCHES, Measured};
 use crate::posterior::Plan;
-use crate::{Data, Error, Result};
+use crate::{Error, Result, Time};
 use rayon::prelude::*;
 use serde::Serialize;
 
 /// The draws that state probabilities are averaged over, where they are not exact.
 const DRAWS: usize = 4000;
-
-/// When a step happened: its label in the data, or else its position from 0.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(untagged)]
-pub enum Time {
-    /// A position, or a label that is a whole number.
-    Number(i64),
-    /// Any other label.
-    Label(String),
-}
-
-impl Time {
-    pub(crate) fn of(data: &Data, sequence: usize, step: usize) -> Self {
-        match data.sequences[sequence].times.get(step).filter(|label| !label.is_empty()) {
-            None => Self::Number(step as i64),
-            Some(label) => label
-                .parse()
-                .ok()
-                .filter(|n: &i64| n.to_string() == *label)
-                .map_or_else(|| Self::Label(label.clone()), Self::Number),
-        }
-    }
-}
-
-impl std::fmt::Display for Time {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(f),
-            Self::Label(label) => label.fmt(f),
-        }
-    }
-}
 
 /// The hidden states of a fit. Each list has an entry or a row for each modelled step.
 #[derive(Debug, Clone)]

@@ -109,7 +109,10 @@ impl Fit {
         let exact = match &self.outcome {
             Outcome::Exact(exact, _) => exact,
             Outcome::Sampled(sampled, _) => {
-                return Ok(parameters.iter().map(|&at| self.of_draws(&sampled.draws, at)).collect());
+                return Ok(parameters
+                    .iter()
+                    .map(|&at| self.of_draws(&sampled.draws, at))
+                    .collect());
             }
             Outcome::Mode(_) => {
                 return Err(Error::Invalid(

@@ -70,13 +70,22 @@ impl Fit {
         }
     }
 
+    /// So many draws, or fewer if a sampler kept fewer or the model has very many parameters.
+    pub fn draws_available(&self, wanted: usize) -> usize {
+        let kept = if let Outcome::Sampled(sampled, _) = &self.outcome {
+            sampled.diagnostics.draws
+        } else {
+            wanted
+        };
+        self.affordable(wanted).min(kept)
+    }
+
     /// Values to average over: the mode alone, or up to so many draws.
     pub(crate) fn value_draws(&self, most: usize) -> Result<Vec<Vec<f64>>> {
-        let count = match &self.outcome {
-            Outcome::Mode(mode) => return Ok(vec![mode.best.values.clone()]),
-            Outcome::Sampled(sampled, _) => most.min(sampled.diagnostics.draws),
-            Outcome::Exact(..) => most,
-        };
+        if let Outcome::Mode(mode) = &self.outcome {
+            return Ok(vec![mode.best.values.clone()]);
+        }
+        let count = self.draws_available(most);
         Ok(self
             .flat_draws(count, self.options.seed)?
             .chunks(self.model.value_count())

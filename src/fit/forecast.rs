@@ -38,6 +38,6 @@ impl Fit {
             )?,
         };
         all.iter_mut().zip(first).for_each(|(step, exact)| *step = exact);
-        Ok(Forecast { level, steps: all })
+        Ok(Forecast::new(&self.data, level, all, self.caveats()))
     }
 }

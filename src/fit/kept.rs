@@ -126,6 +126,7 @@ impl Fit {
             results.parameters.iter().map(|row| &row.name).eq(model.names()),
             "its results name other parameters than its model"
         );
+        let optima = results.optima.clone();
         let estimates: Vec<f64> = results.parameters.iter().map(|row| row.estimate).collect();
         let mut fit = match results.method {
             Method::Exact | Method::Sample => {
@@ -140,6 +141,7 @@ impl Fit {
                     &coded,
                     ordered.restrictions(&coded)?.swap_remove(0),
                 );
+                mode.optima = optima;
                 (mode.best.status, mode.best.iterations) =
                     (results.status.unwrap_or(mode.best.status), results.iterations.unwrap_or(0));
                 Self {

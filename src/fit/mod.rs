@@ -10,7 +10,7 @@ mod options;
 mod stream;
 mod summary;
 
-pub use decode::{DecodedStep, Decoding, Time};
+pub use decode::{DecodedStep, Decoding};
 pub use distribution::Distribution;
 pub use draws::Draws;
 pub use kept::write_atomically;
@@ -241,37 +241,50 @@ impl Fit {
     /// new. An exact fit takes one step of its table for each; other fits start again.
     /// After an error the fit is as it was.
     pub fn push(&mut self, more: &Data) -> Result<()> {
-        *self = self.refitted(self.data.continued(more)?)?;
+        *self = Self::after(self.exact(), &self.model, self.data.continued(more)?, &self.options)?;
         Ok(())
     }
 
-    /// The fit with new sequences beside the old ones, at the same cost as [`push`](Self::push).
-    pub fn with_sequences(&self, more: &Data) -> Result<Self> {
-        Coded::new(&self.model, more)?;
-        self.refitted(self.data.joined(more))
+    /// The fit for decoding or forecasting other sequences, which come last in its data. A mode
+    /// keeps its values. A posterior takes the sequences in, unless they are its own data.
+    pub fn applied_to(self, other: &Data) -> Result<Self> {
+        let coded = Coded::new(&self.model, other)?;
+        if let Outcome::Mode(_) = self.outcome {
+            return Self::given(&self.point()?, other, &self.options);
+        } else if (&coded.steps, &coded.sequences, &coded.kinds, &coded.observations)
+            == (
+                &self.coded.steps,
+                &self.coded.sequences,
+                &self.coded.kinds,
+                &self.coded.observations,
+            )
+        {
+            return Ok(Self { data: other.clone(), ..self });
+        }
+        self.with_sequences(other)
     }
 
-    fn refitted(&self, data: Data) -> Result<Self> {
-        Self::after(self.exact(), &self.model, data, &self.options)
+    /// The posterior with new sequences beside the old, under the same order.
+    fn with_sequences(&self, more: &Data) -> Result<Self> {
+        let options = Options { rational: false, ..self.options.clone() };
+        Self::after(
+            self.exact(),
+            &self.model.ordered(self.restriction()),
+            self.data.joined(more),
+            &options,
+        )
     }
 
     /// The log probability of new sequences: given the mode, or with the parameters integrated out.
     pub fn score(&self, more: &Data) -> Result<Measured> {
-        let Some(before) = self.log_evidence() else {
+        if let Outcome::Mode(_) = self.outcome {
             return self.point()?.log_likelihood(more).map(Measured::exact);
-        };
+        }
         Coded::new(&self.model, more)?;
-        let model = self.model.ordered(self.restriction());
-        let after = Self::after(
-            self.exact(),
-            &model,
-            self.data.joined(more),
-            &Options { rational: false, ..self.options.clone() },
-        )?;
-        Ok(after
-            .log_evidence()
-            .ok_or(Error::Invalid("the sampler could not estimate the evidence".into()))?
-            .minus(before))
+        let evidences = self.with_sequences(more)?.log_evidence().zip(self.log_evidence());
+        evidences
+            .map(|(after, before)| after.minus(before))
+            .ok_or(Error::Invalid("the sampler could not estimate the evidence".into()))
     }
 
     pub(crate) fn exact(&self) -> Option<&Exact> {
@@ -299,6 +312,15 @@ impl Fit {
     /// The options that it was fitted with.
     pub fn options(&self) -> &Options {
         &self.options
+    }
+
+    /// Changes the probability within each interval.
+    pub fn set_level(&mut self, level: f64) -> Result<()> {
+        Options { level, ..self.options.clone() }.checked_method()?;
+        if std::mem::replace(&mut self.options.level, level) != level {
+            self.summary.take();
+        }
+        Ok(())
     }
 
     /// Changes where later work on this fit reports its progress.

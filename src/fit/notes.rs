@@ -5,6 +5,11 @@ use crate::inference::Given;
 use crate::mle::{Errors, Mode, Status};
 use crate::numeric::Measured;
 
+/// Below a Bayes factor of 3, evidence is barely worth a mention (Kass and Raftery, 1995).
+pub fn supports_states(ln_bayes_factor: f64) -> bool {
+    ln_bayes_factor >= 3f64.ln()
+}
+
 fn listed(states: &[usize]) -> String {
     states.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")
 }
@@ -18,6 +23,9 @@ impl Fit {
                 notes.extend(
                     why.as_ref().map(|why| format!("This was sampled, not counted: {why}.")),
                 );
+                notes.extend(sampled.ln_evidence.is_none().then(|| {
+                    "The evidence could not be estimated, since the order is so unlikely.".into()
+                }));
                 let crate::Diagnostics { converged, r_hat, error_share, .. } = sampled.diagnostics;
                 notes.extend((!converged).then(|| format!(
                     "NOT CONVERGED: split R-hat is {r_hat:.3} (wanted under 1.01) and the largest Monte Carlo error is {:.1}% of its sd \
@@ -35,7 +43,7 @@ impl Fit {
 
     pub(super) fn notes(&self, ln_bayes_factor: Option<Measured>) -> Vec<String> {
         let (model, mut notes) = (&self.model, self.caveats());
-        if ln_bayes_factor.is_some_and(|factor| factor.value < 3f64.ln()) {
+        if ln_bayes_factor.is_some_and(|factor| !supports_states(factor.value)) {
             notes.push("The data do not support hidden states: one state explains them about as well, or better. Ordered estimates look separated even on coin flips.".into());
         }
         let conditioned = self.data.steps() - self.coded.steps.len();

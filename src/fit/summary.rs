@@ -1,5 +1,6 @@
 //! The table of a fit: estimates, uncertainty and evidence.
 
+use super::notes::supports_states;
 use super::{Distribution, Fit, Method, Outcome};
 use crate::count::Layout;
 use crate::inference::{LongRun, Quantiles};
@@ -153,6 +154,11 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// Whether the Bayes factor against one state is at least 3, where there is one.
+    pub fn supports_states(&self) -> Option<bool> {
+        self.log_bayes_factor.map(supports_states)
+    }
+
     /// The row of a parameter, if the model has it.
     pub fn parameter(&self, name: &str) -> Option<&Estimate> {
         self.parameters.iter().find(|row| row.name == name)

@@ -2,10 +2,10 @@
 
 use super::Given;
 use super::trellis::windows;
-use crate::Monitor;
 use crate::error::{Result, ensure};
 use crate::model::{Coded, Emissions, Model, Observation};
 use crate::numeric::{BATCHES, Measured, least_whole, normal_quantile, solve};
+use crate::{Data, Monitor, Time};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -64,10 +64,35 @@ fn as_map<S: serde::Serializer>(pairs: &[(String, f64)], out: S) -> Result<S::Ok
 /// The future of the last sequence.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Forecast {
+    /// The name of the sequence.
+    pub sequence: String,
+    /// The time of its last step.
+    pub after: Time,
     /// The probability within each interval.
     pub level: f64,
     /// One entry for each step ahead.
     pub steps: Vec<ForecastStep>,
+    /// What a reader must know to use the numbers.
+    pub notes: Vec<String>,
+}
+
+impl Forecast {
+    /// For data whose last sequence has steps.
+    pub(crate) fn new(
+        data: &Data,
+        level: f64,
+        steps: Vec<ForecastStep>,
+        notes: Vec<String>,
+    ) -> Self {
+        let last = data.sequences.len() - 1;
+        Self {
+            sequence: data.id(last),
+            after: Time::of(data, last, data.sequences[last].values.len() - 1),
+            level,
+            steps,
+            notes,
+        }
+    }
 }
 
 /// The trials or exposure of each future step: one for all, one each, or else 1 as exposure.

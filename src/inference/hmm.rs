@@ -162,6 +162,7 @@ impl Hmm {
         let (coded, sizes) =
             (Coded::new(&self.model, data)?, check_sizes(&self.model, steps, sizes)?);
         Given::new(&self.model, &coded, &self.values).check_possible(data)?;
+        ensure!(level > 0.0 && level < 1.0, "the level must be between 0 and 1, not {level}");
         let steps = forecast(
             &self.model,
             &coded,
@@ -170,7 +171,7 @@ impl Hmm {
             level,
             &Monitor::default(),
         )?;
-        Ok(Forecast { level, steps })
+        Ok(Forecast::new(data, level, steps, Vec::new()))
     }
 
     /// Draws sequences of these lengths. `size` is the trials or exposure at every step.

@@ -47,14 +47,20 @@ pub struct Search {
 
 impl Default for Search {
     fn default() -> Self {
-        Self {
-            starts: 48,
-            max_iterations: 10_000,
-            tolerance: 1e-8,
-            floor: 0.0,
-            winner: Winner::Likelihood,
-        }
+        Self::DEFAULT
     }
+}
+
+impl Search {
+    /// Murakami and Taylor's search: ten starts, and the optimum that the most of them reach.
+    pub const SLIDES: Self = Self { starts: 10, winner: Winner::Basin, ..Self::DEFAULT };
+    const DEFAULT: Self = Self {
+        starts: 48,
+        max_iterations: 10_000,
+        tolerance: 1e-8,
+        floor: 0.0,
+        winner: Winner::Likelihood,
+    };
 }
 
 /// Why an optimiser stopped.

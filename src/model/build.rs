@@ -175,6 +175,9 @@ fn guess_family(spec: &Spec, data: &Data) -> Result<FamilyName> {
 }
 
 fn categorical(spec: &mut Spec, data: &Data) -> Result<Categorical> {
+    if spec.symbols.is_none() && data.steps() > 0 && data.observed().next().is_none() {
+        return Err(data.error("there are no observations"));
+    }
     let declared =
         spec.symbols.take().map(|symbols| symbols.iter().map(|s| s.trim().to_owned()).collect());
     let symbols: Vec<String> = declared.unwrap_or_else(|| alphabet::infer(data));

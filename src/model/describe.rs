@@ -4,6 +4,11 @@ use super::{Model, Prior, Start, alphabet};
 use crate::Data;
 use hashbrown::HashMap;
 
+/// A count with its noun, such as `1 state` or `2 states`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 impl Model {
     /// The priors, such as `start uniform; stay 1, switch 1; emission 1`.
     pub fn describe_priors(&self) -> String {
@@ -53,14 +58,11 @@ impl Model {
     /// What the data hold: sequences, observations, missing values, and the symbols with their
     /// counts or the range of the numbers.
     pub fn describe_data(&self, data: &Data) -> String {
-        let plural = |count: usize, noun: &str| {
-            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-        };
         let observed = data.observed().count();
         let sizes = format!(
             "{}, {}, {} missing",
-            plural(data.sequences.len(), "sequence"),
-            plural(observed, "observation"),
+            counted(data.sequences.len(), "sequence"),
+            counted(observed, "observation"),
             data.steps() - observed
         );
         if self.symbols().is_empty() {

@@ -19,6 +19,8 @@ pub use block::Block;
 pub(crate) use block::Prior;
 pub use build::{MAX_PARAMETERS, MAX_STATES};
 pub(crate) use coded::{Coded, Tally};
+#[cfg(feature = "report")]
+pub(crate) use describe::counted;
 pub(crate) use emissions::Emissions;
 pub use family::{Family, MAX_COUNT, Observation};
 pub use order::Order;

@@ -49,7 +49,7 @@ pub enum Start {
 /// # Ok::<(), exact_hmm::Error>(())
 /// ```
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Spec {
     /// The emission family (default: categorical, for text or at most two distinct values)

@@ -1,0 +1,209 @@
+//! Model choice, checks and simulation studies.
+
+use super::fits::title;
+use super::{Table, logarithm, notes, number, optional, say};
+use crate::{Check, Method, Selection, Study};
+use std::fmt::{Display, Formatter, Result};
+
+impl Display for Selection {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        let conditioned = if self.conditioned_on > 0 {
+            format!(", given the first {} of each sequence", self.conditioned_on)
+        } else {
+            String::new()
+        };
+        say(
+            f,
+            &format!(
+                "Models ranked by {}, all on the same {} observations{conditioned}",
+                if self.priors.is_some() { "evidence" } else { "BIC" },
+                self.observations
+            ),
+        )?;
+        let mut evidence =
+            Table::new(3, ["model", "K", "F", "log evidence", "log BF", "P", "weaker", "stronger"]);
+        let mut mode =
+            Table::new(3, ["model", "K", "F", "log-likelihood", "parameters", "AIC", "BIC"]);
+        for own in &self.models {
+            let labels = [
+                own.model.clone() + if own.converged { "" } else { "*" },
+                own.states.to_string(),
+                own.memory.to_string(),
+            ];
+            let value = own.log_evidence.map_or("-".into(), |value| {
+                own.mc_error
+                    .map_or(format!("{value:.4}"), |error| format!("{value:.2} ± {error:.2}"))
+            });
+            let shares = [own.probability, own.weaker_probability, own.stronger_probability]
+                .map(|p| p.map_or("-".into(), |p| format!("{p:.3}")));
+            evidence.push(
+                labels
+                    .clone()
+                    .into_iter()
+                    .chain([
+                        value,
+                        own.log_bayes_factor.map_or("-".into(), |factor| format!("{factor:.2}")),
+                    ])
+                    .chain(shares),
+            );
+            mode.push(labels.into_iter().chain([
+                format!("{:.4}", own.log_likelihood),
+                own.free_parameters.to_string(),
+                format!("{:.2}", own.aic),
+                format!("{:.2}", own.bic),
+            ]));
+        }
+        if let Some(priors) = &self.priors {
+            say(f, &format!("Priors: {priors}"))?;
+            writeln!(f, "\n{evidence}")?;
+            say(
+                f,
+                "BF is the Bayes factor against the best model, and P the posterior probability; weaker and stronger are P with all prior weights halved and doubled. An evidence with ± was sampled; the others are exact.",
+            )?;
+        }
+        writeln!(f, "\n{mode}\nK is the number of states, and F the memory.")?;
+        if self.models.iter().any(|own| !own.converged) {
+            say(
+                f,
+                "* NOT CONVERGED: a sampler or an optimiser behind this row stopped at its limit.",
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Check {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        let mut residuals = Table::new(2, ["fit", "residuals", "mean", "sd", "lag 1", "outliers"]);
+        let mut scores = Table::new(2, ["fit", "held out", "observations", "log score", "each"]);
+        let fits = || self.posterior.iter().chain([&self.mode]);
+        for own in fits() {
+            let name = match own.method {
+                Method::Exact | Method::Sample => title(own.method).to_lowercase(),
+                method => if method == Method::Given { "given" } else { "mode" }.into(),
+            };
+            for (kind, summary) in [("ordinary", &own.ordinary), ("forecast", &own.forecast)] {
+                let numbers = [
+                    Some(summary.mean),
+                    Some(summary.sd),
+                    summary.autocorrelation.first().copied(),
+                ]
+                .map(|x| x.map_or("-".into(), |x| format!("{x:.3}")));
+                residuals.push(
+                    [name.clone(), kind.into()]
+                        .into_iter()
+                        .chain(numbers)
+                        .chain([summary.outliers.to_string()]),
+                );
+            }
+            for (kind, score) in
+                [("out of time", own.out_of_time), ("out of sample", own.out_of_sample)]
+            {
+                let Some(score) = score else { continue };
+                let total = score
+                    .log_score
+                    .map_or("impossible".into(), |value| logarithm(value, score.mc_error));
+                scores.push([
+                    name.clone(),
+                    kind.into(),
+                    score.observations.to_string(),
+                    total,
+                    optional(score.log_score.map(|value| value / score.observations as f64)),
+                ]);
+            }
+        }
+        writeln!(f, "{residuals}")?;
+        say(
+            f,
+            "Under a good model, pseudo-residuals are near standard normal (narrower for few distinct values), and forecast ones are uncorrelated. Outliers lie wholly beyond ±3. A posterior's are averaged over draws. --json and --csv list each step.",
+        )?;
+        if scores.rows.len() > 1 {
+            writeln!(f, "\n{scores}")?;
+            say(
+                f,
+                &format!(
+                    "A score is the log probability of the last {0}% of each sequence, or of {0}% of the sequences, under a fit to the rest. Higher is better.",
+                    (self.hold_out.0 * 1e4).round() / 100.0
+                ),
+            )?;
+        }
+        notes(f, fits().flat_map(|own| &own.notes))
+    }
+}
+
+impl Display for Study {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        say(
+            f,
+            &format!(
+                "Posterior mean against maximum likelihood (the mode), under the order {}",
+                self.order
+            ),
+        )?;
+        for cell in &self.lengths {
+            let how = if cell.sampled == 0 {
+                "all exact".into()
+            } else {
+                format!("{} sampled", cell.sampled)
+            };
+            writeln!(
+                f,
+                "\nLength {}, {} replicates (posteriors {how})\n",
+                cell.length, cell.replicates
+            )?;
+            let mut table = Table::new(
+                2,
+                ["parameter", "estimator", "bias", "variance", "MSE", "se of MSE", "boundary"],
+            );
+            for (name, pair) in self.names.iter().zip(&cell.parameters) {
+                for (name, estimator, own) in
+                    [(name.as_str(), "mean", pair.posterior_mean), ("", "mode", pair.baum_welch)]
+                {
+                    let numbers = [own.bias, own.variance, own.mse, own.mse_standard_error]
+                        .map(|x| format!("{x:.4}"));
+                    table.push(
+                        [name.into(), estimator.into()]
+                            .into_iter()
+                            .chain(numbers)
+                            .chain([format!("{:.1}%", 100.0 * own.boundary)]),
+                    );
+                }
+            }
+            let (sum, error, decoded) =
+                (cell.summed_mse, cell.summed_mse_standard_error, cell.decoded);
+            writeln!(
+                f,
+                "{table}\nSummed MSE: mean {}, mode {}",
+                logarithm(sum.posterior_mean, Some(error.posterior_mean)),
+                logarithm(sum.baum_welch, Some(error.baum_welch))
+            )?;
+            let [truth, mean, mode] =
+                [cell.decoded_at_truth, decoded.posterior_mean, decoded.baum_welch]
+                    .map(|share| 100.0 * share);
+            writeln!(
+                f,
+                "Viterbi accuracy: at the truth {truth:.1}%, at the mean {mean:.1}%, at the mode {mode:.1}%"
+            )?;
+            if cell.unconverged.posterior_mean + cell.unconverged.baum_welch > 0 {
+                writeln!(
+                    f,
+                    "Not converged: {} posteriors, {} modes",
+                    cell.unconverged.posterior_mean, cell.unconverged.baum_welch
+                )?;
+            }
+        }
+        let distance = self.mean_distance;
+        writeln!(
+            f,
+            "\nMean distance from the truth: posterior mean {}, mode {}",
+            number(distance.posterior_mean),
+            number(distance.baum_welch)
+        )?;
+        writeln!(
+            f,
+            "Difference: {} (standard error {})",
+            number(self.difference),
+            number(self.standard_error)
+        )
+    }
+}

@@ -1,0 +1,253 @@
+//! A fit, and two fits side by side.
+
+use super::{Table, ends, logarithm, notes, number, optional, say};
+use crate::model::counted;
+use crate::{Comparison, Estimate, Fit, Method, Order, Status, Summary};
+use std::fmt::{Display, Formatter, Result};
+
+impl Display for Method {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        f.write_str(serde_json::json!(self).as_str().unwrap_or_default())
+    }
+}
+
+/// What a method yields, as a title.
+pub fn title(method: Method) -> &'static str {
+    match method {
+        Method::Auto | Method::Exact => "Exact posterior",
+        Method::Sample => "Sampled posterior",
+        Method::BaumWelch => "Maximum likelihood (Baum-Welch)",
+        Method::Direct => "Maximum likelihood (direct)",
+        Method::Given => "Given parameters",
+    }
+}
+
+/// The method, the model, the priors and the order of a fit, in a few lines.
+pub fn heading(fit: &Fit) -> String {
+    let model = fit.model();
+    let priors =
+        matches!(fit.method(), Method::Exact | Method::Sample).then(|| model.describe_priors());
+    lines(
+        fit.method(),
+        model.family().name(),
+        [model.states(), model.memory(), fit.coded.observed],
+        priors.as_ref(),
+        fit.order(),
+    )
+}
+
+fn lines(
+    method: Method,
+    family: &str,
+    [states, memory, observations]: [usize; 3],
+    priors: Option<&String>,
+    order: &Order,
+) -> String {
+    let memory = if memory > 0 { format!(" with memory {memory}") } else { String::new() };
+    let meaning = match order {
+        Order::Emission => " (the states ascend in their first emission parameter)".into(),
+        Order::EmissionOf(symbols) => format!(" (the states ascend in emission[state,{symbols}])"),
+        Order::Persistence => " (the states descend in the probability of staying)".into(),
+        Order::None => String::new(),
+    };
+    let lines = [
+        Some(format!(
+            "{}: {}, {family}{memory}, {}",
+            title(method),
+            counted(states, "state"),
+            counted(observations, "observation")
+        )),
+        priors.map(|priors| format!("Priors: {priors}")),
+        Some(format!("Order: {order}{meaning}")),
+    ];
+    lines.iter().flatten().map(|line| super::paragraph(line) + "\n").collect()
+}
+
+impl Summary {
+    fn heading(&self) -> String {
+        lines(
+            self.method,
+            &self.family,
+            [self.states, self.memory, self.observations],
+            self.priors.as_ref(),
+            &self.order,
+        )
+    }
+
+    fn table(&self) -> Table {
+        let [lower, upper] = ends(self.level);
+        let error = |row: &Estimate| {
+            row.mc_error
+                .or([row.lower_mc_error, row.upper_mc_error].into_iter().flatten().reduce(f64::max))
+        };
+        let (posterior, errors) =
+            (self.priors.is_some(), self.parameters.iter().any(|row| error(row).is_some()));
+        let headings = [
+            Some("parameter"),
+            Some(if posterior { "mean" } else { "estimate" }),
+            (self.method == Method::Sample).then_some("MC error"),
+            Some(if posterior { "sd" } else { "se" }),
+            posterior.then_some("median"),
+            Some(&lower),
+            Some(&upper),
+            (errors && self.method != Method::Sample).then_some("ends' MC error"),
+        ];
+        let mut table = Table::new(1, headings.into_iter().flatten());
+        for row in &self.parameters {
+            let cells = [
+                row.name.clone(),
+                number(row.estimate),
+                optional(error(row)),
+                optional(row.sd),
+                optional(row.median),
+                optional(row.lower),
+                optional(row.upper),
+                optional(error(row)),
+            ];
+            match (row.fixed, row.boundary == Some(true) && row.sd.is_none()) {
+                (false, false) => table.push(
+                    cells
+                        .into_iter()
+                        .zip(headings)
+                        .filter_map(|(cell, heading)| heading.and(Some(cell))),
+                ),
+                (fixed, _) => table.push([
+                    row.name.clone(),
+                    format!("{:.4}", row.estimate),
+                    if fixed { "fixed" } else { "boundary" }.into(),
+                ]),
+            }
+        }
+        table
+    }
+
+    /// The lines below the table.
+    fn totals(&self, f: &mut Formatter) -> Result {
+        if let Some(value) = self.log_evidence {
+            writeln!(f, "Log evidence: {}", logarithm(value, self.log_evidence_mc_error))?;
+        }
+        if let Some(value) = self.log_bayes_factor {
+            let factor = if value.abs() < 600.0 {
+                number(value.exp())
+            } else {
+                format!("10^{:.0}", value / std::f64::consts::LN_10)
+            };
+            writeln!(
+                f,
+                "Bayes factor against one state: {factor} (log {})",
+                logarithm(value, self.log_bayes_factor_mc_error)
+            )?;
+        }
+        if let Some(sampler) = self.sampler {
+            writeln!(
+                f,
+                "Sampler: {} draws, largest split R-hat {:.4}",
+                sampler.draws, sampler.r_hat
+            )?;
+        }
+        if let (Some(value), Some(aic), Some(bic)) = (self.log_likelihood, self.aic, self.bic) {
+            say(
+                f,
+                &format!(
+                    "Log-likelihood: {value:.4}; AIC {aic:.3}, BIC {bic:.3}, {} free parameters",
+                    self.free_parameters
+                ),
+            )?;
+        }
+        if let (Some(status), Some(iterations)) = (self.status, self.iterations) {
+            let optima: Vec<String> = self
+                .optima
+                .iter()
+                .take(5)
+                .map(|peak| format!("{:.4} ({})", peak.log_likelihood, peak.starts))
+                .collect();
+            let more = if self.optima.len() > 5 {
+                format!(" and {} more", self.optima.len() - 5)
+            } else {
+                String::new()
+            };
+            writeln!(
+                f,
+                "{} after {iterations} iterations",
+                if status == Status::Converged { "Converged" } else { "Stopped" }
+            )?;
+            say(f, &format!("Optima (starts): {}{more}", optima.join(", ")))?;
+        }
+        if let Some(long_run) = &self.long_run {
+            let states: Vec<String> =
+                long_run.states.iter().map(|&share| format!("{share:.4}")).collect();
+            let [mean, variance, lag] =
+                [long_run.mean, long_run.variance, long_run.autocorrelation[0]].map(number);
+            say(
+                f,
+                &format!(
+                    "In the long run: states {}; mean {mean}, variance {variance}, lag-1 autocorrelation {lag}",
+                    states.join(", ")
+                ),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Summary {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        writeln!(f, "{}\n{}", self.heading(), self.table())?;
+        self.totals(f)?;
+        if let Some(evidence) = &self.evidence {
+            writeln!(f, "\nevidence = {evidence}")?;
+            self.parameters.iter().try_for_each(|row| {
+                writeln!(f, "{} = {}", row.name, row.exact.as_deref().unwrap_or_default())
+            })?;
+        }
+        notes(f, &self.notes)
+    }
+}
+
+impl Display for Comparison {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        let [lower, upper] = ends(self.posterior.level);
+        let mut table = Table::new(1, ["parameter", "mean", "sd", &lower, &upper, "mode", "se"]);
+        for (mean, mode) in self.posterior.parameters.iter().zip(&self.mode.parameters) {
+            let se = if mode.boundary == Some(true) && mode.sd.is_none() {
+                "boundary".into()
+            } else {
+                optional(mode.sd)
+            };
+            let estimate = if mode.boundary == Some(true) {
+                format!("{:.4}", mode.estimate)
+            } else {
+                number(mode.estimate)
+            };
+            table.push([
+                mean.name.clone(),
+                number(mean.estimate),
+                optional(mean.sd),
+                optional(mean.lower),
+                optional(mean.upper),
+                estimate,
+                se,
+            ]);
+        }
+        writeln!(
+            f,
+            "{}Mode: {}\n\n{table}",
+            self.posterior.heading(),
+            title(self.mode.method).to_lowercase().replace("baum-welch", "Baum-Welch")
+        )?;
+        if let Some(error) =
+            self.posterior.parameters.iter().filter_map(|row| row.mc_error).reduce(f64::max)
+        {
+            writeln!(f, "Largest Monte Carlo error of a mean: {}", number(error))?;
+        }
+        self.posterior.totals(f)?;
+        self.mode.totals(f)?;
+        notes(
+            f,
+            self.posterior
+                .notes
+                .iter()
+                .chain(self.mode.notes.iter().filter(|note| !self.posterior.notes.contains(note))),
+        )
+    }
+}

@@ -1,0 +1,107 @@
+//! Hidden states and forecasts.
+
+use super::{Table, ends, notes, number, say};
+use crate::{DecodedStep, Forecast, ForecastStep};
+use std::fmt::{Display, Formatter, Result};
+
+/// A table of decoded steps, with what its columns mean.
+pub fn decoded<'a>(
+    steps: impl Iterator<Item = DecodedStep<'a>>,
+    states: usize,
+    is_mode: bool,
+) -> String {
+    let by_state = |name: &'static str| (0..states).map(move |state| format!("{name}[{state}]"));
+    let headings = ["sequence", "time", "observed", "state"]
+        .map(String::from)
+        .into_iter()
+        .chain(by_state("smoothed"));
+    let (mut table, mut error) =
+        (Table::new(3, headings.chain(by_state("filtered").filter(|_| is_mode))), None);
+    for step in steps {
+        let labels = [
+            step.sequence,
+            step.time.to_string(),
+            step.observed.unwrap_or("NA".into()),
+            step.state.map_or("-".into(), |state| state.to_string()),
+        ];
+        table.push(
+            labels.into_iter().chain(
+                [step.probabilities, step.filtered]
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .map(|p| format!("{p:.4}")),
+            ),
+        );
+        error = step.mc_error.into_iter().flatten().copied().chain(error).reduce(f64::max);
+    }
+    let meaning = match is_mode {
+        true => {
+            "state is the likeliest whole path (Viterbi). smoothed is each state's probability given all the data, and filtered given the data so far."
+        }
+        false => {
+            "smoothed is each state's probability given all the data, with the parameters integrated out. state is the allowed path with the most expected correct states."
+        }
+    };
+    let error = error.map(|error| format!(" The largest Monte Carlo error is {}.", number(error)));
+    format!("{table}\n{}\n", super::paragraph(&(meaning.to_owned() + &error.unwrap_or_default())))
+}
+
+impl Display for Forecast {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        let Some(first) = self.steps.first() else { return Ok(()) };
+        let numeric = ["mean".into(), "median".into()]
+            .into_iter()
+            .chain(ends(self.level))
+            .filter(|_| first.mean.is_some());
+        let symbols = first.probabilities.iter().map(|(symbol, _)| format!("P({symbol})"));
+        let states = (0..first.states.len()).map(|state| format!("state {state}"));
+        let mut table = Table::new(
+            1,
+            ["ahead".into()]
+                .into_iter()
+                .chain(numeric)
+                .chain(symbols)
+                .chain(states)
+                .chain(["MC error".into()]),
+        );
+        let main = |step: &ForecastStep| {
+            step.mean
+                .into_iter()
+                .chain(step.probabilities.iter().map(|(_, p)| *p))
+                .reduce(f64::max)
+                .unwrap_or(0.0)
+        };
+        for step in &self.steps {
+            let quantile = |value: f64| {
+                if value.fract() == 0.0 && value < 1e15 { value.to_string() } else { number(value) }
+            };
+            let numeric = step.mean.map(number).into_iter().chain(
+                step.quantiles.into_iter().flat_map(|q| [q.median, q.lower, q.upper]).map(quantile),
+            );
+            let shares = step
+                .probabilities
+                .iter()
+                .map(|(_, p)| p)
+                .chain(&step.states)
+                .map(|p| format!("{p:.4}"));
+            let error =
+                step.mc_error.as_deref().map_or("exact".into(), |error| number(main(error)));
+            table.push(
+                [step.horizon.to_string()].into_iter().chain(numeric).chain(shares).chain([error]),
+            );
+        }
+        write!(f, "{table}")?;
+        if self.steps.iter().any(|step| step.mc_error.is_some()) {
+            writeln!(f)?;
+            say(
+                f,
+                &format!(
+                    "MC error is that of the {}; --json has every number's.",
+                    if first.mean.is_some() { "mean" } else { "least certain symbol" }
+                ),
+            )?;
+        }
+        notes(f, &self.notes)
+    }
+}
