@@ -38,6 +38,8 @@ mod integral;
 mod mle;
 mod model;
 mod numeric;
+#[cfg(feature = "report")]
+pub mod plot;
 mod posterior;
 #[cfg(feature = "read")]
 pub mod read;

@@ -1,0 +1,97 @@
+//! One series of points, and the way that it is drawn.
+
+use super::Colour;
+use super::canvas::Canvas;
+use crate::Result;
+use plotters::style::{Color, RGBAColor};
+
+pub type Point = [f64; 2];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    /// A line of this width through the points.
+    Line(f64),
+    /// A line of this width between the points of each pair.
+    Segments(f64),
+    /// A disc of this radius at each point.
+    Dots(f64),
+    /// A diamond of this radius at each point.
+    Diamonds(f64),
+    /// The area swept by pairs of a lower and an upper point.
+    Band,
+}
+
+/// A point with a NaN is left out, and breaks a line or a band. An infinite one lies on the edge.
+#[derive(Clone)]
+pub struct Mark {
+    /// Its entry in the legend, unless it is empty.
+    pub name: String,
+    shape: Shape,
+    colour: RGBAColor,
+    pub points: Vec<Point>,
+}
+
+impl Mark {
+    pub fn new(shape: Shape, colour: Colour, points: impl IntoIterator<Item = Point>) -> Self {
+        let points = points.into_iter().collect();
+        Self { name: String::new(), shape, colour: colour.to_rgba(), points }
+    }
+
+    /// A band through `[x, low, high]`.
+    pub fn band(colour: Colour, spans: impl IntoIterator<Item = [f64; 3]>) -> Self {
+        let pairs = spans.into_iter().flat_map(|[x, low, high]| [[x, low], [x, high]]);
+        Self::new(Shape::Band, colour, pairs)
+    }
+
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    pub fn faded(self, opacity: f64) -> Self {
+        Self { colour: self.colour.mix(opacity), ..self }
+    }
+
+    /// The horizontal (0) or vertical (1) coordinate of every point of some marks.
+    pub fn coordinates(marks: &[Self], axis: usize) -> Vec<f64> {
+        marks.iter().flat_map(|mark| &mark.points).map(|point| point[axis]).collect()
+    }
+
+    /// The unbroken stretches of points.
+    pub(super) fn runs(&self) -> impl Iterator<Item = &[Point]> {
+        self.points.split(|[x, y]| x.is_nan() || y.is_nan()).filter(|run| !run.is_empty())
+    }
+
+    pub(super) fn draw(&self, canvas: &Canvas, pixel: impl Fn(Point) -> Point) -> Result<()> {
+        let colour = self.colour;
+        self.runs().try_for_each(|run| {
+            let run: Vec<Point> = run.iter().copied().map(&pixel).collect();
+            match self.shape {
+                Shape::Line(width) => canvas.line(&run, colour, width),
+                Shape::Segments(width) => {
+                    run.chunks(2).try_for_each(|pair| canvas.line(pair, colour, width))
+                }
+                Shape::Dots(radius) => {
+                    run.iter().try_for_each(|&at| canvas.dot(at, colour, radius))
+                }
+                Shape::Diamonds(r) => run.iter().try_for_each(|&[x, y]| {
+                    canvas.area(&[[x - r, y], [x, y - r], [x + r, y], [x, y + r]], colour)
+                }),
+                Shape::Band => {
+                    let (lower, upper) = (run.iter().step_by(2), run.iter().skip(1).step_by(2));
+                    canvas.area(&lower.chain(upper.rev()).copied().collect::<Vec<_>>(), colour)
+                }
+            }
+        })
+    }
+
+    /// Draws the sample of the mark that stands in a legend.
+    pub(super) fn draw_key(&self, canvas: &Canvas, [x, y]: Point) -> Result<()> {
+        let (shape, points) = match self.shape {
+            Shape::Line(_) | Shape::Segments(_) => (self.shape, vec![[-9.0, 0.0], [9.0, 0.0]]),
+            Shape::Dots(_) => (Shape::Dots(4.0), vec![[0.0; 2]]),
+            Shape::Diamonds(_) => (Shape::Diamonds(5.0), vec![[0.0; 2]]),
+            Shape::Band => (self.shape, vec![[-9.0, -6.0], [-9.0, 6.0], [9.0, -6.0], [9.0, 6.0]]),
+        };
+        Self { shape, points, ..self.clone() }.draw(canvas, |[dx, dy]| [x + dx, y + dy])
+    }
+}

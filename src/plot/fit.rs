@@ -1,0 +1,86 @@
+//! Posterior densities over their priors.
+
+use super::draw::{Axis, BLUE, Figure, GREY, Mark, Panel, Point, Shape};
+use super::estimator::{MEAN, interval, note_method};
+use super::intervals::intervals;
+use super::parameters::shown;
+use crate::{Distribution, Estimate, Fit, Method, Result};
+
+const MOST_PANELS: usize = 18;
+/// The straight pieces in a curve.
+const PIECES: u32 = 120;
+/// The probability left off each end of an axis.
+const TAIL: f64 = 0.001;
+
+/// The posterior density of each free parameter, with its mean and interval, over its prior. For a
+/// mode, the estimates with their intervals.
+///
+/// Of two complementary probabilities only one is shown, and the start of a single sequence is left
+/// out. There are 18 panels at most.
+pub fn fit(fit: &Fit) -> Result<String> {
+    let summary = fit.summary()?;
+    let mut shown = shown(summary);
+    if shown.is_empty() || !matches!(summary.method, Method::Exact | Method::Sample) {
+        return intervals("Estimates", &[summary]);
+    }
+    let mut figure = Figure::new("Posterior densities");
+    note_method(&mut figure, summary.method, summary.status);
+    figure.keep_first(MOST_PANELS, &mut shown, "parameters");
+    let (posteriors, priors) = (fit.distributions()?, fit.prior_distributions()?);
+    let from_draws = |index: usize| posteriors[index].cdf(0.0).mc_error.is_some();
+    figure.note(match shown.iter().filter(|own| from_draws(own.index)).count() {
+        0 => "The prior densities come from draws.",
+        all if all == shown.len() => "The posterior and prior densities come from draws.",
+        _ => "The prior densities and some posterior densities come from draws.",
+    });
+    let panels = shown.iter().map(|own| {
+        let (row, posterior) = (&summary.parameters[own.index], &posteriors[own.index]);
+        let x = axis(row, posterior, own.is_probability);
+        panel(row, x, [posterior, &priors[own.index]], summary.level)
+    });
+    figure.grid(if matches!(shown.len(), 1 | 2 | 4) { shown.len().min(2) } else { 3 }, panels);
+    figure.svg()
+}
+
+/// An axis over the bulk of the posterior. A probability gets its whole range unless it is narrow.
+fn axis(row: &Estimate, posterior: &Distribution, is_probability: bool) -> Axis {
+    let [low, high] = [TAIL, 1.0 - TAIL].map(|p| posterior.quantile(p).value);
+    let values = [low, high, row.estimate].into_iter().chain(row.lower).chain(row.upper);
+    let [first, last] = Axis::around("", values).range;
+    match is_probability {
+        true if high - low > 0.2 => Axis::over("probability", [0.0, 1.0]),
+        true => Axis::over("probability", [first.max(0.0), last.min(1.0)]),
+        false => Axis::over("value", [if low >= 0.0 { first.max(0.0) } else { first }, last]),
+    }
+}
+
+fn panel(row: &Estimate, x: Axis, distributions: [&Distribution; 2], level: f64) -> Panel {
+    let [first, last] = x.range;
+    // A density can be infinite at an end of its range, so the curve stops just short of both.
+    let inset = 0.1 * (last - first) / f64::from(PIECES);
+    let at = |distribution: &Distribution, x: f64| {
+        let density = distribution.density(x.max(first + inset).min(last - inset));
+        [x, density.map_or(f64::NAN, |density| density.value)]
+    };
+    let grid = (0..=PIECES).map(|i| first + (last - first) * f64::from(i) / f64::from(PIECES));
+    let [posterior, prior]: [Vec<Point>; 2] =
+        distributions.map(|own| grid.clone().map(|x| at(own, x)).collect());
+    let [lower, mean, upper] = [row.lower, Some(row.estimate), row.upper]
+        .map(|x| at(distributions[0], x.unwrap_or(row.estimate)));
+    let within = posterior.iter().filter(|[x, _]| (lower[0]..upper[0]).contains(x));
+    let shaded = [&lower].into_iter().chain(within).chain([&upper]).map(|&[x, y]| [x, 0.0, y]);
+    let heights = [&posterior, &prior].map(|curve| &curve[1..PIECES as usize]).concat();
+    Panel {
+        title: row.name.clone(),
+        x,
+        y: Axis::from_zero("density", heights.iter().map(|[_, y]| *y)),
+        marks: vec![
+            Mark::new(Shape::Line(1.3), GREY, prior).named("prior"),
+            Mark::band(BLUE, shaded).faded(0.22).named(interval(level)),
+            Mark::new(Shape::Line(2.0), BLUE, posterior).named("posterior"),
+            Mark::new(Shape::Line(1.0), BLUE, [[mean[0], 0.0], mean]),
+            MEAN.points(4.0, [[mean[0], 0.0]]),
+        ],
+        height: 150.0,
+    }
+}
