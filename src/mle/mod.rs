@@ -120,12 +120,9 @@ impl<'a> Problem<'a> {
         search: Search,
         monitor: &'a Monitor,
     ) -> Self {
-        let values: Vec<f64> = coded
-            .observations
-            .iter()
-            .filter(|_| !model.family().is_discrete())
-            .map(|at| at.value)
-            .collect();
+        let continuous = coded.steps.iter().take_while(|_| !model.family().is_discrete());
+        let values: Vec<f64> =
+            continuous.flat_map(|&kind| coded.options(kind)).map(|at| at.value).collect();
         let spread = Some(variance(&values).sqrt())
             .filter(|&sd| sd > 0.0)
             .or(values.first().map(|value| value.abs()));

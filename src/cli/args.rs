@@ -1,0 +1,287 @@
+//! The commands and their options.
+
+use clap::{Args, Parser, Subcommand};
+use exact_hmm::read::ReadOptions;
+use exact_hmm::{Method, Spec, Winner};
+use std::path::PathBuf;
+
+#[derive(Parser)]
+#[command(name = "exact-hmm", version, max_term_width = 100)]
+#[command(about = "Exact Bayesian estimates for hidden Markov models on short sequences")]
+#[command(after_help = "Examples:
+  exact-hmm fit geyser.csv --column long
+  exact-hmm decode earthquakes.csv --column count --family poisson --time year
+  echo 0110100111 | exact-hmm fit - --rational")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Estimates, uncertainty and evidence for one model
+    #[command(after_help = "Examples:
+  exact-hmm fit geyser.csv --column long --plot fit.svg
+  exact-hmm fit earthquakes.csv --column count --family poisson --states 3
+  exact-hmm fit panel.csv --column symptoms --id patient --time visit --save fit.json")]
+    Fit(FitArgs),
+    /// The posterior mean beside the mode; without a file, a simulation study of the two
+    #[command(after_help = "Examples:
+  exact-hmm compare geyser.csv --column long
+  exact-hmm compare --models 200 --length 100 --plot study.svg
+  exact-hmm compare --model truth.toml --length 50,100,250 --replicates 500")]
+    Compare(CompareArgs),
+    /// The number of hidden paths for each sufficient statistic
+    #[command(after_help = "Example:\n  echo 0110 | exact-hmm count -")]
+    Count(Job),
+    /// Hidden-state probabilities and a best path
+    #[command(after_help = "Examples:
+  exact-hmm decode geyser.csv --column long --plot states.svg
+  exact-hmm decode new.csv --column long --load fit.json")]
+    Decode(DecodeArgs),
+    /// Future states and observations
+    #[command(
+        after_help = "Example:\n  exact-hmm forecast coal.csv --column count --family poisson --steps 10"
+    )]
+    Forecast(ForecastArgs),
+    /// Candidate models ranked by evidence, with AIC and BIC
+    #[command(
+        after_help = "Example:\n  exact-hmm select geyser.csv --column long --states 1-3 --memory 0-2"
+    )]
+    Select(Job),
+    /// Pseudo-residuals and hold-out scores
+    #[command(
+        after_help = "Example:\n  exact-hmm check earthquakes.csv --column count --family poisson --plot check.svg"
+    )]
+    Check(CheckArgs),
+    /// The log probability of new sequences under a kept fit
+    #[command(after_help = "Example:\n  exact-hmm score new.csv --column long --load fit.json")]
+    Score(Job),
+    /// The posterior after each line of standard input
+    #[command(
+        after_help = "A line is an observation, NA, or a count with its trials or exposure after a comma.
+
+Example:
+  tail -f log.txt | exact-hmm stream --symbols ok,fail --save fit.json"
+    )]
+    Stream(Shared),
+    /// Sequences from a model file, a kept fit or the prior, as CSV
+    #[command(after_help = "Examples:
+  exact-hmm simulate --model truth.toml --length 100
+  exact-hmm simulate --load fit.json --length 50 --sequences 10")]
+    Simulate(SimulateArgs),
+    /// A completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Data, and what to do with it.
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct Job {
+    /// The data: CSV, TSV, xlsx, FASTA or bare text; - for standard input
+    pub file: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Reading")]
+    pub read: ReadOptions,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Args)]
+#[command(about = None, long_about = None)]
+pub struct Shared {
+    /// The number of hidden states (default: 2); for select, a list or range (default: 1-3)
+    #[arg(long, value_name = "K", value_parser = numbers, help_heading = "Model")]
+    pub states: Option<Numbers>,
+    /// How many earlier symbols an emission depends on (default: 0); for select, a list or range
+    /// (default: 0-1)
+    #[arg(long, value_name = "F", value_parser = numbers, help_heading = "Model")]
+    pub memory: Option<Numbers>,
+    /// A TOML model, with priors by state, fixed values and structural zeros
+    #[arg(long, value_name = "FILE", help_heading = "Model")]
+    pub model: Option<PathBuf>,
+    /// A kept fit to carry on from
+    #[arg(long, value_name = "FILE", help_heading = "Model")]
+    pub load: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "Model")]
+    pub spec: Spec,
+    #[command(flatten, next_help_heading = "Method")]
+    pub method: MethodArgs,
+    #[command(flatten, next_help_heading = "Output")]
+    pub output: OutputArgs,
+}
+
+#[derive(Args)]
+pub struct MethodArgs {
+    /// The way to estimate (default: auto)
+    #[arg(long, ignore_case = true)]
+    pub method: Option<Method>,
+    /// Give true fractions too; implies --method exact
+    #[arg(long)]
+    pub rational: bool,
+    /// The probability within each central interval (default: 0.95)
+    #[arg(long, value_name = "P")]
+    pub level: Option<f64>,
+    /// The seed of everything random (default: 1)
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// The number of threads (default: all cores); it changes no result
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// The most memory for exact work, such as 500MB (default: 2GiB)
+    #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_size::parse_size(text))]
+    pub max_memory: Option<u64>,
+    /// The predicted work above which auto samples; a sampler may take twice it (default: 30)
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_seconds: Option<u32>,
+    /// Maximum likelihood: the number of starts (default: 48, or 10 on random models)
+    #[arg(long, value_name = "N", alias = "restarts")]
+    pub starts: Option<usize>,
+    /// Maximum likelihood: which optimum to report (default: likelihood, or basin on random models)
+    #[arg(long)]
+    pub winner: Option<Winner>,
+    /// Maximum likelihood: the most iterations from one start (default: 10000)
+    #[arg(long, value_name = "N")]
+    pub max_iterations: Option<usize>,
+    /// Maximum likelihood: the gain in log-likelihood at which to stop (default: 1e-8)
+    #[arg(long, value_name = "GAIN")]
+    pub tolerance: Option<f64>,
+    /// Baum-Welch: the least transition or emission probability (default: 0)
+    #[arg(long, value_name = "P")]
+    pub floor: Option<f64>,
+    /// Maximum likelihood: intervals from so many parametric bootstrap replicates
+    #[arg(long, value_name = "N")]
+    pub bootstrap: Option<usize>,
+}
+
+#[derive(Args)]
+pub struct OutputArgs {
+    /// Print JSON, at full precision
+    #[arg(long, conflicts_with = "csv")]
+    pub json: bool,
+    /// Print tidy CSV, at full precision
+    #[arg(long)]
+    pub csv: bool,
+    /// Draw the result (fit, compare, decode, forecast, check)
+    #[arg(long, value_name = "FILE.svg")]
+    pub plot: Option<PathBuf>,
+    /// Keep the fit (fit, decode, forecast, stream)
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct FitArgs {
+    /// Fit every sequence by itself, into one table
+    #[arg(long, group = "view", conflicts_with_all = ["load", "save", "plot"])]
+    pub each: bool,
+    /// Print so many posterior draws as CSV, with the quantities derived from them
+    #[arg(long, value_name = "N", group = "view")]
+    pub draws: Option<usize>,
+    /// Print medians and intervals of stationary shares, spell lengths and differences
+    #[arg(long, group = "view")]
+    pub derived: bool,
+    /// Print the covariance matrix
+    #[arg(long, group = "view")]
+    pub covariance: bool,
+    /// Print each parameter's density and distribution function at so many points
+    #[arg(long, value_name = "POINTS", group = "view", value_parser = clap::value_parser!(u16).range(2..))]
+    pub density: Option<u16>,
+    /// Print what an exact fit would take, without doing it
+    #[arg(long, group = "view", conflicts_with_all = ["load", "save", "plot"])]
+    pub cost: bool,
+    #[command(flatten)]
+    pub job: Job,
+}
+
+#[derive(Args)]
+pub struct CompareArgs {
+    /// The number of random models, or of replicates of the true --model (default: 200)
+    #[arg(long, value_name = "N", visible_alias = "replicates", conflicts_with = "file")]
+    pub models: Option<usize>,
+    /// The lengths of the simulated sequences (default: 100)
+    #[arg(
+        long,
+        value_name = "N,N",
+        value_delimiter = ',',
+        alias = "lengths",
+        conflicts_with = "file"
+    )]
+    pub length: Vec<usize>,
+    /// The number of the first replicate; any range gives the rows that it has in a longer run
+    #[arg(long, value_name = "N", default_value_t = 0, conflicts_with = "file")]
+    pub first_replicate: usize,
+    /// The trials or exposure at every simulated step
+    #[arg(long, value_name = "N", conflicts_with = "file")]
+    pub size: Option<f64>,
+    #[command(flatten)]
+    pub job: Job,
+}
+
+#[derive(Args)]
+pub struct DecodeArgs {
+    /// Print so many whole paths, drawn given the data, as CSV
+    #[arg(long, value_name = "N", conflicts_with = "plot")]
+    pub draws: Option<usize>,
+    #[command(flatten)]
+    pub job: Job,
+}
+
+#[derive(Args)]
+pub struct ForecastArgs {
+    /// How many steps ahead
+    #[arg(long, value_name = "H", default_value_t = 1)]
+    pub steps: usize,
+    /// The trials or exposures ahead: one for all steps, or one each
+    #[arg(long, value_name = "N,N", value_delimiter = ',', visible_aliases = ["future-trials", "future-exposure"])]
+    pub size: Vec<f64>,
+    /// The sequence to carry on (default: the last)
+    #[arg(long, value_name = "ID", conflicts_with = "load")]
+    pub sequence: Option<String>,
+    #[command(flatten)]
+    pub job: Job,
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    /// The share of steps, and of sequences, that the scores hold out
+    #[arg(long, value_name = "SHARE", default_value_t = 0.2, alias = "holdout")]
+    pub hold_out: f64,
+    #[command(flatten)]
+    pub job: Job,
+}
+
+#[derive(Args)]
+pub struct SimulateArgs {
+    /// The steps in each sequence
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    pub length: usize,
+    /// The number of sequences; they share one draw of any parameters that are not fixed
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
+    pub sequences: u32,
+    /// The trials or exposure at every step
+    #[arg(long, value_name = "N", visible_aliases = ["trials", "exposure"])]
+    pub size: Option<f64>,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Clone)]
+pub struct Numbers(pub Vec<usize>);
+
+/// Reads `2`, `1,3`, `1-3` or `1..3`.
+fn numbers(text: &str) -> Result<Numbers, &'static str> {
+    let range = |part: &str| {
+        let (first, last) = part.split_once('-').or(part.split_once("..")).unwrap_or((part, part));
+        let [first, last] =
+            [first, last].map(|end| end.trim().parse::<u16>().ok().map(usize::from));
+        Some(first?..=last?).filter(|range| !range.is_empty())
+    };
+    let ranges: Option<Vec<_>> = text.split(',').map(range).collect();
+    Ok(Numbers(
+        ranges
+            .ok_or("expected a whole number, a list such as 1,2 or a range such as 1-3")?
+            .into_iter()
+            .flatten()
+            .collect(),
+    ))
+}

@@ -1,0 +1,220 @@
+//! Results on standard output; notes, errors and progress on standard error.
+
+use crate::args::OutputArgs;
+use exact_hmm::Monitor;
+use exact_hmm::text::paragraph;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use serde_json::Value;
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+/// Why a command stopped early.
+pub enum Failure {
+    /// Whoever read the output has had enough.
+    ClosedPipe,
+    Message(String),
+}
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+pub fn fail<T>(message: impl ToString) -> Outcome<T> {
+    Err(Failure::Message(message.to_string()))
+}
+
+impl From<exact_hmm::Error> for Failure {
+    fn from(error: exact_hmm::Error) -> Self {
+        Self::Message(error.to_string())
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Message(format!("cannot write the results: {error}")),
+        }
+    }
+}
+
+static BAR: OnceLock<ProgressBar> = OnceLock::new();
+
+/// Shows a bar on a terminal, once the work has taken half a second.
+pub fn progress() -> Monitor {
+    if !io::stderr().is_terminal() {
+        return Monitor::default();
+    }
+    let start = Instant::now();
+    Monitor::new(move |progress| {
+        if let Some((task, done)) =
+            progress.filter(|_| start.elapsed() > Duration::from_millis(500))
+        {
+            let style = || {
+                ProgressStyle::with_template("{prefix:>20} {wide_bar} {percent:>3}%")
+                    .expect("a valid template")
+            };
+            let bar = BAR.get_or_init(|| ProgressBar::new(1000).with_style(style()));
+            if bar.is_finished() || bar.prefix() != task {
+                bar.reset();
+                bar.set_prefix(task.to_owned());
+            }
+            bar.set_position((1000.0 * done) as u64);
+        }
+        ControlFlow::Continue(())
+    })
+}
+
+fn clear_bar() {
+    BAR.get().map(ProgressBar::finish_and_clear);
+}
+
+pub fn note(text: &str) {
+    clear_bar();
+    writeln!(io::stderr(), "{}", paragraph(text)).ok();
+}
+
+pub fn complain(text: &str) {
+    clear_bar();
+    writeln!(io::stderr(), "{} {text}", console::style("error:").for_stderr().red().bold()).ok();
+}
+
+pub fn stdout() -> BufWriter<io::StdoutLock<'static>> {
+    clear_bar();
+    BufWriter::new(io::stdout().lock())
+}
+
+pub fn print(text: impl Display) -> Outcome {
+    let mut out = stdout();
+    write!(out, "{text}")?;
+    Ok(out.flush()?)
+}
+
+pub fn print_json(value: &impl Serialize) -> Outcome {
+    let mut out = stdout();
+    serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from)?;
+    writeln!(out)?;
+    Ok(out.flush()?)
+}
+
+/// A list that is written as it is made, so that a long one takes no memory.
+pub struct Lazily<F>(pub F);
+
+impl<I: IntoIterator<Item: Serialize>, F: Fn() -> I> Serialize for Lazily<F> {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0())
+    }
+}
+
+/// Text that a spreadsheet would run as a formula gets a leading apostrophe.
+pub fn as_text(text: &str) -> String {
+    let formula = text.starts_with(['=', '+', '-', '@', '\t', '\r'])
+        && !text.parse::<f64>().is_ok_and(f64::is_finite);
+    if formula { format!("'{text}") } else { text.into() }
+}
+
+/// The cells of a row by column name. Lists and maps spread into `name[key]`.
+fn cells(row: &impl Serialize) -> Vec<(String, String)> {
+    fn spread(name: String, value: &Value, cells: &mut Vec<(String, String)>) {
+        let within = |key: &dyn Display| {
+            if name.is_empty() { key.to_string() } else { format!("{name}[{key}]") }
+        };
+        match value {
+            Value::Array(list) => {
+                list.iter().enumerate().for_each(|(key, value)| spread(within(&key), value, cells))
+            }
+            Value::Object(map) => {
+                map.iter().for_each(|(key, value)| spread(within(key), value, cells))
+            }
+            Value::Null => cells.push((name, String::new())),
+            Value::String(text) => cells.push((name, as_text(text))),
+            plain => cells.push((name, plain.to_string())),
+        }
+    }
+    let mut cells = Vec::new();
+    spread(String::new(), &serde_json::json!(row), &mut cells);
+    cells
+}
+
+/// Writes records of CSV to standard output.
+pub struct Csv(csv::Writer<BufWriter<io::StdoutLock<'static>>>);
+
+impl Csv {
+    pub fn new<S: AsRef<str>>(header: impl IntoIterator<Item = S>) -> Outcome<Self> {
+        let mut csv = Self(csv::Writer::from_writer(stdout()));
+        csv.write(header.into_iter().map(|name| as_text(name.as_ref())))?;
+        Ok(csv)
+    }
+
+    pub fn write<S: AsRef<[u8]>>(&mut self, record: impl IntoIterator<Item = S>) -> Outcome {
+        self.0.write_record(record).map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(error) => error.into(),
+            other => Failure::Message(format!("cannot write the results: {other:?}")),
+        })
+    }
+
+    pub fn flush(&mut self) -> Outcome {
+        Ok(self.0.flush()?)
+    }
+}
+
+/// Writes rows as CSV, with a column for everything that any of the first 10,000 has.
+pub fn print_csv(rows: impl IntoIterator<Item: Serialize>) -> Outcome {
+    let mut rows = rows.into_iter().map(|row| cells(&row));
+    let (first, mut columns) =
+        (rows.by_ref().take(10_000).collect::<Vec<_>>(), Vec::<String>::new());
+    let mut widest_first: Vec<_> = first.iter().collect();
+    widest_first.sort_by_key(|row| std::cmp::Reverse(row.len()));
+    widest_first.dedup_by(|a, b| a.iter().map(|cell| &cell.0).eq(b.iter().map(|cell| &cell.0)));
+    for (name, value) in widest_first.into_iter().flatten() {
+        // A null in one row stands for a whole list in another.
+        let spread = |column: &String| {
+            value.is_empty() && column.strip_prefix(name).is_some_and(|rest| rest.starts_with('['))
+        };
+        if !columns.iter().any(|column| column == name || spread(column)) {
+            columns.push(name.clone());
+        }
+    }
+    let mut csv = Csv::new(&columns)?;
+    for row in first.into_iter().chain(rows) {
+        let find = |(at, column): (usize, &String)| {
+            row.iter()
+                .skip(at)
+                .chain(&row)
+                .find(|cell| cell.0 == *column)
+                .map_or("", |cell| &cell.1)
+        };
+        csv.write(columns.iter().enumerate().map(find))?;
+    }
+    csv.flush()
+}
+
+/// A row with more fields before and after it.
+pub fn widened(before: Value, row: &impl Serialize, after: Value) -> Value {
+    let fields = [before, serde_json::json!(row), after]
+        .into_iter()
+        .filter_map(|part| if let Value::Object(map) = part { Some(map) } else { None });
+    Value::Object(fields.flatten().collect())
+}
+
+impl OutputArgs {
+    /// Prints a result in the form asked for. CSV has no place for `notes`, so they go beside it.
+    pub fn show<T: Display, R: IntoIterator<Item: Serialize>>(
+        &self,
+        text: impl FnOnce() -> T,
+        json: &impl Serialize,
+        rows: R,
+        notes: &[String],
+    ) -> Outcome {
+        match (self.json, self.csv) {
+            (true, _) => print_json(json),
+            (_, true) => {
+                notes.iter().for_each(|text| note(text));
+                print_csv(rows)
+            }
+            _ => print(text()),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! The `stream` command.
+
+use crate::args::Shared;
+use crate::output::{Csv, Outcome, complain, fail, note, print};
+use crate::session::Uses;
+use exact_hmm::read::{Value, read_value};
+use exact_hmm::text::{number, paragraph};
+use exact_hmm::{Data, Error, Model, Stream, Update};
+use std::io::BufRead;
+
+/// One line as a step, with its trials or exposure where the family takes them.
+fn step(line: &str, row: usize, model: &Model) -> exact_hmm::Result<Data> {
+    let separator = |c: char| c == ',' || c == ';' || c.is_whitespace();
+    let (value, size) = line
+        .split_once(separator)
+        .filter(|_| model.family().has_size())
+        .map_or((line, None), |(value, size)| (value, Some(size)));
+    let mut data = match read_value(value) {
+        Value::Missing => Data::from_values([f64::NAN]),
+        Value::Number(number) => Data::from_values([number]),
+        Value::Text(label) => Data::from_labels([[Some(label)]]),
+    };
+    data.sequences[0].sizes = match size.map(|size| read_value(size.trim_start_matches(separator)))
+    {
+        Some(Value::Number(size)) => vec![size],
+        Some(Value::Text(text)) => {
+            return Err(Error::input(
+                format!("standard input, row {row}"),
+                format!("{text:?} is not a number of trials or an exposure"),
+            ));
+        }
+        _ if model.family().has_size() => {
+            vec![if model.family().name() == "poisson" && size.is_none() { 1.0 } else { f64::NAN }]
+        }
+        _ => Vec::new(),
+    };
+    (data.source, data.sequences[0].rows) = ("standard input".into(), vec![row as u32]);
+    Ok(data)
+}
+
+/// The numbers of an update by name, each with its Monte Carlo error. Absent ones are NaN.
+fn numbers(update: &Update, model: &Model) -> Vec<(String, f64, Option<f64>)> {
+    let (next, errors) =
+        (update.next.as_ref(), update.next.as_ref().and_then(|next| next.mc_error.as_deref()));
+    let named = |name: String, value: Option<f64>, error: Option<f64>| {
+        (name, value.unwrap_or(f64::NAN), error)
+    };
+    let filtered = (0..model.states()).map(|state| {
+        named(
+            format!("filtered[{state}]"),
+            update.filtered.get(state).copied(),
+            update.filtered_mc_error.get(state).copied(),
+        )
+    });
+    let symbols = model.symbols().iter().enumerate().map(|(at, symbol)| {
+        named(
+            format!("next[{symbol}]"),
+            next.map(|next| next.probabilities[at].1),
+            errors.map(|errors| errors.probabilities[at].1),
+        )
+    });
+    let mean = model.symbols().is_empty().then(|| {
+        named(
+            "next[mean]".into(),
+            next.and_then(|next| next.mean),
+            errors.and_then(|errors| errors.mean),
+        )
+    });
+    let estimates = model.names().into_iter().enumerate().map(|(at, name)| {
+        let row = update.parameters.get(at);
+        named(name.into(), row.map(|row| row.estimate), row.and_then(|row| row.mc_error))
+    });
+    filtered
+        .chain(symbols)
+        .chain(mean)
+        .chain(estimates)
+        .chain([named("log_evidence".into(), update.log_evidence, update.log_evidence_mc_error)])
+        .collect()
+}
+
+fn show(update: &Update, model: &Model, shared: &Shared, csv: &mut Option<Csv>) -> Outcome {
+    let (numbers, observed) = (numbers(update, model), update.observed.as_deref().unwrap_or("NA"));
+    if shared.output.json {
+        return print(format!("{}\n", serde_json::json!(update)));
+    }
+    update.notes.iter().for_each(|text| note(text));
+    if let Some(csv) = csv {
+        let error = numbers.iter().filter_map(|own| own.2).reduce(f64::max);
+        let values = numbers
+            .iter()
+            .map(|own| own.1)
+            .chain([error.unwrap_or(f64::NAN)])
+            .map(|value| if value.is_nan() { String::new() } else { format!("{value:?}") });
+        let about = [
+            update.step.to_string(),
+            crate::output::as_text(observed),
+            update.order.as_ref().map_or(String::new(), ToString::to_string),
+        ];
+        csv.write(about.into_iter().chain(values))?;
+        return csv.flush();
+    }
+    let shown = numbers.iter().filter(|own| !own.1.is_nan());
+    let shown: Vec<String> = shown
+        .map(|(name, value, error)| {
+            format!(
+                "{name}={}{}",
+                number(*value),
+                error.map_or(String::new(), |error| format!("±{error:.0e}"))
+            )
+        })
+        .collect();
+    let how = update
+        .method
+        .zip(update.order.as_ref())
+        .map_or("nothing to fit yet".into(), |(method, order)| format!("{method}, order {order}"));
+    print(format!(
+        "{}\n",
+        paragraph(&format!("step {}: {observed} ({how}) {}", update.step, shown.join(" ")))
+    ))
+}
+
+pub fn run(shared: Shared) -> Outcome {
+    shared.begin(Uses { plot: false, ..Uses::ALL }, None)?;
+    let mut stream = match shared.loaded()? {
+        Some(fit) => Stream::resume(fit),
+        None => Stream::new(&shared.spec()?, &shared.options())?,
+    };
+    let model = stream.model().clone();
+    note(&format!("Priors: {}", model.describe_priors()));
+    let names = numbers(&Update::default(), &model).into_iter().map(|own| own.0);
+    let header = ["step", "observed", "order"]
+        .map(String::from)
+        .into_iter()
+        .chain(names)
+        .chain(["largest_mc_error".into()]);
+    let (mut csv, mut bad) = (shared.output.csv.then(|| Csv::new(header)).transpose()?, 0);
+    let read = (1..).zip(std::io::stdin().lock().split(b'\n')).try_for_each(|(row, line)| {
+        let line = line.or_else(|error| fail(format!("cannot read standard input: {error}")))?;
+        let line = encoding_rs::UTF_8.decode(&line).0;
+        if line.trim().is_empty() {
+            note(&format!("Row {row} is blank and was skipped. Write NA for a missing value."));
+            return Ok(());
+        }
+        match step(line.trim(), row, &model).and_then(|step| stream.push(&step)) {
+            Ok(()) => show(&stream.update()?, &model, &shared, &mut csv),
+            Err(Error::TooLarge(why)) => fail(format!("stopped before row {row}: {why}")),
+            Err(error) => {
+                complain(&format!("{error}; the row was skipped"));
+                bad += 1;
+                Ok(())
+            }
+        }
+    });
+    match (stream.fit(), &shared.output.save) {
+        (Some(fit), _) => note(&format!("Read {}", model.describe_data(fit.data()))),
+        (None, Some(path)) => {
+            return read.and(fail(format!(
+                "there was no observation to fit, so {} was not written",
+                path.display()
+            )));
+        }
+        _ => {}
+    }
+    shared.finish(read, stream.fit(), || unreachable!("a stream takes no --plot"))?;
+    if bad > 0 { fail(format!("{bad} rows were skipped")) } else { Ok(()) }
+}
