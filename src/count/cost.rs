@@ -239,7 +239,9 @@ impl<'a> Spread<'a> {
 ///
 /// Given how many steps each state has, the rows of all but the busiest state settle the rest.
 fn sparse_size(walk: &Walk, spread: &Spread, steps: usize) -> [f64; 3] {
-    let k = walk.states;
+    let live: Vec<usize> =
+        (0..walk.states).filter(|&state| walk.symmetric || walk.reach[state] > 0).collect();
+    let k = live.len().max(1);
     let paths =
         walk.bits[..steps].iter().map(|&bits| f64::from(bits).exp2() * 1.001).fold(1.0, f64::max);
     let forced = |t: usize| {
@@ -252,20 +254,22 @@ fn sparse_size(walk: &Walk, spread: &Spread, steps: usize) -> [f64; 3] {
     if open.len() > 4000 {
         return [paths; 3];
     }
-    let mut certain = vec![0; k];
+    let mut certain = vec![0; walk.states];
     (0..steps).filter_map(forced).for_each(|state| certain[state] += 1);
     let by_span = spread.by_span(open.iter().copied());
     let sequences = walk.steps[..steps].iter().filter(|step| step.first).count().max(1);
     let ends = compositions(sequences - usize::from(walk.symmetric), k)
         * compositions(sequences - 1, k)
         * k as f64;
-    let exits: Vec<usize> =
-        walk.open[k..].chunks(k).map(|row| row.iter().filter(|&&open| open).count()).collect();
+    let exits: Vec<usize> = walk.open[walk.states..]
+        .chunks(walk.states)
+        .map(|row| row.iter().filter(|&&open| open).count())
+        .collect();
     let near_certain = (2.0 * open.len() as f64 + 1.0).powi(((k - 1) * (k - 1)) as i32);
     let fillings = fillings(walk, steps);
     let size = |spans: &[usize]| {
         let (mut chains, mut emissions, mut most) = (1.0, fillings, [1.0f64; 2]);
-        for (state, &span) in spans.iter().enumerate() {
+        for (&state, &span) in live.iter().zip(spans) {
             let own = [compositions(span + certain[state], exits[state]), by_span[span]];
             (chains, emissions) = (chains * own[0].min(most[0]), emissions * own[1].min(most[1]));
             most = [own[0].max(most[0]), own[1].max(most[1])];

@@ -45,6 +45,8 @@ pub struct Walk {
     pub symmetric: bool,
     /// The base-2 logarithm of the number of stored paths after each step.
     pub bits: Vec<f32>,
+    /// For each state, the number of steps at which some path is in it.
+    pub reach: Vec<usize>,
 }
 
 fn uncountable(why: &str) -> Error {
@@ -127,6 +129,7 @@ impl Walk {
             open,
             symmetric,
             bits: Vec::new(),
+            reach: vec![0; k],
         };
         walk.count_paths().map_err(|step| coded.impossible(data, step))?;
         if walk.totals().iter().any(|&total| total >= u64::from(u32::MAX)) {
@@ -137,7 +140,7 @@ impl Walk {
         Ok(walk)
     }
 
-    /// Fills in `bits`, up to the step that passes the limit, or names a step that no path reaches.
+    /// Fills in `bits` and `reach`, up to the step that passes the limit, or names a step that no path reaches.
     fn count_paths(&mut self) -> Result<(), usize> {
         let (mut paths, mut next) = (vec![Wide::ZERO; self.states], vec![Wide::ZERO; self.states]);
         paths[0] = Wide::ONE;
@@ -149,6 +152,10 @@ impl Walk {
                 *next = from.fold(Wide::ZERO, |sum, from| sum + paths[from]) * fillings;
             }
             std::mem::swap(&mut paths, &mut next);
+            self.reach
+                .iter_mut()
+                .zip(&paths)
+                .for_each(|(reach, paths)| *reach += usize::from(!paths.is_zero()));
             let total = paths.iter().fold(Wide::ZERO, |sum, &paths| sum + paths);
             if total.is_zero() {
                 return Err(t);

@@ -103,7 +103,8 @@ impl Sampled {
             }
             rescue_stragglers(model, &mut chains);
             let wanted = (1.25 * needed)
-                .clamp(1024.0, 6.0 * (length * thinning) as f64)
+                .max(1024.0)
+                .min(6.0 * (length * thinning) as f64)
                 .min(left / 2.0)
                 .max(sweeps as f64);
             thinning = (wanted as usize).div_ceil(most_draws);
