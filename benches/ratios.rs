@@ -231,7 +231,10 @@ fn classical() {
             seconds(|| theirs.predict_proba(x, None)),
             seconds(|| ours.smoothed(&data)),
         );
-        row("10 Baum-Welch iterations", seconds(their_fit), seconds(our_fit));
+        // The peer prints a warning at each call where the parameters outnumber the observations.
+        if k * k < length {
+            row("10 Baum-Welch iterations", seconds(their_fit), seconds(our_fit));
+        }
         if (k, length) == (2, 100) {
             let each = || {
                 (0..150)

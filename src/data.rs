@@ -208,7 +208,8 @@ impl Data {
                 return Err(self.error(format!("sequence {id} has {steps} values but {n} {what}")));
             }
             let labels = self.labels.len() as f64;
-            let stray = |v: &f64| !v.is_nan() && (*v < 0.0 || *v >= labels || v.fract() != 0.0);
+            let stray =
+                |v: &f64| !v.is_nan() && (*v < 0.0 || *v >= labels || f64::from(*v as u32) != *v);
             if let Some(step) = (labels > 0.0).then(|| s.values.iter().position(stray)).flatten() {
                 return Err(self.error_at(index, step, "the value is not the index of a label"));
             }

@@ -4,7 +4,7 @@ use super::limbs::FLOAT_SHIFT;
 use super::{Chains, Precision, Row, Table};
 use crate::numeric::{Int, Random, Wide};
 use crate::{Monitor, Result};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, f64x4, prelude::*};
 use rand::RngExt;
 use rayon::prelude::*;
 
@@ -60,18 +60,32 @@ impl Scaled {
     }
 }
 
-/// A dot product in a fixed order that vectorises.
+/// A dot product in explicit vectors: rows are too short for the loops that the compiler would make.
 #[inline(always)]
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+pub(super) fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b[..a.len()].as_chunks::<4>());
-    let mut sums = [0.0; 4];
+    let mut sums = f64x4::splat(simd, 0.0);
     for (a, b) in a.iter().zip(b) {
-        (0..4).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+        sums += f64x4::load_array_ref(simd, a) * f64x4::load_array_ref(simd, b);
     }
+    let sums = sums.to_array();
     a_rest
         .iter()
         .zip(b_rest)
         .fold((sums[0] + sums[2]) + (sums[1] + sums[3]), |sum, (a, b)| sum + a * b)
+}
+
+/// Adds `a × b × factor` to each sum.
+#[inline(always)]
+fn add_products<S: Simd>(simd: S, sums: &mut [f64], a: &[f64], b: &[f64], factor: f64) {
+    let ((sums, rest), (b, b_rest)) =
+        (sums[..a.len()].as_chunks_mut::<4>(), b[..a.len()].as_chunks::<4>());
+    let (a, a_rest) = a.as_chunks::<4>();
+    for (sums, (a, b)) in sums.iter_mut().zip(a.iter().zip(b)) {
+        let product = f64x4::load_array_ref(simd, a) * f64x4::load_array_ref(simd, b);
+        (f64x4::load_array_ref(simd, sums) + product * factor).store_array(sums);
+    }
+    rest.iter_mut().zip(a_rest.iter().zip(b_rest)).for_each(|(sum, (a, b))| *sum += a * b * factor);
 }
 
 /// The weights of the two sides' statistics.
@@ -90,7 +104,7 @@ impl Table {
         let mut shares = vec![0.0; chain.len()];
         let pass = |(rotation, masses): (usize, &mut [f64])| {
             let scaled = Scaled::new(&chain[rotation * stored..][..stored], self.walk.most_bits());
-            dispatch!(level, _ => self.sum_rotation(&scaled, &self.rotated[rotation], emission, masses))
+            dispatch!(level, simd => self.sum_rotation(simd, &scaled, &self.rotated[rotation], emission, masses))
         };
         let parts: Vec<(Vec<Wide>, i64)> = match self.row_count() < PARALLEL_ROWS {
             true => shares.chunks_mut(stored).enumerate().map(pass).collect(),
@@ -120,8 +134,9 @@ impl Table {
 
     /// Returns the emission sums, and the exponent of the chain sums that it leaves in `masses`.
     #[inline(always)]
-    fn sum_rotation(
+    fn sum_rotation<S: Simd>(
         &self,
+        simd: S,
         scaled: &Scaled,
         rotated: &[u32],
         emission: &[Wide],
@@ -135,7 +150,7 @@ impl Table {
                 let (end, exponent) = scaled.stretch(&row, start);
                 let counts = &row.counts[start..end];
                 let sum = match row.chains {
-                    Chains::From(first) => dot(counts, &scaled.values[first + start..]),
+                    Chains::From(first) => dot(simd, counts, &scaled.values[first + start..]),
                     Chains::Listed(list) => counts
                         .iter()
                         .zip(&list[start..])
@@ -154,12 +169,13 @@ impl Table {
                     let factor = emission[at].shifted(exponent - top);
                     match row.chains {
                         Chains::From(first) => {
-                            let cells = masses[first + start..]
-                                .iter_mut()
-                                .zip(&scaled.values[first + start..]);
-                            cells
-                                .zip(counts)
-                                .for_each(|((mass, value), n)| *mass += n * value * factor);
+                            add_products(
+                                simd,
+                                &mut masses[first + start..],
+                                counts,
+                                &scaled.values[first + start..],
+                                factor,
+                            );
                         }
                         Chains::Listed(list) => {
                             for (n, &c) in counts.iter().zip(&list[start..]) {

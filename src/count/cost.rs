@@ -92,10 +92,10 @@ impl Cost {
         let (sites, pairs) = size(n);
         let step = |(sites, pairs): (f64, f64)| sites * DENSE_MEETING + pairs * DENSE_UPDATE;
         let counting = over_steps(n, step(size(n * 3 / 4)), step((sites, pairs))) * layers * limbs;
-        let chains = 2.0 * layers * walk.rotations() as f64 * (0.25 * (n as f64 + 2.0).powi(2));
+        let chains = 2.0 * layers * walk.rotations() as f64 * (0.25 * (n as f64 + 8.0).powi(2));
         let cells = 2.0 * pairs * layers;
         let per_site = 48.0 + 8.0 * walk.scales.len() as f64;
-        let memory = 8.0 * cells * limbs + 4.2 * volume + sites * per_site + (4 << 20) as f64;
+        let memory = 8.0 * cells * limbs + 8.2 * volume + sites * per_site + (4 << 20) as f64;
         let seconds = counting + 1e-9 * (volume * (1.0 + n as f64 / 128.0) + cells);
         let fits = volume < 4e9 && pairs < 8e9;
         fits.then(|| {

@@ -13,7 +13,6 @@ mod sparse;
 mod statistics;
 mod walk;
 
-pub use contract::dot;
 pub use cost::{Cost, Layout};
 pub use limbs::Precision;
 pub use listing::{PathCount, PathCounter};

@@ -37,9 +37,26 @@ impl Statistics {
         self.numbers.chunks_exact(self.width)
     }
 
+    /// The statistics, so many at a time.
+    pub fn chunks(&self, len: usize) -> impl Iterator<Item = std::slice::ChunksExact<'_, u32>> {
+        self.numbers.chunks(len * self.width).map(|chunk| chunk.chunks_exact(self.width))
+    }
+
+    /// The largest value of each coordinate.
+    pub fn maxima(&self) -> Vec<u32> {
+        // Taking many statistics side by side lets the loop vectorise.
+        let mut wide = vec![0; self.width * self.len().clamp(1, 32)];
+        for chunk in self.numbers.chunks(wide.len()) {
+            wide.iter_mut().zip(chunk).for_each(|(most, &count)| *most = count.max(*most));
+        }
+        (0..self.width)
+            .map(|at| wide[at..].iter().step_by(self.width).copied().max().unwrap_or(0))
+            .collect()
+    }
+
     #[inline(always)]
     pub fn push(&mut self, statistic: &[u32]) {
-        self.numbers.extend_from_slice(statistic);
+        self.numbers.extend(statistic.iter().copied());
     }
 
     /// Appends one statistic.

@@ -1,7 +1,6 @@
 //! Future states and observations, averaged over sets of parameter values.
 
 use super::Given;
-use super::trellis::windows;
 use crate::error::{Result, ensure};
 use crate::model::{Coded, Emissions, Model, Observation};
 use crate::numeric::{BATCHES, Measured, least_whole, normal_quantile, solve};
@@ -169,7 +168,7 @@ pub fn forecast(
     level: f64,
     monitor: &Monitor,
 ) -> Result<Vec<ForecastStep>> {
-    let (k, windows) = (model.states(), windows(model, coded));
+    let (k, windows) = (model.states(), coded.windows);
     ensure!(
         coded.runs().last().is_some_and(|run| !run.is_empty()),
         "the last sequence is too short to forecast from"

@@ -1,8 +1,9 @@
 //! The passes over all sequences, in whichever numbers are safe for the given values.
 
-use super::passes::{self, forward};
-use super::real::{Best, LANES, Lanes, Real, Size, sized};
-use super::trellis::{Trellis, window, windows};
+use super::expect::{Room, fold};
+use super::passes::{self, Backward, forward};
+use super::real::{Best, Real, Size, sized};
+use super::trellis::Trellis;
 use crate::model::{Coded, Model, Tally};
 use crate::numeric::{Random, Wide};
 use crate::{Data, Result};
@@ -49,11 +50,15 @@ enum Pass {
 
 impl<'a> Given<'a> {
     pub fn new(model: &'a Model, coded: &'a Coded, values: &[f64]) -> Self {
-        let wide = || Numbers::Wide(Trellis::new(model, coded, values, Wide::from, Wide::exp));
+        let mut plain = Some(coded)
+            .filter(|coded| coded.windows == 1)
+            .map(|coded| Trellis::zeros(model, coded));
+        let plain = plain.take_if(|plain| plain.fill_if_safe(model, coded, values));
         Self {
             model,
             coded,
-            numbers: Trellis::plain(model, coded, values).map_or_else(wide, Numbers::Plain),
+            numbers: plain
+                .map_or_else(|| Numbers::Wide(Trellis::new(model, coded, values)), Numbers::Plain),
         }
     }
 
@@ -110,7 +115,7 @@ impl<'a> Given<'a> {
             steps.len(),
             Pass::Filtered
         ));
-        rows.split_off(rows.len() - self.model.states() * windows(self.model, self.coded))
+        rows.split_off(rows.len() - self.model.states() * self.coded.windows)
     }
 
     fn rows(&self, pass: Pass) -> Vec<f64> {
@@ -124,7 +129,7 @@ impl<'a> Given<'a> {
     }
 
     fn by_state(&self, rows: Vec<f64>) -> Vec<f64> {
-        match windows(self.model, self.coded) {
+        match self.coded.windows {
             1 => rows,
             windows => rows.chunks(windows).map(|own| own.iter().sum()).collect(),
         }
@@ -132,8 +137,13 @@ impl<'a> Given<'a> {
 
     /// The log-likelihood and the expected events.
     pub fn expect(&self, runs: &Runs) -> (f64, Tally) {
-        let (ln_likelihood, tally) = on_trellis!(self, |size, trellis| expect(size, trellis, runs));
-        (ln_likelihood, fold(self.model, self.coded, tally))
+        on_trellis!(self, |size, trellis| {
+            let mut room = Room::new(trellis);
+            let ln_likelihood = room.expect(size, trellis, runs);
+            let mut tally = Tally::zeros(self.model, self.coded);
+            fold(self.model, self.coded, &room.tally, Real::plain, &mut tally);
+            (ln_likelihood, tally)
+        })
     }
 
     /// Draws a path for each occurrence of each run, and returns their events. Equal sequences
@@ -144,7 +154,7 @@ impl<'a> Given<'a> {
         random: &mut Random,
         mut visit: Option<&mut dyn FnMut(usize)>,
     ) -> Tally {
-        let windows = windows(self.model, self.coded);
+        let windows = self.coded.windows;
         let tally = on_trellis!(self, |size, trellis| {
             let (k, mut rows) = (size.get(), Vec::new());
             let mut tally =
@@ -166,15 +176,17 @@ impl<'a> Given<'a> {
             }
             tally
         });
-        fold(self.model, self.coded, tally)
+        let mut folded = Tally::zeros(self.model, self.coded);
+        fold(self.model, self.coded, &tally, |count| count, &mut folded);
+        folded
     }
 
     /// The likeliest path of all sequences, with its log probability jointly with the data.
     /// Missing symbols that the memory needs take their likeliest values too.
     pub fn viterbi(model: &Model, coded: &Coded, values: &[f64]) -> (f64, Vec<usize>) {
-        let trellis = Trellis::new(model, coded, values, |p| Best(p.ln()), Best);
+        let trellis = Trellis::new(model, coded, values);
         let (ln_probability, mut path) = best_path(&trellis, coded, &coded.steps);
-        let windows = windows(model, coded);
+        let windows = coded.windows;
         path.iter_mut().filter(|_| windows > 1).for_each(|state| *state /= windows);
         (ln_probability, path)
     }
@@ -218,11 +230,14 @@ fn rows<T: Real<Plain = f64>, S: Size>(
     let mut rest = all.as_mut_slice();
     for steps in runs {
         let rows = rest.split_off_mut(..steps.len() * size.get()).expect("a row for each step");
-        match pass {
-            Pass::Later => passes::backward(size, trellis, steps, rows, |_, row, later, _| {
-                row.copy_from_slice(later)
-            }),
-            _ => drop(forward(size, trellis, steps, rows)),
+        if pass == Pass::Later {
+            let mut backward = Backward::new(size);
+            for (&kind, row) in steps.iter().zip(rows.chunks_exact_mut(size.get())).rev() {
+                row.copy_from_slice(backward.later.as_ref());
+                backward.pass(trellis, kind);
+            }
+        } else {
+            forward(size, trellis, steps, rows);
         }
         match pass {
             Pass::Smoothed => passes::smooth(size, trellis, steps, rows),
@@ -230,96 +245,4 @@ fn rows<T: Real<Plain = f64>, S: Size>(
         }
     }
     all.into_iter().map(T::plain).collect()
-}
-
-#[inline(always)]
-fn expect<T: Real + From<f64>, S: Size>(
-    size: S,
-    trellis: &Trellis<T>,
-    runs: &Runs,
-) -> (T::Plain, Tally<T::Plain>)
-where
-    T::Plain: std::ops::Mul<Output = T::Plain>,
-{
-    let (k, mut rows, mut ln_likelihood) = (size.get(), Vec::new(), T::Plain::from(0.0));
-    let mut tally =
-        Tally { chain: vec![T::ZERO; k + k * k], emitted: vec![T::ZERO; trellis.density.len()] };
-    for &(steps, times) in runs {
-        rows.resize(steps.len() * k, T::ZERO);
-        ln_likelihood =
-            ln_likelihood + forward(size, trellis, steps, &mut rows) * (times as f64).into();
-        passes::expect(size, trellis, steps, &mut rows, (times as f64).into(), &mut tally);
-    }
-    tally.chain[k..].iter_mut().zip(&trellis.transition).for_each(|(sum, &p)| *sum = *sum * p);
-    let plain = |sums: Vec<T>| sums.into_iter().map(T::plain).collect();
-    (ln_likelihood, Tally { chain: plain(tally.chain), emitted: plain(tally.emitted) })
-}
-
-/// From events by kind of step and state of the trellis, to events by observation and hidden state.
-fn fold(model: &Model, coded: &Coded, tally: Tally) -> Tally {
-    let (k, windows) = (model.states(), windows(model, coded));
-    if windows == 1 && coded.kinds.len() == coded.observations.len() {
-        return tally;
-    }
-    let size = k * windows;
-    let mut folded =
-        Tally { chain: vec![0.0; k + k * k], emitted: vec![0.0; coded.observations.len() * k] };
-    for (at, weight) in tally.chain.into_iter().enumerate() {
-        let row = (at / size).checked_sub(1).map_or(0, |from| 1 + from / windows);
-        folded.chain[row * k + at % size / windows] += weight;
-    }
-    for (kind, weights) in coded.kinds.iter().zip(tally.emitted.chunks(size)) {
-        for option in kind.options.clone() {
-            let window = window(model, windows, coded.observations[option]);
-            (0..k).for_each(|state| {
-                folded.emitted[option * k + state] = weights[state * windows + window]
-            });
-        }
-    }
-    folded
-}
-
-/// [`Given::expect`] for up to [`LANES`] sets of values, side by side in vector lanes where that
-/// pays. The results are the same either way, bit for bit.
-pub fn expect_together(givens: &[Given], runs: &Runs) -> Vec<(f64, Tally)> {
-    let plain = |given| match given {
-        &Given { numbers: Numbers::Plain(ref trellis), .. } => Some(trellis),
-        _ => None,
-    };
-    let lanes: Vec<&Trellis<f64>> = givens.iter().filter_map(plain).collect();
-    let (k, longest) =
-        (givens[0].model.states(), runs.iter().map(|run| run.0.len()).max().unwrap_or(0));
-    if lanes.len() < 3 || k > 4 || longest * k > 1 << 18 {
-        return givens.iter().map(|given| given.expect(runs)).collect();
-    }
-    let gather = |field: fn(&Trellis<f64>) -> &Vec<f64>| {
-        let fields: [&[f64]; LANES] =
-            std::array::from_fn(|lane| field(lanes[lane.min(lanes.len() - 1)]).as_slice());
-        (0..fields[0].len()).map(|at| Lanes(fields.map(|field| field[at]))).collect()
-    };
-    let trellis = Trellis {
-        start: gather(|t| &t.start),
-        transition: gather(|t| &t.transition),
-        transposed: gather(|t| &t.transposed),
-        density: gather(|t| &t.density),
-        ln_scale: gather(|t| &t.ln_scale),
-    };
-    let (ln_likelihoods, tally) = sized!(k, [2, 3], |size| expect(size, &trellis, runs));
-    let mut lanes = 0..;
-    let own = |given: &Given| match given.numbers {
-        Numbers::Wide(_) => given.expect(runs),
-        Numbers::Plain(_) => {
-            let lane = lanes.next().expect("unbounded");
-            let pick = |sums: &[Lanes]| sums.iter().map(|sum| sum.0[lane]).collect();
-            (
-                ln_likelihoods.0[lane],
-                fold(
-                    given.model,
-                    given.coded,
-                    Tally { chain: pick(&tally.chain), emitted: pick(&tally.emitted) },
-                ),
-            )
-        }
-    };
-    givens.iter().map(own).collect()
 }

@@ -4,6 +4,7 @@
 //! and a table of densities.
 
 mod chain;
+mod expect;
 mod forecast;
 mod given;
 mod hmm;
@@ -14,9 +15,9 @@ mod residuals;
 mod trellis;
 
 pub use chain::{stationary, stationary_pull};
+pub use expect::Expecter;
 pub use forecast::{Forecast, ForecastStep, Quantiles, check_sizes, forecast};
-pub use given::{Given, Runs, best_allowed_path, expect_together};
+pub use given::{Given, Runs, best_allowed_path};
 pub use hmm::Hmm;
 pub use long_run::LongRun;
-pub use real::LANES;
 pub use residuals::brackets;

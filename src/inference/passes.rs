@@ -4,37 +4,77 @@ use super::real::{Best, Real, Size};
 use super::trellis::Trellis;
 use crate::model::Tally;
 use crate::numeric::{Random, pick};
+use rand::RngExt;
+
+// Plain loops stay inlined in the vectorised caller, where closures may not.
 
 #[inline(always)]
 fn sum<T: Real>(row: &[T]) -> T {
-    row[1..].iter().fold(row[0], |sum, &value| sum + value)
+    let mut sum = row[0];
+    for &value in &row[1..] {
+        sum = sum + value;
+    }
+    sum
 }
 
 #[inline(always)]
 fn multiply<T: Real>(row: &mut [T], by: &[T]) {
-    row.iter_mut().zip(by).for_each(|(value, &by)| *value = *value * by);
-}
-
-/// Sets `out` to a row vector times a square matrix.
-#[inline(always)]
-fn apply<T: Real>(row: &[T], matrix: &[T], out: &mut [T]) {
-    let k = out.len();
-    let matrix = &matrix[..k * k];
-    out.iter_mut().zip(&matrix[..k]).for_each(|(out, &entry)| *out = row[0] * entry);
-    for from in (1..k).filter(|&from| !row[from].skips()) {
-        out.iter_mut()
-            .zip(&matrix[from * k..][..k])
-            .for_each(|(out, &entry)| *out = *out + row[from] * entry);
+    for (value, &by) in row.iter_mut().zip(by) {
+        *value = *value * by;
     }
 }
 
-/// Lifts a row away from underflow, and counts the lifts.
 #[inline(always)]
-fn lift<T: Real>(row: &mut [T], lifts: &mut T::Plain) {
-    while let Some((factor, lifted)) = sum(row).lift() {
+fn scale<T: Real>(row: &mut [T], factor: T) {
+    for value in row {
+        *value = *value * factor;
+    }
+}
+
+#[inline(always)]
+fn add_scaled<T: Real>(sums: &mut [T], row: &[T], factor: T) {
+    if !factor.skips() {
+        let row = &row[..sums.len()];
+        for (sum, &value) in sums.iter_mut().zip(row) {
+            *sum = *sum + factor * value;
+        }
+    }
+}
+
+/// One step of either pass. Sets `weighted` to `row` times the densities, lifted away from
+/// underflow, and then `row` to that times the matrix.
+#[inline(always)]
+fn step<T: Real, S: Size>(
+    size: S,
+    row: &mut S::Row<T>,
+    density: &[T],
+    matrix: &[T],
+    weighted: &mut [T],
+    lifts: &mut T::Plain,
+) {
+    let (k, row) = (size.get(), row.as_mut());
+    let (density, matrix) = (&density[..k], &matrix[..k * k]);
+    weighted.copy_from_slice(row);
+    multiply(weighted, density);
+    while let Some((factor, lifted)) = sum(weighted).lift() {
         std::hint::cold_path();
-        row.iter_mut().for_each(|value| *value = *value * factor);
+        scale(weighted, factor);
+        scale(row, factor);
         *lifts = *lifts + lifted;
+    }
+    if k == 2 {
+        // The time goes on waiting for the last step, so the densities join the matrix instead.
+        let before = [row[0], row[1]];
+        for to in 0..2 {
+            row[to] =
+                before[0] * (density[0] * matrix[to]) + before[1] * (density[1] * matrix[2 + to]);
+        }
+        return;
+    }
+    row.copy_from_slice(&matrix[..k]);
+    scale(row, weighted[0]);
+    for from in 1..k {
+        add_scaled(row, &matrix[from * k..], weighted[from]);
     }
 }
 
@@ -52,60 +92,69 @@ pub fn forward<T: Real, S: Size>(
         (size.row(T::ZERO), size.row(T::ZERO), rows.chunks_exact_mut(k));
     next.as_mut().copy_from_slice(&trellis.start);
     for &kind in steps {
-        std::mem::swap(&mut now, &mut next);
-        multiply(now.as_mut(), &trellis.density[kind as usize * k..][..k]);
-        lift(now.as_mut(), &mut lifts);
+        step(
+            size,
+            &mut next,
+            &trellis.density[kind as usize * k..],
+            &trellis.transition,
+            now.as_mut(),
+            &mut lifts,
+        );
         ln_scale = ln_scale + trellis.ln_scale[kind as usize];
         if let Some(row) = rows.next() {
             row.copy_from_slice(now.as_ref());
         }
-        apply(now.as_ref(), &trellis.transition, next.as_mut());
     }
     if steps.is_empty() { ln_scale } else { sum(now.as_ref()).ln(lifts) + ln_scale }
 }
 
-/// Goes back over the rows of [`forward`]. At each step `visit` gets the step, its row, the
-/// likelihood of the later observations from each state, and the same from each next state with its
-/// own observation (zeros at the last step). The two are on one scale.
-#[inline(always)]
-pub fn backward<T: Real, S: Size>(
+/// The backward pass: for each state, the likelihood of the observations after a step.
+pub struct Backward<T: Real, S: Size> {
     size: S,
-    trellis: &Trellis<T>,
-    steps: &[u32],
-    rows: &mut [T],
-    mut visit: impl FnMut(usize, &mut [T], &[T], &[T]),
-) {
-    let (k, mut later, mut ahead) = (size.get(), size.row(T::ONE), size.row(T::ZERO));
-    for (t, (&kind, row)) in steps.iter().zip(rows.chunks_exact_mut(k)).enumerate().rev() {
-        visit(t, row, later.as_ref(), ahead.as_ref());
-        std::mem::swap(&mut later, &mut ahead);
-        multiply(ahead.as_mut(), &trellis.density[kind as usize * k..][..k]);
-        lift(ahead.as_mut(), &mut T::Plain::from(0.0));
-        apply(ahead.as_ref(), &trellis.transposed, later.as_mut());
+    pub later: S::Row<T>,
+    /// The same from each next state, with its own observation, on the same scale. Zeros at first.
+    ahead: S::Row<T>,
+}
+
+impl<T: Real, S: Size> Backward<T, S> {
+    /// At the last step.
+    #[inline(always)]
+    pub fn new(size: S) -> Self {
+        Self { size, later: size.row(T::ONE), ahead: size.row(T::ZERO) }
+    }
+
+    /// Goes back over a step of this kind.
+    #[inline(always)]
+    pub fn pass(&mut self, trellis: &Trellis<T>, kind: u32) {
+        let density = &trellis.density[kind as usize * self.size.get()..];
+        step(
+            self.size,
+            &mut self.later,
+            density,
+            &trellis.transposed,
+            self.ahead.as_mut(),
+            &mut T::Plain::from(0.0),
+        );
     }
 }
 
 /// Scales a row to sum to 1.
 #[inline(always)]
 pub fn normalise<T: Real>(row: &mut [T]) {
-    let inverse = T::ONE / sum(row);
-    row.iter_mut().for_each(|value| *value = *value * inverse);
+    scale(row, T::ONE / sum(row));
 }
 
 /// Turns the rows of [`forward`] into the state probabilities given the whole sequence.
 #[inline(always)]
 pub fn smooth<T: Real, S: Size>(size: S, trellis: &Trellis<T>, steps: &[u32], rows: &mut [T]) {
-    backward(
-        size,
-        trellis,
-        steps,
-        rows,
-        #[inline(always)]
-        |_, row, later, _| {
-            multiply(row, later);
-            normalise(row);
-        },
-    );
+    let (mut backward, mut joint) = (Backward::new(size), size.row(T::ZERO));
+    for (&kind, row) in steps.iter().zip(rows.chunks_exact_mut(size.get())).rev() {
+        joint.as_mut().copy_from_slice(row);
+        multiply(joint.as_mut(), backward.later.as_ref());
+        normalise(joint.as_mut());
+        row.copy_from_slice(joint.as_ref());
+        backward.pass(trellis, kind);
+    }
 }
 
 /// Adds the expected events of a sequence, `weight` times. Emissions are tallied by kind of step,
@@ -115,59 +164,62 @@ pub fn expect<T: Real, S: Size>(
     size: S,
     trellis: &Trellis<T>,
     steps: &[u32],
-    rows: &mut [T],
+    rows: &[T],
     weight: T,
     tally: &mut Tally<T>,
 ) {
-    let k = size.get();
+    let (k, mut backward, mut joint) = (size.get(), Backward::new(size), size.row(T::ZERO));
     let ((starts, transitions), emitted) =
         (tally.chain.split_at_mut(k), tally.emitted.as_mut_slice());
-    let (transitions, mut joint) = (&mut transitions[..k * k], size.row(T::ZERO));
-    backward(
-        size,
-        trellis,
-        steps,
-        rows,
-        #[inline(always)]
-        |t, row, later, ahead| {
-            joint.as_mut().copy_from_slice(row);
-            multiply(joint.as_mut(), later);
-            let scale = weight / sum(joint.as_ref());
-            joint.as_mut().iter_mut().for_each(|value| *value = *value * scale);
-            emitted[steps[t] as usize * k..][..k]
-                .iter_mut()
-                .zip(joint.as_ref())
-                .for_each(|(sum, &p)| *sum = *sum + p);
-            for from in (0..k).filter(|&from| !row[from].skips()) {
-                let share = row[from] * scale;
-                transitions[from * k..][..k]
-                    .iter_mut()
-                    .zip(ahead)
-                    .for_each(|(sum, &ahead)| *sum = *sum + share * ahead);
-            }
-        },
-    );
-    starts.iter_mut().zip(joint.as_ref()).for_each(|(sum, &p)| *sum = *sum + p);
+    let (transitions, mut factor) = (&mut transitions[..k * k], T::ZERO);
+    for (&kind, row) in steps.iter().zip(rows.chunks_exact(k)).rev() {
+        joint.as_mut().copy_from_slice(row);
+        multiply(joint.as_mut(), backward.later.as_ref());
+        factor = weight / sum(joint.as_ref());
+        add_scaled(&mut emitted[kind as usize * k..][..k], joint.as_ref(), factor);
+        for from in 0..k {
+            add_scaled(
+                &mut transitions[from * k..][..k],
+                backward.ahead.as_ref(),
+                row[from] * factor,
+            );
+        }
+        backward.pass(trellis, kind);
+    }
+    add_scaled(starts, joint.as_ref(), factor);
 }
 
-/// Traces a path back through the rows of [`forward`]. `choose` picks a state from its weights,
-/// and `visit` gets each step with its state.
+/// Traces a path back through the rows of [`forward`]. `choose` picks a state from its weights and
+/// the step's `noise`, and `visit` gets each step with its state.
 #[inline(always)]
-fn trace<T: Real, S: Size>(
+fn trace<T: Real, S: Size, N: Copy>(
     size: S,
     trellis: &Trellis<T>,
     rows: &[T],
-    mut choose: impl FnMut(&mut [T]) -> usize,
+    mut noise: impl FnMut() -> N,
+    mut choose: impl FnMut(&mut [T], N) -> usize,
     mut visit: impl FnMut(usize, usize),
 ) {
-    let (k, mut weights, ones) = (size.get(), size.row(T::ZERO), size.row(T::ONE));
-    let mut column = ones.as_ref();
-    for (t, row) in rows.chunks_exact(k).enumerate().rev() {
-        weights.as_mut().copy_from_slice(row);
-        multiply(weights.as_mut(), &column[..k]);
-        let state = choose(weights.as_mut());
+    let (k, mut weights, mut rows) =
+        (size.get(), size.row(T::ZERO), rows.chunks_exact(size.get()).enumerate().rev());
+    let Some((last, row)) = rows.next() else { return };
+    weights.as_mut().copy_from_slice(row);
+    let (mut state, transposed) = (choose(weights.as_mut(), noise()), &trellis.transposed[..k * k]);
+    visit(last, state);
+    for (t, row) in rows {
+        let noise = noise();
+        let mut before = |next: usize| {
+            weights.as_mut().copy_from_slice(row);
+            multiply(weights.as_mut(), &transposed[next * k..][..k]);
+            choose(weights.as_mut(), noise)
+        };
+        // Choosing for both next states is quicker than waiting to learn which it is.
+        state = if k == 2 {
+            std::hint::select_unpredictable(state == 0, before(0), before(1))
+        } else {
+            before(state)
+        };
         visit(t, state);
-        column = &trellis.transposed[state * k..];
     }
 }
 
@@ -181,15 +233,15 @@ pub fn draw<T: Real<Plain = f64>, S: Size>(
     visit: impl FnMut(usize, usize),
 ) {
     let mut plain = size.row(0.0);
-    let choose = |weights: &mut [T]| {
+    let choose = |weights: &mut [T], uniform: f64| {
         // Only numbers that are not lifted can lie outside the float range.
-        if T::ZERO.skips() {
+        if T::ZERO.skips() && !sum(weights).skips() {
             normalise(weights);
         }
         plain.as_mut().iter_mut().zip(weights).for_each(|(plain, weight)| *plain = weight.plain());
-        pick(plain.as_ref(), random)
+        pick(plain.as_ref(), uniform)
     };
-    trace(size, trellis, rows, choose, visit);
+    trace(size, trellis, rows, || random.random(), choose, visit);
 }
 
 /// Fills in the likeliest path, and returns its log probability. Ties go to the lower state.
@@ -202,12 +254,12 @@ pub fn viterbi<S: Size>(
 ) -> f64 {
     let mut rows = vec![Best::ZERO; steps.len() * size.get()];
     let ln_probability = forward(size, trellis, steps, &mut rows);
-    let choose = |weights: &mut [Best]| {
+    let choose = |weights: &mut [Best], ()| {
         let better = |(best, top): (usize, f64), (state, weight): (usize, &Best)| {
             (std::hint::select_unpredictable(weight.0 > top, state, best), (Best(top) + *weight).0)
         };
         weights.iter().enumerate().skip(1).fold((0, weights[0].0), better).0
     };
-    trace(size, trellis, &rows, choose, |t, state| path[t] = state);
+    trace(size, trellis, &rows, || (), choose, |t, state| path[t] = state);
     ln_probability
 }

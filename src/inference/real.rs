@@ -32,6 +32,43 @@ pub trait Real: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = Se
     fn plain(self) -> Self::Plain;
 }
 
+/// A number that is one weight, rather than several side by side.
+pub trait Single: Real<Plain = f64> {
+    fn of_probability(probability: f64) -> Self;
+    fn of_ln(ln: f64) -> Self;
+}
+
+impl Single for f64 {
+    #[inline(always)]
+    fn of_probability(probability: f64) -> Self {
+        probability
+    }
+
+    fn of_ln(ln: f64) -> Self {
+        ln.exp()
+    }
+}
+
+impl Single for Wide {
+    fn of_probability(probability: f64) -> Self {
+        probability.into()
+    }
+
+    fn of_ln(ln: f64) -> Self {
+        Self::exp(ln)
+    }
+}
+
+impl Single for Best {
+    fn of_probability(probability: f64) -> Self {
+        Self(probability.ln())
+    }
+
+    fn of_ln(ln: f64) -> Self {
+        Self(ln)
+    }
+}
+
 impl Real for f64 {
     type Plain = f64;
     const ZERO: Self = 0.0;
@@ -118,16 +155,20 @@ pub const LANES: usize = 8;
 #[repr(align(32))]
 pub struct Lanes(pub [f64; LANES]);
 
-#[inline(always)]
-fn each(mut value: impl FnMut(usize) -> f64) -> [f64; LANES] {
-    let mut lanes = [0.0; LANES];
-    lanes.iter_mut().enumerate().for_each(|(lane, own)| *own = value(lane));
-    lanes
+/// The array of an expression in the lane. A closure could be left out of the vectorised caller.
+macro_rules! each {
+    (|$lane:ident| $value:expr) => {{
+        let mut lanes = [0.0; LANES];
+        for ($lane, own) in lanes.iter_mut().enumerate() {
+            *own = $value;
+        }
+        lanes
+    }};
 }
 
-operator!(Lanes, Add, add, |a, b| each(|lane| a[lane] + b[lane]));
-operator!(Lanes, Mul, mul, |a, b| each(|lane| a[lane] * b[lane]));
-operator!(Lanes, Div, div, |a, b| each(|lane| a[lane] / b[lane]));
+operator!(Lanes, Add, add, |a, b| each!(|lane| a[lane] + b[lane]));
+operator!(Lanes, Mul, mul, |a, b| each!(|lane| a[lane] * b[lane]));
+operator!(Lanes, Div, div, |a, b| each!(|lane| a[lane] / b[lane]));
 
 impl From<f64> for Lanes {
     #[inline(always)]
@@ -143,14 +184,20 @@ impl Real for Lanes {
 
     #[inline(always)]
     fn lift(self) -> Option<(Self, Self)> {
-        let any = self.0.iter().fold(false, |any, lane| any | lane.lift().is_some());
-        let low = |yes, no| Self(each(|lane| if self.0[lane] < 1.0 / LIFT { yes } else { no }));
-        any.then(|| (low(LIFT, 1.0), low(1.0, 0.0)))
+        let mut any = false;
+        for lane in self.0 {
+            any |= lane < 1.0 / (LIFT * LIFT);
+        }
+        if !any {
+            return None;
+        }
+        let lifted = each!(|lane| f64::from(self.0[lane] < 1.0 / LIFT));
+        Some((Self(each!(|lane| (lifted[lane] * LIFT).max(1.0))), Self(lifted)))
     }
 
     #[inline(always)]
     fn ln(self, lifts: Self) -> Self {
-        Self(each(|lane| Real::ln(self.0[lane], lifts.0[lane])))
+        Self(each!(|lane| Real::ln(self.0[lane], lifts.0[lane])))
     }
 
     #[inline(always)]
@@ -198,16 +245,26 @@ impl Size for usize {
     }
 }
 
-/// Evaluates `$body` with `$size` as the best [`Size`] for `$states` among the listed ones, and with
-/// the widest vector instructions that the processor has.
+/// Runs inlined work with AVX2 where the processor has it. Other levels gain too little on these
+/// short rows to be worth a copy of the code each.
+#[inline(always)]
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = fearless_simd::Level::new().as_avx2() {
+        return fearless_simd::Simd::vectorize(avx2, work);
+    }
+    work()
+}
+
+/// Evaluates `$body`, vectorised, with `$size` as the best [`Size`] for `$states` among those listed.
 macro_rules! sized {
     ($states:expr, [$($n:literal),*], |$size:ident| $body:expr) => {
         match $states {
             $($n => {
                 let $size = $crate::inference::real::Fixed::<$n>;
-                fearless_simd::dispatch!(fearless_simd::Level::new(), _ => $body)
+                $crate::inference::real::vectorised(#[inline(always)] || $body)
             })*
-            $size => fearless_simd::dispatch!(fearless_simd::Level::new(), _ => $body),
+            $size => $crate::inference::real::vectorised(#[inline(always)] || $body),
         }
     };
 }

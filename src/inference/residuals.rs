@@ -1,7 +1,7 @@
 //! Where each observation falls in its conditional distribution (Hoff, 5.1.2).
 
 use super::Given;
-use super::trellis::{window, windows};
+use super::trellis::window;
 use crate::model::{Coded, Emissions, Model, Observation};
 
 /// The probabilities of less than an observation, and of at most it.
@@ -10,8 +10,7 @@ pub type Bracket = [f64; 2];
 /// For each modelled step, its bracket given all other observations and given the earlier ones.
 /// There is none where the step is missing, or where memory links it to a missing symbol.
 pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bracket>; 2]> {
-    let (k, windows, emissions) =
-        (model.states(), windows(model, coded), Emissions::new(model, values));
+    let (k, windows, emissions) = (model.states(), coded.windows, Emissions::new(model, values));
     let [filtered, later] = Given::new(model, coded, values).both_ways();
     let sure = |t: usize| {
         Some(coded.options(coded.steps[t]))

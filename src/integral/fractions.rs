@@ -195,7 +195,7 @@ impl Side<'_> {
     }
 
     fn exact_weights(&self, monitor: &Monitor) -> Result<Weights> {
-        let maxima = self.maxima();
+        let maxima = self.statistics.maxima();
         let tables: Vec<_> = self
             .columns()
             .into_iter()

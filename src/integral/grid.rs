@@ -3,8 +3,7 @@
 //! With real shapes there is no closed form. The densities are analytic, and a panel spans at most
 //! 1.5 standard deviations of their sharpest product, where 16 nodes interpolate to about 1e-14.
 
-use crate::count::dot;
-use crate::numeric::{Law, Point};
+use crate::numeric::{Law, Point, dot};
 use rayon::prelude::*;
 use std::f64::consts::PI;
 use std::ops::Range;

@@ -166,8 +166,9 @@ impl<'a> Side<'a> {
 
     /// The mean and variance of each parameter, where the statistics have these posterior shares.
     pub fn moments(&self, integrated: &Integrated, shares: &[f64]) -> Vec<(f64, f64)> {
-        let heaviest =
-            (0..shares.len()).max_by(|&a, &b| shares[a].total_cmp(&shares[b])).unwrap_or(0);
+        // Some statistic has at least the average share.
+        let heavy =
+            shares.iter().position(|&share| share * shares.len() as f64 >= 0.5).unwrap_or(0);
         let mut moments: Vec<(f64, f64)> = Vec::new();
         for parameter in self.values() {
             let ((block, entry), term) = (self.model.block_of(parameter), self.term(parameter));
@@ -180,35 +181,62 @@ impl<'a> Side<'a> {
                 }
             }
             // Moments about a nearby point lose nothing to cancellation.
-            let centre = self.given(integrated, &term, heaviest).0;
-            let mut sums = [0.0; 2];
-            for (chunk, shares) in shares.chunks(1024).enumerate() {
-                let mut parts = [0.0; 2];
-                for (at, &share) in
-                    (chunk * 1024..).zip(shares).filter(|(_, share)| **share > 1e-40)
-                {
-                    let (mean, variance) = self.given(integrated, &term, at);
-                    parts[0] += share * (mean - centre);
-                    parts[1] += share * ((mean - centre).powi(2) + variance);
+            let centre = self.given(integrated, &term, heavy).0;
+            let sums = match &term {
+                Term {
+                    scale: 1.0,
+                    lead: Lead::One,
+                    shape: Some(shape @ Shape { prior: Law { is_gamma: false, .. }, others, .. }),
+                } if others.len() == 1 => {
+                    let (own, other, [a, b]) =
+                        (shape.own, others[0], [shape.prior.a, shape.prior.b]);
+                    let law = |statistic: &[u32]| {
+                        Law::beta(
+                            a + f64::from(statistic[own]) * shape.units[0],
+                            b + f64::from(statistic[other]) * shape.units[1],
+                        )
+                    };
+                    self.sum_about(centre, shares, |_, statistic| law(statistic).moments())
                 }
-                sums = [sums[0] + parts[0], sums[1] + parts[1]];
-            }
+                _ => self.sum_about(centre, shares, |at, _| self.given(integrated, &term, at)),
+            };
             moments.push(((centre + sums[0]).max(0.0), (sums[1] - sums[0] * sums[0]).max(0.0)));
         }
         moments
     }
 
+    /// The first two moments about a centre, from the mean and variance given each statistic.
+    #[inline(always)]
+    fn sum_about(
+        &self,
+        centre: f64,
+        shares: &[f64],
+        given: impl Fn(usize, &[u32]) -> (f64, f64),
+    ) -> [f64; 2] {
+        let mut sums = [0.0; 2];
+        for (chunk, (shares, statistics)) in
+            shares.chunks(1024).zip(self.statistics.chunks(1024)).enumerate()
+        {
+            let mut parts = [0.0; 2];
+            for (at, (&share, statistic)) in shares.iter().zip(statistics).enumerate() {
+                if share > 1e-40 {
+                    let (mean, variance) = given(chunk * 1024 + at, statistic);
+                    parts[0] += share * (mean - centre);
+                    parts[1] += share * ((mean - centre).powi(2) + variance);
+                }
+            }
+            sums = [sums[0] + parts[0], sums[1] + parts[1]];
+        }
+        sums
+    }
+
     /// The mean and variance of a value given one statistic.
     #[inline(always)]
     fn given(&self, integrated: &Integrated, term: &Term, at: usize) -> (f64, f64) {
-        let (mut mean, mut variance) = (1.0, 0.0);
-        if let Some(shape) = &term.shape {
-            let Law { a, b, is_gamma } = shape.law(self.statistics.get(at));
-            let next = if is_gamma { 1.0 } else { a + b + 1.0 };
-            let inverse = 1.0 / (next * if is_gamma { b } else { a + b });
-            mean = a * next * inverse;
-            variance = mean * inverse * if is_gamma { 1.0 } else { b };
-        }
+        let (mut mean, mut variance) = term
+            .shape
+            .as_ref()
+            .map_or((1.0, 0.0), |shape| shape.law(self.statistics.get(at)).moments());
         if let (Lead::Ranked(rank) | Lead::Rest(rank), Some(ranked)) =
             (term.lead, &integrated.ranked)
         {

@@ -8,6 +8,9 @@ use std::f64::consts::TAU;
 /// Factors of counts up to this are tabulated, and the rest come from Stirling's series.
 const TABULATED: u64 = 1 << 16;
 
+/// How many statistics take all their factors while they are in cache.
+const CHUNK: usize = 256;
+
 /// A function of one count: `base^n`, times or over the rising factorial of `from`.
 #[derive(Clone, Copy)]
 pub(super) struct Factor {
@@ -28,11 +31,7 @@ pub(super) struct Column {
 impl Column {
     #[inline(always)]
     pub fn count(&self, statistic: &[u32]) -> u64 {
-        match self.columns[..] {
-            [one] => statistic[one].into(),
-            [one, two] => u64::from(statistic[one]) + u64::from(statistic[two]),
-            _ => self.columns.iter().map(|&column| u64::from(statistic[column])).sum(),
-        }
+        self.columns.iter().map(|&column| u64::from(statistic[column])).sum()
     }
 }
 
@@ -97,18 +96,9 @@ impl Side<'_> {
         columns
     }
 
-    /// The largest value of each column over the statistics.
-    pub(super) fn maxima(&self) -> Vec<u32> {
-        let mut maxima = vec![0; self.statistics.width()];
-        for statistic in self.statistics.iter() {
-            maxima.iter_mut().zip(statistic).for_each(|(most, &count)| *most = count.max(*most));
-        }
-        maxima
-    }
-
     /// The weights without the order. Takes O(width) time for each statistic.
     pub fn weights(&self) -> Vec<Wide> {
-        let (maxima, mut columns) = (self.maxima(), self.columns());
+        let (maxima, mut columns) = (self.statistics.maxima(), self.columns());
         columns.retain(|column| column.count(&maxima) > 0);
         let table = |column: &Column| {
             column.factor.table(if column.scale == 1.0 {
@@ -120,16 +110,29 @@ impl Side<'_> {
         let tables: Vec<(Vec<Wide>, &Column)> =
             columns.iter().map(|column| (table(column), column)).collect();
         let mut weights = vec![Wide::ONE; self.statistics.len()];
-        for tables in tables.chunks(256) {
-            for (weight, statistic) in weights.iter_mut().zip(self.statistics.iter()) {
-                let factors = tables.iter().map(|(table, column)| {
-                    let count = column.count(statistic);
-                    table
-                        .get(count as usize)
-                        .copied()
-                        .unwrap_or_else(|| column.factor.at(count as f64 / column.scale))
-                });
-                *weight = Wide::product(factors.chain([*weight]));
+        for (weights, statistics) in weights.chunks_mut(CHUNK).zip(self.statistics.chunks(CHUNK)) {
+            for tables in tables.chunks(Wide::LOOSE_FACTORS) {
+                for (table, column) in tables {
+                    let (each, factor) =
+                        (weights.iter_mut().zip(statistics.clone()), |count: u64| {
+                            table
+                                .get(count as usize)
+                                .copied()
+                                .unwrap_or_else(|| column.factor.at(count as f64 / column.scale))
+                        });
+                    match column.columns[..] {
+                        [one] => each.for_each(|(weight, own)| {
+                            weight.scale_loosely(factor(own[one].into()))
+                        }),
+                        [a, b] => each.for_each(|(weight, own)| {
+                            weight.scale_loosely(factor(u64::from(own[a]) + u64::from(own[b])))
+                        }),
+                        _ => each.for_each(|(weight, own)| {
+                            weight.scale_loosely(factor(column.count(own)))
+                        }),
+                    }
+                }
+                weights.iter_mut().for_each(Wide::tighten);
             }
         }
         for block in self.blocks {

@@ -2,7 +2,7 @@
 
 use super::{Climb, Problem, Status};
 use crate::Result;
-use crate::inference::{Given, LANES, expect_together};
+use crate::inference::Expecter;
 use rayon::prelude::*;
 
 impl Problem<'_> {
@@ -18,41 +18,42 @@ impl Problem<'_> {
 
     fn run_queue(&self, queue: &mut [Climb]) -> Result<()> {
         let (total, mut waiting, mut active) =
-            (queue.len(), queue.iter_mut(), Vec::<&mut Climb>::new());
-        let at_once =
-            if self.coded.steps.len() * self.model.states() > 1 << 18 { 1 } else { LANES };
+            (queue.len(), queue.iter_mut(), Vec::<(&mut Climb, bool)>::new());
+        let (mut expecter, mut statistic) = (
+            Expecter::new(self.model, self.coded, self.runs, total),
+            vec![0.0; self.model.coordinate_count()],
+        );
         loop {
-            for climb in waiting.by_ref().take(at_once - active.len()) {
+            for climb in waiting.by_ref().take(expecter.width() - active.len()) {
                 climb.ln_likelihood = f64::NEG_INFINITY;
-                active.push(climb);
+                active.push((climb, true));
             }
             if active.is_empty() {
                 return Ok(());
             }
             self.monitor
                 .report("maximising", 1.0 - (waiting.len() + active.len()) as f64 / total as f64)?;
-            let givens: Vec<Given> = active
-                .iter()
-                .map(|climb| Given::new(self.model, self.coded, &climb.values))
-                .collect();
-            let mut expected = expect_together(&givens, self.runs).into_iter();
-            active.retain_mut(|climb| {
-                let (ln_likelihood, tally) = expected.next().expect("one for each");
-                let gain =
-                    ln_likelihood - std::mem::replace(&mut climb.ln_likelihood, ln_likelihood);
-                climb.status = if gain < self.search.tolerance {
-                    Status::Converged
-                } else {
-                    Status::IterationLimit
-                };
-                let goes_on =
-                    gain >= self.search.tolerance && climb.iterations < self.search.max_iterations;
-                if goes_on {
-                    self.maximise(&tally, &mut climb.values);
-                    climb.iterations += 1;
-                }
-                goes_on
-            });
+            expecter.expect(
+                &mut active,
+                |(climb, _)| &climb.values,
+                |(climb, goes_on), ln_likelihood, tally| {
+                    let gain =
+                        ln_likelihood - std::mem::replace(&mut climb.ln_likelihood, ln_likelihood);
+                    climb.status = if gain < self.search.tolerance {
+                        Status::Converged
+                    } else {
+                        Status::IterationLimit
+                    };
+                    *goes_on = gain >= self.search.tolerance
+                        && climb.iterations < self.search.max_iterations;
+                    if *goes_on {
+                        tally.fill_statistic(self.model, self.coded, &mut statistic);
+                        self.maximise(tally, &statistic, &mut climb.values);
+                        climb.iterations += 1;
+                    }
+                },
+            );
+            active.retain(|(_, goes_on)| *goes_on);
         }
     }
 }

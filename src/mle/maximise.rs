@@ -10,9 +10,8 @@ pub const MOST_SIZE: f64 = 1e8;
 
 impl Problem<'_> {
     /// Raises the expected log-likelihood as far as the constraints allow.
-    pub(super) fn maximise(&self, tally: &Tally, values: &mut [f64]) {
-        let (model, statistic) = (self.model, tally.statistic(self.model, self.coded));
-        let stationary = model.start() == Start::Stationary;
+    pub(super) fn maximise(&self, tally: &Tally, statistic: &[f64], values: &mut [f64]) {
+        let (model, stationary) = (self.model, self.model.start() == Start::Stationary);
         for (index, block) in
             model.blocks().iter().enumerate().skip(if stationary { 1 + model.states() } else { 0 })
         {

@@ -13,7 +13,7 @@ pub fn number(label: &str) -> Option<f64> {
 }
 
 /// What is left of a label without its letter case, spaces and spelling as a number.
-pub fn plain(label: &str) -> String {
+fn plain(label: &str) -> String {
     number(label).map_or_else(|| label.trim().to_lowercase(), |number| (number + 0.0).to_string())
 }
 
@@ -71,15 +71,32 @@ pub fn check(symbols: &[String]) -> Result<()> {
 }
 
 /// Finds a label in an alphabet: as it is spelled, or else by its plain form.
-pub struct Lookup(HashMap<String, usize>);
+#[derive(Debug, Default)]
+pub struct Lookup {
+    labels: HashMap<String, usize>,
+    numbers: HashMap<u64, usize>,
+}
 
 impl Lookup {
     pub fn new(symbols: &[String]) -> Self {
         let plain = symbols.iter().map(|symbol| plain(symbol)).zip(0..);
-        Self(plain.chain(symbols.iter().cloned().zip(0..)).collect())
+        let mut lookup = Self {
+            labels: plain.chain(symbols.iter().cloned().zip(0..)).collect(),
+            numbers: HashMap::new(),
+        };
+        let numbers = symbols.iter().filter_map(|symbol| number(symbol));
+        lookup.numbers = numbers
+            .filter_map(|number| Some((number.to_bits(), lookup.position(&number.to_string())?)))
+            .collect();
+        lookup
+    }
+
+    /// The position of a number, without the cost of spelling it.
+    pub fn of_number(&self, number: f64) -> Option<usize> {
+        self.numbers.get(&number.to_bits()).copied()
     }
 
     pub fn position(&self, label: &str) -> Option<usize> {
-        self.0.get(label).or_else(|| self.0.get(&plain(label))).copied()
+        self.labels.get(label).or_else(|| self.labels.get(&plain(label))).copied()
     }
 }

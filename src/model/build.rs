@@ -132,8 +132,9 @@ impl Model {
             let last = &blocks[blocks.len() - 1];
             blocks.push(block.placed(state, last.values.end, last.statistic.end));
         }
+        let lookup = Arc::new(alphabet::Lookup::new(spec.symbols.as_deref().unwrap_or_default()));
         let mut model =
-            Self { spec, scaled_prior: false, family, states, blocks, initial: Vec::new() };
+            Self { spec, lookup, scaled_prior: false, family, states, blocks, initial: Vec::new() };
         model.initial = vec![None; model.value_count()];
         model.apply_settings()?;
         model.named_restriction()?;

@@ -3,7 +3,9 @@
 use super::{Model, Observation, alphabet};
 use crate::{Data, Result};
 use hashbrown::HashMap;
+use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// Everything that is known at one step.
 #[derive(Debug, Clone, PartialEq)]
@@ -29,6 +31,19 @@ pub(crate) struct Coded {
     pub observed: usize,
     /// The context after the last step, if it has no missing symbol.
     pub final_context: Option<usize>,
+    /// How many windows of symbols the passes must tell apart: 1 unless memory meets a gap.
+    pub windows: usize,
+    /// What each observation adds to a state's statistic, worked out when first needed.
+    adds: OnceLock<Vec<Addition>>,
+}
+
+/// An observation brings an amount to an entry of one of a state's blocks.
+#[derive(Debug, Clone)]
+struct Addition {
+    observation: usize,
+    block: usize,
+    entry: usize,
+    amount: f64,
 }
 
 /// How often, or with what expected weight, each event happens along the hidden paths.
@@ -58,17 +73,11 @@ impl Coded {
 
     pub fn allowing_empty(model: &Model, data: &Data) -> Result<Self> {
         data.validate()?;
-        let lookup = alphabet::Lookup::new(model.symbols());
-        let mut coder = Coder {
-            model,
-            data,
-            lookup,
-            coded: Self::default(),
-            kinds: HashMap::new(),
-            values: HashMap::new(),
-        };
-        coder.coded.steps.reserve(data.steps());
-        let mut small = [u32::MAX; 256];
+        let coded = Self { steps: Vec::with_capacity(data.steps()), ..Self::default() };
+        let mut coder = Coder { model, data, coded, kinds: HashMap::with_capacity(7) };
+        // Small whole numbers, the usual case, find their kind here and skip the hash tables.
+        let mut small = [(f64::NAN, 0); 128];
+        let slot = |value: f64| (value + 4_503_599_627_370_496.0).to_bits() as usize % 128;
         for (index, sequence) in data.sequences.iter().enumerate() {
             match (model.family().has_size(), sequence.sizes.is_empty()) {
                 (false, false) => {
@@ -90,16 +99,21 @@ impl Coded {
             let at = |step, problem| data.error_at(index, step, problem);
             let plain =
                 model.memory() == 0 && sequence.sizes.is_empty() && sequence.known.is_empty();
-            let mut window = Window::default();
-            for (step, &value) in sequence.values.iter().enumerate() {
-                // Small whole numbers, the usual case, skip the hash tables.
-                let slot = value as u8 as usize;
-                let quick = plain && slot as f64 == value;
-                if quick && small[slot] != u32::MAX && step >= skipped {
-                    coder.coded.steps.push(small[slot]);
-                    continue;
+            let (mut window, mut step, mut missing) = (Window::default(), 0, 0);
+            coder.coded.steps.resize(first + sequence.values.len() - skipped, 0);
+            loop {
+                if plain && step >= skipped {
+                    let rest = sequence.values[step..]
+                        .iter()
+                        .zip(&mut coder.coded.steps[first + step - skipped..]);
+                    step += rest
+                        .map_while(|(&value, kind)| {
+                            (small[slot(value)].0 == value).then(|| *kind = small[slot(value)].1)
+                        })
+                        .count();
                 }
-                let value = coder.value(value).map_err(|problem| at(step, problem))?;
+                let Some(&raw) = sequence.values.get(step) else { break };
+                let value = coder.value(raw).map_err(|problem| at(step, problem))?;
                 window = window.shifted(value, model);
                 let known = sequence.known.get(step).copied().flatten();
                 if step >= skipped {
@@ -107,9 +121,10 @@ impl Coded {
                     let kind = coder
                         .kind(window, value, size, known)
                         .map_err(|problem| at(step, problem))?;
-                    coder.coded.steps.push(kind);
-                    if quick {
-                        small[slot] = kind;
+                    (coder.coded.steps[first + step - skipped], missing) =
+                        (kind, missing + usize::from(raw.is_nan()));
+                    if plain {
+                        small[slot(raw)] = (raw, kind);
                     }
                 } else if known.is_some() {
                     return Err(at(
@@ -117,9 +132,9 @@ impl Coded {
                         "a step that is conditioned on has no hidden state to know".into(),
                     ));
                 }
+                step += 1;
             }
-            coder.coded.observed +=
-                sequence.values[skipped..].iter().filter(|value| !value.is_nan()).count();
+            coder.coded.observed += sequence.values.len() - skipped - missing;
             coder.coded.sequences.push(first..coder.coded.steps.len());
             let complete =
                 window.missing % model.contexts() as u64 == 0 && window.filled >= model.memory();
@@ -130,6 +145,7 @@ impl Coded {
         if coded.branches() && lifted > MAX_OPTIONS {
             return Err(data.error(format!("with missing symbols, states × symbols^(memory + 1) can be {MAX_OPTIONS} at most, not {lifted}")));
         }
+        coded.windows = if coded.branches() { lifted / model.states() } else { 1 };
         coded.constants =
             coded.observations.iter().map(|&at| model.family().ln_constant(at)).collect();
         Ok(coded)
@@ -246,30 +262,32 @@ impl Window {
 struct Coder<'a> {
     model: &'a Model,
     data: &'a Data,
-    lookup: alphabet::Lookup,
     coded: Coded,
     kinds: HashMap<(Window, u64, u64, Option<usize>), u32>,
-    /// What each label or symbol in the data stands for.
-    values: HashMap<u64, f64>,
 }
 
 impl Coder<'_> {
     /// A value of the data as the family reads it: a number, or a position in the alphabet.
-    fn value(&mut self, raw: f64) -> Result<f64, String> {
+    fn value(&self, raw: f64) -> Result<f64, String> {
         let symbols = self.model.symbols();
         if raw.is_nan() || symbols.is_empty() && self.data.labels.is_empty() {
             return Ok(raw + 0.0);
-        } else if let Some(&value) = self.values.get(&raw.to_bits()) {
-            return Ok(value);
+        } else if let Some(position) =
+            self.model.lookup.of_number(raw).filter(|_| self.data.labels.is_empty())
+        {
+            return Ok(position as f64);
         }
-        let label = self.data.label(raw).unwrap_or_default();
+        let label = self
+            .data
+            .labels
+            .get(raw as usize)
+            .map_or_else(|| Cow::Owned(raw.to_string()), Cow::from);
         let value = match symbols {
             [] => alphabet::number(&label).ok_or(format!("{label:?} is not a number"))?,
-            _ => self.lookup.position(&label).ok_or_else(|| {
+            _ => self.model.lookup.position(&label).ok_or_else(|| {
                 format!("unknown symbol {label:?}: the symbols are {}", alphabet::listed(symbols))
             })? as f64,
         };
-        self.values.insert(raw.to_bits(), value);
         Ok(value)
     }
 
@@ -304,22 +322,52 @@ impl Coder<'_> {
 }
 
 impl Tally {
+    pub fn zeros(model: &Model, coded: &Coded) -> Self {
+        Self {
+            chain: vec![0.0; model.transitions().end],
+            emitted: vec![0.0; coded.observations.len() * model.states()],
+        }
+    }
+
     /// The sufficient statistic, in the layout of the model.
     pub fn statistic(&self, model: &Model, coded: &Coded) -> Vec<f64> {
-        let mut statistic = self.chain.clone();
-        statistic.resize(model.coordinate_count(), 0.0);
-        for (&observation, weights) in
-            coded.observations.iter().zip(self.emitted.chunks(model.states()))
-        {
-            model.family().statistic(observation, &mut |coordinate, amount| {
-                for (state, &weight) in
-                    weights.iter().enumerate().filter(|(_, weight)| **weight > 0.0)
-                {
-                    let (block, entry) = model.block_at(state, coordinate);
-                    block.absorb(&mut statistic[block.statistic.clone()], entry, amount, weight);
-                }
-            });
-        }
+        let mut statistic = vec![0.0; model.coordinate_count()];
+        self.fill_statistic(model, coded, &mut statistic);
         statistic
+    }
+
+    pub fn fill_statistic(&self, model: &Model, coded: &Coded, statistic: &mut [f64]) {
+        let (k, blocks) = (model.states(), model.sides()[1]);
+        let adds = coded.adds.get_or_init(|| {
+            let mut adds = Vec::new();
+            for (observation, &at) in coded.observations.iter().enumerate() {
+                model.family().statistic(at, &mut |coordinate, amount| {
+                    let at = blocks[0].statistic.start + coordinate;
+                    let block = blocks.partition_point(|block| block.statistic.end <= at);
+                    adds.push(Addition {
+                        observation,
+                        block,
+                        entry: at - blocks[block].statistic.start,
+                        amount,
+                    });
+                });
+            }
+            adds
+        });
+        let (chain, emitted) = statistic.split_at_mut(self.chain.len());
+        chain.copy_from_slice(&self.chain);
+        emitted.fill(0.0);
+        for (state, blocks) in blocks.chunks(blocks.len() / k).enumerate() {
+            for add in adds {
+                let (block, weight) =
+                    (&blocks[add.block], self.emitted[add.observation * k + state]);
+                block.absorb(
+                    &mut statistic[block.statistic.start..],
+                    add.entry,
+                    add.amount,
+                    weight,
+                );
+            }
+        }
     }
 }

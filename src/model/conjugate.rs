@@ -176,13 +176,19 @@ impl Block {
     }
 
     /// Makes a row of probabilities from positive weights at its free entries.
+    #[inline]
     pub(crate) fn normalise(&self, values: &mut [f64]) {
-        let sum = self.free().map(|entry| values[entry]).sum::<f64>() / self.remainder();
-        self.free().for_each(|entry| values[entry] /= sum);
-        self.impose_fixed(values);
+        let (mut sum, mut left) = (0.0, 1.0);
+        for (value, fixed) in values.iter().zip(&self.fixed) {
+            fixed.map_or_else(|| sum += value, |fixed| left -= fixed);
+        }
+        for (value, fixed) in values.iter_mut().zip(&self.fixed) {
+            *value = fixed.unwrap_or(*value / sum * left);
+        }
     }
 
     /// Moves the free values to where a statistic is likeliest. An empty statistic moves nothing.
+    #[inline]
     pub(crate) fn maximise(&self, statistic: &[f64], values: &mut [f64]) {
         match (&self.prior, self.fixed.as_slice()) {
             (Prior::Dirichlet(_), _) if self.free().any(|entry| statistic[entry] > 1e-300) => {

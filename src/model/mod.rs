@@ -44,6 +44,7 @@ pub struct Model {
     /// Whether the emission prior was scaled to the data.
     scaled_prior: bool,
     family: Arc<dyn Family>,
+    lookup: Arc<alphabet::Lookup>,
     states: usize,
     /// The start, each row of transitions, then each state's emission blocks.
     blocks: Vec<Block>,

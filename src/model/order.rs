@@ -183,9 +183,8 @@ impl Model {
                 })
             }
             Some(order @ Order::EmissionOf(text)) => {
-                let lookup = alphabet::Lookup::new(self.symbols());
                 let digits: Option<Vec<usize>> =
-                    text.splitn(self.memory() + 1, ',').map(|s| lookup.position(s)).collect();
+                    text.splitn(self.memory() + 1, ',').map(|s| self.lookup.position(s)).collect();
                 let digits =
                     digits.filter(|digits| digits.len() == self.memory() + 1).unwrap_or_default();
                 ensure!(

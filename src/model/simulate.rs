@@ -37,7 +37,10 @@ impl Model {
                 if step < self.memory() {
                     at.value = random.random_range(0..self.symbols().len()) as f64;
                 } else {
-                    let next = pick(&values[state.map_or(0, |state| k + state * k)..][..k], random);
+                    let next = pick(
+                        &values[state.map_or(0, |state| k + state * k)..][..k],
+                        random.random(),
+                    );
                     at.value = self.family.draw(&values[self.emission(next)], at, random);
                     state = Some(next);
                 }

@@ -88,6 +88,19 @@ impl Law {
         self.a / if self.is_gamma { self.b } else { self.a + self.b }
     }
 
+    /// The mean and the variance, with one division.
+    #[inline(always)]
+    pub fn moments(self) -> (f64, f64) {
+        let (total, next, rest) = if self.is_gamma {
+            (self.b, 1.0, 1.0)
+        } else {
+            (self.a + self.b, self.a + self.b + 1.0, self.b)
+        };
+        let inverse = 1.0 / (total * next);
+        let mean = self.a * next * inverse;
+        (mean, mean * rest * inverse)
+    }
+
     /// The point at `t` on the line.
     pub fn point(self, t: f64) -> Point {
         if self.is_gamma {

@@ -13,5 +13,5 @@ pub use law::{Law, Point};
 pub use random::{Random, pick, stream};
 pub use root::{least_whole, solve};
 pub use special::{digamma, ln_choose, ln_gamma, ln_stirling_error, normal_cdf, normal_quantile};
-pub use summary::{BATCHES, Measured, ln_mean_exp, mean, quantile, sorted, variance};
+pub use summary::{BATCHES, Measured, dot, ln_mean_exp, mean, quantile, sorted, variance};
 pub use wide::Wide;

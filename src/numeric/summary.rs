@@ -40,6 +40,10 @@ impl Measured {
     }
 }
 
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
 pub fn mean(values: &[f64]) -> f64 {
     // Summing differences makes the mean of a constant exact.
     let first = values.first().copied().filter(|first| first.is_finite()).unwrap_or(0.0);

@@ -92,15 +92,19 @@ impl Wide {
         self.mantissa.ln() + self.exponent as f64 * LN_2
     }
 
-    /// The product of a few dozen factors at most, normalised once.
+    /// How many factors [`scale_loosely`](Self::scale_loosely) can take in a row.
+    pub const LOOSE_FACTORS: usize = 512;
+
+    /// Multiplies without normalising. Call [`tighten`](Self::tighten) before any other use.
     #[inline(always)]
-    pub fn product(factors: impl Iterator<Item = Self>) -> Self {
-        let (mut mantissa, mut exponent) = (1.0, 0i64);
-        for factor in factors {
-            mantissa *= factor.mantissa;
-            exponent = exponent.wrapping_add(factor.exponent);
-        }
-        Self::scaled(mantissa, exponent)
+    pub fn scale_loosely(&mut self, factor: Self) {
+        self.mantissa *= factor.mantissa;
+        self.exponent = self.exponent.wrapping_add(factor.exponent);
+    }
+
+    #[inline(always)]
+    pub fn tighten(&mut self) {
+        *self = Self::scaled(self.mantissa, self.exponent);
     }
 }
 

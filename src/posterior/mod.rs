@@ -74,7 +74,7 @@ impl Mixture {
             .emission
             .iter()
             .zip(&integrated[1].weights)
-            .map(|(&rest, &own)| Wide::product([rest, own, inverse].into_iter()).to_f64());
+            .map(|(&rest, &own)| (rest * own * inverse).to_f64());
         let shares = [margins.chain, emission.collect()];
         let moments =
             both(table, |index| side(index).moments(&integrated[index], &shares[index])).concat();

@@ -6,8 +6,7 @@
 
 use super::CHAINS;
 use super::chain::Target;
-use crate::count::dot;
-use crate::numeric::{Measured, ln_mean_exp, mean, stream};
+use crate::numeric::{Measured, dot, ln_mean_exp, mean, stream};
 use crate::{Monitor, Result};
 use rayon::prelude::*;
 

@@ -147,8 +147,7 @@ pub fn column(model: &Model, draws: &[f64], parameter: usize) -> Vec<f64> {
 
 /// The nominal time of one sweep, which keeps the length of a run off the clock.
 fn sweep_seconds(model: &Model, coded: &Coded, runs: &Runs) -> f64 {
-    let windows =
-        if coded.branches() { (model.contexts() * model.symbols().len()) as f64 } else { 1.0 };
+    let windows = coded.windows as f64;
     let slow = coded.branches() || model.transitions().any(|at| model.fixed(at) == Some(0.0));
     let (k, distinct) =
         (model.states() as f64, runs.iter().map(|run| run.0.len()).sum::<usize>() as f64);

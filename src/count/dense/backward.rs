@@ -219,7 +219,7 @@ unsafe fn reverse<S: Simd>(
                             .zip(after)
                             .filter(|(_, count)| **count == 0.0)
                             .for_each(|(p, _)| *p = 0.0);
-                        dot(after, p)
+                        dot(simd, after, p)
                     } else {
                         kernel::retreat(simd, p, q, after)
                     };

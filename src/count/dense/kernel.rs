@@ -9,11 +9,14 @@ pub const FUSED: usize = 4;
 #[inline(always)]
 pub fn advance<S: Simd, const N: usize>(simd: S, p: &mut [f64], q: [&mut [f64]; N]) {
     let p = p.as_chunks_mut::<4>().0;
-    let mut q = q.map(|q| &mut q.as_chunks_mut::<4>().0[..p.len()]);
+    let mut rows: [&mut [[f64; 4]]; N] = std::array::from_fn(|_| Default::default());
+    for (row, q) in rows.iter_mut().zip(q) {
+        *row = &mut q.as_chunks_mut::<4>().0[..p.len()];
+    }
     let mut below = [f64x4::splat(simd, 0.0); N];
     for (at, cells) in p.iter_mut().enumerate() {
         let mut here = f64x4::load_array_ref(simd, cells);
-        for (q, below) in q.iter_mut().zip(&mut below) {
+        for (q, below) in rows.iter_mut().zip(&mut below) {
             let other = f64x4::load_array_ref(simd, &q[at]);
             (other + below.slide::<3>(here)).store_array(&mut q[at]);
             (*below, here) = (here, here + other);

@@ -100,8 +100,8 @@ pub struct Lattice {
     pub sites: Vec<Site>,
     /// The axis that each bit of the Z-order doubles, lowest first.
     doublings: Vec<usize>,
-    /// The site at each point of the box.
-    site_at: Vec<u32>,
+    /// The site at each point of the box, and its offset in `Q` once more, to save a look-up.
+    site_at: Vec<[u32; 2]>,
     /// The sites' statistics, in the order of discovery.
     statistics: Statistics,
     pub ticks: Vec<Tick>,
@@ -118,7 +118,7 @@ impl Lattice {
         let (mut ticks, mut total, mut layers) =
             (Vec::with_capacity(n), 0, [usize::from(n > 0 && walk.admits(0, 1)), 0]);
         let mut sites = vec![Site { point: 0, birth: 0, span: 0, found: 0, offsets: [0; 2] }];
-        let (mut site_at, mut reached) = (vec![0; volume], vec![0u64; volume / 64 + 2]);
+        let (mut site_at, mut reached) = (vec![[0; 2]; volume], vec![0u64; volume / 64 + 2]);
         let mut statistic = vec![0; walk.scales.len()];
         let mut statistics = Statistics::with_capacity(statistic.len(), 1);
         statistics.push(&statistic);
@@ -142,7 +142,7 @@ impl Lattice {
                 reached[word] |= new;
                 while new != 0 {
                     let point = word * 64 + new.trailing_zeros() as usize;
-                    let (parent, found) = (site_at[point - stride] as usize, sites.len() as u32);
+                    let (parent, found) = (site_at[point - stride][0] as usize, sites.len() as u32);
                     statistic.copy_from_slice(statistics.get(parent));
                     walk.kind(t).ways[0]
                         .adds
@@ -156,7 +156,7 @@ impl Lattice {
                         found,
                         offsets: [0; 2],
                     });
-                    site_at[point] = found;
+                    site_at[point][0] = found;
                     new &= new - 1;
                 }
             }
@@ -202,7 +202,7 @@ impl Lattice {
             let room = capacity(site.span as usize, self.ticks.len());
             site.offsets = [self.plane, self.plane + room].map(|cells| (cells / 4) as u32);
             self.plane += 2 * room;
-            self.site_at[site.point as usize] = index as u32;
+            self.site_at[site.point as usize] = [index as u32, site.offsets[1]];
         }
     }
 
@@ -217,7 +217,7 @@ impl Lattice {
     /// The site of the steps that are not in `site`.
     #[inline(always)]
     pub fn mirror(&self, site: usize) -> usize {
-        self.site_at[(self.total - self.sites[site].point) as usize] as usize
+        self.site_at[(self.total - self.sites[site].point) as usize][0] as usize
     }
 
     /// The first cell of a site's row of `P` (side 0) or `Q` (side 1).
@@ -229,7 +229,13 @@ impl Lattice {
     /// The site whose row of `Q` meets the row of `P` of `site` at step `t`.
     #[inline(always)]
     pub fn partner(&self, site: usize, t: usize) -> usize {
-        self.site_at[(self.ticks[t].total - self.sites[site].point) as usize] as usize
+        self.site_at[(self.ticks[t].total - self.sites[site].point) as usize][0] as usize
+    }
+
+    /// The first cell of the row of `Q` that meets the row of `P` at a point, at a step.
+    #[inline(always)]
+    pub fn met(&self, tick: &Tick, point: u32) -> usize {
+        4 * self.site_at[(tick.total - point) as usize][1] as usize
     }
 
     /// The cells of a site's pair of rows that are in use after step `t`, in whole vectors.

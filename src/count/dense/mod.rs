@@ -47,6 +47,12 @@ pub fn capacity(span: usize, steps: usize) -> usize {
     ((span + kernel::FUSED - 1).min(steps - span) + 1).next_multiple_of(4)
 }
 
+/// The cells of such a row that can hold paths, in whole vectors.
+#[inline(always)]
+fn width(span: usize, steps: usize) -> usize {
+    (span.min(steps - span) + 1).next_multiple_of(4)
+}
+
 impl Dense {
     /// Counts a walk, carrying on from the table of its first steps if there is one.
     pub fn count(
@@ -64,8 +70,8 @@ impl Dense {
         let steps = earlier.map_or(0, |earlier| earlier.lattice.steps())..n;
         let waves = schedule::waves(&lattice, steps, schedule::COUNTING);
         schedule::advance(&lattice, &mut store, &waves, monitor)?;
-        let first_chain = (0..=n + 1)
-            .scan(0, |sum, k| Some(std::mem::replace(sum, *sum + k.min(n.saturating_sub(k)) + 1)));
+        let first_chain =
+            (0..=n + 1).scan(0, |sum, k| Some(std::mem::replace(sum, *sum + width(k.min(n), n))));
         Ok(Self { precision, first_chain: first_chain.collect(), lattice, store })
     }
 
@@ -79,7 +85,7 @@ impl Dense {
             let (layer, last, m) = (side / 2, side % 2, sequences as i64);
             let (started, ended) = (layer / m, layer % m + last);
             for k in 0..=n {
-                for up in 0..=k.min(n - k) {
+                for up in 0..width(k as usize, n as usize) as i64 {
                     let down = up + started - ended;
                     let counts = [
                         m - started,
@@ -152,7 +158,7 @@ impl Dense {
             chains: Chains::From(first),
             counts: &[],
             stride: self.store.limb,
-            len: span.min(n - span) + 1,
+            len: width(span, n),
         };
         (layer * lattice.plane + lattice.offset(site, last), row)
     }

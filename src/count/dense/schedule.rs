@@ -178,14 +178,14 @@ pub unsafe fn steps<S: Simd, const N: usize>(
     site: usize,
     t: usize,
 ) -> usize {
-    let len = lattice.len(site, t + N - 1);
+    let (len, point) = (lattice.len(site, t + N - 1), lattice.sites[site].point);
     // SAFETY: each step meets another row of `Q`, and `capacity` gives every row room for `len`.
-    let row = |site, side| unsafe { store.row(base + lattice.offset(site, side), len) };
-    kernel::advance::<S, N>(
-        simd,
-        row(site, 0),
-        std::array::from_fn(|step| row(lattice.partner(site, t + step), 1)),
-    );
+    let row = |offset: usize| unsafe { store.row(base + offset, len) };
+    let mut q: [&mut [f64]; N] = std::array::from_fn(|_| Default::default());
+    for (q, tick) in q.iter_mut().zip(&lattice.ticks[t..t + N]) {
+        *q = row(lattice.met(tick, point));
+    }
+    kernel::advance(simd, row(lattice.offset(site, 0)), q);
     N
 }
 

@@ -37,7 +37,7 @@ impl Family for Categorical {
     }
 
     fn draw(&self, parameters: &[f64], at: Observation, random: &mut Random) -> f64 {
-        pick(self.row(parameters, at), random) as f64
+        pick(self.row(parameters, at), rand::RngExt::random(random)) as f64
     }
 
     /// The moments of the symbol's position in the alphabet.
