@@ -210,6 +210,7 @@ fn densities_integrate_to_the_distribution_function() {
         ("", flips(30, 1)),
         ("states = 3\norder = 'persistence'", flips(8, 2)),
         ("prior-rate = [2, 1]", counts),
+        ("symbols = [0, 1, 2]\nprior-emission = 2.5", flips(12, 4)),
         ("order = 'emission'\n[prior]\n'emission[0,1]' = 3", flips(20, 3)),
     ] {
         for distribution in fit(description, &data, Method::Exact).distributions().unwrap() {
@@ -225,7 +226,37 @@ fn densities_integrate_to_the_distribution_function() {
                 .sum::<f64>()
                 * (high.value - low.value)
                 / 600.0;
-            assert_close(simpson, 0.7, if low.mc_error.is_none() { 1e-8 } else { 0.02 });
+            assert_close(simpson, 0.7, 1e-8);
+        }
+    }
+}
+
+/// A mean is the integral of the upper tail, and the means come from another route.
+#[test]
+fn distributions_without_a_closed_form_have_the_exact_means() {
+    let data = Data::from_values([0, 1, 2, 2, 0, 2, 2]);
+    for description in [
+        "family = 'categorical'",
+        "states = 3\nsymbols = [0, 1, 2]\norder = 'persistence'",
+        "symbols = [0, 1, 2]\norder = 'emission:2'\n[fixed]\n'emission[1,2]' = 0.5\n[prior]\n'emission[0,0]' = 2",
+    ] {
+        let fit = fit(description, &data, Method::Exact);
+        for (distribution, mean) in fit
+            .distributions()
+            .unwrap()
+            .iter()
+            .zip(fit.estimates())
+            .filter(|(_, mean)| *mean != 0.5)
+        {
+            // Boole's rule, whose pieces end at the fixed value.
+            let tail = |step: usize| 1.0 - distribution.cdf(step as f64 / 200.0).value;
+            let pieces =
+                (0..50).flat_map(|piece| [7.0, 32.0, 12.0, 32.0, 7.0].into_iter().zip(4 * piece..));
+            assert_close(
+                pieces.map(|(weight, step)| weight * tail(step)).sum::<f64>() / 4500.0,
+                mean,
+                1e-6,
+            );
         }
     }
 }

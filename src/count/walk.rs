@@ -1,6 +1,6 @@
 //! The model and the data, reduced to what counting needs.
 
-use crate::model::{Coded, Model, Observation, Prior};
+use crate::model::{Coded, Model, Observation};
 use crate::numeric::Wide;
 use crate::{Data, Error, Result};
 
@@ -68,11 +68,7 @@ pub fn refined(mut scales: Vec<f64>, model: &Model, observations: &[Observation]
 
 impl Walk {
     pub fn new(model: &Model, coded: &Coded, data: &Data) -> Result<Self> {
-        if model
-            .blocks()
-            .iter()
-            .any(|block| matches!(block.prior, Prior::Normal { .. } | Prior::Absent))
-        {
+        if !model.is_countable() {
             return Err(uncountable(&format!(
                 "{} emissions have no whole-number statistic",
                 model.family().name()

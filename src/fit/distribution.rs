@@ -7,7 +7,7 @@ use crate::numeric::{Measured, mean, normal_quantile, quantile, stream, variance
 use crate::sample::column;
 use rayon::prelude::*;
 
-/// The independent draws behind a distribution that has no closed form.
+/// The independent draws behind a distribution that would take too long to work out exactly.
 const DRAWS: usize = 40_000;
 
 /// The posterior or the prior of one parameter: exact, or with Monte Carlo errors.
@@ -78,14 +78,47 @@ impl Fit {
         self.distributions_of(&self.model.named().map(|(at, _)| at).collect::<Vec<_>>())
     }
 
-    /// The prior of each parameter under the same order, from draws.
+    /// The prior of each parameter, under the same order.
     pub fn prior_distributions(&self) -> Result<Vec<Distribution>> {
-        let (model, mut random) = (&self.model, stream(self.options.seed, 5 << 32));
-        let (exchangeable, mut draws) = (model.is_exchangeable(&self.coded), Vec::new());
-        for _ in 0..self.affordable(DRAWS) {
-            draws.extend(model.draw_prior(self.restriction(), exchangeable, &mut random)?);
-        }
-        Ok(model.named().map(|(at, _)| self.of_draws(&draws, at)).collect())
+        let (model, restriction, exchangeable) =
+            (&self.model, self.restriction(), self.model.is_exchangeable(&self.coded));
+        let marginal = |at: usize| {
+            Some(Form::Exact(Marginal::prior(model, restriction, exchangeable, at)?, 0.5, 0.0))
+        };
+        self.assemble(&model.named().map(|(at, _)| at).collect::<Vec<_>>(), marginal, |count| {
+            let mut random = stream(self.options.seed, 5 << 32);
+            (0..count).map(|_| model.draw_prior(restriction, exchangeable, &mut random)).collect()
+        })
+    }
+
+    /// Distributions from `marginal`, and from draws where that gives none.
+    fn assemble(
+        &self,
+        parameters: &[usize],
+        marginal: impl Fn(usize) -> Option<Form> + Sync,
+        draws: impl FnOnce(usize) -> Result<Vec<Vec<f64>>>,
+    ) -> Result<Vec<Distribution>> {
+        let form = |&at: &usize| {
+            self.options.budget.monitor.check()?;
+            Ok(self.model.fixed(at).map(Form::Fixed).or_else(|| marginal(at)))
+        };
+        let forms: Vec<Option<Form>> =
+            parameters.par_iter().with_min_len(self.grain()).map(form).collect::<Result<_>>()?;
+        let draws = if forms.iter().any(Option::is_none) {
+            draws(self.affordable(DRAWS))?.concat()
+        } else {
+            Vec::new()
+        };
+        Ok(forms
+            .into_iter()
+            .zip(parameters)
+            .map(|(form, &at)| form.map_or_else(|| self.of_draws(&draws, at), Distribution))
+            .collect())
+    }
+
+    /// How many parameters a thread takes at least: all, where each is too little work to share.
+    pub(super) fn grain(&self) -> usize {
+        if self.coded.steps.len() < 30 && self.model.value_count() <= 10 { usize::MAX } else { 1 }
     }
 
     /// At most so many draws, and fewer of a model with very many parameters.
@@ -120,26 +153,11 @@ impl Fit {
                 ));
             }
         };
-        let closed = |&at: &usize| {
-            let (mean, variance) = exact.mixture.moments[at];
-            self.model.fixed(at).map(Form::Fixed).or_else(|| {
-                Some(Form::Exact(exact.marginal(&self.model, at)?, mean, variance.sqrt()))
-            })
+        let marginal = |at: usize| {
+            let (mean, variance) = exact.ordered.moments[at];
+            Some(Form::Exact(exact.marginal(&self.model, at)?, mean, variance.sqrt()))
         };
-        let forms: Vec<Option<Form>> = match self.coded.steps.len() < 30 {
-            true => parameters.iter().map(closed).collect(),
-            false => parameters.par_iter().map(closed).collect(),
-        };
-        let draws = if forms.iter().any(Option::is_none) {
-            self.value_draws(self.affordable(DRAWS))?.concat()
-        } else {
-            Vec::new()
-        };
-        Ok(forms
-            .into_iter()
-            .zip(parameters)
-            .map(|(form, &at)| form.map_or_else(|| self.of_draws(&draws, at), Distribution))
-            .collect())
+        self.assemble(parameters, marginal, |count| self.value_draws(count))
     }
 
     /// The covariance matrix of the parameters, in the order of [`Model::names`](crate::Model::names).

@@ -142,7 +142,7 @@ impl Fit {
                         Precision::Exact,
                         &budget.monitor,
                     )?;
-                    fractions(model, &coded, &table, &exact.mixture.restriction, &budget.monitor)
+                    fractions(model, &coded, &table, &exact.ordered.restriction, &budget.monitor)
                 };
                 let fractions = exact_cost.map(exactly).transpose()?;
                 Outcome::Exact(Box::new(exact), fractions)
@@ -293,7 +293,7 @@ impl Fit {
 
     pub(crate) fn restriction(&self) -> &Restriction {
         match &self.outcome {
-            Outcome::Exact(exact, _) => &exact.mixture.restriction,
+            Outcome::Exact(exact, _) => &exact.ordered.restriction,
             Outcome::Sampled(sampled, _) => &sampled.restriction,
             Outcome::Mode(mode) => &mode.restriction,
         }
@@ -358,7 +358,7 @@ impl Fit {
     /// The posterior means or the mode, in the order of [`Model::names`].
     pub fn estimates(&self) -> Vec<f64> {
         let estimate = |(at, _): (usize, _)| match &self.outcome {
-            Outcome::Exact(exact, _) => exact.mixture.moments[at].0,
+            Outcome::Exact(exact, _) => exact.ordered.moments[at].0,
             Outcome::Sampled(sampled, _) => sampled.mean(&self.model, at).value,
             Outcome::Mode(mode) => mode.best.values[at],
         };

@@ -100,7 +100,7 @@ impl Fit {
                 "{} starts collapsed onto one or two observations, at the floor on standard deviations, and were set aside.",
                 mode.collapsed
             )),
-            (from_hessian && errors.boundary.contains(&true)).then(|| "Estimates on the boundary have no standard error, and the others' are given them.".into()),
+            (from_hessian && errors.boundary.contains(&true)).then(|| "Estimates on the boundary have no standard error. The other errors treat them as known.".into()),
             (from_hessian && errors.root.is_none()).then(|| "There are no standard errors: the likelihood is flat in some direction, or has over 1000 parameters.".into()),
             (!from_hessian).then(|| format!("Standard errors and intervals are from {} parametric bootstrap replicates.", self.options.bootstrap)),
         ];

@@ -185,7 +185,7 @@ impl Fit {
             match &self.outcome {
                 Outcome::Exact(exact, fractions) => {
                     (row.estimate, row.sd) =
-                        (exact.mixture.moments[at].0, Some(exact.mixture.moments[at].1.sqrt()));
+                        (exact.ordered.moments[at].0, Some(exact.ordered.moments[at].1.sqrt()));
                     row.exact = fractions.as_ref().map(|all| {
                         format!("{}/{}", all.means[index].numer(), all.means[index].denom())
                     });
@@ -276,10 +276,11 @@ impl Fit {
             self.options.budget.monitor.check()?;
             Ok(Quantiles::levels(level).map(|p| distribution.quantile(p)))
         };
-        let found: Vec<[Measured; 3]> = match self.coded.steps.len() < 30 {
-            true => distributions.iter().map(quantiles).collect::<Result<_>>()?,
-            false => distributions.par_iter().map(quantiles).collect::<Result<_>>()?,
-        };
+        let found: Vec<[Measured; 3]> = distributions
+            .par_iter()
+            .with_min_len(self.grain())
+            .map(quantiles)
+            .collect::<Result<_>>()?;
         for (index, row) in summary.parameters.iter_mut().enumerate() {
             let leader = leaders.partition_point(|&leader| leader <= index) - 1;
             let [median, lower, upper] = found[leader];

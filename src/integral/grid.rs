@@ -3,105 +3,22 @@
 //! With real shapes there is no closed form. The densities are analytic, and a panel spans at most
 //! 1.5 standard deviations of their sharpest product, where 16 nodes interpolate to about 1e-14.
 
+use super::curve::{Curve, NODES, RULE};
+use super::ranked::Variable;
 use crate::numeric::{Law, Point, dot};
 use rayon::prelude::*;
-use std::f64::consts::PI;
+use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 /// The absolute error allowed for one probability.
 pub const GRID_ERROR: f64 = 1e-12;
-const NODES: usize = 16;
 /// A density counts as zero where its logarithm is this far below its peak.
 const REACH: f64 = 38.0;
-
-type Panel = [f64; NODES];
-
-/// The rule on `[0, 1]`: its nodes, its weights, and each node's part in the integral up to each.
-struct Rule {
-    nodes: Panel,
-    weights: Panel,
-    partial: [Panel; NODES],
-}
-
-/// The Legendre polynomials up to degree 16.
-fn legendre(x: f64) -> [f64; NODES + 1] {
-    let mut p = [1.0; NODES + 1];
-    p[1] = x;
-    (1..NODES).for_each(|n| {
-        p[n + 1] = ((2 * n + 1) as f64 * x * p[n] - n as f64 * p[n - 1]) / (n + 1) as f64
-    });
-    p
-}
-
-static RULE: LazyLock<Rule> = LazyLock::new(|| {
-    let slope =
-        |x: f64| NODES as f64 * (x * legendre(x)[NODES] - legendre(x)[NODES - 1]) / (x * x - 1.0);
-    let root = |i: usize| {
-        (0..8).fold(-(PI * (i as f64 + 0.75) / (NODES as f64 + 0.5)).cos(), |x, _| {
-            x - legendre(x)[NODES] / slope(x)
-        })
-    };
-    let roots: Panel = std::array::from_fn(root);
-    let weights = roots.map(|x| 1.0 / ((1.0 - x * x) * slope(x).powi(2)));
-    let part = |from: usize, x: f64| {
-        let (own, at) = (legendre(roots[from]), legendre(x));
-        0.5 * weights[from]
-            * (x + 1.0 + (1..NODES).map(|n| own[n] * (at[n + 1] - at[n - 1])).sum::<f64>())
-    };
-    Rule {
-        nodes: roots.map(|x| 0.5 * (x + 1.0)),
-        weights,
-        partial: std::array::from_fn(|from| roots.map(|x| part(from, x))),
-    }
-});
-
-/// A function on the nodes of some panels, zero before them and `after` behind them.
-#[derive(Debug, Clone)]
-struct Curve {
-    first: usize,
-    panels: Vec<Panel>,
-    after: f64,
-}
-
-impl Curve {
-    #[inline(always)]
-    fn panel(&self, index: usize) -> Panel {
-        index
-            .checked_sub(self.first)
-            .map_or([0.0; NODES], |at| self.panels.get(at).copied().unwrap_or([self.after; NODES]))
-    }
-
-    fn span(&self) -> Range<usize> {
-        self.first..self.first + self.panels.len()
-    }
-
-    /// The running integral of this density times `factor`, within `range`.
-    fn integral(&self, factor: &Self, range: &Range<usize>) -> Self {
-        let (rule, first, mut after) = (&*RULE, self.first.max(factor.first).max(range.start), 0.0);
-        let panel = |index: usize| {
-            let (density, factor, mut sums) =
-                (self.panel(index), factor.panel(index), [after; NODES]);
-            for node in 0..NODES {
-                let value = density[node] * factor[node];
-                sums.iter_mut()
-                    .zip(rule.partial[node])
-                    .for_each(|(sum, part)| *sum += part * value);
-                after += rule.weights[node] * value;
-            }
-            sums
-        };
-        let panels = (first..self.span().end.min(range.end)).map(panel).collect();
-        Self { first, panels, after }
-    }
-}
-
-const ONE: Curve = Curve { first: 0, panels: Vec::new(), after: 1.0 };
 
 /// Laws tabulated on shared panels.
 #[derive(Debug)]
 pub struct Grid {
-    edges: Vec<f64>,
+    pub edges: Vec<f64>,
     /// Each law's density times the panel's width, and its distribution function.
     curves: Vec<[Curve; 2]>,
 }
@@ -150,6 +67,7 @@ impl Grid {
         }
         edges.push(t);
         edges.sort_by(f64::total_cmp);
+        edges.dedup();
         let points: Vec<[Point; NODES]> = edges
             .windows(2)
             .map(|e| RULE.nodes.map(|node| pooled.point(e[0] + node * (e[1] - e[0]))))
@@ -163,8 +81,8 @@ impl Grid {
             };
             let panels =
                 (first..edges.partition_point(|&edge| edge < support.end)).map(panel).collect();
-            let density = Curve { first, panels, after: 0.0 };
-            let cdf = density.integral(&ONE, &(0..usize::MAX));
+            let density = Curve::bump(first, panels);
+            let cdf = density.integral(&Curve::ONE, &Curve::EVERYWHERE);
             [density, cdf]
         };
         let curves = laws.par_iter().zip(&supports).with_min_len(256).map(tabulate).collect();
@@ -176,25 +94,75 @@ impl Grid {
         self.edges.partition_point(|&edge| edge < law.line(value))
     }
 
+    /// A law's density times the widths of the panels.
+    pub fn density(&self, law: usize) -> &Curve {
+        &self.curves[law][0]
+    }
+
+    /// The density of the variable of a rank, given that all ascend, in the same form.
+    pub(super) fn ranked_density(
+        &self,
+        variables: &[Variable],
+        laws: &[usize],
+        rank: usize,
+    ) -> Curve {
+        let line = variables[rank].shape().expect("a fixed value has no density").prior;
+        // As a function of that variable, the probability that those on one side of it are in order.
+        let beside = |ranks: &mut dyn Iterator<Item = usize>, below: bool| {
+            ranks.enumerate().fold(Curve::ONE, |outer, (depth, at)| {
+                if let Variable::Fixed(value) = variables[at] {
+                    let cut = self.cut(line, value);
+                    let there =
+                        |panel: usize, place: f64| dot(&outer.panel(panel), &RULE.blend(place));
+                    return match below {
+                        true => Curve::step(0.0, cut, there(cut, 0.0)),
+                        false => Curve::step(
+                            cut.checked_sub(1).map_or(0.0, |panel| there(panel, 1.0)),
+                            cut,
+                            0.0,
+                        ),
+                    };
+                }
+                let [density, cdf] = &self.curves[laws[at]];
+                let running = if depth == 0 {
+                    Cow::Borrowed(cdf)
+                } else {
+                    Cow::Owned(density.integral(&outer, &Curve::EVERYWHERE))
+                };
+                if below { running.into_owned() } else { running.remaining() }
+            })
+        };
+        let (below, above) =
+            (beside(&mut (0..rank), true), beside(&mut (rank + 1..laws.len()).rev(), false));
+        let (mut own, mut total) = (self.density(laws[rank]).clone(), 0.0);
+        for (index, panel) in (own.first..).zip(&mut own.panels) {
+            let (below, above) = (below.panel(index), above.panel(index));
+            (0..NODES).for_each(|node| panel[node] *= (below[node] * above[node]).max(0.0));
+            total += dot(panel, &RULE.weights);
+        }
+        own.panels.as_flattened_mut().iter_mut().for_each(|value| *value /= total.max(1e-300));
+        own
+    }
+
     /// The probability that variables with these laws ascend, all within some panels.
     pub fn ascending(&self, laws: &[usize], range: Range<usize>) -> f64 {
-        let whole = range == (0..usize::MAX);
+        let whole = range == Curve::EVERYWHERE;
         let (start, inner, ends) = match laws {
             // The outer two need no integral of their own.
             [lowest, inner @ .., middle, highest] if whole => {
                 (&self.curves[*lowest][1], inner, Some((*middle, *highest)))
             }
-            _ => (&ONE, laws, None),
+            _ => (&Curve::ONE, laws, None),
         };
-        let mut below = std::borrow::Cow::Borrowed(start);
+        let mut below = Cow::Borrowed(start);
         for &law in inner {
-            below = std::borrow::Cow::Owned(self.curves[law][0].integral(&below, &range));
+            below = Cow::Owned(self.curves[law][0].integral(&below, &range));
         }
         let Some((middle, highest)) = ends else { return below.after.max(0.0) };
         let (density, cdf, weights) =
             (&self.curves[middle][0], &self.curves[highest][1], RULE.weights);
         let mut sums = [0.0; NODES];
-        for index in density.first.max(below.first)..density.span().end.min(cdf.span().end) {
+        for index in density.first..density.span().end.min(cdf.span().end) {
             let (density, below, cdf) =
                 (density.panel(index), below.panel(index), cdf.panel(index));
             (0..NODES)

@@ -3,13 +3,16 @@
 //! The likelihood of a path is a chain factor times an emission factor, and an order restricts only
 //! one of them. So each [`Side`] is integrated alone, over its own list of statistics.
 
+mod curve;
 mod fractions;
 mod grid;
 mod interleave;
 mod marginal;
+mod mixture;
 mod pair;
 mod ranked;
 mod side;
+mod tabulated;
 mod weights;
 
 pub use fractions::{Fractions, fraction_bits, fractions};

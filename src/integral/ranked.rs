@@ -18,12 +18,18 @@ pub(super) enum Variable {
     Fixed(f64),
 }
 
-/// The values of the fixed variables.
-fn cuts(variables: &[Variable]) -> Vec<f64> {
-    variables
-        .iter()
-        .filter_map(|v| if let Variable::Fixed(value) = v { Some(*value) } else { None })
-        .collect()
+impl Variable {
+    pub fn shape(&self) -> Option<&Shape> {
+        if let Self::Free(shape) = self { Some(shape) } else { None }
+    }
+
+    /// The values of those that are fixed.
+    pub fn cuts(variables: &[Self]) -> Vec<f64> {
+        variables
+            .iter()
+            .filter_map(|own| if let Self::Fixed(value) = own { Some(*value) } else { None })
+            .collect()
+    }
 }
 
 #[derive(Debug)]
@@ -67,8 +73,11 @@ impl Ranked {
                 };
                 Method::Two(statistics.iter().map(against).collect())
             }
-            all if cuts(all).len() == all.len() => {
-                Method::Two(vec![(f64::from(cuts(all).is_sorted()).into(), 0.0); statistics.len()])
+            all if Variable::cuts(all).len() == all.len() => {
+                Method::Two(vec![
+                    (f64::from(Variable::cuts(all).is_sorted()).into(), 0.0);
+                    statistics.len()
+                ])
             }
             _ => Method::Many(Many::new(&variables, statistics)),
         };
@@ -187,7 +196,7 @@ impl Many {
                 cases.len() as u32 - 1
             }));
         }
-        let grid = Grid::new(&laws, sharpest, &cuts(variables));
+        let grid = Grid::new(&laws, sharpest, &Variable::cuts(variables));
         let mut many = Self { grid, laws, case_of, cases, results: Vec::new() };
         let result = |case: &Vec<usize>| {
             let chance = many.raised(variables, case, &[]);
@@ -247,8 +256,7 @@ pub fn check_order(model: &Model, restriction: &Restriction) -> Result<()> {
 pub fn prior_chance(model: &Model, restriction: &Restriction) -> Wide {
     let Some(&first) = restriction.ascending.first() else { return Wide::ONE };
     let zero = Statistics::single(vec![0; model.coordinate_count()]);
-    let side =
-        Side::new(model, usize::from(first >= model.transitions().end), &zero, &[], restriction);
+    let side = Side::new(model, model.side_of(first), &zero, &[], restriction);
     Ranked::new(side.variables(), &zero).chance(0)
 }
 

@@ -131,6 +131,18 @@ impl Model {
         self.blocks.iter().all(|block| block.prior != Prior::Absent)
     }
 
+    /// Whether every statistic is a sum of counts, trials or exposures.
+    pub(crate) fn is_countable(&self) -> bool {
+        self.blocks
+            .iter()
+            .all(|block| matches!(block.prior, Prior::Dirichlet(_) | Prior::Gamma { .. }))
+    }
+
+    /// 0 for a parameter of the chain, and 1 for one of the emissions.
+    pub(crate) fn side_of(&self, parameter: usize) -> usize {
+        usize::from(parameter >= self.transitions().end)
+    }
+
     pub(crate) fn value_count(&self) -> usize {
         self.blocks.last().map_or(0, |block| block.values.end)
     }

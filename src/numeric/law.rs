@@ -115,7 +115,12 @@ impl Law {
 
     /// Where `x` lies on the line.
     pub fn line(self, x: f64) -> f64 {
-        if self.is_gamma { x.ln() } else { (x / (1.0 - x)).ln() }
+        self.place(Point::new(x))
+    }
+
+    /// Where a point lies on the line.
+    pub fn place(self, at: Point) -> f64 {
+        if self.is_gamma { at.ln_x } else { at.ln_x - at.ln_rest }
     }
 
     /// The derivative of `x` along the line.

@@ -21,9 +21,9 @@ impl Exact {
         random: &mut Random,
         monitor: &Monitor,
     ) -> Result<Vec<f64>> {
-        let (table, restriction) = (&self.table, &self.mixture.restriction);
+        let (table, restriction) = (&self.table, &self.ordered.restriction);
         let (mut chain, mut shares, mut kept_share) =
-            (&self.mixture.integrated[0].weights, self.mixture.shares[1].clone(), 1.0);
+            (&self.ordered.integrated[0].weights, self.ordered.shares[1].clone(), 1.0);
         // Sorting a draw orders it where the states are alike. Otherwise those out of order go.
         let unrestricted: [Vec<Wide>; 2];
         if self.truncates() {
@@ -35,7 +35,7 @@ impl Exact {
                 .zip(&unrestricted[1])
                 .map(|(&rest, &own)| (rest * own / margins.total).to_f64())
                 .collect();
-            (chain, kept_share) = (&unrestricted[0], (self.mixture.total / margins.total).to_f64());
+            (chain, kept_share) = (&unrestricted[0], (self.ordered.total / margins.total).to_f64());
             if count as f64 > MOST_TRIED * kept_share.max(1e-300) && kept_share < 0.1 {
                 return Err(Error::TooLarge(format!(
                     "the order {} has a posterior probability of only {kept_share:.1e}, too little to draw from",

@@ -12,13 +12,14 @@ use crate::error::{Result, ensure};
 use crate::integral::{GRID_ERROR, Integrated, Marginal, Side, prior_chance};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::Wide;
+use std::sync::OnceLock;
 
 /// Sides with fewer statistics are integrated on one thread.
 const PARALLEL_STATISTICS: usize = 30_000;
 
 /// The posterior under one restriction.
 #[derive(Debug)]
-pub struct Mixture {
+pub struct Ordered {
     pub restriction: Restriction,
     integrated: [Integrated; 2],
     /// The posterior probability of each statistic of each side.
@@ -31,8 +32,9 @@ pub struct Mixture {
 #[derive(Debug)]
 pub struct Exact {
     pub table: Table,
-    pub mixture: Mixture,
+    pub ordered: Ordered,
     exchangeable: bool,
+    order_chance: OnceLock<f64>,
     pub ln_evidence: f64,
 }
 
@@ -59,7 +61,7 @@ fn both<T: Send>(table: &Table, work: impl Fn(usize) -> T + Sync) -> [T; 2] {
     }
 }
 
-impl Mixture {
+impl Ordered {
     fn new(model: &Model, table: &Table, restriction: Restriction) -> Result<Self> {
         let side = |index| side(model, table, &restriction, index);
         let integrated = both(table, |index| side(index).integrate());
@@ -99,46 +101,56 @@ impl Exact {
             Some(earlier) => earlier.table.extended(plan.walk, &budget.monitor)?,
             None => Table::new(plan.walk, plan.cost.layout, Precision::Float, &budget.monitor)?,
         };
-        let mut best: Option<Mixture> = None;
+        let mut best: Option<Ordered> = None;
         for restriction in plan.restrictions {
             budget.monitor.check()?;
-            let mixture = Mixture::new(model, &table, restriction)?;
+            let ordered = Ordered::new(model, &table, restriction)?;
             // The margin keeps rounding from choosing between orders that are equally good.
-            if best.as_ref().is_none_or(|best| mixture.variance() < best.variance() * (1.0 - 1e-9))
+            if best.as_ref().is_none_or(|best| ordered.variance() < best.variance() * (1.0 - 1e-9))
             {
-                best = Some(mixture);
+                best = Some(ordered);
             }
         }
-        let mixture = best.expect("there is always a restriction");
-        let ln_evidence = ln_evidence(model, coded, &mixture);
-        let exact =
-            Self { table, mixture, exchangeable: model.is_exchangeable(coded), ln_evidence };
+        let ordered = best.expect("there is always a restriction");
+        let ln_evidence = ln_evidence(model, coded, &ordered);
+        let exact = Self {
+            table,
+            ordered,
+            exchangeable: model.is_exchangeable(coded),
+            order_chance: OnceLock::new(),
+            ln_evidence,
+        };
         ensure!(
             exact.error_bound(model) < 1e-3,
             "the data and the priors all but rule out the order {}; use another, or none",
-            exact.mixture.restriction.order
+            exact.ordered.restriction.order
         );
         Ok(exact)
     }
 
     fn side<'a>(&'a self, model: &'a Model, index: usize) -> Side<'a> {
-        side(model, &self.table, &self.mixture.restriction, index)
+        side(model, &self.table, &self.ordered.restriction, index)
     }
 
     /// Whether the order cuts away part of the posterior, rather than only labelling it.
     fn truncates(&self) -> bool {
-        !self.exchangeable && !self.mixture.restriction.is_none()
+        !self.exchangeable && !self.ordered.restriction.is_none()
     }
 
     /// The probability that the unrestricted posterior gives to the order.
     pub fn order_chance(&self, model: &Model) -> f64 {
         if !self.truncates() {
-            return (1..=self.mixture.restriction.ascending.len())
+            return (1..=self.ordered.restriction.ascending.len())
                 .map(|k| 1.0 / k as f64)
                 .product();
         }
-        let [chain, emission] = [0, 1].map(|index| self.side(model, index).weights());
-        (self.mixture.total / self.table.margins(&chain, &emission).total).to_f64()
+        if self.order_chance.get().is_none() {
+            let [chain, emission] = [0, 1].map(|index| self.side(model, index).weights());
+            self.order_chance
+                .set((self.ordered.total / self.table.margins(&chain, &emission).total).to_f64())
+                .ok();
+        }
+        self.order_chance.get().copied().expect("it was just set")
     }
 
     /// A bound on the rounding error of each mean and of the evidence, relative to 1 or to the mean
@@ -155,13 +167,13 @@ impl Exact {
             + 5.0 * amounts
             + self.table.longest_sum() as f64
             + 2048.0;
-        let quadrature = match self.mixture.restriction.ascending.len() {
+        let quadrature = match self.ordered.restriction.ascending.len() {
             0..=2 => 0.0,
             _ => {
                 GRID_ERROR
                     / self
                         .order_chance(model)
-                        .min(prior_chance(model, &self.mixture.restriction).to_f64())
+                        .min(prior_chance(model, &self.ordered.restriction).to_f64())
             }
         };
         roundings * f64::EPSILON + quadrature
@@ -172,14 +184,18 @@ impl Exact {
         Ok(ln_evidence(
             model,
             coded,
-            &Mixture::new(model, &self.table, self.mixture.restriction.clone())?,
+            &Ordered::new(model, &self.table, self.ordered.restriction.clone())?,
         ))
     }
 
-    /// The distribution of a free parameter, where it has a closed form.
+    /// The distribution of a free parameter, unless that would take too long to work out.
     pub fn marginal(&self, model: &Model, parameter: usize) -> Option<Marginal> {
-        let index = usize::from(parameter >= model.transitions().end);
-        self.side(model, index).marginal(&self.mixture.shares[index], parameter, self.exchangeable)
+        let index = model.side_of(parameter);
+        self.side(model, index).marginal(
+            &self.ordered.shares[index],
+            parameter,
+            self.truncates().then(|| self.order_chance(model)),
+        )
     }
 
     /// The covariance matrix of some parameters, with a pass over the table for each of the chain's.
@@ -189,8 +205,8 @@ impl Exact {
         parameters: &[usize],
         budget: &Budget,
     ) -> Result<Vec<Vec<f64>>> {
-        let Mixture { integrated, shares, moments, total, .. } = &self.mixture;
-        let side_of = |parameter: usize| usize::from(parameter >= model.transitions().end);
+        let Ordered { integrated, shares, moments, total, .. } = &self.ordered;
+        let side_of = |parameter: usize| model.side_of(parameter);
         let means = |p: usize| self.side(model, side_of(p)).means(&integrated[side_of(p)], p);
         let mut matrix = vec![vec![0.0; parameters.len()]; parameters.len()];
         for (i, &p) in parameters.iter().enumerate().filter(|&(_, &p)| model.fixed(p).is_none()) {
@@ -247,7 +263,7 @@ impl Exact {
 
     /// The probability of each state at each step. See [`Table::occupancy`].
     pub fn occupancy(&self, spare: f64, budget: &Budget) -> Result<Vec<f64>> {
-        let Mixture { integrated: [chain, emission], total, .. } = &self.mixture;
+        let Ordered { integrated: [chain, emission], total, .. } = &self.ordered;
         let emission: Vec<Wide> = emission.weights.iter().map(|&weight| weight / *total).collect();
         self.table.occupancy(&chain.weights, &emission, spare, &budget.monitor)
     }
@@ -255,7 +271,7 @@ impl Exact {
     /// The probability of each state at the last step.
     pub fn last_state(&self, model: &Model) -> Vec<f64> {
         let mut states = vec![0.0; model.states()];
-        for (chain, share) in self.table.chains.iter().zip(&self.mixture.shares[0]) {
+        for (chain, share) in self.table.chains.iter().zip(&self.ordered.shares[0]) {
             states[chain[chain.len() - 1] as usize] += share;
         }
         states
@@ -263,6 +279,6 @@ impl Exact {
 }
 
 /// The prior is renormalised to the region that the order allows.
-fn ln_evidence(model: &Model, coded: &Coded, mixture: &Mixture) -> f64 {
-    (mixture.total / prior_chance(model, &mixture.restriction)).ln() + coded.ln_constant(model)
+fn ln_evidence(model: &Model, coded: &Coded, ordered: &Ordered) -> f64 {
+    (ordered.total / prior_chance(model, &ordered.restriction)).ln() + coded.ln_constant(model)
 }

@@ -29,38 +29,38 @@ impl Exact {
         level: f64,
         monitor: &Monitor,
     ) -> Result<Option<ForecastStep>> {
-        let (k, table, mixture) = (model.states(), &self.table, &self.mixture);
+        let (k, table, ordered) = (model.states(), &self.table, &self.ordered);
         let at = |value: f64, context: u32| Observation { value, size, context: context as usize };
         let scales = refined(table.walk().scales.clone(), model, &[at(0.0, 0)]);
         // Summing over the labellings of alike states removes an order on the emissions.
-        let ordered = mixture
+        let on_emissions = ordered
             .restriction
             .ascending
             .first()
             .is_some_and(|&first| first >= model.transitions().end);
-        let (restriction, copies) = match ordered && self.exchangeable {
+        let (restriction, copies) = match on_emissions && self.exchangeable {
             true => (&Restriction::NONE, self.order_chance(model)),
-            false => (&mixture.restriction, 1.0),
+            false => (&ordered.restriction, 1.0),
         };
         let (mut step, mut arrivals, mut mean) =
             (ForecastStep { horizon: 1, ..ForecastStep::default() }, Vec::new(), 0.0);
         for to in 0..k {
             let means: Vec<Vec<f64>> = (0..k)
-                .map(|from| self.side(model, 0).means(&mixture.integrated[0], k + from * k + to))
+                .map(|from| self.side(model, 0).means(&ordered.integrated[0], k + from * k + to))
                 .collect();
-            let each = table.chains.iter().zip(&mixture.integrated[0].weights).enumerate();
+            let each = table.chains.iter().zip(&ordered.integrated[0].weights).enumerate();
             let moved: Vec<Wide> = each
                 .map(|(c, (chain, &weight))| weight * means[chain[k + k * k] as usize][c])
                 .collect();
-            let margins = table.margins(&moved, &mixture.integrated[1].weights);
-            step.states.push((margins.total / mixture.total).to_f64());
+            let margins = table.margins(&moved, &ordered.integrated[1].weights);
+            step.states.push((margins.total / ordered.total).to_f64());
             let rest: Vec<Wide> =
-                margins.emission.iter().map(|&rest| rest / mixture.total).collect();
+                margins.emission.iter().map(|&rest| rest / ordered.total).collect();
             if model.symbols().is_empty() {
                 // The mean of a Poisson or binomial count is linear in its first parameter.
                 let first =
-                    self.side(model, 1).means(&mixture.integrated[1], model.emission(to).start);
-                let each = rest.iter().zip(&mixture.integrated[1].weights).zip(first);
+                    self.side(model, 1).means(&ordered.integrated[1], model.emission(to).start);
+                let each = rest.iter().zip(&ordered.integrated[1].weights).zip(first);
                 mean += size
                     * each.map(|((&rest, &own), first)| (rest * own).to_f64() * first).sum::<f64>();
             }

@@ -1,0 +1,166 @@
+//! Expected events, for one set of values or for several side by side.
+
+use super::passes::{self, forward};
+use super::real::{LANES, Lanes, Real, Size, sized};
+use super::trellis::{Trellis, window};
+use super::{Given, Runs};
+use crate::model::{Coded, Model, Tally};
+
+/// The memory that the two passes work in.
+pub(super) struct Room<T> {
+    rows: Vec<T>,
+    /// By kind of step and state of the trellis.
+    pub tally: Tally<T>,
+}
+
+impl<T: Real + From<f64>> Room<T>
+where
+    T::Plain: std::ops::Mul<Output = T::Plain>,
+{
+    pub fn new(trellis: &Trellis<T>) -> Self {
+        let chain = vec![T::ZERO; trellis.start.len() + trellis.transition.len()];
+        Self {
+            rows: Vec::new(),
+            tally: Tally { chain, emitted: vec![T::ZERO; trellis.density.len()] },
+        }
+    }
+
+    /// Fills in the tally, and returns the log-likelihood.
+    #[inline(always)]
+    pub fn expect<S: Size>(&mut self, size: S, trellis: &Trellis<T>, runs: &Runs) -> T::Plain {
+        let (k, mut ln_likelihood) = (size.get(), T::Plain::from(0.0));
+        self.tally.chain.fill(T::ZERO);
+        self.tally.emitted.fill(T::ZERO);
+        for &(steps, times) in runs {
+            self.rows.resize(self.rows.len().max(steps.len() * k), T::ZERO);
+            let rows = &mut self.rows[..steps.len() * k];
+            ln_likelihood =
+                ln_likelihood + forward(size, trellis, steps, rows) * (times as f64).into();
+            passes::expect(size, trellis, steps, rows, (times as f64).into(), &mut self.tally);
+        }
+        self.tally.chain[k..]
+            .iter_mut()
+            .zip(&trellis.transition)
+            .for_each(|(sum, &p)| *sum = *sum * p);
+        ln_likelihood
+    }
+}
+
+/// From events by kind of step and state of the trellis, to events by observation and hidden state.
+#[inline(always)]
+pub(super) fn fold<T: Copy>(
+    model: &Model,
+    coded: &Coded,
+    tally: &Tally<T>,
+    plain: impl Fn(T) -> f64,
+    folded: &mut Tally,
+) {
+    let (k, windows) = (model.states(), coded.windows);
+    let size = k * windows;
+    if windows == 1 {
+        folded.chain.iter_mut().zip(&tally.chain).for_each(|(to, &from)| *to = plain(from));
+    } else {
+        for (at, &weight) in tally.chain.iter().enumerate() {
+            let row = (at / size).checked_sub(1).map_or(0, |from| 1 + from / windows);
+            folded.chain[row * k + at % size / windows] += plain(weight);
+        }
+    }
+    for (kind, weights) in coded.kinds.iter().zip(tally.emitted.chunks_exact(size)) {
+        for option in kind.options.clone() {
+            let window = window(model, windows, coded.observations[option]);
+            (0..k).for_each(|state| {
+                folded.emitted[option * k + state] = plain(weights[state * windows + window])
+            });
+        }
+    }
+}
+
+/// Works out [`Given::expect`] again and again without allocating, and for several sets of values
+/// in vector lanes where that pays. The results are the same either way, bit for bit.
+pub struct Expecter<'a> {
+    model: &'a Model,
+    coded: &'a Coded,
+    runs: &'a Runs<'a>,
+    single: (Trellis<f64>, Room<f64>),
+    lanes: Option<(Trellis<Lanes>, Room<Lanes>)>,
+    tally: Tally,
+}
+
+impl<'a> Expecter<'a> {
+    /// For up to `sets` sets of values at a time.
+    pub fn new(model: &'a Model, coded: &'a Coded, runs: &'a Runs<'a>, sets: usize) -> Self {
+        fn roomy<T: Real + From<f64>>(trellis: Trellis<T>) -> (Trellis<T>, Room<T>)
+        where
+            T::Plain: std::ops::Mul<Output = T::Plain>,
+        {
+            let room = Room::new(&trellis);
+            (trellis, room)
+        }
+        let longest = runs.iter().map(|run| run.0.len()).fold(coded.kinds.len(), usize::max);
+        let pays = sets >= 3
+            && coded.windows == 1
+            && model.states() <= 4
+            && longest * model.states() <= 1 << 18;
+        let lanes = pays.then(|| roomy(Trellis::zeros(model, coded)));
+        Self {
+            model,
+            coded,
+            runs,
+            single: roomy(Trellis::zeros(model, coded)),
+            lanes,
+            tally: Tally::zeros(model, coded),
+        }
+    }
+
+    /// How many sets of values it takes at a time.
+    pub fn width(&self) -> usize {
+        if self.lanes.is_some() { LANES } else { 1 }
+    }
+
+    /// Calls `visit` on each item with the log-likelihood and expected events of its `values`.
+    pub fn expect<I>(
+        &mut self,
+        items: &mut [I],
+        values: impl Fn(&I) -> &[f64],
+        mut visit: impl FnMut(&mut I, f64, &Tally),
+    ) {
+        let (model, coded, runs, (single, room)) =
+            (self.model, self.coded, self.runs, &mut self.single);
+        let (mut lanes, mut riders, mut used) =
+            (self.lanes.as_mut().filter(|_| items.len() >= 3), [0; LANES], 0);
+        for (index, item) in items.iter_mut().enumerate() {
+            if !single.fill_if_safe(model, coded, values(item)) {
+                let (ln_likelihood, tally) = Given::new(model, coded, values(item)).expect(runs);
+                visit(item, ln_likelihood, &tally);
+            } else if let Some((trellis, _)) = &mut lanes {
+                // The first set fills every lane, so that an idle one holds safe numbers.
+                let pairs = [
+                    (&mut trellis.start, &single.start),
+                    (&mut trellis.transition, &single.transition),
+                    (&mut trellis.transposed, &single.transposed),
+                    (&mut trellis.density, &single.density),
+                    (&mut trellis.ln_scale, &single.ln_scale),
+                ];
+                for (to, from) in pairs {
+                    to.iter_mut().zip(from).for_each(|(to, &from)| {
+                        if used == 0 { *to = from.into() } else { to.0[used] = from }
+                    });
+                }
+                (riders[used], used) = (index, used + 1);
+            } else {
+                let ln_likelihood = sized!(model.states(), [2, 3, 4, 8, 16, 32], |size| room
+                    .expect(size, single, runs));
+                fold(model, coded, &room.tally, |count| count, &mut self.tally);
+                visit(item, ln_likelihood, &self.tally);
+            }
+        }
+        if let Some((trellis, room)) = lanes.filter(|_| used > 0) {
+            let ln_likelihoods =
+                sized!(model.states(), [2, 3], |size| room.expect(size, trellis, runs));
+            for (lane, &index) in riders[..used].iter().enumerate() {
+                fold(model, coded, &room.tally, |counts| counts.0[lane], &mut self.tally);
+                visit(&mut items[index], ln_likelihoods.0[lane], &self.tally);
+            }
+        }
+    }
+}
