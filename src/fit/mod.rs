@@ -241,27 +241,30 @@ impl Fit {
     /// new. An exact fit takes one step of its table for each; other fits start again.
     /// After an error the fit is as it was.
     pub fn push(&mut self, more: &Data) -> Result<()> {
-        *self = Self::after(self.exact(), &self.model, self.data.continued(more)?, &self.options)?;
+        *self = self.continued(more)?;
         Ok(())
+    }
+
+    /// What [`push`](Self::push) would make of this fit.
+    pub fn continued(&self, more: &Data) -> Result<Self> {
+        Self::after(self.exact(), &self.model, self.data.continued(more)?, &self.options)
     }
 
     /// The fit for decoding or forecasting other sequences, which come last in its data. A mode
     /// keeps its values. A posterior takes the sequences in, unless they are its own data.
     pub fn applied_to(self, other: &Data) -> Result<Self> {
-        let coded = Coded::new(&self.model, other)?;
+        Ok(self.for_other(other)?.unwrap_or_else(|| Self { data: other.clone(), ..self }))
+    }
+
+    /// As [`applied_to`](Self::applied_to), but `None` where this fit serves as it is.
+    pub fn for_other(&self, other: &Data) -> Result<Option<Self>> {
+        let (coded, own) = (Coded::new(&self.model, other)?, &self.coded);
         if let Outcome::Mode(_) = self.outcome {
-            return Self::given(&self.point()?, other, &self.options);
-        } else if (&coded.steps, &coded.sequences, &coded.kinds, &coded.observations)
-            == (
-                &self.coded.steps,
-                &self.coded.sequences,
-                &self.coded.kinds,
-                &self.coded.observations,
-            )
-        {
-            return Ok(Self { data: other.clone(), ..self });
+            return Self::given(&self.point()?, other, &self.options).map(Some);
         }
-        self.with_sequences(other)
+        let same = (&coded.steps, &coded.sequences, &coded.kinds, &coded.observations)
+            == (&own.steps, &own.sequences, &own.kinds, &own.observations);
+        (!same).then(|| self.with_sequences(other)).transpose()
     }
 
     /// The posterior with new sequences beside the old, under the same order.

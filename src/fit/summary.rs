@@ -311,11 +311,8 @@ impl Fit {
     /// The log-likelihood, AIC and BIC of a mode. `None` for a posterior, or for impossible data.
     pub fn criteria(&self) -> Option<[f64; 3]> {
         let Outcome::Mode(Mode { best, .. }) = &self.outcome else { return None };
-        let penalised =
-            |penalty: f64| penalty * self.model.free_parameters() as f64 - 2.0 * best.ln_likelihood;
-        best.ln_likelihood.is_finite().then(|| {
-            [best.ln_likelihood, penalised(2.0), penalised((self.coded.observed as f64).ln())]
-        })
+        (best.ln_likelihood.is_finite())
+            .then(|| self.model.criteria(best.ln_likelihood, self.coded.observed))
     }
 
     fn add_mode(&self, mode: &Mode, summary: &mut Summary) -> Result<()> {

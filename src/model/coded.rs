@@ -187,7 +187,7 @@ impl Coded {
 }
 
 /// How many first steps are conditioned on: up to the first run of enough observed ones.
-fn conditioned(model: &Model, values: &[f64]) -> usize {
+pub(super) fn conditioned(model: &Model, values: &[f64]) -> usize {
     let (needed, mut run) = (model.spec().condition_on.unwrap_or(model.memory()), 0);
     let before = values.iter().take_while(|value| {
         let short = run < needed;

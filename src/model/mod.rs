@@ -87,6 +87,18 @@ impl Model {
         self.estimated_blocks().iter().map(Block::degrees_of_freedom).sum()
     }
 
+    /// How many first steps of a sequence are conditioned on, and so have no hidden state.
+    pub fn conditioned_steps(&self, sequence: &crate::Sequence) -> usize {
+        coded::conditioned(self, &sequence.values)
+    }
+
+    /// A log-likelihood of so many observations, with its AIC and BIC.
+    pub(crate) fn criteria(&self, ln_likelihood: f64, observed: usize) -> [f64; 3] {
+        let penalised =
+            |penalty: f64| penalty * self.free_parameters() as f64 - 2.0 * ln_likelihood;
+        [ln_likelihood, penalised(2.0), penalised((observed as f64).ln())]
+    }
+
     /// Each reported parameter's place in the flat list, and its name.
     pub(crate) fn named(&self) -> impl Iterator<Item = (usize, &str)> {
         let names = self.blocks.iter().flat_map(|block| &block.names).enumerate();
