@@ -1,0 +1,52 @@
+"""Exact Bayesian estimates for hidden Markov models, behind the interface of hmmlearn."""
+
+from . import hmm
+from ._analysis import Cost, PathCount, check, compare, cost, count_paths, fit_each, select
+from ._core import __version__
+from ._estimator import BaseHMM
+from ._fit import Distribution, Draws, Fit, Fractions, Measured
+from ._report import Decoding, Figure, Report
+from ._study import Study, join_studies, study
+from .hmm import (
+    BinomialHMM,
+    CategoricalHMM,
+    DoubleChainHMM,
+    GammaHMM,
+    GaussianHMM,
+    NegativeBinomialHMM,
+    PoissonHMM,
+    load,
+)
+
+__all__ = [
+    "BaseHMM",
+    "BinomialHMM",
+    "CategoricalHMM",
+    "Cost",
+    "Decoding",
+    "Distribution",
+    "DoubleChainHMM",
+    "Draws",
+    "Figure",
+    "Fit",
+    "Fractions",
+    "GammaHMM",
+    "GaussianHMM",
+    "Measured",
+    "NegativeBinomialHMM",
+    "PathCount",
+    "PoissonHMM",
+    "Report",
+    "Study",
+    "__version__",
+    "check",
+    "compare",
+    "cost",
+    "count_paths",
+    "fit_each",
+    "hmm",
+    "join_studies",
+    "load",
+    "select",
+    "study",
+]

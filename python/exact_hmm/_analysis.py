@@ -1,0 +1,91 @@
+"""Questions about a model and its data. Each uses only an estimator's settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple, Unpack
+
+from ._arguments import whole
+from ._data import Columns, Lengths, Observations
+from ._estimator import BaseHMM
+from ._report import Report
+
+
+class PathCount(NamedTuple):
+    """The number of hidden paths that share one sufficient statistic."""
+
+    starts: list[int]
+    last: int
+    transitions: list[list[int]]
+    emissions: list[list[float]]
+    paths: int
+
+
+class Cost(NamedTuple):
+    """Bounds on the cells and the bytes of an exact fit, and its nominal seconds of one core."""
+
+    cells: float
+    memory: float
+    seconds: float
+
+
+def select(
+    model: BaseHMM,
+    X: Observations,
+    lengths: Lengths = None,
+    *,
+    states: Iterable[int] = (),
+    memory: Iterable[int] = (),
+    **columns: Unpack[Columns],
+) -> Report:
+    """Ranks numbers of states and lengths of memory by evidence, with AIC and BIC at the mode.
+
+    By default it tries 1 to 3 states, and for symbols a memory of 0 and 1.
+    """
+    report = model._job(X, lengths, columns).select(
+        [whole(own, "each of states") for own in states],
+        [whole(own, "each of memory") for own in memory],
+    )
+    return Report(report, "models")
+
+
+def compare(
+    model: BaseHMM, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
+) -> Report:
+    """The posterior mean beside the Baum-Welch mode."""
+    return Report(model._job(X, lengths, columns).compare(), "posterior", "mode", "parameters")
+
+
+def check(
+    model: BaseHMM,
+    X: Observations,
+    lengths: Lengths = None,
+    *,
+    hold_out: float = 0.2,
+    **columns: Unpack[Columns],
+) -> Report:
+    """Pseudo-residuals, and scores of the share `hold_out` of the data under a fit to the rest."""
+    report = model._job(X, lengths, columns).check(hold_out)
+    return Report(report, "posterior", "mode", "residuals")
+
+
+def fit_each(
+    model: BaseHMM, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
+) -> list[Report | ValueError]:
+    """Fits each sequence by itself on all cores, and gives its summary or else its error."""
+    outcomes = model._job(X, lengths, columns, one_fit=True).fit_each()
+    return [Report(own, "parameters") if own else ValueError(error) for own, error in outcomes]
+
+
+def count_paths(
+    model: BaseHMM, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
+) -> list[PathCount]:
+    """The table of path counts, in no particular order."""
+    return model._job(X, lengths, columns).count(PathCount)
+
+
+def cost(
+    model: BaseHMM, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
+) -> Cost:
+    """What an exact fit would take, without doing it."""
+    return Cost(*model._job(X, lengths, columns).cost())

@@ -1,0 +1,311 @@
+"""What all estimators do."""
+
+from __future__ import annotations
+
+import json
+import sys
+import warnings
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, Self, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core, _data
+from ._arguments import Seed, seed_of, to_json, whole
+from ._data import Columns, Lengths, Observations, Reals, Sizes, States
+from ._fit import Fit
+from ._report import Report
+from ._settings import Parameter, Settings
+
+
+class NotFittedError(ValueError, AttributeError):
+    """The estimator has not been fitted, and its attributes have not been set."""
+
+
+@dataclass(frozen=True)
+class Monitor:
+    """How a fit ended. One that its iteration limit stopped has not converged."""
+
+    converged: bool
+    _fit: Fit
+
+    @property
+    def iter(self) -> int:
+        """The iterations of the winning start, or 0 for a posterior."""
+        return int(self._fit.summary().to_dict().get("iterations", 0))
+
+    @property
+    def history(self) -> list[float]:
+        """The final log-likelihood of a mode. Earlier ones are not kept."""
+        final = self._fit.summary().to_dict().get("log_likelihood")
+        return [] if final is None else [final]
+
+    def __repr__(self) -> str:
+        return f"Monitor(converged={self.converged}, iter={self.iter}, history={self.history})"
+
+
+class BaseHMM(Settings):
+    """A hidden Markov model with the interface of hmmlearn.
+
+    `fit` sets the attributes to the posterior means or the mode. `score`, `predict`, `sample` and
+    their kin use the attributes as they stand. `result_` has the whole posterior.
+
+    Parameters
+    ----------
+    n_components
+        The number of hidden states.
+    method
+        "exact", "sample", "baum-welch", "direct" or "auto". That is Baum-Welch if a setting of its
+        search is given, and otherwise exact where that fits the budget, else sampled.
+    rational
+        Whether to work out true fractions too.
+    level
+        The probability within each interval, 0.95 by default.
+    start
+        "estimated", "uniform", or for maximum likelihood "stationary".
+    order
+        What labels the states: "emission", "emission:SYMBOL", "persistence" or "none".
+    condition_on
+        How many first steps of each sequence are conditioned on.
+    prior_stay, prior_switch
+        The Dirichlet weights on and off the diagonal of the transitions.
+    prior, fixed, initial
+        Priors, fixed values and starting values by name, such as `{"transition[1,0]": 0}`.
+    startprob_prior, transmat_prior
+        Dirichlet weights, as in hmmlearn: one for all, or one for each probability.
+    n_iter, tol, n_init, floor, winner
+        The search for a mode: the most iterations, the least gain in log-likelihood, the number of
+        starts, the least probability, and "likelihood" or "basin" to choose among optima.
+    bootstrap
+        The replicates behind a mode's intervals. By default they come from the Hessian.
+    params, init_params
+        The letters of the attributes to estimate, and to initialise, as in hmmlearn.
+    algorithm
+        "viterbi" or "map", for `predict` and `decode`.
+    implementation
+        "log" or "scaling". Both give the same results.
+    verbose
+        Whether `fit` prints its summary to standard error.
+    random_state
+        The seed. Without one, `fit` uses a fixed seed and `sample` a fresh one.
+    max_memory, max_seconds
+        The bytes allowed, and the nominal seconds of exact work before "auto" samples.
+    """
+
+    startprob_: Reals
+    transmat_: Reals
+    result_: Fit
+    method_: str
+    monitor_: Monitor
+    log_evidence_: float | None
+
+    def _read(
+        self, X: Observations, lengths: Lengths, columns: Columns, apart: bool = False
+    ) -> _core.Data:
+        return _data.read(X, lengths, self._FAMILY, self._sized(columns), apart)
+
+    def _sized(self, columns: Sizes) -> Sizes:
+        """The columns, with any that the settings supply."""
+        return columns
+
+    def _described_for(self, X: Observations) -> dict[str, Any]:
+        return self._described()
+
+    def _job(
+        self, X: Observations, lengths: Lengths, columns: Columns, one_fit: bool = False
+    ) -> _core.Job:
+        spec = self._described_for(X)
+        data = self._read(X, lengths, columns)
+        return _core.Job(to_json(spec), data, self._options(spec, one_fit))
+
+    def _values(self) -> list[float]:
+        """The attributes, in the order of the library's names."""
+        for parameter in self._PARAMETERS:
+            if not hasattr(self, parameter.attribute):
+                raise NotFittedError(f"call fit, or set {parameter.attribute}")
+        start, transitions, *emissions = map(self._rows, self._PARAMETERS)
+        return np.concatenate([start, transitions, np.hstack(emissions)], axis=None).tolist()  # type: ignore[no-any-return]
+
+    def _point(self) -> _core.Hmm:
+        values = self._values()
+        return _core.Hmm(to_json({**self._structure(), "condition-on": self.condition_on}), values)
+
+    def _assign(self, parameter: Parameter, rows: Reals) -> None:
+        setattr(self, parameter.attribute, rows.reshape(self._shape(parameter)))
+
+    def _adopt(self, core: _core.Fit) -> Self:
+        """Sets the attributes from a fit."""
+        values, k = core.estimates(), self.n_components
+        start, transitions, *emissions = self._PARAMETERS
+        self._assign(start, values[:k])
+        self._assign(transitions, values[k : k + k * k])
+        for at, parameter in enumerate(emissions):
+            self._assign(parameter, values[k + k * k + at :: len(emissions)])
+        self.result_, self.method_ = Fit(core), core.method()
+        self.monitor_ = Monitor(core.converged(), self.result_)
+        self.log_evidence_ = (core.log_evidence() or (None,))[0]
+        return self
+
+    def _fitted(self, core: _core.Fit) -> Self:
+        self._adopt(core)
+        if not core.converged():
+            warnings.warn(" ".join(core.caveats()), RuntimeWarning, stacklevel=3)
+        if self.verbose:
+            print(self.summary(), file=sys.stderr)
+        return self
+
+    def _result(self) -> Fit:
+        if not hasattr(self, "result_"):
+            raise NotFittedError("call fit first")
+        return self.result_
+
+    def fit(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> Self:
+        """Estimates the parameters.
+
+        `X` is a sequence of numbers or symbols with None or NaN for missing, a list of sequences,
+        or sequences end to end with their `lengths`. `trials`, `exposure` and `known` go with it.
+        """
+        job = self._job(X, lengths, columns, one_fit=True)
+        if not hasattr(self, "result_"):
+            for attribute, letter, _ in self._PARAMETERS:
+                unused = all(
+                    own is None or letter in own for own in (self.params, self.init_params)
+                )
+                if unused and hasattr(self, attribute):
+                    message = f"fit overwrites {attribute} unless init_params lacks {letter!r}"
+                    warnings.warn(message, stacklevel=2)
+        return self._fitted(job.fit())
+
+    def partial_fit(
+        self,
+        X: Observations,
+        lengths: Lengths = None,
+        *,
+        new_sequence: bool = False,
+        **columns: Unpack[Columns],
+    ) -> Self:
+        """Adds observations, which carry on the last sequence unless `new_sequence` is set.
+
+        An exact fit extends its table. The first call settles the model, with its priors.
+        """
+        if not hasattr(self, "result_"):
+            return self.fit(X, lengths, **columns)
+        fit, more = self.result_._native, self._read(X, lengths, columns, new_sequence)
+        fitted = json.loads(fit.spec())
+        if any(fitted[name] != own for name, own in self._structure().items()):
+            raise ValueError("the states, symbols or memory have changed, so call fit")
+        return self._fitted(fit.continued(more))
+
+    def summary(self) -> Report:
+        """The estimates of the fit with their intervals, and the evidence."""
+        return self._result().summary()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Keeps the fit in a file that `load` and the command line's `--load` read."""
+        self._result().save(path)
+
+    def given(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> Fit:
+        """The attributes as fixed values on these data, to forecast, tabulate or plot."""
+        return Fit(self._point().given(self._read(X, lengths, columns), self._options({})))
+
+    def score(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> float:
+        """The log-likelihood, which is minus infinity for impossible data."""
+        return self._point().log_likelihood(self._read(X, lengths, columns))
+
+    def predict_proba(
+        self,
+        X: Observations,
+        lengths: Lengths = None,
+        *,
+        filtered: bool = False,
+        **columns: Unpack[Columns],
+    ) -> Reals:
+        """Each state's probability at each step, given all the data or, if `filtered`, so far."""
+        rows = self._point().probabilities(self._read(X, lengths, columns), filtered)
+        return rows.reshape(-1, self.n_components)
+
+    def score_samples(
+        self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
+    ) -> tuple[float, Reals]:
+        """The results of `score` and `predict_proba`."""
+        hmm, data = self._point(), self._read(X, lengths, columns)
+        rows = hmm.probabilities(data, False).reshape(-1, self.n_components)
+        return hmm.log_likelihood(data), rows
+
+    def decode(
+        self,
+        X: Observations,
+        lengths: Lengths = None,
+        algorithm: str | None = None,
+        **columns: Unpack[Columns],
+    ) -> tuple[float, States]:
+        """The log probability of the likeliest path jointly with the data, and the path.
+
+        With "map", the expected number of correct states and each step's likeliest state.
+        """
+        algorithm = algorithm or self.algorithm
+        if algorithm == "viterbi":
+            return self._point().viterbi(self._read(X, lengths, columns))
+        if algorithm != "map":
+            raise ValueError(f"the algorithm must be 'viterbi' or 'map', not {algorithm!r}")
+        rows = self.predict_proba(X, lengths, **columns)
+        best = rows.max(axis=1)
+        return float(np.nansum(best)), np.where(np.isnan(best), -1, rows.argmax(axis=1))
+
+    def predict(
+        self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
+    ) -> States:
+        """The path of `decode`, with -1 at a step that memory conditions on."""
+        return self.decode(X, lengths, **columns)[1]
+
+    def _criteria(self, X: Observations, lengths: Lengths, columns: Columns) -> list[float]:
+        values = self._values()
+        hmm = _core.Hmm(to_json({**self._described(), **self._structure()}), values)
+        return hmm.criteria(self._read(X, lengths, columns))
+
+    def aic(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> float:
+        """Akaike's criterion at the attributes. Fixed parameters do not count."""
+        return self._criteria(X, lengths, columns)[1]
+
+    def bic(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> float:
+        """The Bayesian information criterion at the attributes. Fixed parameters do not count."""
+        return self._criteria(X, lengths, columns)[2]
+
+    def sample(
+        self,
+        n_samples: int = 1,
+        random_state: Seed = None,
+        currstate: int | None = None,
+        **sizes: Unpack[Sizes],
+    ) -> tuple[NDArray[Any], States]:
+        """A sequence of shape (n_samples, 1) and its states, starting in `currstate` if given."""
+        values, k = self._values(), self.n_components
+        if currstate is not None:
+            if currstate not in range(k):
+                raise ValueError(f"currstate must be from 0 to {k - 1}, not {currstate!r}")
+            values[:k] = [float(state == currstate) for state in range(k)]
+        structure = self._structure()
+        observed, states = _core.Hmm(to_json(structure), values).simulate(
+            whole(n_samples, "n_samples"),
+            _data.size_of(self._FAMILY, self._sized(sizes)),
+            seed_of(self.random_state if random_state is None else random_state),
+        )
+        symbols = _data.alphabet(structure.get("symbols", []))
+        return _data.simulated(observed, self._FAMILY, symbols), states
+
+    def get_stationary_distribution(self) -> Reals:
+        """The share of time in each state in the long run."""
+        shares = self._point().stationary()
+        if shares is None:
+            raise ValueError("the transitions have no unique stationary distribution")
+        return np.array(shares)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        accepted = InputTags(one_d_array=True, allow_nan=True)
+        return Tags(
+            estimator_type=None, target_tags=TargetTags(required=False), input_tags=accepted
+        )

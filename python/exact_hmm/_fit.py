@@ -1,0 +1,220 @@
+"""A fit, and everything that is read from it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core, _data
+from ._arguments import Seed, seed_of, whole
+from ._data import Columns, Lengths, Observations, Reals, Sizes, States
+from ._report import Decoding, Figure, Report
+
+if TYPE_CHECKING:
+    import arviz
+
+
+class Measured(NamedTuple):
+    """A number, with its Monte Carlo error unless it is exact."""
+
+    value: float
+    mc_error: float | None
+
+
+class Fractions(NamedTuple):
+    """The probability of the data and the posterior means, in lowest terms."""
+
+    evidence: Fraction
+    means: dict[str, Fraction]
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """Draws from a posterior: `values` has shape (chains, draws, names)."""
+
+    names: list[str]
+    values: Reals
+
+    def __getitem__(self, name: str) -> Reals:
+        """All draws of one parameter."""
+        return self.to_dict()[name].reshape(-1)
+
+    def to_dict(self) -> dict[str, Reals]:
+        """An array of shape (chains, draws) for each name, as ArviZ's `from_dict` takes."""
+        return {name: self.values[:, :, at] for at, name in enumerate(self.names)}
+
+    def to_arviz(self) -> arviz.InferenceData:
+        """The draws as ArviZ's own container. Needs ArviZ."""
+        import arviz
+
+        if arviz.__version__.startswith("0."):
+            return arviz.from_dict(posterior=self.to_dict())
+        return arviz.from_dict({"posterior": self.to_dict()})
+
+
+class Distribution:
+    """The posterior or the prior of one parameter. Its methods take numbers or arrays."""
+
+    def __init__(self, fit: Fit, name: str, prior: bool) -> None:
+        self._fit, self._name, self._prior = fit, name, prior
+
+    def _evaluate(self, what: str, at: ArrayLike) -> Reals:
+        points, own = np.asarray(at, dtype=np.float64), self._fit._distributions(self._prior)
+        values = own[self._name].evaluate(what, points.ravel().tolist())
+        return np.array(values).reshape(points.shape)[()]
+
+    def quantile(self, p: ArrayLike) -> Reals:
+        """The value with probability `p` below it."""
+        if not np.all((np.asarray(p) > 0) & (np.asarray(p) < 1)):
+            raise ValueError(f"a quantile needs a probability between 0 and 1, not {p!r}")
+        return self._evaluate("quantile", p)
+
+    def cdf(self, value: ArrayLike) -> Reals:
+        """The probability of at most `value`."""
+        return self._evaluate("cdf", value)
+
+    def density(self, value: ArrayLike) -> Reals:
+        """The density at `value`, or NaN for a fixed parameter."""
+        return self._evaluate("density", value)
+
+
+class Fit:
+    """An exact posterior, a sampled one, or a mode, with the data behind it. It never changes.
+
+    What a posterior gives has the parameters integrated out. A fit comes from an estimator's
+    `result_` or `given`.
+    """
+
+    def __init__(self, core: _core.Fit) -> None:
+        self._native = core
+
+    @cached_property
+    def _native(self) -> _core.Fit:
+        # A pickle holds no table of counts, so that is rebuilt when it is first needed.
+        return _core.Fit.from_json(*self._kept)
+
+    @cached_property
+    def _kept(self) -> tuple[str, int]:
+        return self._native.to_json()
+
+    @cached_property
+    def _summary(self) -> Report:
+        return Report(self._native.summary(), "parameters")
+
+    @cached_property
+    def _family(self) -> str:
+        return str(json.loads(self._native.spec())["family"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_kept": self._kept, "_summary": self._summary}
+
+    def __repr__(self) -> str:
+        return repr(self._summary)
+
+    def _distributions(self, prior: bool) -> dict[str, _core.Distribution]:
+        made: dict[bool, dict[str, _core.Distribution]] = vars(self).setdefault("_made", {})
+        if prior not in made:
+            made[prior] = dict(zip(self.names, self._native.distributions(prior), strict=True))
+        return made[prior]
+
+    @property
+    def names(self) -> list[str]:
+        """The name of every parameter, such as `transition[0,1]`."""
+        return self._native.names()
+
+    @property
+    def estimates(self) -> dict[str, float]:
+        """The posterior means or the mode, by name."""
+        return dict(zip(self.names, self._native.estimates().tolist(), strict=True))
+
+    @property
+    def log_evidence(self) -> Measured | None:
+        """The log probability of the data under the prior. None for a mode."""
+        evidence = self._native.log_evidence()
+        return Measured(*evidence) if evidence else None
+
+    def summary(self) -> Report:
+        """The estimates with their intervals, and the evidence. Worked out once."""
+        return self._summary
+
+    def fractions(self) -> Fractions:
+        """The evidence and the means as true fractions."""
+        fractions = self._native.fractions()
+        if fractions is None:
+            raise ValueError("fractions need a fit with rational=True")
+        return Fractions(fractions[0], dict(zip(self.names, fractions[1], strict=True)))
+
+    def distribution(self, name: str, prior: bool = False) -> Distribution:
+        """The posterior of one parameter, or its prior under the same order."""
+        if name not in self._distributions(prior):
+            raise ValueError(f"no parameter {name!r}; the model has {', '.join(self.names)}")
+        return Distribution(self, name, prior)
+
+    def covariance(self) -> Reals:
+        """The covariance matrix of the parameters, in the order of `names`."""
+        return np.array(self._native.covariance()).reshape(len(self.names), -1)
+
+    def decode(self) -> Decoding:
+        """The probability of each state at each step of the data, and a best path."""
+        return Decoding(self._native.decode(), "rows")
+
+    def forecast(self, steps: int = 1, **sizes: Unpack[Sizes]) -> Report:
+        """The states and observations of the next steps of the last sequence."""
+        size = _data.size_of(self._family, sizes)
+        future = [] if size is None else np.asarray(size, dtype=np.float64).ravel().tolist()
+        return Report(self._native.forecast(whole(steps, "steps"), future), "steps")
+
+    def score(
+        self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
+    ) -> Measured:
+        """The log probability of new sequences, given the data of this fit."""
+        return Measured(*self._native.score(_data.read(X, lengths, self._family, columns)))
+
+    def applied_to(
+        self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
+    ) -> Fit:
+        """The fit for decoding or forecasting other sequences.
+
+        A mode keeps its values. A posterior takes the sequences in after its own, so their steps
+        are the last of its decoding.
+        """
+        return Fit(self._native.applied_to(_data.read(X, lengths, self._family, columns)))
+
+    def draws(self, count: int = 4000, random_state: Seed = None, derived: bool = False) -> Draws:
+        """Draws of the parameters, which from an exact fit are independent.
+
+        `derived` gives the stationary distribution, the expected spells and the differences between
+        states in their place.
+        """
+        names, values, chains = self._native.draws(
+            whole(count, "count"), seed_of(random_state), derived
+        )
+        return Draws(names, values.reshape(chains, -1, len(names)))
+
+    def paths(self, count: int = 1, random_state: Seed = None) -> States:
+        """Draws of the hidden path given the data, of shape (count, steps)."""
+        return self._native.paths(whole(count, "count"), seed_of(random_state)).reshape(count, -1)
+
+    def sample(
+        self, n_samples: int = 1, random_state: Seed = None, **sizes: Unpack[Sizes]
+    ) -> tuple[NDArray[Any], States]:
+        """A new sequence and its states, from one draw of the posterior or from the mode."""
+        values, states = self._native.simulate(
+            whole(n_samples, "n_samples"), _data.size_of(self._family, sizes), seed_of(random_state)
+        )
+        return _data.simulated(values, self._family, _data.alphabet(self._native.symbols())), states
+
+    def plot(self) -> Figure:
+        """The figure of the parameters."""
+        return Figure(self._native.svg())
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Keeps the fit in a file that `load` and the command line's `--load` read."""
+        self._native.save(path)

@@ -1,0 +1,177 @@
+"""The settings of an estimator, and the library's description and options that they stand for."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arguments import Seed, present, seed_of, to_json, whole
+from ._data import Reals
+
+# Settings that pass to the library's description under their own names.
+DESCRIBED = (
+    "start", "order", "condition_on", "memory", "prior_stay", "prior_switch", "prior_emission",
+    "prior_rate", "prior_normal", "prior", "fixed", "initial",
+)  # fmt: skip
+# Settings of the search for a mode, with the library's names for them.
+SEARCH = {
+    "n_iter": "max_iterations",
+    "tol": "tolerance",
+    "n_init": "starts",
+    "floor": "floor",
+    "winner": "winner",
+}
+OPTIONS = ("method", "rational", "level", "bootstrap")
+
+
+class Parameter(NamedTuple):
+    """One fitted attribute, with its letter in `params` and its name in the library."""
+
+    attribute: str
+    letter: str
+    name: str
+
+
+CHAIN = (Parameter("startprob_", "s", "start"), Parameter("transmat_", "t", "transition"))
+
+
+@dataclass(eq=False, repr=False)
+class Settings:
+    """What scikit-learn calls the parameters of an estimator. See `BaseHMM`."""
+
+    n_components: int = 2
+    _: KW_ONLY
+    method: str = "auto"
+    rational: bool = False
+    level: float | None = None
+    start: str | None = None
+    order: str | None = None
+    condition_on: int | None = None
+    prior_stay: float | None = None
+    prior_switch: float | None = None
+    prior: Mapping[str, Any] | None = None
+    fixed: Mapping[str, Any] | None = None
+    initial: Mapping[str, Any] | None = None
+    startprob_prior: ArrayLike | None = None
+    transmat_prior: ArrayLike | None = None
+    n_iter: int | None = None
+    tol: float | None = None
+    n_init: int | None = None
+    floor: float | None = None
+    winner: str | None = None
+    bootstrap: int | None = None
+    params: str | None = None
+    init_params: str | None = None
+    algorithm: str = "viterbi"
+    implementation: str = "log"
+    verbose: bool = False
+    random_state: Seed = None
+    max_memory: int | None = None
+    max_seconds: float | None = None
+
+    _FAMILY: ClassVar[str]
+    _PARAMETERS: ClassVar[tuple[Parameter, ...]]
+    # Settings of hmmlearn that cannot be honoured, with what to do instead.
+    _REFUSED: ClassVar[Mapping[str, str]] = {}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The arguments of the constructor."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **params: Any) -> Self:
+        """Changes arguments of the constructor."""
+        if unknown := params.keys() - self.get_params():
+            raise ValueError(f"{type(self).__name__} has no parameter {min(unknown)!r}")
+        vars(self).update(params)
+        return self
+
+    def __repr__(self) -> str:
+        shown = {field.name: repr(field.default) for field in fields(self)}
+        changed = (f"{n}={v!r}" for n, v in self.get_params().items() if repr(v) != shown[n])
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def _shape(self, parameter: Parameter) -> tuple[int, ...]:
+        """The shape of an attribute, as in hmmlearn."""
+        k = self.n_components
+        return {"s": (k,), "t": (k, k)}.get(parameter.letter, (k, 1))
+
+    def _rows(self, parameter: Parameter) -> Reals:
+        """An attribute as the library's values, with a row for each state."""
+        values = np.asarray(getattr(self, parameter.attribute), dtype=np.float64)
+        shape = self._shape(parameter)
+        if values.shape != shape and (values.shape, values.size) != (shape[:1], math.prod(shape)):
+            raise ValueError(f"{parameter.attribute} has shape {values.shape}, but needs {shape}")
+        return values.reshape(self.n_components, -1)
+
+    def _structure(self) -> dict[str, Any]:
+        """The part of the description that lays out the attributes."""
+        return {"family": self._FAMILY, "states": whole(self.n_components, "n_components")}
+
+    def _described(self) -> dict[str, Any]:
+        """The library's description of the model to fit."""
+        own = vars(self)
+        for name, advice in self._REFUSED.items():
+            if own[name] is not None:
+                raise ValueError(f"{name} is not supported: {advice}")
+        if self.implementation not in ("log", "scaling"):
+            raise ValueError(f"unknown implementation {self.implementation!r}")
+        spec = {n.replace("_", "-"): own[n] for n in DESCRIBED if own.get(n) is not None}
+        spec["family"], spec["states"] = self._FAMILY, whole(self.n_components, "n_components")
+        for parameter in self._PARAMETERS:
+            weights = own.get(parameter.attribute + "prior")
+            # A weight of 1 is hmmlearn's way to ask for no prior, and the default here.
+            if weights is not None and np.any(np.asarray(weights) != 1):
+                _add(spec, "prior", parameter, weights)
+            if _lacks(self.params, parameter):
+                if not hasattr(self, parameter.attribute):
+                    raise ValueError(
+                        f"params lacks {parameter.letter!r}, so set {parameter.attribute}"
+                    )
+                _add(spec, "fixed", parameter, self._rows(parameter))
+            elif _lacks(self.init_params, parameter) and hasattr(self, parameter.attribute):
+                _add(spec, "initial", parameter, self._rows(parameter))
+                # As in hmmlearn, the states keep the labels that they start with.
+                spec.setdefault("order", "none")
+        return spec
+
+    def _options(self, spec: Mapping[str, Any], one_fit: bool = False) -> str:
+        """The library's options. `one_fit` refuses settings that its method would ignore."""
+        own = vars(self)
+        options = {name: own[name] for name in OPTIONS if own[name] is not None}
+        search = {theirs: own[ours] for ours, theirs in SEARCH.items() if own[ours] is not None}
+        if isinstance(self.tol, int | float):
+            # hmmlearn's users turn the test off with a negative tolerance.
+            search["tolerance"] = min(max(self.tol, 0), 1e300)
+        if "initial" in spec:
+            search.setdefault("starts", 1)
+        if one_fit:
+            if self.method == "auto" and (search or self.bootstrap):
+                options["method"] = "baum-welch"
+            _refuse_ignored(options["method"], spec, search)
+        if self.random_state is not None:
+            options["seed"] = seed_of(self.random_state)
+        budget = present({"max_memory": self.max_memory, "max_seconds": self.max_seconds})
+        return to_json({"options": {**options, "search": search}, **budget})
+
+
+def _lacks(letters: str | None, parameter: Parameter) -> bool:
+    return letters is not None and parameter.letter not in letters
+
+
+def _add(spec: dict[str, Any], section: str, parameter: Parameter, values: Any) -> None:
+    spec[section] = {parameter.name: values, **spec.get(section, {})}
+
+
+def _refuse_ignored(method: str, spec: Mapping[str, Any], search: Mapping[str, Any]) -> None:
+    searching = f"{', '.join(SEARCH)} and starting values"
+    if method in ("exact", "sample") and search:
+        raise ValueError(f"{searching} are for maximum likelihood, not for method={method!r}")
+    if method in ("baum-welch", "direct") and any(key.startswith("prior") for key in spec):
+        raise ValueError(
+            f"maximum likelihood takes no prior. For a posterior, leave out method, {searching}"
+        )

@@ -1,0 +1,215 @@
+//! A fit, and everything that is read from it.
+
+use crate::hmm::{Array, Simulated, simulated, states};
+use crate::input::{Data, budget};
+use crate::report::{Report, to_json};
+use crate::work::{guarded, run};
+use exact_hmm::{Measured, Method, Result, Status, plot, text};
+use num_rational::BigRational;
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// A number with its Monte Carlo error.
+type Pair = (f64, Option<f64>);
+
+fn pair(number: Measured) -> Pair {
+    (number.value, number.mc_error)
+}
+
+/// A fitted model. It never changes, so threads can share it.
+#[pyclass(frozen, module = "exact_hmm._core")]
+pub struct Fit(Arc<exact_hmm::Fit>);
+
+impl From<exact_hmm::Fit> for Fit {
+    fn from(fit: exact_hmm::Fit) -> Self {
+        Self(Arc::new(fit))
+    }
+}
+
+impl Fit {
+    fn run<T: Send + 'static>(
+        &self,
+        py: Python<'_>,
+        job: impl FnOnce(&Arc<exact_hmm::Fit>) -> Result<T> + Send + 'static,
+    ) -> PyResult<T> {
+        let fit = self.0.clone();
+        run(py, move || job(&fit))
+    }
+}
+
+#[pymethods]
+impl Fit {
+    #[staticmethod]
+    fn from_json(py: Python<'_>, json: String, memory: Option<u64>) -> PyResult<Self> {
+        run(py, move || exact_hmm::Fit::from_json(&json, "the pickle", &budget(memory)))
+            .map(Self::from)
+    }
+
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf, memory: Option<u64>) -> PyResult<Self> {
+        run(py, move || exact_hmm::Fit::load(path, &budget(memory))).map(Self::from)
+    }
+
+    fn to_json(&self, py: Python<'_>) -> PyResult<(String, u64)> {
+        self.run(py, |fit| Ok((fit.to_json()?, fit.options().budget.memory)))
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        self.run(py, move |fit| fit.save(path))
+    }
+
+    fn spec(&self) -> String {
+        to_json(self.0.model().spec())
+    }
+
+    fn options(&self) -> String {
+        to_json(self.0.options())
+    }
+
+    fn names(&self) -> Vec<&str> {
+        self.0.model().names()
+    }
+
+    fn symbols(&self) -> &[String] {
+        self.0.model().symbols()
+    }
+
+    fn method(&self) -> String {
+        self.0.method().to_string()
+    }
+
+    fn converged(&self) -> bool {
+        self.0.status() == Status::Converged
+    }
+
+    fn caveats(&self) -> PyResult<Vec<String>> {
+        guarded(|| Ok(self.0.caveats()))
+    }
+
+    fn estimates<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
+        Ok(guarded(|| Ok(self.0.point()?.parameters()))?.into_pyarray(py))
+    }
+
+    fn log_evidence(&self) -> Option<Pair> {
+        self.0.log_evidence().map(pair)
+    }
+
+    fn fractions(&self) -> Option<(BigRational, Vec<BigRational>)> {
+        self.0.fractions().map(|all| (all.evidence.clone(), all.means.clone()))
+    }
+
+    fn summary(&self, py: Python<'_>) -> PyResult<Report> {
+        self.run(py, |fit| fit.summary().map(Report::of))
+    }
+
+    fn svg(&self, py: Python<'_>) -> PyResult<String> {
+        self.run(py, |fit| plot::fit(fit))
+    }
+
+    fn continued(&self, py: Python<'_>, more: &Data) -> PyResult<Self> {
+        let more = more.0.clone();
+        self.run(py, move |fit| fit.continued(&more).map(Self::from))
+    }
+
+    fn applied_to(&self, py: Python<'_>, other: &Data) -> PyResult<Self> {
+        let other = other.0.clone();
+        self.run(py, move |fit| Ok(fit.for_other(&other)?.map_or(Self(fit.clone()), Self::from)))
+    }
+
+    fn score(&self, py: Python<'_>, more: &Data) -> PyResult<Pair> {
+        let more = more.0.clone();
+        self.run(py, move |fit| fit.score(&more).map(pair))
+    }
+
+    fn decode(&self, py: Python<'_>) -> PyResult<Report> {
+        #[derive(serde::Serialize)]
+        struct Decoded<'a> {
+            states: usize,
+            rows: Vec<exact_hmm::DecodedStep<'a>>,
+            notes: &'a [String],
+        }
+        self.run(py, |fit| {
+            let (decoding, states) = (fit.decode()?, fit.model().states());
+            let is_mode = !matches!(fit.method(), Method::Exact | Method::Sample);
+            let notes = decoding.notes.iter().map(|note| text::paragraph(note) + "\n");
+            let table = text::decoded(decoding.rows(), states, is_mode) + &String::from_iter(notes);
+            let data = Decoded { states, rows: decoding.rows().collect(), notes: &decoding.notes };
+            let fit = fit.clone();
+            Ok(Report::new(&data, table).drawn_by(move || plot::decode(&fit.decode()?)))
+        })
+    }
+
+    fn forecast(&self, py: Python<'_>, steps: usize, sizes: Vec<f64>) -> PyResult<Report> {
+        self.run(py, move |fit| {
+            let (forecast, fit) = (fit.forecast(steps, &sizes)?, fit.clone());
+            Ok(Report::with_figure(forecast, move |forecast| plot::forecast(&fit, forecast)))
+        })
+    }
+
+    /// The names, the rows of values and the number of chains.
+    fn draws<'py>(
+        &self,
+        py: Python<'py>,
+        count: usize,
+        seed: u64,
+        derived: bool,
+    ) -> PyResult<(Vec<String>, Array<'py, f64>, usize)> {
+        let draws = self.run(py, move |fit| {
+            let draws = fit.draws(count, seed)?;
+            Ok(if derived { fit.derived(&draws) } else { draws })
+        })?;
+        Ok((draws.names, draws.values.into_pyarray(py), draws.chains))
+    }
+
+    fn paths<'py>(&self, py: Python<'py>, count: usize, seed: u64) -> PyResult<Array<'py, i64>> {
+        let paths = self.run(py, move |fit| {
+            let paths = fit.paths(count, seed)?.into_iter();
+            Ok(paths.flat_map(|path| states(fit.model(), fit.data(), path)).collect::<Vec<_>>())
+        })?;
+        Ok(paths.into_pyarray(py))
+    }
+
+    fn simulate<'py>(
+        &self,
+        py: Python<'py>,
+        steps: usize,
+        size: Option<f64>,
+        seed: u64,
+    ) -> PyResult<Simulated<'py>> {
+        Ok(simulated(py, self.run(py, move |fit| fit.simulate(&[steps], size, seed))?))
+    }
+
+    fn covariance(&self, py: Python<'_>) -> PyResult<Vec<f64>> {
+        self.run(py, |fit| Ok(fit.covariance()?.concat().iter().map(|own| own.value).collect()))
+    }
+
+    fn distributions(&self, py: Python<'_>, prior: bool) -> PyResult<Vec<Distribution>> {
+        self.run(py, move |fit| {
+            let all = if prior { fit.prior_distributions() } else { fit.distributions() }?;
+            Ok(all.into_iter().map(|own| Distribution(Arc::new(own))).collect())
+        })
+    }
+}
+
+/// The posterior or the prior of one parameter.
+#[pyclass(frozen, module = "exact_hmm._core")]
+pub struct Distribution(Arc<exact_hmm::Distribution>);
+
+#[pymethods]
+impl Distribution {
+    /// The `quantile`, `cdf` or `density` at each point, with NaN where there is none.
+    fn evaluate(&self, py: Python<'_>, what: String, points: Vec<f64>) -> PyResult<Vec<f64>> {
+        let own = self.0.clone();
+        let at = move |point: f64| match what.as_str() {
+            _ if point.is_nan() => None,
+            "quantile" => Some(own.quantile(point)),
+            "cdf" => Some(own.cdf(point)),
+            _ => own.density(point),
+        };
+        run(py, move || {
+            Ok(points.into_iter().map(|p| at(p).map_or(f64::NAN, |m| m.value)).collect())
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! Work that starts from a description: fits, comparisons, path counts and studies.
+
+use crate::fit::Fit;
+use crate::hmm::hmm_at;
+use crate::input::{Data, options, parse};
+use crate::report::Report;
+use crate::work::{guarded, run};
+use exact_hmm::{
+    Check, Comparison, HoldOut, Model, Options, PathCounter, Result, Search, Selection, Spec,
+    Study, Truth, plot,
+};
+use pyo3::prelude::*;
+use pyo3::types::PyList;
+use std::sync::Arc;
+
+/// A model to fit, with its data and its options.
+#[pyclass(frozen, module = "exact_hmm._core")]
+pub struct Job(Arc<(Spec, Arc<exact_hmm::Data>, Options)>);
+
+impl Job {
+    fn run<T: Send + 'static>(
+        &self,
+        py: Python<'_>,
+        job: impl FnOnce(&Model, &exact_hmm::Data, &Options) -> Result<T> + Send + 'static,
+    ) -> PyResult<T> {
+        let parts = self.0.clone();
+        run(py, move || {
+            let (spec, data, options) = &*parts;
+            job(&Model::new(spec, data)?, data, options)
+        })
+    }
+}
+
+#[pymethods]
+impl Job {
+    #[new]
+    fn new(spec: &str, data: &Data, settings: &str) -> PyResult<Self> {
+        guarded(|| Ok(Self(Arc::new((parse(spec)?, data.0.clone(), options(settings)?)))))
+    }
+
+    fn fit(&self, py: Python<'_>) -> PyResult<Fit> {
+        self.run(py, exact_hmm::Fit::new).map(Fit::from)
+    }
+
+    /// The summary of each sequence, or else the message of its error.
+    fn fit_each(&self, py: Python<'_>) -> PyResult<Vec<(Option<Report>, String)>> {
+        self.run(py, |model, data, options| {
+            let each = exact_hmm::Fit::each(model, data, options)?.into_iter();
+            let outcomes = each.map(|outcome| match outcome {
+                Ok(summary) => (Some(Report::of(&summary)), String::new()),
+                Err(error) => (None, error.to_string()),
+            });
+            Ok(outcomes.collect())
+        })
+    }
+
+    /// The cells, the bytes and the nominal seconds of an exact fit.
+    fn cost(&self, py: Python<'_>) -> PyResult<(f64, f64, f64)> {
+        self.run(py, exact_hmm::Fit::cost).map(|cost| (cost.cells, cost.memory, cost.seconds))
+    }
+
+    fn compare(&self, py: Python<'_>) -> PyResult<Report> {
+        self.run(py, |model, data, options| {
+            Ok(Report::with_figure(Comparison::new(model, data, options)?, plot::comparison))
+        })
+    }
+
+    fn select(&self, py: Python<'_>, states: Vec<usize>, memories: Vec<usize>) -> PyResult<Report> {
+        self.run(py, move |model, data, options| {
+            Ok(Report::of(&Selection::new(model, data, &states, &memories, options)?))
+        })
+    }
+
+    fn check(&self, py: Python<'_>, hold_out: f64) -> PyResult<Report> {
+        self.run(py, move |model, data, options| {
+            let check = Check::new(model, data, HoldOut(hold_out), options)?;
+            Ok(Report::with_figure(check, plot::check))
+        })
+    }
+
+    /// The path counts, each passed through `row`.
+    fn count<'py>(&self, row: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
+        let py = row.py();
+        let counts = self.run(py, |model, data, options| {
+            // A row takes about this many bytes here and in Python together.
+            let (mut counts, most) = (Vec::new(), options.budget.memory as usize / 1000);
+            PathCounter::new(model, data, &options.budget)?
+                .for_each(|count| counts.extend((counts.len() <= most).then(|| count.clone())))?;
+            match counts.len() <= most {
+                true => Ok(counts),
+                false => Err(exact_hmm::Error::TooLarge(format!(
+                    "the table has more than the {most} rows that max_memory holds as a list"
+                ))),
+            }
+        })?;
+        let list = PyList::empty(py);
+        for own in counts {
+            py.check_signals()?;
+            list.append(row.call1((
+                own.starts,
+                own.last,
+                own.transitions,
+                own.emissions,
+                own.paths,
+            ))?)?;
+        }
+        Ok(list)
+    }
+}
+
+/// What a study simulates and fits.
+#[pyclass(frozen, module = "exact_hmm._core")]
+pub struct Design(exact_hmm::Design);
+
+#[pymethods]
+impl Design {
+    #[new]
+    fn new(
+        truth: Option<(String, Vec<f64>)>,
+        fitted: &str,
+        lengths: Vec<usize>,
+        size: Option<f64>,
+    ) -> PyResult<Self> {
+        guarded(|| {
+            let truth = truth.map(|(spec, values)| hmm_at(&spec, &values)).transpose()?;
+            let (truth, fitted) = (truth.map_or(Truth::Random, Truth::Fixed), parse(fitted)?);
+            Ok(Self(exact_hmm::Design { truth, fitted, lengths, replicates: 0..0, size }))
+        })
+    }
+
+    fn run(&self, py: Python<'_>, first: usize, end: usize, settings: String) -> PyResult<Report> {
+        let design = exact_hmm::Design { replicates: first..end, ..self.0.clone() };
+        run(py, move || {
+            let mut options = options(&settings)?;
+            if matches!(design.truth, Truth::Random) && options.search == Search::default() {
+                options.search = Search::SLIDES;
+            }
+            Ok(Report::with_figure(Study::run(&design, &options)?, plot::study))
+        })
+    }
+
+    fn join(&self, py: Python<'_>, rows: String) -> PyResult<Report> {
+        let design = self.0.clone();
+        run(py, move || {
+            Ok(Report::with_figure(Study::from_rows(&design, parse(&rows)?)?, plot::study))
+        })
+    }
+}

@@ -1,0 +1,29 @@
+//! The extension module behind the Python package. Descriptions arrive as JSON, data as arrays.
+
+mod fit;
+mod hmm;
+mod input;
+mod job;
+mod report;
+mod work;
+
+#[pyo3::pymodule]
+mod _core {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        fit::{Distribution, Fit},
+        hmm::Hmm,
+        input::Data,
+        job::{Design, Job},
+        report::Report,
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        // A panic becomes an exception, so it prints nothing. The hook is this library's alone.
+        std::panic::set_hook(Box::new(|_| {}));
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,161 @@
+"""What the library offers, as it reaches Python."""
+
+import json
+import pickle
+import subprocess
+from fractions import Fraction
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import exact_hmm
+from exact_hmm import CategoricalHMM, DoubleChainHMM
+
+COUNTS = [1, 2, 1, 2, 1, 1, 3, 2, 9, 7, 8, 12, 9, 6, 1, 2, 1, 1]
+MODELS = [
+    CategoricalHMM(order="emission:1"),
+    DoubleChainHMM(method="baum-welch", order="persistence"),
+    exact_hmm.PoissonHMM(fixed={"start": [1, 0]}),
+    exact_hmm.BinomialHMM(n_trials=12),
+    exact_hmm.GaussianHMM(),
+    exact_hmm.NegativeBinomialHMM(),
+    exact_hmm.GammaHMM(),
+]
+
+
+def test_the_geyser(geyser):
+    model = CategoricalHMM().fit(geyser["long"])
+    assert np.diag(model.transmat_).round(4).tolist() == [0.0127, 0.1846]
+    assert model.log_evidence_ == pytest.approx(-140.39761737616, abs=1e-9)
+    table = model.summary().to_frame().set_index("name")
+    assert table.loc["transition[0,0]", "sd"] == pytest.approx(0.0127689027184, abs=1e-11)
+    assert "transition[0,0]" in str(model.summary())
+
+
+def test_fractions_and_counts_are_exact():
+    fractions = CategoricalHMM(1, rational=True).fit([1, 0, 1]).result_.fractions()
+    assert (fractions.evidence, fractions.means["emission[0,1]"]) == (
+        Fraction(1, 12),
+        Fraction(3, 5),
+    )
+    counts = exact_hmm.count_paths(CategoricalHMM(), [0] * 79 + [1])
+    assert sum(row.paths for row in counts) == 2**80
+    assert len(counts) <= exact_hmm.cost(CategoricalHMM(), [0] * 79 + [1]).cells
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_every_family_is_kept_and_pickled(model, tmp_path):
+    X = np.minimum(COUNTS, 2) if isinstance(model, CategoricalHMM) else COUNTS
+    model = type(model)(**model.get_params()).fit(X)
+    sizes = {"trials": 12} if isinstance(model, exact_hmm.BinomialHMM) else {}
+    model.save(tmp_path / "fit.json")
+    for copy in (exact_hmm.load(tmp_path / "fit.json"), pickle.loads(pickle.dumps(model))):
+        assert type(copy) is type(model)
+        assert copy.score(X, **sizes) == model.score(X)
+        assert copy.summary() == model.summary()
+        assert copy.result_.forecast(2, **sizes).steps == model.result_.forecast(2, **sizes).steps
+        assert copy.fit(X, **sizes).score(X, **sizes) == model.score(X)
+    assert model.score(X) == pytest.approx(model.given(X).summary().log_likelihood)
+    assert np.isfinite(model.score(model.result_.sample(20, 0, **sizes)[0]))
+
+
+def test_files_pass_to_and_from_the_command_line(root, tmp_path, flips):
+    def fit(*arguments):
+        command = ["cargo", "run", "--quiet", "--", "fit", "--json", *arguments]
+        return json.loads(
+            subprocess.run(command, cwd=root, check=True, stdout=subprocess.PIPE).stdout
+        )
+
+    (tmp_path / "flips.txt").write_text("\n".join(map(str, flips)))
+    theirs = fit(tmp_path / "flips.txt", "--save", tmp_path / "theirs.json")
+    assert exact_hmm.load(tmp_path / "theirs.json").summary().parameters == theirs["parameters"]
+    CategoricalHMM().fit(flips).save(tmp_path / "ours.json")
+    assert fit("--load", tmp_path / "ours.json") == theirs
+
+
+def test_partial_fit_equals_one_fit(flips):
+    model = CategoricalHMM(rational=True)
+    for flip in flips:
+        model.partial_fit([flip])
+    with pytest.raises(ValueError, match="unknown symbol"):
+        model.partial_fit([2])
+    model.partial_fit([1, 0], new_sequence=True)
+    whole = CategoricalHMM(rational=True).fit([flips, [1, 0]])
+    assert model.result_.fractions() == whole.result_.fractions()
+
+
+def test_a_posterior_integrates_the_parameters_out(flips):
+    fit = CategoricalHMM().fit(flips).result_
+    evidence = [CategoricalHMM().fit(X).log_evidence_ for X in ([*flips, 1], [flips, [1, 1]])]
+    gains = np.array(evidence) - fit.log_evidence.value
+    assert fit.forecast().steps[0]["probabilities"]["1"] == pytest.approx(np.exp(gains[0]))
+    assert fit.score([1, 1]) == (pytest.approx(gains[1]), None)
+    assert_allclose(fit.paths(20_000, 0).mean(axis=0), fit.decode().probabilities[:, 1], atol=0.02)
+    assert fit.applied_to(flips).decode() == fit.decode()
+    assert len(fit.applied_to([1, 1]).decode().path) == len(flips) + 2
+
+
+def test_draws_and_distributions_agree_with_the_summary(flips):
+    model = CategoricalHMM(level=0.8).fit(flips)
+    fit, row = model.result_, model.summary().parameters[2]
+    own = fit.distribution(row["name"])
+    assert own.cdf([row["lower"], row["upper"]]) == pytest.approx([0.1, 0.9])
+    assert own.quantile(0.5) == pytest.approx(row["median"])
+    assert own.density(0.5) == pytest.approx((own.cdf(0.5001) - own.cdf(0.4999)) / 0.0002)
+    assert fit.covariance()[2, 2] == pytest.approx(row["sd"] ** 2, rel=0.03)
+    posterior = fit.draws(20_000, 0).to_arviz().posterior
+    assert dict(posterior.sizes) == {"chain": 1, "draw": 20_000}
+    assert float(posterior[row["name"]].mean()) == pytest.approx(row["estimate"], abs=0.01)
+    assert fit.draws(10, 0, derived=True)["spell[0]"] == pytest.approx(
+        1 / fit.draws(10, 0)["transition[0,1]"]
+    )
+
+
+def test_conditioned_steps_keep_their_place(flips):
+    X = [flips, [None, 1, 0, 1]]
+    model = DoubleChainHMM(method="baum-welch").fit(X)
+    assert model.emissionprob_[1, 0, 1] == model.result_.estimates["emission[1,0,1]"]
+    decoding = model.result_.decode()
+    assert np.flatnonzero(model.predict(X) < 0).tolist() == [0, 16, 17]
+    assert_array_equal(model.predict(X), decoding.path)
+    assert_array_equal(model.predict_proba(X), decoding.probabilities)
+    assert_array_equal(model.predict_proba(X, filtered=True)[1], decoding.rows[1]["filtered"])
+
+
+def test_selection_and_separate_fits(flips):
+    model = CategoricalHMM()
+    table = exact_hmm.select(model, flips, states=[1, 2], memory=[0]).to_frame().set_index("states")
+    assert table.log_evidence[2] == pytest.approx(CategoricalHMM().fit(flips).log_evidence_)
+    assert table.aic[2] == pytest.approx(CategoricalHMM(n_iter=9999).fit(flips).aic(flips))
+    good, bad = exact_hmm.fit_each(model, [flips, [None, None]])
+    assert good == model.fit(flips).summary()
+    assert "sequence 1" in str(bad)
+
+
+def test_results_draw_tabulate_and_pickle(flips):
+    model = CategoricalHMM().fit(flips)
+    assert ElementTree.fromstring(model.result_.plot()._repr_svg_()).tag.endswith("svg")
+    for result, rows in [
+        (model.result_.decode(), 16),
+        (model.result_.forecast(3), 3),
+        (exact_hmm.compare(model, flips), 20),
+        (exact_hmm.check(model, flips), 32),
+        (exact_hmm.study(model, lengths=[10, 20], replicates=3), 6),
+    ]:
+        copy = pickle.loads(pickle.dumps(result))
+        assert (copy, str(copy), copy.plot()) == (result, str(result), result.plot())
+        assert ElementTree.fromstring(copy.plot().svg).tag.endswith("svg")
+        assert len(copy.to_frame()) == rows
+
+
+def test_only_parts_of_one_study_join():
+    part = exact_hmm.study(lengths=[10], replicates=2)
+    other = exact_hmm.study(
+        model=CategoricalHMM(random_state=5), lengths=[10], replicates=range(2, 4)
+    )
+    with pytest.raises(ValueError, match="overlap"):
+        exact_hmm.join_studies([part, part])
+    with pytest.raises(ValueError, match="differ"):
+        exact_hmm.join_studies([part, other])
