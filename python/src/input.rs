@@ -6,7 +6,16 @@ use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
+use std::cell::Cell;
 use std::sync::Arc;
+
+/// The most values in a buffer that is kept for reuse.
+const MOST_SPARE: usize = 1 << 20;
+
+thread_local! {
+    /// The emptied buffer of the last data. Fresh pages can cost as much as a pass over them.
+    static SPARE: Cell<Vec<f64>> = const { Cell::new(Vec::new()) };
+}
 
 /// Reads JSON, and names the field that is wrong.
 pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
@@ -51,6 +60,16 @@ enum Values<'py> {
 #[pyclass(frozen, module = "exact_hmm._core")]
 pub struct Data(pub Arc<exact_hmm::Data>);
 
+impl Drop for Data {
+    fn drop(&mut self) {
+        let first = Arc::get_mut(&mut self.0).and_then(|data| data.sequences.first_mut());
+        if let Some(first) = first.filter(|first| first.values.capacity() <= MOST_SPARE) {
+            first.values.clear();
+            SPARE.try_with(|spare| spare.set(std::mem::take(&mut first.values))).ok();
+        }
+    }
+}
+
 #[pymethods]
 impl Data {
     /// Cuts the arrays into sequences of these lengths.
@@ -68,12 +87,14 @@ impl Data {
         }
         let (mut sequences, mut from) = (Vec::with_capacity(lengths.len()), 0);
         for length in lengths {
-            let mut sequence = match &values {
+            let mut own = SPARE.take();
+            match &values {
                 Values::Whole(all) => {
-                    Sequence::new(part(all.as_slice()?, from, length)?.iter().map(|&n| n as f64))
+                    own.extend(part(all.as_slice()?, from, length)?.iter().map(|&n| n as f64))
                 }
-                Values::Real(all) => Sequence::new(part(all.as_slice()?, from, length)?.to_vec()),
-            };
+                Values::Real(all) => own.extend(part(all.as_slice()?, from, length)?),
+            }
+            let mut sequence = Sequence { values: own, ..Sequence::default() };
             if let Some(sizes) = &sizes {
                 sequence.sizes = part(sizes.as_slice()?, from, length)?.to_vec();
             }
