@@ -27,6 +27,12 @@
 //! | count paths | [`PathCounter`] |
 //! | choose, check and compare | [`Selection`], [`Check`], [`Comparison`], [`Study`] |
 
+/// The Rust examples of the README and the manual.
+#[cfg(all(doctest, feature = "cli"))]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/models.md")]
+struct Manual;
+
 mod budget;
 mod compare;
 mod count;

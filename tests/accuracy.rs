@@ -115,7 +115,8 @@ fn the_longest_exact_sequence() {
 /// The expected values are from enumerating the paths in mpmath, at 22 digits or more.
 #[test]
 fn real_priors_and_huge_counts_match_high_precision() {
-    let cases: [(&str, &[u32], &[(&str, f64)], f64); 5] = [
+    type Means = &'static [(&'static str, f64)];
+    let cases: [(&str, &[u32], Means, f64); 5] = [
         (
             "prior-emission = 0.5",
             &[0, 0, 1, 1, 0],

@@ -55,7 +55,10 @@ def test_every_family_is_kept_and_pickled(model, tmp_path):
         assert type(copy) is type(model)
         assert copy.score(X, **sizes) == model.score(X)
         assert copy.summary() == model.summary()
-        assert copy.result_.forecast(2, **sizes).steps == model.result_.forecast(2, **sizes).steps
+        assert (
+            copy.result_.forecast(2, **sizes).to_dict()
+            == model.result_.forecast(2, **sizes).to_dict()
+        )
         assert copy.fit(X, **sizes).score(X, **sizes) == model.score(X)
     assert model.score(X) == pytest.approx(model.given(X).summary().log_likelihood)
     assert np.isfinite(model.score(model.result_.sample(20, 0, **sizes)[0]))

@@ -16,6 +16,7 @@ const EDGE: f64 = 0.01;
 
 /// Where a study's true parameters come from.
 #[derive(Debug, Clone)]
+#[allow(clippy::large_enum_variant, reason = "a study has only one")]
 pub enum Truth {
     /// The same values in every replicate.
     Fixed(Hmm),

@@ -174,6 +174,9 @@ impl Fit {
             agrees && fit.coded.observed == results.observations,
             "its data and model do not give its results"
         );
+        if let (Outcome::Sampled(_, why), Method::Auto) = (&mut fit.outcome, options.method) {
+            *why = results.notes.first().cloned();
+        }
         (fit.options, fit.summary) = (options, results.into());
         Ok(fit)
     }

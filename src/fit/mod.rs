@@ -55,7 +55,7 @@ pub struct Fit {
 #[derive(Debug)]
 pub(crate) enum Outcome {
     Exact(Box<Exact>, Option<Fractions>),
-    /// With the reason why it is not exact, unless it was asked for.
+    /// With the note of why it is not exact, unless it was asked for.
     Sampled(Sampled, Option<String>),
     Mode(Mode),
 }
@@ -110,7 +110,9 @@ fn route(
         Ok(Route::Exact(Box::new(plan), fractions))
     });
     match exact {
-        Err(Error::TooLarge(why)) if method == Method::Auto => Ok(Route::Sample(Some(why))),
+        Err(Error::TooLarge(why)) if method == Method::Auto => {
+            Ok(Route::Sample(Some(format!("This was sampled, not counted: {why}."))))
+        }
         Err(Error::TooLarge(why)) => Err(Error::TooLarge(format!(
             "{why}; --method sample gives an answer with its Monte Carlo error"
         ))),

@@ -20,9 +20,7 @@ impl Fit {
         let mut notes = Vec::new();
         match &self.outcome {
             Outcome::Sampled(sampled, why) => {
-                notes.extend(
-                    why.as_ref().map(|why| format!("This was sampled, not counted: {why}.")),
-                );
+                notes.extend(why.clone());
                 notes.extend(sampled.ln_evidence.is_none().then(|| {
                     "The evidence could not be estimated, since the order is so unlikely.".into()
                 }));

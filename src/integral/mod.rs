@@ -6,7 +6,6 @@
 mod curve;
 mod fractions;
 mod grid;
-mod interleave;
 mod marginal;
 mod mixture;
 mod pair;

@@ -12,9 +12,17 @@ pub fn number(label: &str) -> Option<f64> {
     label.trim().parse().ok().filter(|number: &f64| number.is_finite())
 }
 
+/// From here on, different whole numbers can round to the same float.
+pub const LARGEST_CODE: f64 = 9_007_199_254_740_992.0;
+
+fn exact_number(label: &str) -> Option<f64> {
+    number(label).filter(|number| number.abs() < LARGEST_CODE)
+}
+
 /// What is left of a label without its letter case, spaces and spelling as a number.
 fn plain(label: &str) -> String {
-    number(label).map_or_else(|| label.trim().to_lowercase(), |number| (number + 0.0).to_string())
+    exact_number(label)
+        .map_or_else(|| label.trim().to_lowercase(), |number| (number + 0.0).to_string())
 }
 
 /// The first items of a list, for a message.
@@ -38,7 +46,11 @@ pub fn infer(data: &Data) -> Vec<String> {
     spellings
         .sort_by_cached_key(|(label, count)| (plain(label), usize::MAX - count, label.clone()));
     spellings.dedup_by_key(|(label, _)| plain(label));
-    let mut symbols: Vec<String> = spellings.into_iter().map(|(label, _)| label).collect();
+    let mut symbols: Vec<String> = spellings
+        .into_iter()
+        .map(|(label, _)| label)
+        .filter(|label| !label.trim().is_empty())
+        .collect();
     if symbols.iter().all(|symbol| number(symbol).is_some()) {
         symbols.sort_by(|a, b| number(a).partial_cmp(&number(b)).expect("finite numbers"));
         symbols = symbols.iter().map(|symbol| plain(symbol)).collect();
@@ -84,7 +96,7 @@ impl Lookup {
             labels: plain.chain(symbols.iter().cloned().zip(0..)).collect(),
             numbers: HashMap::new(),
         };
-        let numbers = symbols.iter().filter_map(|symbol| number(symbol));
+        let numbers = symbols.iter().filter_map(|symbol| exact_number(symbol));
         lookup.numbers = numbers
             .filter_map(|number| Some((number.to_bits(), lookup.position(&number.to_string())?)))
             .collect();

@@ -277,6 +277,11 @@ impl Coder<'_> {
         {
             return Ok(position as f64);
         }
+        if self.data.labels.is_empty() && raw.abs() >= alphabet::LARGEST_CODE {
+            return Err(format!(
+                "{raw:e} has too many digits to serve as a symbol; write it as text"
+            ));
+        }
         let label = self
             .data
             .labels

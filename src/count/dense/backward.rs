@@ -15,7 +15,7 @@ use crate::{Monitor, Result};
 use fearless_simd::{Level, Simd, dispatch};
 use std::cell::RefCell;
 
-const TILING: Tiling = Tiling { bits: 8, block: 32 };
+const TILING: Tiling = Tiling { bits: 6, block: 64 };
 /// Larger logs cost more in page faults than recounting does.
 const MOST_LOGGED: f64 = 1e9;
 

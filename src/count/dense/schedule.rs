@@ -17,7 +17,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
 use std::ops::Range;
 
-pub const MAX_TILE_BITS: usize = 10;
+pub const MAX_TILE_BITS: usize = 8;
 /// The steps that a site takes before the next one starts, and between carries.
 const BURST: usize = 16;
 /// Waves with fewer cell updates stay on one thread.
@@ -30,7 +30,7 @@ pub struct Tiling {
     pub block: usize,
 }
 
-pub const COUNTING: Tiling = Tiling { bits: MAX_TILE_BITS, block: 32 };
+pub const COUNTING: Tiling = Tiling { bits: MAX_TILE_BITS, block: 64 };
 
 pub struct Job {
     pub sites: Range<usize>,

@@ -4,13 +4,11 @@
 //! arrival of a Poisson process. So the probability counts the ways to interleave the variables'
 //! points that put these *pivots* in order. It takes O(variables × shapes) small products.
 
+use super::ratio::Ratio;
 use crate::numeric::{Int, ratio_of};
 use hashbrown::HashMap;
 use num_rational::BigRational;
 use num_traits::{One, Zero, pow};
-
-/// A numerator and a denominator, not reduced.
-pub type Ratio = (Int, Int);
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Whole {

@@ -1,0 +1,132 @@
+//! The evidence and the posterior means as true fractions.
+//!
+//! Each side's weights are put over one denominator, so the pass over the table multiplies and adds
+//! small integers, and each result is reduced once.
+
+mod interleave;
+mod means;
+mod ratio;
+mod weights;
+
+use super::ranked::Variable;
+use super::side::{Shape, Side};
+use crate::count::{Statistics, Table, Walk};
+use crate::model::{Coded, Model, Prior, Restriction};
+use crate::numeric::{Int, fraction_of, ratio_of};
+use crate::{Error, Monitor, Result};
+use num_rational::BigRational;
+use num_traits::{One, Zero, pow};
+use ratio::{over_one, shrink, times};
+
+/// The longest fraction, in bits: about 100,000 digits.
+const MAX_FRACTION_BITS: f64 = 332_000.0;
+
+/// Results in lowest terms.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Fractions {
+    /// The probability of the data.
+    pub evidence: BigRational,
+    /// The posterior mean of each parameter, in the order of [`Model::names`].
+    pub means: Vec<BigRational>,
+}
+
+/// A bound on the bits of one statistic's weight, or the reason why there are no fractions.
+pub fn fraction_bits(model: &Model, walk: &Walk, restriction: &Restriction) -> Result<f64> {
+    let irrational = |why: String| {
+        Err(Error::Invalid(format!(
+            "no fractions: {why}, which in general makes the result irrational"
+        )))
+    };
+    let mut prior_total = 0.0;
+    for block in model.sides()[1] {
+        let name = block.names[0].as_deref().unwrap_or_default();
+        match (&block.prior, block.fixed[0]) {
+            (Prior::Gamma { .. }, Some(rate)) if rate > 0.0 => {
+                return irrational(format!("{name} is fixed at {rate}"));
+            }
+            (Prior::Gamma { shape, .. }, None) if shape.fract() != 0.0 => {
+                return irrational(format!("the prior shape of {name} is not a whole number"));
+            }
+            (Prior::Gamma { shape, .. }, None) => prior_total += shape,
+            _ => {}
+        }
+    }
+    let zero = Statistics::with_capacity(1, 0);
+    let sides = [0, 1].map(|side| Side::new(model, side, &zero, &walk.scales, restriction));
+    if sides[1].columns().iter().any(|column| column.scale != 1.0) {
+        return irrational("the statistic is not a whole number".into());
+    }
+    for variable in sides.iter().flat_map(Side::variables) {
+        let Variable::Free(Shape { prior, .. }) = variable else { continue };
+        if !prior.is_gamma && (prior.a.fract() != 0.0 || prior.b.fract() != 0.0) {
+            return irrational(format!(
+                "the order {} compares probabilities whose prior weights are not whole numbers",
+                restriction.order
+            ));
+        }
+        prior_total += prior.a + if prior.is_gamma { 0.0 } else { prior.b };
+    }
+    let rates = model.blocks().iter().any(|block| matches!(block.prior, Prior::Gamma { .. }));
+    let (steps, totals) = (walk.steps.len() as f64, walk.totals());
+    let counts = prior_total + if rates { totals[0] } else { totals.iter().sum() } as f64;
+    // Every exposure that a state can have brings a power of its own into the common denominator.
+    let exposures = if rates && walk.states > 1 {
+        (totals[totals.len() - 1] as f64).min(steps.exp2())
+    } else {
+        1.0
+    };
+    let bits = (steps + counts * exposures) * (steps + counts + 2.0).log2();
+    match bits <= MAX_FRACTION_BITS {
+        true => Ok(bits),
+        false => Err(Error::TooLarge(format!(
+            "the fractions could have {:.0} digits, past the limit of 100000",
+            bits * 0.301
+        ))),
+    }
+}
+
+/// The fractions of a table of exact counts, for which [`fraction_bits`] found no obstacle.
+pub fn fractions(
+    model: &Model,
+    coded: &Coded,
+    table: &Table,
+    restriction: &Restriction,
+    monitor: &Monitor,
+) -> Result<Fractions> {
+    let (lists, scales) = ([&table.chains, &table.emissions], &table.walk().scales);
+    let sides = [0, 1].map(|side| Side::new(model, side, lists[side], scales, restriction));
+    let weights = [sides[0].exact_weights(monitor)?, sides[1].exact_weights(monitor)?];
+    let [(chain, _), (emission, emission_scale)] = weights.each_ref().map(|weights| {
+        let ordered = weights
+            .plain
+            .iter()
+            .zip(&weights.chances)
+            .map(|(plain, all)| (plain.clone() * &all[0].0, all[0].1.clone()));
+        let (mut factors, bottom) = if weights.chances.is_empty() {
+            (weights.plain.clone(), Int::one())
+        } else {
+            over_one(ordered.collect())
+        };
+        let scale = times(&weights.scale, &(shrink(&mut factors), bottom));
+        (factors, scale)
+    });
+    let [by_chain, by_emission] = table.exact_margins(&chain, &emission, monitor)?;
+    let (total, mut means) = sides[0].exact_means(&weights[0], by_chain, monitor)?;
+    means.extend(sides[1].exact_means(&weights[1], by_emission, monitor)?.1);
+    let mut evidence = times(&times(&total, &weights[0].scale), &emission_scale);
+    for (observation, repeats) in coded.sure_observations() {
+        let (top, bottom) = ratio_of(&model.family().constant(observation));
+        evidence = times(&evidence, &(pow(top, repeats), pow(bottom, repeats)));
+    }
+    let zero = Statistics::single(vec![0; model.coordinate_count()]);
+    for side in 0..2 {
+        for chances in Side::new(model, side, &zero, scales, restriction).exact_chances(monitor)? {
+            evidence = times(&evidence, &(chances[0].1.clone(), chances[0].0.clone()));
+        }
+    }
+    crate::error::ensure!(
+        !evidence.0.is_zero(),
+        "the data are impossible under the model and its order"
+    );
+    Ok(Fractions { evidence: fraction_of(&evidence.0, &evidence.1), means: model.reported(&means) })
+}
