@@ -42,6 +42,18 @@ impl Budget {
         )))
     }
 
+    /// How many passes over the data, of so many bytes each, can run at once. Refuses if none can.
+    pub(crate) fn workers(&self, bytes: f64) -> Result<usize> {
+        match (self.memory as f64 / bytes) as usize {
+            0 => Err(Error::TooLarge(format!(
+                "one pass over the data needs up to {} of memory, over the limit of {}; see --max-memory",
+                size(bytes),
+                size(self.memory as f64)
+            ))),
+            workers => Ok(workers),
+        }
+    }
+
     /// Runs numbered jobs side by side, as many at a time as fit the memory together.
     pub(crate) fn share<T: Send>(
         &self,

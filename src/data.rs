@@ -103,6 +103,11 @@ impl Data {
         self.sequences.iter().map(|sequence| sequence.values.len()).sum()
     }
 
+    /// Whether any sequence has trials or exposures.
+    pub(crate) fn has_sizes(&self) -> bool {
+        self.sequences.iter().any(|sequence| !sequence.sizes.is_empty())
+    }
+
     /// Every value that is not missing.
     pub fn observed(&self) -> impl Iterator<Item = f64> + Clone {
         self.sequences.iter().flat_map(|s| &s.values).copied().filter(|value| !value.is_nan())
@@ -163,6 +168,8 @@ impl Data {
             let (next, last) = (joined.sequences.remove(at), &mut joined.sequences[at - 1]);
             let lens = [last.values.len(), next.values.len()];
             last.values.extend(next.values);
+            // Earlier steps without a size had a size of 1. Later ones must say theirs.
+            last.sizes.resize(if next.sizes.is_empty() { last.sizes.len() } else { lens[0] }, 1.0);
             append(&mut last.sizes, next.sizes, lens, f64::NAN);
             append(&mut last.known, next.known, lens, None);
             append(&mut last.times, next.times, lens, String::new());

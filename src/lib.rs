@@ -33,6 +33,7 @@
 #[doc = include_str!("../docs/models.md")]
 struct Manual;
 
+mod atomic;
 mod budget;
 mod compare;
 mod count;
@@ -53,6 +54,7 @@ mod sample;
 #[cfg(feature = "report")]
 pub mod text;
 
+pub use atomic::write_atomically;
 pub use budget::{Budget, Monitor};
 pub use compare::{
     Accuracy, Candidate, Check, Checked, Comparison, Design, HoldOut, Pair, Replicate, Residual,
@@ -63,14 +65,13 @@ pub use data::{Data, MAX_STEPS, Sequence, Time};
 pub use error::{Error, Result};
 pub use fit::{
     DecodedStep, Decoding, Distribution, Draws, Estimate, Fit, Method, Options, Stream, Summary,
-    Update, write_atomically,
+    Update,
 };
 pub use inference::{Forecast, ForecastStep, Hmm, LongRun, Quantiles};
 pub use integral::Fractions;
 pub use mle::{Optimum, Search, Status, Winner};
 pub use model::{
-    Block, Family, FamilyName, MAX_COUNT, MAX_PARAMETERS, MAX_STATES, Model, Observation, Order,
-    Setting, Simulation, Spec, Start,
+    Block, Family, FamilyName, Model, Observation, Order, Setting, Simulation, Sizes, Spec, Start,
 };
 pub use numeric::{Measured, Random};
 pub use sample::Diagnostics;

@@ -193,6 +193,26 @@ fn a_stream_stops_at_the_memory_limit_with_its_state_saved() {
 }
 
 #[test]
+#[cfg(unix)]
+fn an_interrupted_stream_saves_what_it_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let (kept, mut command) = (within(&folder, "fit.json"), std::process::Command::new(PROGRAM));
+    let mut child = command
+        .args(["stream", "--symbols", "0,1", "--save", &kept])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut input = child.stdin.take().unwrap();
+    writeln!(input, "1").unwrap();
+    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).assert().success();
+    assert!(child.wait().unwrap().success());
+    assert_eq!(json(&format!("fit --load {kept}"), "")["observations"], 1);
+}
+
+#[test]
 fn a_kept_fit_carries_on() {
     let folder = tempfile::tempdir().unwrap();
     let kept = within(&folder, "fit.json");
@@ -211,6 +231,12 @@ fn a_kept_fit_carries_on() {
         assert_eq!(
             json(&format!("decode - --load {kept}"), "0 1 5")["rows"].as_array().unwrap().len(),
             3
+        );
+        assert_says(&printed(&format!("stream --load {kept}"), "3\n"), "step 112: 3");
+        assert_refused(
+            &format!("decode - --load {kept} --save {kept}"),
+            "0 1 5",
+            "would overwrite",
         );
         assert_eq!(printed(&format!("simulate --load {kept} --length 5"), "").lines().count(), 6);
     }

@@ -221,3 +221,44 @@ fn bad_input_gets_a_clear_error() {
         );
     }
 }
+
+#[test]
+fn states_far_apart_keep_their_narrow_spread() {
+    let truth = hmm(
+        "family = 'normal'\nstart = 'uniform'\n[fixed]\ntransition = 0.5\nmean = [0, 1000]\nsd = 1",
+    );
+    let fit =
+        fit("family = 'normal'", &truth.simulate(&[100], None, 1).unwrap().data, Method::Auto);
+    ["sd[0]", "sd[1]"]
+        .into_iter()
+        .for_each(|name| assert_close(fit.estimate(name).unwrap(), 1.0, 0.3));
+}
+
+#[test]
+fn a_missing_exposure_is_not_taken_for_one() {
+    let data =
+        Data::from_sequences([Sequence { sizes: vec![500.0, 800.0], ..Sequence::new([3, 9]) }]);
+    for method in [Method::Auto, Method::BaumWelch] {
+        let fit = fit("family = 'poisson'", &data, method);
+        assert_says(&fit.forecast(1, &[]).unwrap_err().to_string(), "need them too");
+        assert_says(&fit.score(&Data::from_values([4])).unwrap_err().to_string(), "need them too");
+        assert_says(
+            &fit.continued(&Data::from_values([4])).unwrap_err().to_string(),
+            "no trials or exposure",
+        );
+    }
+}
+
+#[test]
+fn the_bayes_factor_keeps_a_prior_that_the_states_share() {
+    let factor = |description| {
+        fit(description, &Data::from_values([3, 9, 1]), Method::Auto)
+            .summary()
+            .unwrap()
+            .log_bayes_factor
+    };
+    assert_eq!(
+        factor("family = 'poisson'\n[prior]\nrate = [50, 1]"),
+        factor("prior-rate = [50, 1]")
+    );
+}

@@ -115,7 +115,7 @@ impl Fit {
 
     fn applied_to(&self, py: Python<'_>, other: &Data) -> PyResult<Self> {
         let other = other.0.clone();
-        self.run(py, move |fit| Ok(fit.for_other(&other)?.map_or(Self(fit.clone()), Self::from)))
+        self.run(py, move |fit| Ok(fit.applied_to(&other)?.map_or(Self(fit.clone()), Self::from)))
     }
 
     fn score(&self, py: Python<'_>, more: &Data) -> PyResult<Pair> {

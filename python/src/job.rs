@@ -132,8 +132,15 @@ impl Design {
         let design = exact_hmm::Design { replicates: first..end, ..self.0.clone() };
         run(py, move || {
             let mut options = options(&settings)?;
-            if matches!(design.truth, Truth::Random) && options.search == Search::default() {
-                options.search = Search::SLIDES;
+            let given: serde_json::Value = parse(&settings)?;
+            let unset = |name| {
+                matches!(design.truth, Truth::Random) && given["options"]["search"][name].is_null()
+            };
+            if unset("starts") {
+                options.search.starts = Search::SLIDES.starts;
+            }
+            if unset("winner") {
+                options.search.winner = Search::SLIDES.winner;
             }
             Ok(Report::with_figure(Study::run(&design, &options)?, plot::study))
         })

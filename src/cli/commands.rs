@@ -117,10 +117,14 @@ pub fn decode(args: DecodeArgs) -> Outcome {
 pub fn forecast(args: ForecastArgs) -> Outcome {
     let (job, shared) = (&args.job, &args.job.shared);
     job.begin(Uses::ALL)?;
+    if shared.load.is_some() && shared.method.seed.is_some() {
+        return fail("a kept fit forecasts with its own seed");
+    }
     let fit = match &args.sequence {
         None => job.fit()?.0,
         Some(id) => {
             let (model, mut data) = job.model()?;
+            (0..data.sequences.len()).for_each(|index| data.sequences[index].id = data.id(index));
             let index = (0..data.sequences.len()).find(|&index| data.id(index) == *id);
             data.sequences
                 [index.ok_or(Failure::Message(format!("no sequence has the id {id:?}")))?..]

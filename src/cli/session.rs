@@ -12,11 +12,13 @@ pub struct Uses {
     pub load: bool,
     pub save: bool,
     pub plot: bool,
+    /// Whether it may save over the fit that it loaded, as a stream does to carry on.
+    pub saves_over_load: bool,
 }
 
 impl Uses {
-    pub const ALL: Self = Self { load: true, save: true, plot: true };
-    pub const NONE: Self = Self { load: false, save: false, plot: false };
+    pub const ALL: Self = Self { load: true, save: true, plot: true, saves_over_load: false };
+    pub const NONE: Self = Self { load: false, save: false, plot: false, saves_over_load: false };
 }
 
 impl Shared {
@@ -32,9 +34,9 @@ impl Shared {
                 return fail(format!("this command has no use for {option}"));
             }
         }
-        // Saving over the fit that was loaded is how a stream carries on.
+        let kept = self.load.as_ref().filter(|_| !uses.saves_over_load);
         for (path, others) in [
-            (save, [data, self.model.as_ref(), None, None]),
+            (save, [data, self.model.as_ref(), kept, None]),
             (plot, [data, self.model.as_ref(), self.load.as_ref(), save.as_ref()]),
         ] {
             let Some(path) = path else { continue };
@@ -135,6 +137,7 @@ impl Shared {
     pub fn loaded(&self) -> Outcome<Option<Fit>> {
         let (Some(path), options) = (&self.load, self.options()) else { return Ok(None) };
         let refits = self.method.method.is_some()
+            || self.method.max_seconds.is_some()
             || options.rational
             || options.bootstrap > 0
             || options.search != Search::default();
@@ -204,7 +207,7 @@ impl Job {
             Some(kept) => {
                 let data = self.data()?;
                 announce(kept.model(), &data);
-                let fit = kept.applied_to(&data)?;
+                let fit = kept.applied_to(&data)?.unwrap_or(kept);
                 let earlier = fit.data().steps() - data.steps();
                 Ok((fit, earlier))
             }

@@ -5,7 +5,7 @@ use crate::output::{Csv, Outcome, complain, fail, note, print};
 use crate::session::Uses;
 use exact_hmm::read::{Value, read_value};
 use exact_hmm::text::{number, paragraph};
-use exact_hmm::{Data, Error, Model, Stream, Update};
+use exact_hmm::{Data, Error, Model, Sizes, Stream, Update};
 use std::io::BufRead;
 
 /// One line as a step, with its trials or exposure where the family takes them.
@@ -13,7 +13,7 @@ fn step(line: &str, row: usize, model: &Model) -> exact_hmm::Result<Data> {
     let separator = |c: char| c == ',' || c == ';' || c.is_whitespace();
     let (value, size) = line
         .split_once(separator)
-        .filter(|_| model.family().has_size())
+        .filter(|_| model.family().sizes() != Sizes::Unused)
         .map_or((line, None), |(value, size)| (value, Some(size)));
     let mut data = match read_value(value) {
         Value::Missing => Data::from_values([f64::NAN]),
@@ -29,9 +29,7 @@ fn step(line: &str, row: usize, model: &Model) -> exact_hmm::Result<Data> {
                 format!("{text:?} is not a number of trials or an exposure"),
             ));
         }
-        _ if model.family().has_size() => {
-            vec![if model.family().name() == "poisson" && size.is_none() { 1.0 } else { f64::NAN }]
-        }
+        _ if size.is_some() || model.family().sizes() == Sizes::Required => vec![f64::NAN],
         _ => Vec::new(),
     };
     (data.source, data.sequences[0].rows) = ("standard input".into(), vec![row as u32]);
@@ -119,8 +117,20 @@ fn show(update: &Update, model: &Model, shared: &Shared, csv: &mut Option<Csv>) 
     ))
 }
 
+/// The lines of standard input. To `save` what was read, an interrupt ends them as their end does.
+fn lines(save: bool) -> Outcome<impl Iterator<Item = std::io::Result<Vec<u8>>>> {
+    let (sender, receiver) = std::sync::mpsc::sync_channel(0);
+    if save {
+        let sender = sender.clone();
+        ctrlc::set_handler(move || drop(sender.send(None))).or_else(fail)?;
+    }
+    let lines = || std::io::stdin().lock().split(b'\n').map(Some).chain([None]);
+    std::thread::spawn(move || lines().try_for_each(|line| sender.send(line)));
+    Ok(receiver.into_iter().map_while(|line| line))
+}
+
 pub fn run(shared: Shared) -> Outcome {
-    shared.begin(Uses { plot: false, ..Uses::ALL }, None)?;
+    shared.begin(Uses { plot: false, saves_over_load: true, ..Uses::ALL }, None)?;
     let mut stream = match shared.loaded()? {
         Some(fit) => Stream::resume(fit),
         None => Stream::new(&shared.spec()?, &shared.options())?,
@@ -134,7 +144,7 @@ pub fn run(shared: Shared) -> Outcome {
         .chain(names)
         .chain(["largest_mc_error".into()]);
     let (mut csv, mut bad) = (shared.output.csv.then(|| Csv::new(header)).transpose()?, 0);
-    let read = (1..).zip(std::io::stdin().lock().split(b'\n')).try_for_each(|(row, line)| {
+    let read = (1..).zip(lines(shared.output.save.is_some())?).try_for_each(|(row, line)| {
         let line = line.or_else(|error| fail(format!("cannot read standard input: {error}")))?;
         let line = encoding_rs::UTF_8.decode(&line).0;
         if line.trim().is_empty() {

@@ -5,7 +5,7 @@ use crate::error::{Result, ensure};
 use crate::inference::{Given, brackets};
 use crate::model::{Coded, Model};
 use crate::numeric::{Measured, mean, normal_quantile, stream, variance};
-use crate::{Data, Fit, Method, Options, Start};
+use crate::{Data, Fit, Method, Options};
 use rand::seq::SliceRandom;
 use serde::Serialize;
 
@@ -111,8 +111,7 @@ impl Check {
             "the share held out must be between 0 and 1, not {}",
             hold_out.0
         );
-        let bayesian =
-            model.has_prior() && model.start() != Start::Stationary && model.free_parameters() > 0;
+        let bayesian = model.has_posterior() && model.free_parameters() > 0;
         let bayesian = bayesian && !matches!(options.method, Method::BaumWelch | Method::Direct);
         let check = |options: Options| {
             checked(model, data, hold_out.0, &Options { rational: false, ..options })

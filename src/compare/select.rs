@@ -1,7 +1,7 @@
 //! Choosing among numbers of states and lengths of memory.
 
 use crate::error::{Result, ensure};
-use crate::model::{Model, Order, Start};
+use crate::model::{Model, Order};
 use crate::numeric::{Measured, ln_mean_exp};
 use crate::{Data, Fit, Method, Options, Status};
 use serde::Serialize;
@@ -100,10 +100,8 @@ impl Selection {
             .flat_map(|states| memories.iter().map(move |memory| (states, memory)))
             .map(vary)
             .collect::<Result<_>>()?;
-        let (inner, bayesian) = (
-            Options { rational: false, ..options.inner() },
-            model.has_prior() && model.start() != Start::Stationary,
-        );
+        let (inner, bayesian) =
+            (Options { rational: false, ..options.inner() }, model.has_posterior());
         let bayesian = bayesian && !matches!(options.method, Method::BaumWelch | Method::Direct);
         let memory: Vec<f64> =
             models.iter().map(|model| 1.5 * Fit::memory(model, data, &inner)).collect();

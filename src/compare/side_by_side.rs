@@ -24,7 +24,7 @@ impl Comparison {
 /// The posterior, and the mode under its order.
 pub(super) fn both(model: &Model, data: &Data, options: &Options) -> Result<[Fit; 2]> {
     crate::error::ensure!(
-        model.has_prior() && model.start() != crate::Start::Stationary,
+        model.has_posterior(),
         "there is no posterior to compare, since the model has no conjugate prior"
     );
     let posterior = Fit::new(model, data, &options.for_posterior())?;

@@ -130,6 +130,8 @@ pub struct Study {
     pub names: Vec<String>,
     /// The order that labels the states of the truth and of both estimates.
     pub order: Order,
+    /// The priors, in words.
+    pub priors: String,
     /// The mean distance from the truth, over all rows.
     pub mean_distance: Pair,
     /// The mode's mean distance less the posterior mean's.
@@ -154,7 +156,7 @@ impl Design {
     fn model(&self) -> Result<Model> {
         let shared = match &self.truth {
             Truth::Fixed(hmm) => {
-                Spec { fixed: Default::default(), start: None, ..hmm.model.spec().clone() }
+                Spec { fixed: Default::default(), start: None, ..hmm.model.unscaled_spec() }
             }
             Truth::Random => Spec {
                 symbols: Some(vec!["0".into(), "1".into()]),
@@ -238,7 +240,11 @@ impl Study {
         let memory: Vec<f64> = options.budget.share("planning", &vec![0.0; count], memory)?;
         let rows = options.budget.share("simulating", &memory, |job| {
             let (truth, Simulation { data, states, .. }, seed) = simulate(job)?;
-            let fits = both(&model, &data, &Options { seed, rational: false, ..inner.clone() })?;
+            let fits = both(
+                &model.varied(&data, |_| {})?,
+                &data,
+                &Options { seed, rational: false, ..inner.clone() },
+            )?;
             let points = [fits[0].point()?, fits[1].point()?];
             let values = |hmm: &Hmm| {
                 compared(&model).iter().map(|&(at, _)| hmm.values[at]).collect::<Vec<f64>>()
@@ -333,6 +339,10 @@ impl Study {
         Ok(Self {
             names: compared.iter().map(|(_, name)| name.to_string()).collect(),
             order: model.spec().order.clone().unwrap_or(Order::None),
+            priors: match model.unscaled_spec() == *model.spec() {
+                true => model.describe_priors(),
+                false => "those of `fit`, with the emission prior scaled to each sequence".into(),
+            },
             mean_distance: Pair::of(|which| average(&rows, &|row| *row.distance.get(which)).value),
             difference: gap.value,
             standard_error: gap.mc_error.unwrap_or(0.0),

@@ -63,6 +63,13 @@ pub fn refined(mut scales: Vec<f64>, model: &Model, observations: &[Observation]
             }
         });
     }
+    // The entries of a row are summed, so they must share a unit.
+    let blocks = model.sides()[1];
+    for block in blocks[..blocks.len() / model.states()].iter().filter(|block| block.is_row()) {
+        let own = &mut scales[block.statistic.start - blocks[0].statistic.start..]
+            [..block.statistic.len()];
+        own.fill(own.iter().copied().fold(1.0, f64::max));
+    }
     scales
 }
 

@@ -184,6 +184,7 @@ impl Fit {
 
     /// New sequences from one draw of the posterior, or from the mode. See [`Hmm::simulate`].
     pub fn simulate(&self, lengths: &[usize], size: Option<f64>, seed: u64) -> Result<Simulation> {
+        self.check_sizes(size.is_some())?;
         Hmm { model: self.model.clone(), values: self.repeated(1, seed)? }
             .simulate(lengths, size, seed)
     }

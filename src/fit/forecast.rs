@@ -2,7 +2,7 @@
 
 use super::{Fit, Outcome};
 use crate::Result;
-use crate::inference::{Forecast, Given, check_sizes, forecast};
+use crate::inference::{Forecast, Given, forecast, future_sizes};
 
 /// The draws that further steps are averaged over.
 const DRAWS: usize = 4000;
@@ -15,7 +15,8 @@ impl Fit {
     pub fn forecast(&self, steps: usize, sizes: &[f64]) -> Result<Forecast> {
         let (model, level, monitor) =
             (&self.model, self.options.level, &self.options.budget.monitor);
-        let sizes = check_sizes(model, steps, sizes)?;
+        self.check_sizes(!sizes.is_empty())?;
+        let sizes = future_sizes(model, steps, sizes)?;
         if let Outcome::Mode(mode) = &self.outcome {
             Given::new(model, &self.coded, &mode.best.values).check_possible(&self.data)?;
         }

@@ -7,9 +7,8 @@ use super::{Fit, Method, Options, Outcome, Summary};
 use crate::error::{Error, Result, ensure};
 use crate::inference::Hmm;
 use crate::model::{Coded, Model, Restriction, Spec};
-use crate::{Budget, Data};
+use crate::{Budget, Data, write_atomically};
 use serde::{Deserialize, Serialize};
-use std::io::Write;
 use std::path::Path;
 
 const FORMAT: &str = "exact-hmm fit";
@@ -31,27 +30,6 @@ struct Kept {
     seconds: f64,
     results: Summary,
     data: Data,
-}
-
-/// Replaces a file in one step, so that after any failure it holds the old contents or the new.
-pub fn write_atomically(path: &Path, contents: &str) -> Result<()> {
-    let write = || {
-        // A link is followed, so that it still points at the file afterwards.
-        let path = path.canonicalize().unwrap_or(path.into());
-        let folder =
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let existing = path.metadata().ok();
-        if existing.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
-            return Err(std::io::Error::other("it is not a writable file"));
-        }
-        let mut file = tempfile::Builder::new()
-            .make_in(folder, |temporary| std::fs::File::create_new(temporary))?;
-        existing.map(|old| file.as_file().set_permissions(old.permissions())).transpose()?;
-        file.as_file_mut().write_all(contents.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist(&path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|error| Error::input(path.display(), format!("cannot write: {error}")))
 }
 
 impl Fit {

@@ -13,7 +13,6 @@ mod summary;
 pub use decode::{DecodedStep, Decoding};
 pub use distribution::Distribution;
 pub use draws::Draws;
-pub use kept::write_atomically;
 pub use options::{Method, Options};
 pub use stream::{Stream, Update};
 pub use summary::{Estimate, Summary};
@@ -76,8 +75,7 @@ fn route(
 ) -> Result<Route> {
     let (method, budget, family) =
         (options.checked_method()?, &options.budget, model.family().name());
-    let only_mode =
-        !model.has_prior() || model.start() == Start::Stationary || model.free_parameters() == 0;
+    let only_mode = !model.has_posterior() || model.free_parameters() == 0;
     if matches!(method, Method::BaumWelch | Method::Direct | Method::Given)
         || method == Method::Auto && only_mode
     {
@@ -95,6 +93,7 @@ fn route(
         model.start() != Start::Stationary,
         "a stationary start has no conjugate prior; use --method baum-welch or direct"
     );
+    ensure!(options.bootstrap == 0, "--bootstrap is for --method baum-welch or direct");
     if method == Method::Sample {
         return Ok(Route::Sample(None));
     }
@@ -150,14 +149,19 @@ impl Fit {
                 Outcome::Exact(Box::new(exact), fractions)
             }
             Route::Sample(why) => {
-                Outcome::Sampled(Sampled::new(model, &coded, &data, options.seed, budget)?, why)
+                let workers = budget.workers(coded.pass_memory(model))?;
+                Outcome::Sampled(
+                    Sampled::new(model, &coded, &data, options.seed, workers, budget)?,
+                    why,
+                )
             }
             Route::Mode if model.free_parameters() == 0 => {
                 Outcome::Mode(Self::mode_at(&Hmm::fixed(model)?, &coded, Restriction::NONE))
             }
             Route::Mode => {
                 let runs = coded.distinct_runs();
-                let problem = Problem::new(model, &coded, &runs, options.search, &budget.monitor);
+                let problem = Problem::new(model, &coded, &runs, options.search, &budget.monitor)
+                    .with_workers(budget.workers(coded.pass_memory(model))?);
                 let mode = problem.solve(&data, options.method == Method::Direct, options.seed)?;
                 // Passing through the reported values makes a kept fit score exactly alike.
                 let values = Hmm::new(model, &model.reported(&mode.best.values))?.values;
@@ -210,7 +214,7 @@ impl Fit {
             Coded::new(model, data).and_then(|coded| route(model, &coded, data, options, None));
         match routed {
             Ok(Route::Exact(plan, fractions)) => fractions.unwrap_or(plan.cost).memory,
-            _ => 1e7 + 100.0 * (data.steps() * model.states()) as f64,
+            _ => 2e7 + 200.0 * (data.steps() * model.states()) as f64,
         }
     }
 
@@ -253,20 +257,30 @@ impl Fit {
     }
 
     /// The fit for decoding or forecasting other sequences, which come last in its data. A mode
-    /// keeps its values. A posterior takes the sequences in, unless they are its own data.
-    pub fn applied_to(self, other: &Data) -> Result<Self> {
-        Ok(self.for_other(other)?.unwrap_or_else(|| Self { data: other.clone(), ..self }))
-    }
-
-    /// As [`applied_to`](Self::applied_to), but `None` where this fit serves as it is.
-    pub fn for_other(&self, other: &Data) -> Result<Option<Self>> {
+    /// keeps its values, and a posterior takes the sequences in. `None` if they are the
+    /// posterior's own data, so that it serves as it is.
+    pub fn applied_to(&self, other: &Data) -> Result<Option<Self>> {
+        self.check_sizes(other.has_sizes())?;
         let (coded, own) = (Coded::new(&self.model, other)?, &self.coded);
         if let Outcome::Mode(_) = self.outcome {
-            return Self::given(&self.point()?, other, &self.options).map(Some);
+            let mut given = Self::given(&self.point()?, other, &self.options)?;
+            if let (Outcome::Mode(new), Outcome::Mode(old)) = (&mut given.outcome, &self.outcome) {
+                (new.best.status, new.best.iterations) = (old.best.status, old.best.iterations);
+            }
+            return Ok(Some(given));
         }
         let same = (&coded.steps, &coded.sequences, &coded.kinds, &coded.observations)
             == (&own.steps, &own.sequences, &own.kinds, &own.observations);
         (!same).then(|| self.with_sequences(other)).transpose()
+    }
+
+    /// A fit to data with exposures must not take their absence elsewhere to mean 1.
+    fn check_sizes(&self, given: bool) -> Result<()> {
+        ensure!(
+            given || !self.data.has_sizes(),
+            "the fitted data have trials or exposures, so the new steps need them too (--size, or their column)"
+        );
+        Ok(())
     }
 
     /// The posterior with new sequences beside the old, under the same order.
@@ -282,6 +296,7 @@ impl Fit {
 
     /// The log probability of new sequences: given the mode, or with the parameters integrated out.
     pub fn score(&self, more: &Data) -> Result<Measured> {
+        self.check_sizes(more.has_sizes())?;
         if let Outcome::Mode(_) = self.outcome {
             return self.point()?.log_likelihood(more).map(Measured::exact);
         }
@@ -326,11 +341,6 @@ impl Fit {
             self.summary.take();
         }
         Ok(())
-    }
-
-    /// Changes where later work on this fit reports its progress.
-    pub fn set_monitor(&mut self, monitor: crate::Monitor) {
-        self.options.budget.monitor = monitor;
     }
 
     /// The method that was used. Never [`Method::Auto`].

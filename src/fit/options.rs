@@ -79,10 +79,6 @@ impl Options {
             "a bootstrap takes from 20 to 1000000 replicates"
         );
         ensure!(
-            self.bootstrap == 0 || !matches!(self.method, Method::Exact | Method::Sample),
-            "--bootstrap is for --method baum-welch or direct"
-        );
-        ensure!(
             !self.rational || matches!(self.method, Method::Auto | Method::Exact),
             "fractions need --method exact"
         );

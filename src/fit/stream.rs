@@ -61,9 +61,7 @@ impl Stream {
         );
         let model = Model::new(spec, &Data::default())?;
         // A stream that can be exact stops at the memory limit, rather than turn to sampling.
-        let counted = model.is_countable()
-            && model.start() != crate::Start::Stationary
-            && model.free_parameters() > 0;
+        let counted = model.is_countable() && model.has_posterior() && model.free_parameters() > 0;
         let method =
             if options.method == Method::Auto && counted { Method::Exact } else { options.method };
         Ok(Self {

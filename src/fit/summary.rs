@@ -390,12 +390,7 @@ impl Fit {
         if self.model.states() == 1 || known || self.log_evidence().is_none() {
             return Ok(None);
         }
-        let model = self.model.varied(&self.data, |spec| {
-            (spec.prior_rate, spec.prior_normal) =
-                (self.model.spec().prior_rate, self.model.spec().prior_normal);
-            (spec.states, spec.order, spec.prior, spec.fixed, spec.initial) =
-                (Some(1), None, Default::default(), Default::default(), Default::default());
-        })?;
+        let model = self.model.with_one_state(&self.data)?;
         if self.coded.branches() {
             return Ok(Self::new(
                 &model,

@@ -95,21 +95,13 @@ impl Forecast {
 }
 
 /// The trials or exposure of each future step: one for all, one each, or else 1 as exposure.
-pub fn check_sizes(model: &Model, steps: usize, sizes: &[f64]) -> Result<Vec<f64>> {
+pub fn future_sizes(model: &Model, steps: usize, sizes: &[f64]) -> Result<Vec<f64>> {
     let family = model.family();
     ensure!(
         (1..=MAX_HORIZON).contains(&steps),
         "the number of steps must be from 1 to {MAX_HORIZON}, not {steps}"
     );
-    ensure!(
-        sizes.is_empty() || family.has_size(),
-        "the {} family takes no trials or exposure",
-        family.name()
-    );
-    ensure!(
-        !sizes.is_empty() || family.name() != "binomial",
-        "the binomial family needs the number of trials at the new steps"
-    );
+    model.check_sizes(!sizes.is_empty())?;
     ensure!(
         sizes.len() <= 1 || sizes.len() == steps,
         "{} trials or exposures were given for {steps} steps",
@@ -196,6 +188,13 @@ pub fn forecast(
     let mut steps = Vec::new();
     for (step, &size) in sizes.iter().enumerate() {
         monitor.report("forecasting", step as f64 / sizes.len() as f64)?;
+        let at = Observation { value: 0.0, size, context: 0 };
+        let vast =
+            |future: &Future| (0..k).any(|state| future.emissions.moments(state, at).0 > 1e12);
+        ensure!(
+            !model.family().is_discrete() || !futures.iter().any(vast),
+            "the counts ahead would be over 1e12, too large to forecast"
+        );
         futures.iter_mut().for_each(|future| future.advance(model));
         let batches: Vec<ForecastStep> = futures
             .par_chunks(draws.len().div_ceil(BATCHES))

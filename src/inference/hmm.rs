@@ -1,6 +1,6 @@
 //! A model at one set of parameter values.
 
-use super::{Forecast, Given, check_sizes, forecast, stationary};
+use super::{Forecast, Given, forecast, future_sizes, stationary};
 use crate::error::{Error, Result, ensure};
 use crate::model::{Coded, Model, Simulation, Start};
 use crate::numeric::stream;
@@ -166,7 +166,7 @@ impl Hmm {
         level: f64,
     ) -> Result<Forecast> {
         let (coded, sizes) =
-            (Coded::new(&self.model, data)?, check_sizes(&self.model, steps, sizes)?);
+            (Coded::new(&self.model, data)?, future_sizes(&self.model, steps, sizes)?);
         Given::new(&self.model, &coded, &self.values).check_possible(data)?;
         ensure!(level > 0.0 && level < 1.0, "the level must be between 0 and 1, not {level}");
         let steps = forecast(
@@ -188,7 +188,7 @@ impl Hmm {
             "a simulation must have from 1 to {} steps",
             crate::MAX_STEPS
         );
-        check_sizes(&self.model, 1, size.as_slice())?;
+        future_sizes(&self.model, 1, size.as_slice())?;
         let shape = |&length: &usize| Sequence {
             sizes: size.map_or(Vec::new(), |size| vec![size; length]),
             ..Sequence::new(vec![0.0; length])

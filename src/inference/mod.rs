@@ -16,7 +16,7 @@ mod trellis;
 
 pub use chain::{stationary, stationary_pull};
 pub use expect::Expecter;
-pub use forecast::{Forecast, ForecastStep, Quantiles, check_sizes, forecast};
+pub use forecast::{Forecast, ForecastStep, Quantiles, forecast, future_sizes};
 pub use given::{Given, Runs, best_allowed_path};
 pub use hmm::Hmm;
 pub use long_run::LongRun;

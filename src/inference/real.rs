@@ -191,7 +191,7 @@ impl Real for Lanes {
         if !any {
             return None;
         }
-        let lifted = each!(|lane| f64::from(self.0[lane] < 1.0 / LIFT));
+        let lifted = each!(|lane| f64::from(self.0[lane] < 1.0 / (LIFT * LIFT)));
         Some((Self(each!(|lane| (lifted[lane] * LIFT).max(1.0))), Self(lifted)))
     }
 

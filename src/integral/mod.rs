@@ -17,5 +17,5 @@ mod weights;
 pub use fractions::{Fractions, fraction_bits, fractions};
 pub use grid::GRID_ERROR;
 pub use marginal::Marginal;
-pub use ranked::{check_order, order_cost, prior_chance};
+pub use ranked::{check_order, prior_chance};
 pub use side::{Integrated, Side};

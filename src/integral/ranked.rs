@@ -5,7 +5,7 @@
 use super::grid::Grid;
 use super::pair::Pair;
 use super::side::{Shape, Side};
-use crate::count::{Cost, Statistics, Walk};
+use crate::count::Statistics;
 use crate::model::{Model, Restriction};
 use crate::numeric::{Law, Point, Wide};
 use crate::{Error, Result};
@@ -258,35 +258,4 @@ pub fn prior_chance(model: &Model, restriction: &Restriction) -> Wide {
     let zero = Statistics::single(vec![0; model.coordinate_count()]);
     let side = Side::new(model, model.side_of(first), &zero, &[], restriction);
     Ranked::new(side.variables(), &zero).chance(0)
-}
-
-/// The cost of a table with the integrals under each of some orders.
-pub fn order_cost(
-    mut cost: Cost,
-    model: &Model,
-    walk: &Walk,
-    restrictions: &[Restriction],
-) -> Cost {
-    let Some(&first) = restrictions[0].ascending.first() else { return cost };
-    let (k, n, on_chain) =
-        (model.states() as f64, walk.steps.len() as f64, first < model.transitions().end);
-    let (statistics, total) =
-        (cost.sides[usize::from(!on_chain)], walk.totals().iter().sum::<u64>() as f64);
-    let (mut memory, mut seconds) =
-        (56.0 * statistics, statistics * (1e-7 + 3e-9 * (total / n - 20.0).max(0.0).sqrt()));
-    if k > 2.0 {
-        let counts = if on_chain { n } else { total.max(n) };
-        let laws = ((counts + 1.0).powi(2) / 2.0).min(k * statistics).min(k * n.exp2());
-        let cases = statistics.min(laws.powf(k - 1.0) * if on_chain { n } else { 1.0 });
-        let panels = 40.0 + 4.0 * (counts / n).sqrt().min(50.0);
-        memory = 4.0 * statistics + cases * (120.0 + 32.0 * k) + laws * panels * 768.0;
-        seconds = 1e-7 * statistics
-            + cases * (1.0 + 2.0 * k) * panels * (8e-9 + 8e-8 * (k - 3.0))
-            + laws * panels * 2e-6;
-    }
-    let more = restrictions.len() as f64 - 1.0;
-    cost.memory += memory + more.min(1.0) * (memory + 48.0 * (cost.sides[0] + cost.sides[1]));
-    cost.seconds +=
-        seconds + more * (seconds + 2e-9 * cost.cells + 2e-7 * (cost.sides[0] + cost.sides[1]));
-    cost
 }

@@ -65,7 +65,8 @@ impl Problem<'_> {
     }
 
     pub(super) fn direct(&self, climbs: &mut [Climb]) -> Result<()> {
-        climbs.par_iter_mut().try_for_each(|climb| {
+        let share = climbs.len().div_ceil(self.workers);
+        climbs.par_iter_mut().with_min_len(share).try_for_each(|climb| {
             // A line search can fail short of the top, so runs repeat until one gains nothing.
             loop {
                 let before = climb.ln_likelihood;

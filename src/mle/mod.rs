@@ -100,6 +100,8 @@ pub struct Problem<'a> {
     search: Search,
     /// No state's standard deviation goes below this, since the likelihood has no bound there.
     least_sd: f64,
+    /// The most starts that memory lets run on threads of their own.
+    workers: usize,
     monitor: &'a Monitor,
 }
 
@@ -131,9 +133,14 @@ impl<'a> Problem<'a> {
             coded,
             runs,
             search,
+            workers: usize::MAX,
             least_sd: 1e-3 * spread.filter(|&sd| sd > 0.0).unwrap_or(1.0),
             monitor,
         }
+    }
+
+    pub fn with_workers(self, workers: usize) -> Self {
+        Self { workers, ..self }
     }
 
     /// The values of a numbered start.

@@ -148,11 +148,11 @@ impl Block {
 
     /// Whether a value lies in the range of its parameter.
     pub(crate) fn admits(&self, entry: usize, value: f64) -> bool {
-        value.is_finite()
+        value.abs() <= 1e100
             && match self.prior {
                 Prior::Dirichlet(_) => (0.0..=1.0).contains(&value),
                 Prior::Gamma { .. } => value >= 0.0,
-                Prior::Normal { .. } => entry == 0 || value > 0.0,
+                Prior::Normal { .. } => entry == 0 || value >= 1e-100,
                 Prior::Absent => value > 0.0,
             }
     }

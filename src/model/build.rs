@@ -1,15 +1,15 @@
 //! From a description and data to a model, with every default filled in.
 
 use super::families::{Binomial, Categorical, Gamma, NegativeBinomial, Normal, Poisson};
-use super::{Block, Family, FamilyName, Model, Prior, Spec, Start, alphabet};
+use super::{Block, Family, FamilyName, Model, Observation, Prior, Spec, Start, alphabet};
 use crate::error::{Error, Result, ensure};
 use crate::{Data, numeric};
 use std::sync::Arc;
 
 /// The most hidden states.
-pub const MAX_STATES: usize = 256;
+const MAX_STATES: usize = 256;
 /// The most emission probabilities: states × symbols^(memory + 1).
-pub const MAX_PARAMETERS: usize = 1_000_000;
+const MAX_PARAMETERS: usize = 1_000_000;
 
 impl Model {
     /// Builds the model that a description asks for, taking its defaults from the data.
@@ -59,15 +59,39 @@ impl Model {
     pub fn with_family(spec: &Spec, family: impl Family + 'static) -> Result<Self> {
         let unused = spec.family.is_none() && spec.symbols.is_none() && spec.memory.is_none();
         ensure!(unused, "a family of your own takes no family name, symbols or memory");
+        let values = vec![0.5; family.blocks().iter().map(|block| block.values.len()).sum()];
+        let has_cdf =
+            || family.cdf(&values, Observation { value: 1.0, size: 1.0, context: 0 }).is_some();
+        ensure!(family.is_discrete() || has_cdf(), "a family that is not discrete must have a cdf");
         Self::assemble(spec.clone(), Arc::new(family))
+    }
+
+    /// The description, less a default prior that was scaled to the data.
+    pub(crate) fn unscaled_spec(&self) -> Spec {
+        let spec = self.spec.clone();
+        if self.scaled_prior { Spec { prior_rate: None, prior_normal: None, ..spec } } else { spec }
+    }
+
+    /// The model with one state, and with the emission prior that all states share if they do.
+    pub(crate) fn with_one_state(&self, data: &Data) -> Result<Self> {
+        let mut model = self.varied(data, |spec| {
+            let (prior, fixed, initial) = Default::default();
+            *spec =
+                Spec { states: Some(1), order: None, prior, fixed, initial, ..self.spec.clone() };
+        })?;
+        let (blocks, width) = (self.sides()[1], model.sides()[1].len());
+        if blocks.iter().zip(&blocks[width..]).all(|(own, next)| own.prior == next.prior) {
+            model.blocks[2..]
+                .iter_mut()
+                .zip(blocks)
+                .for_each(|(own, shared)| own.prior = shared.prior.clone());
+        }
+        Ok(model)
     }
 
     /// The model with a changed description, and with a default prior scaled anew to `data`.
     pub(crate) fn varied(&self, data: &Data, change: impl FnOnce(&mut Spec)) -> Result<Self> {
-        let mut spec = self.spec.clone();
-        if self.scaled_prior {
-            (spec.prior_rate, spec.prior_normal) = (None, None);
-        }
+        let mut spec = self.unscaled_spec();
         change(&mut spec);
         match spec.family {
             Some(_) => Self::new(&spec, data),
@@ -214,11 +238,17 @@ fn rate_prior(data: &Data) -> [f64; 2] {
     [1.0, rounded(exposures.sum::<f64>() / data.observed().sum::<f64>().max(1.0))]
 }
 
-/// Variances around a quarter of the data's, and means that spread about twice as wide as the data.
+/// Standard deviations about as wide as the densest cluster of the data, which states that lie far
+/// apart do not inflate, and means that spread about twice as wide as all the data.
 fn normal_prior(data: &Data) -> [f64; 4] {
-    let values: Vec<f64> = data.observed().filter(|value| value.abs() <= 1e30).collect();
-    let (mean, variance) = (numeric::mean(&values), numeric::variance(&values));
-    let places = (1.0 - rounded(variance).sqrt().log10()).ceil().max(0.0) as usize;
+    let values =
+        numeric::sorted(&data.observed().filter(|value| value.abs() <= 1e30).collect::<Vec<_>>());
+    let (mean, variance) = (numeric::mean(&values), rounded(numeric::variance(&values)));
+    let eighths =
+        values.windows((values.len() / 8).max(2) + 1).map(|own| own[own.len() - 1] - own[0]);
+    let width = eighths.filter(|&width| width > 0.0).fold(f64::INFINITY, f64::min);
+    let scale = rounded((4.0 * width * width).clamp(1e-8 * variance, variance / 4.0));
+    let places = (1.0 - variance.sqrt().log10()).ceil().max(0.0) as usize;
     let mean = alphabet::number(&format!("{mean:.places$}")).unwrap_or(0.0);
-    [mean, 0.05, 2.0, rounded(variance / 4.0)]
+    [mean, rounded(scale / (4.0 * variance)), 2.0, scale]
 }

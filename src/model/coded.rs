@@ -1,6 +1,6 @@
 //! Data as a model sees it: each step is the number of a kind of step.
 
-use super::{Model, Observation, alphabet};
+use super::{Model, Observation, Sizes, alphabet};
 use crate::{Data, Result};
 use hashbrown::HashMap;
 use std::borrow::Cow;
@@ -73,32 +73,21 @@ impl Coded {
 
     pub fn allowing_empty(model: &Model, data: &Data) -> Result<Self> {
         data.validate()?;
+        model
+            .check_sizes(
+                data.has_sizes() || data.steps() == 0 && model.family().sizes() == Sizes::Required,
+            )
+            .map_err(|error| data.error(error))?;
         let coded = Self { steps: Vec::with_capacity(data.steps()), ..Self::default() };
         let mut coder = Coder { model, data, coded, kinds: HashMap::with_capacity(7) };
+        let absent = if data.has_sizes() { f64::NAN } else { 1.0 };
         // Small whole numbers, the usual case, find their kind here and skip the hash tables.
         let mut small = [(f64::NAN, 0); 128];
         let slot = |value: f64| (value + 4_503_599_627_370_496.0).to_bits() as usize % 128;
         for (index, sequence) in data.sequences.iter().enumerate() {
-            match (model.family().has_size(), sequence.sizes.is_empty()) {
-                (false, false) => {
-                    return Err(data.error(format!(
-                        "the {} family takes no trials or exposure",
-                        model.family().name()
-                    )));
-                }
-                (true, true)
-                    if model.family().name() == "binomial" && !sequence.values.is_empty() =>
-                {
-                    return Err(
-                        data.error("the binomial family needs the number of trials: see --trials")
-                    );
-                }
-                _ => {}
-            }
             let (first, skipped) = (coder.coded.steps.len(), conditioned(model, &sequence.values));
             let at = |step, problem| data.error_at(index, step, problem);
-            let plain =
-                model.memory() == 0 && sequence.sizes.is_empty() && sequence.known.is_empty();
+            let plain = model.memory() == 0 && absent == 1.0 && sequence.known.is_empty();
             let (mut window, mut step, mut missing) = (Window::default(), 0, 0);
             coder.coded.steps.resize(first + sequence.values.len() - skipped, 0);
             loop {
@@ -117,7 +106,7 @@ impl Coded {
                 window = window.shifted(value, model);
                 let known = sequence.known.get(step).copied().flatten();
                 if step >= skipped {
-                    let size = sequence.sizes.get(step).copied().unwrap_or(1.0);
+                    let size = sequence.sizes.get(step).copied().unwrap_or(absent);
                     let kind = coder
                         .kind(window, value, size, known)
                         .map_err(|problem| at(step, problem))?;
@@ -169,6 +158,15 @@ impl Coded {
     /// Whether some step must be summed over missing symbols.
     pub fn branches(&self) -> bool {
         self.kinds.iter().any(|kind| kind.options.len() > 1)
+    }
+
+    /// The most bytes that one forward and backward pass takes.
+    pub fn pass_memory(&self, model: &Model) -> f64 {
+        let (size, longest) = (
+            model.states() * self.windows,
+            self.sequences.iter().map(Range::len).max().unwrap_or(0),
+        );
+        16.0 * size as f64 * (longest + 2 * self.kinds.len() + 3 * size) as f64
     }
 
     /// The steps of each sequence.

@@ -1,11 +1,11 @@
 //! What an emission family must say about itself.
 
 use super::Block;
-use crate::numeric::Random;
+use crate::numeric::{Random, ln_fraction};
 use num_rational::BigRational;
 
 /// The largest count, or number of trials, accepted at one step.
-pub const MAX_COUNT: f64 = 1e9;
+const MAX_COUNT: f64 = 1e9;
 
 /// One observation, with what it is conditioned on.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,11 +18,22 @@ pub struct Observation {
     pub context: usize,
 }
 
+/// What a family makes of trials or exposures.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sizes {
+    /// It takes none.
+    Unused,
+    /// They are 1 unless the data have them.
+    Optional,
+    /// The data must have them.
+    Required,
+}
+
 /// How a hidden state produces observations. A family knows nothing of transitions.
 ///
 /// `parameters` are always one state's values, numbered through [`blocks`](Self::blocks).
-/// A conjugate family on whole numbers needs only the first five methods, and the two for the
-/// constant if it has one: see `examples/geometric.rs`.
+/// A conjugate family on whole numbers needs only the first five methods, and its constant if it
+/// has one: see `examples/geometric.rs`.
 pub trait Family: std::fmt::Debug + Send + Sync {
     /// The name shown in results.
     fn name(&self) -> &str;
@@ -39,14 +50,14 @@ pub trait Family: std::fmt::Debug + Send + Sync {
     /// The mean and variance of a value, with the size and context of `at`.
     fn moments(&self, parameters: &[f64], at: Observation) -> (f64, f64);
 
-    /// The factor of an observation's probability that holds no parameter.
-    fn constant(&self, _observation: Observation) -> BigRational {
-        BigRational::from_integer(1.into())
+    /// The factor of an observation's probability that holds no parameter, unless it is 1.
+    fn constant(&self, _observation: Observation) -> Option<BigRational> {
+        None
     }
 
-    /// The logarithm of [`constant`](Self::constant).
-    fn ln_constant(&self, _observation: Observation) -> f64 {
-        0.0
+    /// The logarithm of [`constant`](Self::constant), for which there may be a quicker way.
+    fn ln_constant(&self, observation: Observation) -> f64 {
+        self.constant(observation).map_or(0.0, |constant| ln_fraction(&constant))
     }
 
     /// Says why an observation is impossible under any parameters.
@@ -54,13 +65,18 @@ pub trait Family: std::fmt::Debug + Send + Sync {
         check_count(observation.value)
     }
 
-    /// Whether values are whole numbers from 0.
+    /// Whether values are whole numbers from 0. If not, the family must have a [`cdf`](Self::cdf).
     fn is_discrete(&self) -> bool {
         true
     }
 
     /// Whether the family reads [`Observation::size`].
-    fn has_size(&self) -> bool {
+    fn sizes(&self) -> Sizes {
+        Sizes::Unused
+    }
+
+    /// Whether the mean is the size times the first parameter, which makes its forecast exact.
+    fn has_linear_mean(&self) -> bool {
         false
     }
 

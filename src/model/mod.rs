@@ -17,18 +17,18 @@ mod spec;
 
 pub use block::Block;
 pub(crate) use block::Prior;
-pub use build::{MAX_PARAMETERS, MAX_STATES};
 pub(crate) use coded::{Coded, Tally};
 #[cfg(feature = "report")]
 pub(crate) use describe::counted;
 pub(crate) use emissions::Emissions;
-pub use family::{Family, MAX_COUNT, Observation};
+pub use family::{Family, Observation, Sizes};
 pub use order::Order;
 pub(crate) use order::Restriction;
 pub use settings::Setting;
 pub use simulate::Simulation;
 pub use spec::{FamilyName, Spec, Start};
 
+use crate::error::{Result, ensure};
 use crate::numeric::Random;
 use std::ops::Range;
 use std::sync::Arc;
@@ -137,6 +137,22 @@ impl Model {
 
     pub(crate) fn initial(&self) -> &[Option<f64>] {
         &self.initial
+    }
+
+    /// Whether the Bayesian methods apply.
+    pub(crate) fn has_posterior(&self) -> bool {
+        self.has_prior() && self.start() != Start::Stationary
+    }
+
+    /// Checks that trials or exposures are given if the family needs them, and not if it takes none.
+    pub(crate) fn check_sizes(&self, given: bool) -> Result<()> {
+        let (name, sizes) = (self.family.name(), self.family.sizes());
+        ensure!(!given || sizes != Sizes::Unused, "the {name} family takes no trials or exposure");
+        ensure!(
+            given || sizes != Sizes::Required,
+            "the {name} family needs the number of trials at each step"
+        );
+        Ok(())
     }
 
     pub(crate) fn has_prior(&self) -> bool {

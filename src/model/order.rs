@@ -4,6 +4,9 @@ use super::{Block, Coded, Model, Prior, alphabet};
 use crate::error::{Error, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+/// An open order is chosen among so many of the commonest emissions.
+const MOST_CANDIDATES: usize = 32;
+
 /// The restriction that labels the states.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -162,8 +165,10 @@ impl Model {
         let ascending: Vec<usize> =
             (0..self.states).map(|state| self.emission(state).start + entry).collect();
         let (block, at) = self.block_of(ascending[0]);
-        let symbols =
-            block.names[at].as_deref().and_then(|name| name.split_once(',')?.1.strip_suffix(']'));
+        let symbols = block.names[at]
+            .as_deref()
+            .filter(|_| !self.symbols().is_empty())
+            .and_then(|name| name.split_once(',')?.1.strip_suffix(']'));
         Restriction {
             order: symbols.map_or(Order::Emission, |symbols| Order::EmissionOf(symbols.into())),
             ascending,
@@ -232,13 +237,16 @@ impl Model {
                 exchangeable,
                 "the states differ in advance, so the order changes the prior: name its symbol, as in --order emission:SYMBOL"
             );
-            let seen = coded
-                .observations
-                .iter()
-                .map(|at| (at.context * symbols + at.value as usize) | usize::from(symbols == 2));
-            entries = seen.collect();
+            let mut times = std::collections::BTreeMap::<usize, usize>::new();
+            for (at, count) in coded.sure_observations() {
+                *times
+                    .entry((at.context * symbols + at.value as usize) | usize::from(symbols == 2))
+                    .or_default() += count;
+            }
+            entries = times.keys().copied().collect();
+            entries.sort_by_key(|entry| std::cmp::Reverse(times[entry]));
+            entries.truncate(MOST_CANDIDATES);
             entries.sort_unstable();
-            entries.dedup();
         }
         if exchangeable {
             let first = self.emission(0).start;

@@ -2,6 +2,7 @@
 
 use num_bigint::BigInt;
 use num_rational::BigRational;
+use num_traits::ToPrimitive;
 
 pub use backend::{Int, gcd, int_of_limbs};
 
@@ -66,6 +67,16 @@ pub fn ratio_of(fraction: &BigRational) -> (Int, Int) {
         int
     };
     (convert(fraction.numer()), convert(fraction.denom()))
+}
+
+/// The logarithm of a positive fraction of any size.
+pub fn ln_fraction(fraction: &BigRational) -> f64 {
+    let ln = |int: &BigInt| {
+        let dropped = int.bits().saturating_sub(64);
+        (int >> dropped).to_f64().map_or(f64::NAN, f64::ln)
+            + dropped as f64 * std::f64::consts::LN_2
+    };
+    ln(fraction.numer()) - ln(fraction.denom())
 }
 
 /// The shortest decimal that rounds to a finite `value`, so that 0.05 is exactly 1/20.

@@ -8,7 +8,7 @@ mod special;
 mod summary;
 mod wide;
 
-pub use fraction::{Int, decimal, fraction_of, gcd, int_of_limbs, ratio_of};
+pub use fraction::{Int, decimal, fraction_of, gcd, int_of_limbs, ln_fraction, ratio_of};
 pub use law::{Law, Point};
 pub use random::{Random, pick, stream};
 pub use root::{least_whole, solve};

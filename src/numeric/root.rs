@@ -8,7 +8,7 @@ use std::ops::Range;
 /// slope of NaN gives plain bisection. The root is good to 1e-13.
 pub fn solve(bracket: Range<f64>, guess: f64, mut f: impl FnMut(f64) -> (f64, f64)) -> f64 {
     let (mut low, mut high) = (bracket.start, bracket.end);
-    let (mut x, mut last) = (guess.clamp(low, high), f64::INFINITY);
+    let (mut x, mut last) = (guess.max(low).min(high), f64::INFINITY);
     loop {
         let (value, slope) = f(x);
         if value == 0.0 {
@@ -52,7 +52,7 @@ pub fn least_whole(guess: f64, mut reached: impl FnMut(f64) -> bool) -> f64 {
             (low, stride) = (high, 2.0 * stride);
         }
     }
-    while high - low > 1.0 {
+    while high - low > (high * f64::EPSILON).max(1.0) {
         let middle = (0.5 * (low + high)).floor();
         *(if reached(middle) { &mut high } else { &mut low }) = middle;
     }

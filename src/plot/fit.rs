@@ -27,12 +27,15 @@ pub fn fit(fit: &Fit) -> Result<String> {
     note_method(&mut figure, summary.method, summary.status);
     figure.keep_first(MOST_PANELS, &mut shown, "parameters");
     let (posteriors, priors) = (fit.distributions()?, fit.prior_distributions()?);
-    let from_draws = |index: usize| posteriors[index].cdf(0.0).mc_error.is_some();
-    figure.note(match shown.iter().filter(|own| from_draws(own.index)).count() {
-        0 => "The prior densities come from draws.",
-        all if all == shown.len() => "The posterior and prior densities come from draws.",
-        _ => "The prior densities and some posterior densities come from draws.",
-    });
+    for (kind, all) in [("posterior", &posteriors), ("prior", &priors)] {
+        match shown.iter().filter(|own| all[own.index].cdf(0.0).mc_error.is_some()).count() {
+            0 => {}
+            count if count == shown.len() => {
+                figure.note(&format!("The {kind} densities come from draws."))
+            }
+            _ => figure.note(&format!("Some {kind} densities come from draws.")),
+        }
+    }
     let panels = shown.iter().map(|own| {
         let (row, posterior) = (&summary.parameters[own.index], &posteriors[own.index]);
         let x = axis(row, posterior, own.is_probability);

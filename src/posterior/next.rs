@@ -57,7 +57,6 @@ impl Exact {
             let rest: Vec<Wide> =
                 margins.emission.iter().map(|&rest| rest / ordered.total).collect();
             if model.symbols().is_empty() {
-                // The mean of a Poisson or binomial count is linear in its first parameter.
                 let first =
                     self.side(model, 1).means(&ordered.integrated[1], model.emission(to).start);
                 let each = rest.iter().zip(&ordered.integrated[1].weights).zip(first);
@@ -124,7 +123,7 @@ impl Exact {
         }
         let values = MOST_TERMS
             / arrivals.iter().map(|arrival| arrival.rest.len() + 1000).sum::<usize>() as f64;
-        if model.spec().family.is_none() || 2.0 * mean > values {
+        if !model.family().has_linear_mean() || 2.0 * mean > values {
             return Ok(None);
         }
         let (mut quantiles, mut below, mut value) = ([0.0; 3], 0.0, 0.0);

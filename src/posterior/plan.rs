@@ -1,7 +1,7 @@
 //! Deciding, before any counting, whether and how a posterior can be exact.
 
 use crate::count::{Cost, Precision, Table, Walk};
-use crate::integral::{check_order, fraction_bits, order_cost};
+use crate::integral::{check_order, fraction_bits};
 use crate::model::{Coded, Model, Restriction};
 use crate::{Budget, Data, Result};
 
@@ -51,4 +51,30 @@ impl Plan {
             + cost.sides[1] * numbers * (100.0 + bits / 8.0);
         Ok(cost)
     }
+}
+
+/// The cost of a table with the integrals under each of some orders.
+fn order_cost(mut cost: Cost, model: &Model, walk: &Walk, restrictions: &[Restriction]) -> Cost {
+    let Some(&first) = restrictions[0].ascending.first() else { return cost };
+    let (k, n, on_chain) =
+        (model.states() as f64, walk.steps.len() as f64, first < model.transitions().end);
+    let (statistics, total) =
+        (cost.sides[usize::from(!on_chain)], walk.totals().iter().sum::<u64>() as f64);
+    let (mut memory, mut seconds) =
+        (56.0 * statistics, statistics * (1e-7 + 3e-9 * (total / n - 20.0).max(0.0).sqrt()));
+    if k > 2.0 {
+        let counts = if on_chain { n } else { total.max(n) };
+        let laws = ((counts + 1.0).powi(2) / 2.0).min(k * statistics).min(k * n.exp2());
+        let cases = statistics.min(laws.powf(k - 1.0) * if on_chain { n } else { 1.0 });
+        let panels = 40.0 + 4.0 * (counts / n).sqrt().min(50.0);
+        memory = 4.0 * statistics + cases * (120.0 + 32.0 * k) + laws * panels * 768.0;
+        seconds = 1e-7 * statistics
+            + cases * (1.0 + 2.0 * k) * panels * (8e-9 + 8e-8 * (k - 3.0))
+            + laws * panels * 2e-6;
+    }
+    let more = restrictions.len() as f64 - 1.0;
+    cost.memory += memory + more.min(1.0) * (memory + 48.0 * (cost.sides[0] + cost.sides[1]));
+    cost.seconds +=
+        seconds + more * (seconds + 2e-9 * cost.cells + 2e-7 * (cost.sides[0] + cost.sides[1]));
+    cost
 }

@@ -43,6 +43,7 @@ impl Sampled {
         coded: &Coded,
         data: &Data,
         seed: u64,
+        workers: usize,
         budget: &Budget,
     ) -> Result<Self> {
         let (runs, exchangeable, asked) =
@@ -69,15 +70,17 @@ impl Sampled {
             (PILOT.min((left / 3.0) as usize).max(64) / 64 * 64, false, 1);
         let diagnostics = loop {
             left -= sweeps as f64 * if target.proposals.is_empty() { 1.0 } else { 2.0 };
-            chains.par_iter_mut().enumerate().try_for_each(|(index, chain)| {
-                chain.run(
-                    &target,
-                    index,
-                    sweeps / thinning,
-                    thinning,
-                    &if index == 0 { budget.monitor.clone() } else { budget.monitor.muted() },
-                )
-            })?;
+            chains.par_iter_mut().with_min_len(CHAINS.div_ceil(workers)).enumerate().try_for_each(
+                |(index, chain)| {
+                    chain.run(
+                        &target,
+                        index,
+                        sweeps / thinning,
+                        thinning,
+                        &if index == 0 { budget.monitor.clone() } else { budget.monitor.muted() },
+                    )
+                },
+            )?;
             if orders.len() > 1 {
                 target.restriction = tightest(model, &orders, &chains).clone();
                 chains.iter_mut().for_each(|chain| chain.sort(&target));

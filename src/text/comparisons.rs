@@ -140,6 +140,7 @@ impl Display for Study {
                 self.order
             ),
         )?;
+        say(f, &format!("Priors: {}", self.priors))?;
         for cell in &self.lengths {
             let how = if cell.sampled == 0 {
                 "all exact".into()

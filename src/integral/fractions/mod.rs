@@ -115,7 +115,8 @@ pub fn fractions(
     means.extend(sides[1].exact_means(&weights[1], by_emission, monitor)?.1);
     let mut evidence = times(&times(&total, &weights[0].scale), &emission_scale);
     for (observation, repeats) in coded.sure_observations() {
-        let (top, bottom) = ratio_of(&model.family().constant(observation));
+        let (top, bottom) =
+            ratio_of(&model.family().constant(observation).unwrap_or_else(One::one));
         evidence = times(&evidence, &(pow(top, repeats), pow(bottom, repeats)));
     }
     let zero = Statistics::single(vec![0; model.coordinate_count()]);

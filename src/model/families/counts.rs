@@ -1,7 +1,7 @@
 //! Families for counts.
 
 use crate::model::family::check_count;
-use crate::model::{Block, Family, Observation};
+use crate::model::{Block, Family, Observation, Sizes};
 use crate::numeric::{Law, Point, Random, decimal, digamma, ln_choose, ln_gamma};
 use num_bigint::BigInt;
 use num_rational::BigRational;
@@ -40,8 +40,8 @@ impl Family for Poisson {
         (parameters[0] * at.size, parameters[0] * at.size)
     }
 
-    fn constant(&self, at: Observation) -> BigRational {
-        decimal(at.size).pow(at.value as i32) / (1..=at.value as u64).product::<BigInt>()
+    fn constant(&self, at: Observation) -> Option<BigRational> {
+        Some(decimal(at.size).pow(at.value as i32) / (1..=at.value as u64).product::<BigInt>())
     }
 
     fn ln_constant(&self, at: Observation) -> f64 {
@@ -58,7 +58,11 @@ impl Family for Poisson {
         }
     }
 
-    fn has_size(&self) -> bool {
+    fn sizes(&self) -> Sizes {
+        Sizes::Optional
+    }
+
+    fn has_linear_mean(&self) -> bool {
         true
     }
 
@@ -95,8 +99,11 @@ impl Family for Binomial {
         (at.size * parameters[0], at.size * parameters[0] * parameters[1])
     }
 
-    fn constant(&self, at: Observation) -> BigRational {
-        num_integer::binomial(BigInt::from(at.size as u64), BigInt::from(at.value as u64)).into()
+    fn constant(&self, at: Observation) -> Option<BigRational> {
+        Some(
+            num_integer::binomial(BigInt::from(at.size as u64), BigInt::from(at.value as u64))
+                .into(),
+        )
     }
 
     fn ln_constant(&self, at: Observation) -> f64 {
@@ -112,7 +119,11 @@ impl Family for Binomial {
         }
     }
 
-    fn has_size(&self) -> bool {
+    fn sizes(&self) -> Sizes {
+        Sizes::Required
+    }
+
+    fn has_linear_mean(&self) -> bool {
         true
     }
 
