@@ -53,13 +53,13 @@ fn standard_error(level: f64, sets: u64) -> f64 {
 fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
     let sets = std::env::args().nth(1).map_or(Ok(2000), |sets| sets.parse())?;
     let mode = Options {
-        search: Search { starts: 8, tolerance: 1e-5, ..Search::default() },
+        search: Search { starts: 8, tolerance: 1e-3, ..Search::default() },
         ..Options::using(Method::BaumWelch)
     };
     let methods = [
         ("exact", Options::using(Method::Exact)),
         ("Hessian", mode.clone()),
-        ("bootstrap", Options { bootstrap: 80, ..mode }),
+        ("bootstrap", Options { bootstrap: 60, ..mode }),
     ];
     let [half, most] = LEVELS.map(|level| 100.0 * standard_error(level, sets));
     println!("{sets} data sets of 40 steps. Standard errors: {half:.1} and {most:.1} points.\n");

@@ -5,7 +5,7 @@
 //! Each also gives the Viterbi accuracies of his sections 7.2 and 7.4. `edge` is not his: it has a
 //! truth near 0 and 1, where the mean loses.
 
-use exact_hmm::{Data, Design, Hmm, Method, Model, Options, Search, Spec, Study, Truth};
+use exact_hmm::{Budget, Data, Design, Hmm, Method, Model, Options, Search, Spec, Study, Truth};
 
 const HMM: &str = include_str!("models/hoff_hmm.toml");
 const DOUBLE_CHAIN: &str = include_str!("models/hoff_double_chain.toml");
@@ -33,6 +33,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         size: None,
     };
     let search = Search { starts: 150, tolerance: 1e-6, ..Search::default() };
-    println!("{}", Study::run(&design, &Options { method, search, ..Options::default() })?);
+    let budget = Budget { seconds: 5.0, ..Budget::default() };
+    println!("{}", Study::run(&design, &Options { method, search, budget, ..Options::default() })?);
     Ok(())
 }

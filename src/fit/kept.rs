@@ -129,6 +129,7 @@ impl Fit {
                     options: options.clone(),
                     outcome: Outcome::Mode(mode),
                     summary: Default::default(),
+                    replicates: Default::default(),
                 }
             }
         };

@@ -49,6 +49,8 @@ pub struct Fit {
     pub(crate) options: Options,
     pub(crate) outcome: Outcome,
     summary: OnceLock<Summary>,
+    /// The modes of a bootstrap, which serve every level.
+    replicates: OnceLock<Vec<Vec<f64>>>,
 }
 
 #[derive(Debug)]
@@ -175,6 +177,7 @@ impl Fit {
             options: options.clone(),
             outcome,
             summary: OnceLock::new(),
+            replicates: OnceLock::new(),
         })
     }
 
@@ -199,7 +202,15 @@ impl Fit {
             Options { method: Method::Given, rational: false, ..options.clone() },
         );
         let outcome = Outcome::Mode(Self::mode_at(hmm, &coded, Restriction::NONE));
-        Ok(Self { model, data: data.clone(), coded, options, outcome, summary: OnceLock::new() })
+        Ok(Self {
+            model,
+            data: data.clone(),
+            coded,
+            options,
+            outcome,
+            summary: OnceLock::new(),
+            replicates: OnceLock::new(),
+        })
     }
 
     /// What an exact fit would take, without doing it. Fails where none is possible.

@@ -11,6 +11,7 @@ use crate::sample::Diagnostics;
 use crate::{Error, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::sync::OnceLock;
 
 /// One parameter of a fit. A number that came from draws has its Monte Carlo error beside it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -165,13 +166,19 @@ impl Summary {
     }
 }
 
+/// The value of a cell, worked out if need be. No lock is held meanwhile, since the work may
+/// hand its thread to another job that wants the same cell.
+fn once<T>(cell: &OnceLock<T>, work: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => work().map(|value| cell.get_or_init(|| value)),
+    }
+}
+
 impl Fit {
     /// The estimates with their intervals, and the evidence. Worked out once, when first asked for.
     pub fn summary(&self) -> Result<&Summary> {
-        if self.summary.get().is_none() {
-            self.summary.set(self.summarise()?).ok();
-        }
-        Ok(self.summary.get().expect("it was just set"))
+        once(&self.summary, || self.summarise())
     }
 
     /// The estimates with their standard deviations, which cost nothing more than a posterior.
@@ -338,15 +345,17 @@ impl Fit {
             (Some(mode.best.status), Some(mode.best.iterations), mode.optima.clone());
         let errors = self.errors(mode);
         summary.notes.extend(self.mode_notes(mode, &errors));
-        let replicates = bootstrap(
-            &hmm,
-            &self.data,
-            &mode.restriction,
-            options.search,
-            options.bootstrap,
-            options.seed,
-            &options.budget,
-        )?;
+        let replicates = once(&self.replicates, || {
+            bootstrap(
+                &hmm,
+                &self.data,
+                &mode.restriction,
+                options.search,
+                options.bootstrap,
+                options.seed,
+                &options.budget,
+            )
+        })?;
         for ((at, _), row) in
             model.named().zip(&mut summary.parameters).filter(|(_, row)| !row.fixed)
         {
