@@ -90,6 +90,7 @@ impl Budget {
 
 fn size(bytes: f64) -> String {
     match bytes / 1048576.0 {
+        mebibytes @ ..10.0 => format!("{mebibytes:.3} MiB"),
         mebibytes @ ..1000.0 => format!("{mebibytes:.1} MiB"),
         mebibytes @ ..1e7 => format!("{:.1} GiB", mebibytes / 1024.0),
         _ => format!("{bytes:.0e} bytes"),

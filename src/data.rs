@@ -190,6 +190,13 @@ impl Data {
             Some(self.source.clone()).filter(|source| !source.is_empty()),
             (self.sequences.len() > 1).then(|| format!("sequence {}", self.id(sequence))),
             Some(match at.rows.get(step) {
+                Some(&row)
+                    if row > 0
+                        && at.rows.iter().filter(|&&own| own == row).count() > 1
+                        && at.times.is_empty() =>
+                {
+                    format!("row {row}, step {step}")
+                }
                 Some(&row) if row > 0 => format!("row {row}"),
                 _ => format!("step {step}"),
             }),

@@ -264,9 +264,13 @@ fn distributions_without_a_closed_form_have_the_exact_means() {
 
 #[test]
 fn the_sampler_matches_the_exact_fit_on_real_data() {
-    for (description, data) in
-        [("", example("geyser")), ("prior-rate = [1, 0.05]", example("earthquakes"))]
-    {
+    for (description, data) in [
+        ("", example("geyser")),
+        ("prior-rate = [1, 0.05]", example("earthquakes")),
+        // So vague a prior gives a second peak, where one rate is nearly zero.
+        ("prior-rate = [1e-6, 1e-6]", example("coal")),
+        ("prior-rate = [1e-8, 1e-8]", example("coal")),
+    ] {
         let (exact, sampled) =
             (fit(description, &data, Method::Exact), fit(description, &data, Method::Sample));
         let summary = sampled.summary().unwrap();

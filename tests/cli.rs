@@ -314,6 +314,31 @@ fn simulated_data_can_be_fitted() {
 }
 
 #[test]
+fn known_states_narrow_the_default_selection() {
+    let selection = json("select - --column y --known k", "y,k\n1,1\n0,0\n1,\n0,0\n");
+    assert_eq!(selection["models"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_sampler_that_gave_up_is_marked_in_every_csv() {
+    for command in
+        ["fit", "fit --derived", "fit --covariance", "fit --draws 4", "decode", "forecast"]
+    {
+        let table = printed(
+            &format!("{command} - --method sample --max-seconds 0.0001 --csv"),
+            "0110100111",
+        );
+        assert!(
+            table
+                .lines()
+                .skip(1)
+                .all(|row| row.contains("iteration-limit") || row.contains("emission:1,false")),
+            "{table}"
+        );
+    }
+}
+
+#[test]
 fn a_study_has_its_documented_shape() {
     let study = json("compare --models 6 --length 20", "");
     let distance = |estimator: &str| study["mean_distance"][estimator].as_f64().unwrap();

@@ -1,7 +1,7 @@
 //! Every example in the README and the manual runs, and prints what it shows.
 //!
-//! In a `console` block, a line `...` stands for any lines. Rust examples are doctests, and Python
-//! ones are run by pytest.
+//! In a `console` block, a line `...` stands for any lines, and a final ` ...` for the rest of one.
+//! Rust examples are doctests, and Python ones are run by pytest.
 #![cfg(all(unix, feature = "cli"))]
 
 use std::path::{Path, PathBuf};
@@ -33,7 +33,12 @@ fn matches(shown: &[&str], printed: &[&str]) -> bool {
     match shown {
         [] => printed.is_empty(),
         ["...", rest @ ..] => (0..=printed.len()).any(|skipped| matches(rest, &printed[skipped..])),
-        [line, rest @ ..] => printed.first() == Some(line) && matches(rest, &printed[1..]),
+        [line, rest @ ..] => {
+            let same = |own: &&str| {
+                line.strip_suffix(" ...").map_or(own == line, |start| own.starts_with(start))
+            };
+            printed.first().is_some_and(same) && matches(rest, &printed[1..])
+        }
     }
 }
 

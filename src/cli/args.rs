@@ -115,7 +115,7 @@ pub struct MethodArgs {
     /// The way to estimate (default: auto)
     #[arg(long, ignore_case = true)]
     pub method: Option<Method>,
-    /// Give true fractions too; implies --method exact
+    /// With fit: give true fractions too; implies --method exact
     #[arg(long)]
     pub rational: bool,
     /// The probability within each central interval (default: 0.95)
@@ -131,8 +131,8 @@ pub struct MethodArgs {
     #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_size::parse_size(text))]
     pub max_memory: Option<u64>,
     /// The predicted work above which auto samples; a sampler may take twice it (default: 30)
-    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
-    pub max_seconds: Option<u32>,
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub max_seconds: Option<f64>,
     /// Maximum likelihood: the number of starts (default: 48, or 10 on random models)
     #[arg(long, value_name = "N", alias = "restarts")]
     pub starts: Option<usize>,
@@ -263,6 +263,13 @@ pub struct SimulateArgs {
     pub size: Option<f64>,
     #[command(flatten)]
     pub shared: Shared,
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|seconds| (1e-9..=1e9).contains(seconds))
+        .ok_or("expected a positive number")
 }
 
 #[derive(Clone)]

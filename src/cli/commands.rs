@@ -27,7 +27,7 @@ struct Rows<'a, R> {
     notes: &'a [String],
 }
 
-fn about(fit: &Fit) -> Value {
+pub fn about(fit: &Fit) -> Value {
     json!({"method": fit.method(), "order": fit.order(), "status": fit.status()})
 }
 
@@ -76,7 +76,7 @@ pub fn compare(args: CompareArgs) -> Outcome {
 
 pub fn decode(args: DecodeArgs) -> Outcome {
     let shared = &args.job.shared;
-    args.job.begin(Uses::ALL)?;
+    args.job.begin(Uses::FILES)?;
     let (fit, earlier) = args.job.fit()?;
     if let Some(count) = args.draws {
         let (paths, steps, data, notes) = (
@@ -92,7 +92,7 @@ pub fn decode(args: DecodeArgs) -> Outcome {
         let printed = if shared.output.json {
             print_json(&Rows { about: about(&fit), rows: Lazily(rows), notes: &notes })
         } else {
-            print_csv(rows())
+            print_csv(rows().map(|row| widened(Value::Null, &row, about(&fit))))
         };
         return shared.finish(printed, Some(&fit), || unreachable!("--draws takes no --plot"));
     }
@@ -108,7 +108,7 @@ pub fn decode(args: DecodeArgs) -> Outcome {
     let printed = shared.output.show(
         table,
         &Rows { about: about(&fit), rows: Lazily(rows), notes },
-        rows(),
+        rows().map(|row| widened(Value::Null, &row, about(&fit))),
         notes,
     );
     shared.finish(printed, Some(&fit), || plot::decode(&decoding))
@@ -116,7 +116,7 @@ pub fn decode(args: DecodeArgs) -> Outcome {
 
 pub fn forecast(args: ForecastArgs) -> Outcome {
     let (job, shared) = (&args.job, &args.job.shared);
-    job.begin(Uses::ALL)?;
+    job.begin(Uses::FILES)?;
     if shared.load.is_some() && shared.method.seed.is_some() {
         return fail("a kept fit forecasts with its own seed");
     }

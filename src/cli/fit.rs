@@ -1,10 +1,11 @@
 //! The `fit` command and its views.
 
 use crate::args::{FitArgs, OutputArgs};
+use crate::commands::{about, headed};
 use crate::output::{Csv, Outcome, fail, note, print_json, widened};
 use crate::session::Uses;
 use exact_hmm::text::{Table, number};
-use exact_hmm::{Fit, Measured, Status, Summary, plot};
+use exact_hmm::{Fit, Measured, Method, Status, Summary, plot};
 use serde_json::{Value, json};
 
 /// The draws behind the quantiles of derived quantities.
@@ -12,7 +13,7 @@ const DERIVED_DRAWS: usize = 40_000;
 
 pub fn run(args: FitArgs) -> Outcome {
     let (job, output) = (&args.job, &args.job.shared.output);
-    job.begin(Uses::ALL)?;
+    job.begin(Uses { rational: true, ..Uses::FILES })?;
     if job.file.is_some() && job.shared.load.is_some() {
         return fail(
             "fit takes a file or --load, not both. To use a kept fit on new data, see score, decode, forecast and stream",
@@ -80,29 +81,31 @@ fn each(args: &FitArgs) -> Outcome {
     }
     let text = || {
         let mut table =
-            Table::new(2, ["sequence", "parameter", "estimate", "sd", "lower", "upper", "method"]);
-        for (id, summary, row) in fits
-            .iter()
-            .flat_map(|(id, summary)| summary.parameters.iter().map(move |row| (id, summary, row)))
-        {
-            let numbers = [Some(row.estimate), row.sd, row.lower, row.upper]
-                .map(|value| value.map_or("-".into(), number));
-            let method = summary.method.to_string()
-                + if summary.status == Some(Status::IterationLimit) {
-                    ", NOT CONVERGED"
-                } else {
-                    ""
-                };
-            table.push([id.clone(), row.name.clone()].into_iter().chain(numbers).chain([method]));
+            Table::new(2, ["sequence", "parameter", "estimate", "sd", "lower", "upper"]);
+        let mut about = Table::new(4, ["sequence", "method", "order", "hidden states"]);
+        for (id, summary) in &fits {
+            let (stopped, support) =
+                (summary.status == Some(Status::IterationLimit), summary.supports_states());
+            let method = summary.method.to_string() + if stopped { ", NOT CONVERGED" } else { "" };
+            let support = support
+                .map_or("-", |supported| if supported { "supported" } else { "not supported" });
+            about.push([id.clone(), method, summary.order.to_string(), support.into()]);
+            for row in &summary.parameters {
+                let numbers = [Some(row.estimate), row.sd, row.lower, row.upper]
+                    .map(|value| value.map_or("-".into(), number));
+                table.push([id.clone(), row.name.clone()].into_iter().chain(numbers));
+            }
         }
-        let unsupported =
-            fits.iter().filter(|(_, summary)| summary.supports_states() == Some(false)).count();
-        let about = format!(
-            "Priors: {}. The data do not support hidden states in {unsupported} of {} sequences. --json has each one's order, evidence and notes.",
-            model.describe_priors(),
-            fits.len()
+        let priors = fits
+            .first()
+            .and_then(|(_, summary)| summary.priors.as_ref())
+            .map(|priors| format!(" Priors: {priors}"));
+        let heading = format!(
+            "Each sequence by itself, with intervals at level {}.{}",
+            args.job.shared.options().level,
+            priors.unwrap_or_default()
         );
-        format!("{table}\n{}\n", exact_hmm::text::paragraph(&about))
+        format!("{}\n\n{about}\n{table}", exact_hmm::text::paragraph(&heading))
     };
     let json: Vec<Value> = fits
         .iter()
@@ -132,9 +135,17 @@ fn draws(fit: &Fit, count: usize, seed: u64, output: &OutputArgs) -> Outcome {
         );
     }
     notes.iter().for_each(|text| note(text));
-    let mut csv = Csv::new(names)?;
+    // Independent draws have no status to report.
+    let status = (fit.method() == Method::Sample)
+        .then(|| about(fit)["status"].as_str().unwrap_or_default().to_owned());
+    let mut csv = Csv::new(names.into_iter().chain(status.as_ref().map(|_| "status")))?;
     for (draw, row) in rows().enumerate() {
-        csv.write([draw.to_string()].into_iter().chain(row.map(|value| format!("{value:?}"))))?;
+        csv.write(
+            [draw.to_string()]
+                .into_iter()
+                .chain(row.map(|value| format!("{value:?}")))
+                .chain(status.clone()),
+        )?;
     }
     csv.flush()
 }
@@ -153,9 +164,12 @@ fn show_measured(
             .zip(names)
             .map(|(label, name)| (label.to_string(), json!(name)))
             .collect();
-        record.extend(
-            columns.iter().zip(numbers).map(|(column, own)| (column.to_string(), json!(own.value))),
-        );
+        record.extend(columns.iter().zip(numbers).map(|(column, own)| {
+            (
+                column.to_string(),
+                if own.value.is_infinite() { json!("inf") } else { json!(own.value) },
+            )
+        }));
         record.extend(columns.iter().zip(numbers).filter_map(|(column, own)| {
             Some((format!("{column}_mc_error"), json!(own.mc_error?)))
         }));
@@ -166,17 +180,19 @@ fn show_measured(
         let mut table = Table::new(labels.len(), labels.iter().chain(columns));
         let cell = |own: &Measured| {
             number(own.value)
-                + &own.mc_error.map_or(String::new(), |error| format!(" ± {error:.0e}"))
+                + &own.mc_error.filter(|&error| error > 0.0).map_or(String::new(), |error| {
+                    format!(" ±{error:.0$}", (1.0 - error.log10().floor()).clamp(0.0, 9.0) as usize)
+                })
         };
         rows.iter().for_each(|(names, numbers)| {
             table.push(names.iter().map(|name| name.to_string()).chain(numbers.iter().map(cell)))
         });
-        crate::commands::headed(fit, table, &notes)
+        headed(fit, table, &notes)
     };
     output.show(
         text,
-        &json!({"method": fit.method(), "order": fit.order(), "rows": records, "notes": notes}),
-        &records,
+        &widened(about(fit), &json!({"rows": records, "notes": notes}), Value::Null),
+        records.iter().map(|record| widened(Value::Null, record, about(fit))),
         &notes,
     )
 }

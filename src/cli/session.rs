@@ -3,34 +3,41 @@
 use crate::args::{Job, Numbers, Shared};
 use crate::output::{Failure, Outcome, fail, note, progress};
 use exact_hmm::{
-    Data, Error, FamilyName, Fit, Model, Options, Search, Spec, read, write_atomically,
+    Data, Error, FamilyName, Fit, Method, Model, Options, Search, Spec, read, write_atomically,
 };
 use std::path::{Path, PathBuf};
 
-/// Which of `--load`, `--save` and `--plot` a command has a use for.
+/// Which of `--load`, `--save`, `--plot` and `--rational` a command has a use for.
 pub struct Uses {
     pub load: bool,
     pub save: bool,
     pub plot: bool,
+    pub rational: bool,
     /// Whether it may save over the fit that it loaded, as a stream does to carry on.
     pub saves_over_load: bool,
 }
 
 impl Uses {
-    pub const ALL: Self = Self { load: true, save: true, plot: true, saves_over_load: false };
-    pub const NONE: Self = Self { load: false, save: false, plot: false, saves_over_load: false };
+    pub const FILES: Self =
+        Self { load: true, save: true, plot: true, rational: false, saves_over_load: false };
+    pub const NONE: Self =
+        Self { load: false, save: false, plot: false, rational: false, saves_over_load: false };
 }
 
 impl Shared {
     /// Checks the files to be written before any long work, and starts the threads.
     pub fn begin(&self, uses: Uses, data: Option<&PathBuf>) -> Outcome {
         let (save, plot) = (&self.output.save, &self.output.plot);
-        for (option, path, used) in [
-            ("--load", &self.load, uses.load),
-            ("--save", save, uses.save),
-            ("--plot", plot, uses.plot),
-        ] {
-            if path.is_some() && !used {
+        let given = [
+            ("--load", self.load.is_some()),
+            ("--save", save.is_some()),
+            ("--plot", plot.is_some()),
+            ("--rational", self.method.rational),
+        ];
+        for ((option, given), used) in
+            given.into_iter().zip([uses.load, uses.save, uses.plot, uses.rational])
+        {
+            if given && !used {
                 return fail(format!("this command has no use for {option}"));
             }
         }
@@ -80,7 +87,7 @@ impl Shared {
     pub fn options_from(&self, search: Search) -> Options {
         let (args, mut options) = (&self.method, Options::default());
         options.budget.memory = args.max_memory.unwrap_or(options.budget.memory);
-        options.budget.seconds = args.max_seconds.map_or(options.budget.seconds, f64::from);
+        options.budget.seconds = args.max_seconds.unwrap_or(options.budget.seconds);
         options.budget.monitor = progress();
         Options {
             method: args.method.unwrap_or_default(),
@@ -152,6 +159,26 @@ impl Shared {
         Ok(Some(fit))
     }
 
+    /// Says which of the options given play no part in the method that ran.
+    fn note_unused(&self, fit: &Fit) {
+        let Spec { prior_stay, prior_switch, prior_emission, prior_rate, prior_normal, .. } =
+            self.spec;
+        let priors = prior_stay.or(prior_switch).or(prior_emission).is_some()
+            || prior_rate.is_some()
+            || prior_normal.is_some();
+        match fit.method() {
+            Method::Exact | Method::Sample if fit.options().search != Search::default() => {
+                note(
+                    "The options of maximum likelihood were not used, since this is a posterior. See --method baum-welch.",
+                );
+            }
+            Method::BaumWelch | Method::Direct if priors => {
+                note("The priors were not used, since this is maximum likelihood.")
+            }
+            _ => {}
+        }
+    }
+
     /// Writes the files asked for, even if printing the results failed.
     pub fn finish(
         &self,
@@ -213,7 +240,9 @@ impl Job {
             }
             None => {
                 let (model, data) = self.model()?;
-                Ok((Fit::new(&model, &data, &self.shared.options())?, 0))
+                let fit = Fit::new(&model, &data, &self.shared.options())?;
+                self.shared.note_unused(&fit);
+                Ok((fit, 0))
             }
         }
     }

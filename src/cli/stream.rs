@@ -5,7 +5,7 @@ use crate::output::{Csv, Outcome, complain, fail, note, print};
 use crate::session::Uses;
 use exact_hmm::read::{Value, read_value};
 use exact_hmm::text::{number, paragraph};
-use exact_hmm::{Data, Error, Model, Sizes, Stream, Update};
+use exact_hmm::{Data, Error, Method, Model, Sizes, Stream, Update};
 use std::io::BufRead;
 
 /// One line as a step, with its trials or exposure where the family takes them.
@@ -130,13 +130,15 @@ fn lines(save: bool) -> Outcome<impl Iterator<Item = std::io::Result<Vec<u8>>>> 
 }
 
 pub fn run(shared: Shared) -> Outcome {
-    shared.begin(Uses { plot: false, saves_over_load: true, ..Uses::ALL }, None)?;
+    shared.begin(Uses { plot: false, saves_over_load: true, ..Uses::FILES }, None)?;
     let mut stream = match shared.loaded()? {
         Some(fit) => Stream::resume(fit),
         None => Stream::new(&shared.spec()?, &shared.options())?,
     };
     let model = stream.model().clone();
-    note(&format!("Priors: {}", model.describe_priors()));
+    if !matches!(shared.method.method, Some(Method::BaumWelch | Method::Direct)) {
+        note(&format!("Priors: {}", model.describe_priors()));
+    }
     let names = numbers(&Update::default(), &model).into_iter().map(|own| own.0);
     let header = ["step", "observed", "order"]
         .map(String::from)

@@ -145,11 +145,7 @@ fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<
         let ((ordinary, ordinary_interval), (forecast, forecast_interval)) =
             (on_normal_scale(t, 0).unzip(), on_normal_scale(t, 1).unzip());
         let mc_error = t.and_then(|t| {
-            ends[4 * t..][..4]
-                .iter()
-                .filter_map(|end| end.mc_error)
-                .filter(|error| !error.is_nan())
-                .reduce(f64::max)
+            ends[4 * t..][..4].iter().filter_map(|end| end.mc_error).reduce(f64::max)
         });
         let observed = model.label(data, data.sequences[sequence].values[step]);
         Residual {

@@ -65,6 +65,7 @@ pub struct Selection {
 impl Selection {
     /// Compares `model` with each of these numbers of states and lengths of memory, all on the same
     /// observations. An empty list means 1 to 3 states, or for symbols a memory of 0 and 1.
+    /// With known states it means as many states as they need at least, and no memory.
     pub fn new(
         model: &Model,
         data: &Data,
@@ -82,9 +83,14 @@ impl Selection {
                 if list.is_empty() { default } else { list }.to_vec(),
             )
         };
+        let known = data.sequences.iter().flat_map(|sequence| &sequence.known).flatten().max();
+        let least = known.map_or(1, |state| state.saturating_add(1).min(1000));
         let (states, memories) = (
-            or(states, &[1, 2, 3]),
-            or(memories, if model.symbols().is_empty() { &[0] } else { &[0, 1] }),
+            or(states, &(least..=least.max(3)).collect::<Vec<_>>()),
+            or(
+                memories,
+                if model.symbols().is_empty() || known.is_some() { &[0] } else { &[0, 1] },
+            ),
         );
         let conditioned_on = memories.iter().copied().chain(spec.condition_on).max().unwrap_or(0);
         let vary = |(&states, &memory): (&usize, &usize)| {

@@ -2,7 +2,7 @@
 
 use super::{Fit, Outcome};
 use crate::Result;
-use crate::inference::{Forecast, Given, forecast, future_sizes};
+use crate::inference::{Forecast, ForecastStep, Given, forecast, future_sizes};
 
 /// The draws that further steps are averaged over.
 const DRAWS: usize = 4000;
@@ -11,7 +11,7 @@ impl Fit {
     /// The next `steps` of the last sequence, with the uncertainty of the parameters included unless
     /// the fit is a mode. `sizes` are the future trials or exposures: one for all, or one each.
     ///
-    /// From an exact fit the first step is exact. The others carry their Monte Carlo errors.
+    /// From an exact fit the first step is exact, but for the quantiles of a very large count. The rest carry their Monte Carlo errors.
     pub fn forecast(&self, steps: usize, sizes: &[f64]) -> Result<Forecast> {
         let (model, level, monitor) =
             (&self.model, self.options.level, &self.options.budget.monitor);
@@ -20,16 +20,15 @@ impl Fit {
         if let Outcome::Mode(mode) = &self.outcome {
             Given::new(model, &self.coded, &mode.best.values).check_possible(&self.data)?;
         }
-        let reaches_end = self.coded.runs().last().is_some_and(|run| !run.is_empty());
-        let first = self
-            .exact()
-            .filter(|_| reaches_end)
-            .map(|exact| exact.next(model, sizes[0], level, monitor))
-            .transpose()?
-            .flatten();
-        let mut all = match (&first, steps) {
-            (Some(_), 1) => vec![Default::default()],
-            _ => forecast(
+        let exact =
+            self.exact().filter(|_| self.coded.runs().last().is_some_and(|run| !run.is_empty()));
+        let first = exact.map(|exact| exact.next(model, sizes[0], level, monitor)).transpose()?;
+        let is_whole = first
+            .as_ref()
+            .is_some_and(|first| first.quantiles.is_some() || !first.probabilities.is_empty());
+        let mut all = match is_whole && steps == 1 {
+            true => vec![Default::default()],
+            false => forecast(
                 model,
                 &self.coded,
                 &self.value_draws(self.passes(DRAWS))?,
@@ -38,7 +37,15 @@ impl Fit {
                 monitor,
             )?,
         };
-        all.iter_mut().zip(first).for_each(|(step, exact)| *step = exact);
+        match (first, &mut all[0]) {
+            (Some(first), step) if is_whole => *step = first,
+            (Some(first), ForecastStep { states, mean, mc_error: Some(errors), .. }) => {
+                errors.states.fill(0.0);
+                (*states, *mean, errors.mean) =
+                    (first.states, first.mean.or(*mean), first.mean.map(|_| 0.0).or(errors.mean));
+            }
+            _ => {}
+        }
         Ok(Forecast::new(&self.data, level, all, self.caveats()))
     }
 }

@@ -38,7 +38,8 @@ impl From<[f64; 3]> for Quantiles {
 /// What is expected at one future step.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct ForecastStep {
-    /// How many steps ahead it is, from 1.
+    /// How many steps ahead it is, from 1. Among the errors it is 0.
+    #[serde(skip_serializing_if = "is_zero")]
     pub horizon: usize,
     /// The probability of each hidden state.
     pub states: Vec<f64>,
@@ -54,6 +55,10 @@ pub struct ForecastStep {
     /// The Monte Carlo errors, in the same shape. `None` if the step is exact.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mc_error: Option<Box<ForecastStep>>,
+}
+
+fn is_zero(horizon: &usize) -> bool {
+    *horizon == 0
 }
 
 fn as_map<S: serde::Serializer>(pairs: &[(String, f64)], out: S) -> Result<S::Ok, S::Error> {
@@ -205,7 +210,7 @@ pub fn forecast(
         };
         let all = average(model, &futures, size, level, batches[0].quantiles);
         let errors = ForecastStep {
-            horizon: step + 1,
+            horizon: 0,
             states: (0..k).map(|state| error(&|batch| batch.states[state])).collect(),
             probabilities: model
                 .symbols()

@@ -82,6 +82,9 @@ impl Hmm {
 
     /// Values drawn from the prior, under the model's order.
     pub fn from_prior(model: &Model, seed: u64) -> Result<Self> {
+        if model.free_parameters() == 0 {
+            return Self::fixed(model);
+        }
         let coded = Coded::default();
         let (restriction, exchangeable) =
             (model.restrictions(&coded)?.swap_remove(0), model.is_exchangeable(&coded));

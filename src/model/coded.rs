@@ -118,7 +118,7 @@ impl Coded {
                 } else if known.is_some() {
                     return Err(at(
                         step,
-                        "a step that is conditioned on has no hidden state to know".into(),
+                        "a state is known here, but the memory conditions on this step, so it has none; leave it empty".into(),
                     ));
                 }
                 step += 1;
@@ -308,7 +308,10 @@ impl Coder<'_> {
         };
         let (first, states) = (self.coded.observations.len(), self.model.states());
         if let Some(state) = known.filter(|&state| state >= states) {
-            return Err(format!("the known state {state} is not one of 0 to {}", states - 1));
+            return Err(format!(
+                "the known state {state} is not one of 0 to {}; states count from 0, and --states sets their number",
+                states - 1
+            ));
         } else if self.model.memory() > 0 {
             self.coded.observations.extend(window.completions(self.model)?);
         } else if !value.is_nan() {

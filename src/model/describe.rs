@@ -1,6 +1,6 @@
 //! A model and its data, in words.
 
-use super::{Model, Prior, Start, alphabet};
+use super::{Block, Model, Prior, alphabet};
 use crate::Data;
 use hashbrown::HashMap;
 
@@ -29,15 +29,37 @@ impl Model {
             (.., Prior::Absent) => "no prior on emissions".into(),
             _ => "emissions as the family sets them".into(),
         };
-        let start =
-            if self.start() == Start::Estimated { "start Dirichlet(1)" } else { "start fixed" };
-        let own = spec.prior.iter().map(|(name, setting)| {
-            format!("; but {name} {}", serde_json::to_string(setting).unwrap_or_default())
-        });
-        format!(
-            "{start}; transitions Dirichlet(stay {stay}, switch {switch}); {emission}{}",
-            own.collect::<String>()
-        )
+        // A default is left out where the model file leaves it nothing to apply to.
+        let applies = |blocks: &[Block]| {
+            let stem = blocks[0].names[0]
+                .as_deref()
+                .and_then(|name| name.split('[').next())
+                .unwrap_or_default();
+            blocks.iter().any(|block| block.degrees_of_freedom() > 0)
+                && (!spec.prior.contains_key(stem) || spec.prior_normal.is_some())
+        };
+        let ([chain, emissions], transitions) =
+            (self.sides(), format!("transitions Dirichlet(stay {stay}, switch {switch})"));
+        let defaults = [
+            (&chain[..1], "start Dirichlet(1)".into()),
+            (&chain[1..], transitions),
+            (emissions, emission),
+        ];
+        let own = spec
+            .prior
+            .iter()
+            .map(|(name, setting)| format!("{name} {}", serde_json::json!(setting)));
+        let parts: Vec<String> = defaults
+            .into_iter()
+            .filter(|(blocks, _)| applies(blocks))
+            .map(|(_, text)| text)
+            .chain(own)
+            .collect();
+        if parts.is_empty() {
+            "none, since every parameter is fixed".into()
+        } else {
+            parts.join("; ")
+        }
     }
 
     /// A value of the data in the spelling of the alphabet, or `None` if it is missing.
@@ -68,6 +90,9 @@ impl Model {
                 .fold((f64::INFINITY, f64::NEG_INFINITY, 0.0), |(least, most, sum), x| {
                     (x.min(least), x.max(most), sum + x)
                 });
+            if least > most {
+                return sizes;
+            }
             return format!("{sizes}; from {least} to {most}, mean {:.4}", sum / observed as f64);
         }
         let (mut by_value, mut counts, lookup) =

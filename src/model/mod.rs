@@ -150,7 +150,7 @@ impl Model {
         ensure!(!given || sizes != Sizes::Unused, "the {name} family takes no trials or exposure");
         ensure!(
             given || sizes != Sizes::Required,
-            "the {name} family needs the number of trials at each step"
+            "the {name} family needs the number of trials: --trials for data, or --size for new steps"
         );
         Ok(())
     }

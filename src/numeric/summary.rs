@@ -20,7 +20,10 @@ impl Measured {
     /// The mean of nearly independent values. A single value counts as exact.
     pub(crate) fn average(values: &[f64]) -> Self {
         let error = || (variance(values) / values.len() as f64).sqrt();
-        Self { value: mean(values), mc_error: (values.len() > 1).then(error) }
+        Self {
+            value: mean(values),
+            mc_error: (values.len() > 1).then(error).filter(|error| !error.is_nan()),
+        }
     }
 
     /// A statistic of a sample, with the error that its spread over batches implies.

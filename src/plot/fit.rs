@@ -31,9 +31,9 @@ pub fn fit(fit: &Fit) -> Result<String> {
         match shown.iter().filter(|own| all[own.index].cdf(0.0).mc_error.is_some()).count() {
             0 => {}
             count if count == shown.len() => {
-                figure.note(&format!("The {kind} densities come from draws."))
+                figure.note(format!("The {kind} densities come from draws."))
             }
-            _ => figure.note(&format!("Some {kind} densities come from draws.")),
+            _ => figure.note(format!("Some {kind} densities come from draws.")),
         }
     }
     let panels = shown.iter().map(|own| {

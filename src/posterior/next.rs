@@ -21,14 +21,15 @@ struct Arrival {
 
 impl Exact {
     /// The distribution of the next state and observation, with so many trials or so much exposure.
-    /// `None` if a count has too many likely values to sum over, or a mean without a closed form.
+    /// A count has no quantiles here if it has too many likely values to sum over, and no mean
+    /// unless that is linear.
     pub fn next(
         &self,
         model: &Model,
         size: f64,
         level: f64,
         monitor: &Monitor,
-    ) -> Result<Option<ForecastStep>> {
+    ) -> Result<ForecastStep> {
         let (k, table, ordered) = (model.states(), &self.table, &self.ordered);
         let at = |value: f64, context: u32| Observation { value, size, context: context as usize };
         let scales = refined(table.walk().scales.clone(), model, &[at(0.0, 0)]);
@@ -117,19 +118,18 @@ impl Exact {
                 .iter()
                 .enumerate()
                 .map(|(value, symbol)| Some((symbol.clone(), probability(value as f64)?)));
-            return Ok(each
-                .collect::<Option<_>>()
-                .map(|probabilities| ForecastStep { probabilities, ..step }));
+            return Ok(ForecastStep { probabilities: each.flatten().collect(), ..step });
         }
         let values = MOST_TERMS
             / arrivals.iter().map(|arrival| arrival.rest.len() + 1000).sum::<usize>() as f64;
-        if !model.family().has_linear_mean() || 2.0 * mean > values {
-            return Ok(None);
+        step.mean = model.family().has_linear_mean().then_some(mean);
+        if step.mean.is_none_or(|mean| 2.0 * mean > values) {
+            return Ok(step);
         }
         let (mut quantiles, mut below, mut value) = ([0.0; 3], 0.0, 0.0);
         while Quantiles::levels(level).iter().any(|p| below < p - 1e-12) {
             monitor.check()?;
-            let Some(own) = probability(value).filter(|_| value < values) else { return Ok(None) };
+            let Some(own) = probability(value).filter(|_| value < values) else { return Ok(step) };
             quantiles
                 .iter_mut()
                 .zip(Quantiles::levels(level))
@@ -137,6 +137,6 @@ impl Exact {
                 .for_each(|(q, _)| *q = value);
             (below, value) = (below + own, value + 1.0);
         }
-        Ok(Some(ForecastStep { mean: Some(mean), quantiles: Some(quantiles.into()), ..step }))
+        Ok(ForecastStep { quantiles: Some(quantiles.into()), ..step })
     }
 }

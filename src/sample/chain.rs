@@ -1,11 +1,13 @@
 //! One Markov chain on the parameters.
 
+use super::blend::Blend;
 use super::proposal::Proposal;
 use crate::inference::{Given, Runs};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::{Random, ln_mean_exp};
 use crate::{Monitor, Result};
 use rand::RngExt;
+use rand::seq::IteratorRandom;
 
 /// The posterior to sample, and the moves that have been tuned to it.
 pub struct Target<'a> {
@@ -16,6 +18,8 @@ pub struct Target<'a> {
     pub restriction: Restriction,
     /// A rough shape of the posterior, from each chain that gave one.
     pub proposals: Vec<Proposal>,
+    /// Covers every peak that has been seen, so that a chain can leap between them.
+    pub peaks: Blend,
 }
 
 impl Target<'_> {
@@ -72,6 +76,28 @@ impl Chain {
         Ok(Self { values, random, draws: Vec::new(), heights: Vec::new() })
     }
 
+    /// Where a short run goes when one state's emissions start from the prior. Under a vague prior,
+    /// a state that emits next to nothing makes a peak that runs from the data's range never find.
+    pub fn scout(
+        target: &Target,
+        state: usize,
+        random: Random,
+        monitor: &Monitor,
+    ) -> Result<Vec<Vec<f64>>> {
+        let (model, mut chain) = (target.model, Self::new(target, random)?);
+        let (mut prior, own) = (chain.values.clone(), model.emission(state));
+        model.draw(|_| 0.0, &mut prior, &mut chain.random);
+        chain.values[own.clone()].copy_from_slice(&prior[own]);
+        if target.exchangeable {
+            model.sort_states(&target.restriction, &mut chain.values);
+        }
+        if target.ln_likelihood(&chain.values) == f64::NEG_INFINITY {
+            return Ok(Vec::new());
+        }
+        chain.run(target, 0, 8, 4, monitor)?;
+        Ok(chain.draws.chunks(model.value_count()).skip(2).map(<[f64]>::to_vec).collect())
+    }
+
     /// Keeps so many more draws, one from every `thinning` sweeps.
     pub fn run(
         &mut self,
@@ -84,6 +110,9 @@ impl Chain {
         for sweep in 0..draws * thinning {
             monitor.report("sampling", sweep as f64 / (draws * thinning) as f64)?;
             self.metropolis(target, index);
+            if sweep % 4 == 0 {
+                self.leap(target);
+            }
             self.gibbs(target);
             if sweep % thinning == 0 {
                 self.draws.extend_from_slice(&self.values);
@@ -124,6 +153,16 @@ impl Chain {
             if !target.restriction.holds(&self.values) {
                 self.values[block.values.clone()].copy_from_slice(&before);
             }
+        }
+    }
+
+    fn leap(&mut self, target: &Target) {
+        let Some(component) = (0..target.peaks.len()).choose(&mut self.random) else { return };
+        let values = target.peaks.draw(target, component, &mut self.random);
+        if self.random.random::<f64>().ln()
+            < target.peaks.ln_ratio(target, &values) - target.peaks.ln_ratio(target, &self.values)
+        {
+            self.values = values;
         }
     }
 

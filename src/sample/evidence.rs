@@ -1,12 +1,12 @@
 //! The evidence from draws, by bridge sampling (Meng and Wong, 1996).
 //!
-//! The other end of the bridge is a mixture of posteriors given sampled paths (Frühwirth-Schnatter,
-//! 2004). Both ends are kept to one labelling and the prior is renormalised to it, so the estimate
-//! does not depend on how often the chains switch labels.
+//! The other end of the bridge is a [`Blend`]. Both ends are kept to one labelling and the prior is
+//! renormalised to it, so the estimate does not depend on how often the chains switch labels.
 
 use super::CHAINS;
+use super::blend::Blend;
 use super::chain::Target;
-use crate::numeric::{Measured, dot, ln_mean_exp, mean, stream};
+use crate::numeric::{Measured, mean, stream};
 use crate::{Monitor, Result};
 use rayon::prelude::*;
 
@@ -20,7 +20,7 @@ pub fn bridge(
     seed: u64,
     monitor: &Monitor,
 ) -> Result<Option<Measured>> {
-    let (model, width) = (target.model, target.model.value_count());
+    let width = target.model.value_count();
     // The first half of each chain builds the mixture, and the second half crosses the bridge.
     let halves: Vec<&[f64]> = draws.chunks(draws.len() / (2 * CHAINS)).collect();
     let spaced = |half: usize, wanted: usize| -> Vec<&[f64]> {
@@ -30,32 +30,17 @@ pub fn bridge(
     let random = |part: u64, index: usize| stream(seed, part << 32 | index as u64);
     let component = |(index, values): (usize, &[f64])| {
         monitor.check()?;
-        let statistic = target.draw_statistic(values, &mut random(1, index));
-        Ok((model.ln_evidence(&statistic), statistic))
+        Ok(target.draw_statistic(values, &mut random(1, index)))
     };
-    let components: Vec<(f64, Vec<f64>)> =
-        spaced(0, COMPONENTS).into_par_iter().enumerate().map(component).collect::<Result<_>>()?;
-    // The log of the posterior over the mixture. The prior cancels.
-    let ln_ratio = |values: &[f64]| {
-        monitor.check()?;
-        let natural = model.natural(values, model.blocks());
-        let each: Vec<f64> = components
-            .iter()
-            .map(|(ln_evidence, statistic)| dot(statistic, &natural) - ln_evidence)
-            .collect();
-        Ok(target.ln_likelihood(values) - ln_mean_exp(&each))
-    };
+    let blend = Blend::new(
+        target,
+        spaced(0, COMPONENTS).into_par_iter().enumerate().map(component).collect::<Result<_>>()?,
+    );
+    let ln_ratio = |values: &[f64]| monitor.check().map(|()| blend.ln_ratio(target, values));
     let near: Vec<f64> = spaced(1, POINTS).into_par_iter().map(ln_ratio).collect::<Result<_>>()?;
-    let proposed = |index: usize| {
-        let mut values = vec![0.0; width];
-        model.draw(
-            |at| components[index % components.len()].1[at],
-            &mut values,
-            &mut random(2, index),
-        );
-        ln_ratio(&values)
-    };
-    let far: Vec<f64> = (0..near.len().next_multiple_of(components.len()))
+    let proposed =
+        |index: usize| ln_ratio(&blend.draw(target, index % blend.len(), &mut random(2, index)));
+    let far: Vec<f64> = (0..near.len().next_multiple_of(blend.len()))
         .into_par_iter()
         .map(proposed)
         .collect::<Result<_>>()?;

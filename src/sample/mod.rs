@@ -1,10 +1,12 @@
 //! A sampler, for posteriors that are too large to count.
 //!
 //! Gibbs sweeps alternate whole paths and conjugate draws. Where the states are hard to tell apart
-//! that mixes slowly, so Metropolis moves on the likelihood with the paths summed out are mixed in.
+//! that mixes slowly, so Metropolis moves on the likelihood with the paths summed out are mixed in,
+//! and so are leaps between peaks.
 //! The chains run in rounds of growing length. Each round tunes the moves of the next and is then
 //! thrown away, so the draws that are kept come from a fixed kernel.
 
+mod blend;
 mod chain;
 mod diagnostics;
 mod evidence;
@@ -16,12 +18,15 @@ use crate::inference::{Given, Runs};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::{Measured, mean, stream, variance};
 use crate::{Budget, Data, Result};
+use blend::Blend;
 use chain::{Chain, Target};
 use proposal::Proposal;
 use rayon::prelude::*;
 
 /// How many chains run, whatever the number of threads.
 pub const CHAINS: usize = 4;
+/// How many short runs look for other peaks.
+const SCOUTS: usize = 8;
 /// The sweeps of each chain in the first round.
 const PILOT: usize = 256;
 /// The most draws kept from one chain, and the most numbers kept in all.
@@ -58,11 +63,26 @@ impl Sampled {
             exchangeable,
             restriction: orders[0].clone(),
             proposals: Vec::new(),
+            peaks: Blend::default(),
         };
         let mut chains: Vec<Chain> = (0..CHAINS)
             .map(|chain| Chain::new(&target, stream(seed, chain as u64)))
             .collect::<Result<_>>()?;
         Given::new(model, coded, &chains[0].values).check_possible(data)?;
+        let scout = |index: usize| {
+            Chain::scout(
+                &target,
+                index % model.states(),
+                stream(seed, 8 << 32 | index as u64),
+                &budget.monitor.muted(),
+            )
+        };
+        let scouted = (0..SCOUTS)
+            .into_par_iter()
+            .with_min_len(SCOUTS.div_ceil(workers))
+            .map(scout)
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         let most_draws =
             (MOST_NUMBERS / CHAINS / model.value_count()).clamp(64, MOST_DRAWS) / 64 * 64;
         let mut left = 2.0 * budget.seconds / (CHAINS as f64 * sweep_seconds(model, coded, &runs));
@@ -104,6 +124,7 @@ impl Sampled {
                 target.proposals =
                     chains.iter().filter_map(|chain| Proposal::new(model, &chain.draws)).collect();
             }
+            target.peaks = peaks(&target, &scouted, &chains, seed);
             rescue_stragglers(model, &mut chains);
             let wanted = (1.25 * needed)
                 .max(1024.0)
@@ -179,6 +200,20 @@ fn tightest<'a>(model: &Model, orders: &'a [Restriction], chains: &[Chain]) -> &
     };
     let spreads: Vec<f64> = orders.par_iter().map(spread).collect();
     &orders[(0..orders.len()).min_by(|&a, &b| spreads[a].total_cmp(&spreads[b])).unwrap_or(0)]
+}
+
+/// A blend of where the scouts went and where the chains have been.
+fn peaks(target: &Target, scouted: &[Vec<f64>], chains: &[Chain], seed: u64) -> Blend {
+    let (width, mut random) = (target.model.value_count(), stream(seed, 9 << 32));
+    let visited = chains
+        .iter()
+        .flat_map(|chain| chain.draws.chunks(width).step_by(chain.draws.len() / width / 16));
+    let statistic = |values: &[f64]| {
+        let mut values = values.to_vec();
+        target.model.sort_states(&target.restriction, &mut values);
+        target.draw_statistic(&values, &mut random)
+    };
+    Blend::new(target, scouted.iter().map(Vec::as_slice).chain(visited).map(statistic).collect())
 }
 
 /// Moves chains that are stuck on a peak of negligible height to where the best chain is.

@@ -15,7 +15,7 @@ use crate::model::{Coded, Model, Prior, Restriction};
 use crate::numeric::{Int, fraction_of, ratio_of};
 use crate::{Error, Monitor, Result};
 use num_rational::BigRational;
-use num_traits::{One, Zero, pow};
+use num_traits::{One, pow};
 use ratio::{over_one, shrink, times};
 
 /// The longest fraction, in bits: about 100,000 digits.
@@ -126,7 +126,7 @@ pub fn fractions(
         }
     }
     crate::error::ensure!(
-        !evidence.0.is_zero(),
+        evidence.0 > Int::default(),
         "the data are impossible under the model and its order"
     );
     Ok(Fractions { evidence: fraction_of(&evidence.0, &evidence.1), means: model.reported(&means) })
