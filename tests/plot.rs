@@ -129,14 +129,17 @@ fn a_density_peaks_at_its_mode_and_the_mean_is_marked() {
     let top = curve.iter().min_by(|a, b| a[1].total_cmp(&b[1])).unwrap();
     assert!((value(top[0]) - 0.75).abs() < 0.01);
     assert!((value(svg.shapes("circle", BLUE)[1][0][0]) - 2.0 / 3.0).abs() < 0.001);
-    assert!(svg.says("95% interval") && !svg.says("posterior and prior densities"));
+    assert!(svg.says("95% interval") && !svg.says("The posterior densities come from draws"));
 }
 
 #[test]
 fn a_fit_says_what_is_sampled_or_left_out() {
     let svg = Svg::new(plot::fit(&fitted("states = 4", &binary(), Method::Sample)));
     assert_eq!(svg.parameters().len(), 18);
-    assert!(svg.says("first 18 of 20 parameters") && svg.says("posterior and prior densities"));
+    assert!(
+        svg.says("first 18 of 20 parameters")
+            && svg.says("The posterior densities come from draws")
+    );
 }
 
 #[test]
