@@ -34,8 +34,10 @@ const PROBLEMS: [Problem; 15] = [
                 .map(|(t, y)| if t % 10 == 9 { f64::NAN } else { y.into() }),
         )
     }),
-    ("three symbols", "", |n| Data::from_values((0..n).map(|t| (t * t / 7 % 3) as u8))),
-    ("four symbols", "", |n| {
+    ("three symbols", "symbols = [0, 1, 2]", |n| {
+        Data::from_values((0..n).map(|t| (t * t / 7 % 3) as u8))
+    }),
+    ("four symbols", "symbols = [0, 1, 2, 3]", |n| {
         simulated("symbols = [0, 1, 2, 3]\n[fixed]\nemission = 0.25", None, n)
     }),
     ("double chain, two symbols", "memory = 1", binary),

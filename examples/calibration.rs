@@ -53,7 +53,7 @@ fn standard_error(level: f64, sets: u64) -> f64 {
 fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
     let sets = std::env::args().nth(1).map_or(Ok(2000), |sets| sets.parse())?;
     let mode = Options {
-        search: Search { starts: 8, tolerance: 1e-3, ..Search::default() },
+        search: Search { starts: 8, tolerance: 1e-4, ..Search::default() },
         ..Options::using(Method::BaumWelch)
     };
     let methods = [

@@ -102,10 +102,10 @@ fn baum_welch_never_lowers_the_likelihood() {
                 );
                 Fit::new(&model, data, &options).unwrap().criteria().unwrap()[0]
             };
-            let heights: Vec<f64> = (0..25).map(after).collect();
+            let heights: Vec<f64> = (0..60).map(after).collect();
             assert!(
                 heights.windows(2).all(|pair| pair[1] >= pair[0] - 1e-10)
-                    && heights[24] > heights[0],
+                    && heights[59] > heights[0],
                 "{heights:?}"
             );
         }

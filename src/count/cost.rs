@@ -12,7 +12,7 @@ const DENSE_MEETING: f64 = 4e-9;
 const SPARSE_UPDATE: f64 = 2e-9;
 const SPARSE_STATISTIC: f64 = 60e-9;
 /// What the integrals keep for each statistic of a side, beside the statistic.
-const BYTES_PER_STATISTIC: f64 = 72.0;
+const BYTES_PER_STATISTIC: f64 = 96.0;
 
 /// How path counts are stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use crate::numeric::{Law, Point, solve};
 /// The lightest components are left out, up to this much probability in all.
 const DROPPED: f64 = 1e-13;
 /// In longer rows, quadrature for every entry would take too long.
-const LONGEST_ROW: usize = 12;
+pub const LONGEST_ROW: usize = 12;
 
 /// The distribution of `scale × X`, or of `scale × (1 - X)`.
 #[derive(Debug, Clone)]
@@ -33,12 +33,13 @@ impl Side<'_> {
     /// The distribution of a free parameter, where the statistics have these posterior shares.
     ///
     /// `order_chance` is `None` if the states are exchangeable. The result is `None` if it needs
-    /// quadrature that would take too long, or lose its digits to an unlikely order.
+    /// quadrature that is not allowed, would take too long, or would lose its digits to an unlikely order.
     pub fn marginal(
         &self,
         shares: &[f64],
         parameter: usize,
         order_chance: Option<f64>,
+        tabulates: bool,
     ) -> Option<Marginal> {
         let (term, variables, least) =
             (self.term(parameter), self.variables(), DROPPED / shares.len() as f64);
@@ -51,7 +52,8 @@ impl Side<'_> {
                     variables.iter().map(Variable::shape).collect::<Option<_>>()?;
                 Form::Closed(Mixture::new(&shapes, rank, components))
             }
-            _ if order_chance.is_some_and(|chance| chance < 1e-4)
+            _ if !tabulates
+                || order_chance.is_some_and(|chance| chance < 1e-4)
                 || self.model.block_of(parameter).0.values.len() > LONGEST_ROW =>
             {
                 return None;
@@ -85,6 +87,7 @@ impl Marginal {
             &[1.0],
             parameter,
             (!exchangeable).then(|| prior_chance(model, restriction).to_f64()),
+            true,
         )
     }
 

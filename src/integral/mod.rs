@@ -16,6 +16,6 @@ mod weights;
 
 pub use fractions::{Fractions, fraction_bits, fractions};
 pub use grid::GRID_ERROR;
-pub use marginal::Marginal;
+pub use marginal::{LONGEST_ROW, Marginal};
 pub use ranked::{check_order, prior_chance};
 pub use side::{Integrated, Side};

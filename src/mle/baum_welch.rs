@@ -1,5 +1,6 @@
 //! Expectation and maximisation, with several starts side by side.
 
+use super::accelerate::{Momentum, PLAIN_ITERATIONS};
 use super::{Climb, Problem, Status};
 use crate::Result;
 use crate::inference::Expecter;
@@ -18,7 +19,7 @@ impl Problem<'_> {
 
     fn run_queue(&self, queue: &mut [Climb]) -> Result<()> {
         let (total, mut waiting, mut active) =
-            (queue.len(), queue.iter_mut(), Vec::<(&mut Climb, bool)>::new());
+            (queue.len(), queue.iter_mut(), Vec::<(&mut Climb, Momentum, bool)>::new());
         let (mut expecter, mut statistic) = (
             Expecter::new(self.model, self.coded, self.runs, total),
             vec![0.0; self.model.coordinate_count()],
@@ -26,7 +27,7 @@ impl Problem<'_> {
         loop {
             for climb in waiting.by_ref().take(expecter.width() - active.len()) {
                 climb.ln_likelihood = f64::NEG_INFINITY;
-                active.push((climb, true));
+                active.push((climb, Momentum::default(), true));
             }
             if active.is_empty() {
                 return Ok(());
@@ -35,25 +36,33 @@ impl Problem<'_> {
                 .report("maximising", 1.0 - (waiting.len() + active.len()) as f64 / total as f64)?;
             expecter.expect(
                 &mut active,
-                |(climb, _)| &climb.values,
-                |(climb, goes_on), ln_likelihood, tally| {
-                    let gain =
-                        ln_likelihood - std::mem::replace(&mut climb.ln_likelihood, ln_likelihood);
-                    climb.status = if gain < self.search.tolerance {
-                        Status::Converged
-                    } else {
-                        Status::IterationLimit
-                    };
-                    *goes_on = gain >= self.search.tolerance
+                |(climb, ..)| &climb.values,
+                |(climb, momentum, goes_on), ln_likelihood, tally| {
+                    let gain = ln_likelihood - climb.ln_likelihood;
+                    let leapt = momentum.judge(gain, &mut climb.values);
+                    if leapt == Some(false) {
+                        return;
+                    }
+                    // Only the gain of a plain iteration shows convergence.
+                    let converged = leapt.is_none() && gain < self.search.tolerance;
+                    climb.ln_likelihood = ln_likelihood;
+                    climb.status =
+                        if converged { Status::Converged } else { Status::IterationLimit };
+                    *goes_on = !converged
+                        && !gain.is_nan()
                         && climb.iterations < self.search.max_iterations;
                     if *goes_on {
+                        if climb.iterations >= PLAIN_ITERATIONS && leapt.is_none() {
+                            momentum.remember(&climb.values);
+                        }
                         tally.fill_statistic(self.model, self.coded, &mut statistic);
                         self.maximise(tally, &statistic, &mut climb.values);
+                        momentum.leap(self, &mut climb.values);
                         climb.iterations += 1;
                     }
                 },
             );
-            active.retain(|(_, goes_on)| *goes_on);
+            active.retain(|(.., goes_on)| *goes_on);
         }
     }
 }

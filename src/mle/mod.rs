@@ -1,5 +1,6 @@
 //! Maximum likelihood: the mode, from many starts, with its standard errors.
 
+mod accelerate;
 mod baum_welch;
 mod direct;
 mod errors;

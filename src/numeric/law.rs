@@ -3,6 +3,7 @@
 //! The usual crates lose digits to differences of `ln Γ` at large shapes, and stop their continued
 //! fractions after a fixed number of terms.
 
+use super::special::horner;
 use super::{Wide, ln_stirling_error};
 use std::f64::consts::TAU;
 
@@ -159,6 +160,9 @@ impl Law {
         let Self { a, b, .. } = self;
         let density = Wide::exp(self.ln_density(at));
         let z = b * at.x;
+        if self.is_gamma && a > 3e4 && (z / a - 1.0).abs() < 0.04 {
+            return large_gamma_tails(a, self.drop_at(at), z > a);
+        }
         let low = if self.is_gamma { z < a + 1.0 } else { at.x * (b + 1.0) < at.rest * (a + 1.0) };
         let divisor = match (self.is_gamma, low) {
             _ if density.is_zero() => 1.0,
@@ -192,6 +196,22 @@ impl Law {
     }
 }
 
+/// Temme's uniform expansion near the mean (DLMF 8.12), where the series would take thousands of
+/// terms. Those left out are below 1e-14.
+fn large_gamma_tails(a: f64, drop: f64, above_mean: bool) -> (Wide, Wide) {
+    let sign = if above_mean { 1.0 } else { -1.0 };
+    let eta = sign * (2.0 * drop / a).sqrt();
+    let first = horner(
+        &[-139.0 / 777_600.0, 1.0 / 2835.0, 1.0 / 864.0, -2.0 / 135.0, 1.0 / 12.0, -1.0 / 3.0],
+        eta,
+    );
+    let second = horner(&[1.0 / 378.0, -1.0 / 288.0, -1.0 / 540.0], eta);
+    let near = 0.5 * libm::erfc(drop.sqrt())
+        + sign * (-drop).exp() * (first + second / a) / (TAU * a).sqrt();
+    let (near, far) = (near.max(0.0).into(), (1.0 - near).into());
+    if above_mean { (far, near) } else { (near, far) }
+}
+
 /// The density on the line over the lower tail (DLMF 8.17.22).
 fn beta_divisor(a: f64, b: f64, x: f64) -> f64 {
     a * continued_fraction(1.0, |k| {
@@ -219,6 +239,8 @@ mod tests {
             (Law::gamma(1e-06, 1.0), 2.0, -4.890058828994349e-08),
             (Law::gamma(2000.0, 107.0), 1.0, -3967.811727123173),
             (Law::gamma(10000000.0, 10.0), 1000100.0, -0.47141072513210924),
+            (Law::gamma(31000.0, 1.0), 29800.0, -26.700991867501287),
+            (Law::gamma(31000.0, 1.0), 31100.0, -0.334906398373937),
         ];
         for (law, x, expected) in cases {
             let got = law.tails(Point::new(x)).0.ln();

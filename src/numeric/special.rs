@@ -32,7 +32,7 @@ pub fn digamma(mut z: f64) -> f64 {
     z.ln() - 0.5 / z - horner(&series, 1.0 / (z * z)) - shift
 }
 
-fn horner(descending: &[f64], x: f64) -> f64 {
+pub(super) fn horner(descending: &[f64], x: f64) -> f64 {
     descending.iter().fold(0.0, |sum, coefficient| sum * x + coefficient)
 }
 

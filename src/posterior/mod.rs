@@ -34,6 +34,7 @@ pub struct Exact {
     pub table: Table,
     pub ordered: Ordered,
     exchangeable: bool,
+    tabulates: bool,
     order_chance: OnceLock<f64>,
     pub ln_evidence: f64,
 }
@@ -117,6 +118,7 @@ impl Exact {
             table,
             ordered,
             exchangeable: model.is_exchangeable(coded),
+            tabulates: plan.tabulates,
             order_chance: OnceLock::new(),
             ln_evidence,
         };
@@ -195,6 +197,7 @@ impl Exact {
             &self.ordered.shares[index],
             parameter,
             self.truncates().then(|| self.order_chance(model)),
+            self.tabulates,
         )
     }
 

@@ -1,7 +1,7 @@
 //! Deciding, before any counting, whether and how a posterior can be exact.
 
 use crate::count::{Cost, Precision, Table, Walk};
-use crate::integral::{check_order, fraction_bits};
+use crate::integral::{LONGEST_ROW, check_order, fraction_bits};
 use crate::model::{Coded, Model, Restriction};
 use crate::{Budget, Data, Result};
 
@@ -12,6 +12,8 @@ pub struct Plan {
     pub cost: Cost,
     /// Whether it carries on from the earlier table.
     pub extends: bool,
+    /// Whether the memory has room for marginals by quadrature, which the cost then includes.
+    pub tabulates: bool,
 }
 
 impl Plan {
@@ -29,12 +31,11 @@ impl Plan {
             Some(table) => table.next_cost(&walk, Precision::Float, budget.memory as f64)?,
             None => (Cost::cheapest(&walk, Precision::Float, budget.memory as f64)?, false),
         };
-        Ok(Self {
-            cost: order_cost(cost, model, &walk, &restrictions),
-            walk,
-            restrictions,
-            extends,
-        })
+        let mut cost = order_cost(cost, model, &walk, &restrictions);
+        let quadrature = quadrature_memory(model, coded, &restrictions[0], cost.sides);
+        let tabulates = cost.memory + quadrature <= budget.memory as f64;
+        cost.memory += if tabulates { quadrature } else { 0.0 };
+        Ok(Self { cost, walk, restrictions, extends, tabulates })
     }
 
     /// The cost of the fractions, with the floats held beside them.
@@ -77,4 +78,23 @@ fn order_cost(mut cost: Cost, model: &Model, walk: &Walk, restrictions: &[Restri
     cost.seconds +=
         seconds + more * (seconds + 2e-9 * cost.cells + 2e-7 * (cost.sides[0] + cost.sides[1]));
     cost
+}
+
+/// The memory of the marginals that have no closed form: their panels, and a curve for each law.
+fn quadrature_memory(
+    model: &Model,
+    coded: &Coded,
+    restriction: &Restriction,
+    sides: [f64; 2],
+) -> f64 {
+    let Some(&first) = restriction.ascending.first() else { return 0.0 };
+    let (k, entries) = (model.states(), model.block_of(first).0.values.len());
+    let laws = (k as f64 * sides[model.side_of(first)])
+        .min((coded.steps.len() as f64 + 2.0).powi(2) / 2.0)
+        .min(12e3);
+    match entries {
+        3..=LONGEST_ROW => (k * (entries - 1)) as f64 * (12e6 + 4e3 * laws),
+        _ if model.is_exchangeable(coded) => 0.0,
+        _ => k as f64 * 8e3 * laws,
+    }
 }
