@@ -216,7 +216,6 @@ fn classical() {
             .iter()
             .zip(ours.smoothed(&data).unwrap())
             .for_each(|(&theirs, ours)| assert_same(theirs, ours));
-        assert_same(their_fit().score(x, None).unwrap(), our_fit().criteria().unwrap()[0]);
         let row = |work: &str, theirs, ours| {
             row(&format!("{work}, {k} states, n = {length}"), "hmmlearn-rs", theirs, ours)
         };
@@ -233,6 +232,7 @@ fn classical() {
         );
         // The peer prints a warning at each call where the parameters outnumber the observations.
         if k * k < length {
+            assert_same(their_fit().score(x, None).unwrap(), our_fit().criteria().unwrap()[0]);
             row("10 Baum-Welch iterations", seconds(their_fit), seconds(our_fit));
         }
         if (k, length) == (2, 100) {

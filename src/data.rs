@@ -222,9 +222,12 @@ impl Data {
                 return Err(self.error(format!("sequence {id} has {steps} values but {n} {what}")));
             }
             let labels = self.labels.len() as f64;
-            let stray =
-                |v: &f64| !v.is_nan() && (*v < 0.0 || *v >= labels || f64::from(*v as u32) != *v);
-            if let Some(step) = (labels > 0.0).then(|| s.values.iter().position(stray)).flatten() {
+            // Adding 2^52 rounds to a whole number. Without branches, the usual pass vectorises.
+            let stray = |&v: &f64| {
+                (v < 0.0) | (v >= labels) | ((v + 2f64.powi(52) - 2f64.powi(52) - v).abs() > 0.0)
+            };
+            let any = labels > 0.0 && s.values.iter().fold(false, |any, value| any | stray(value));
+            if let Some(step) = any.then(|| s.values.iter().position(stray)).flatten() {
                 return Err(self.error_at(index, step, "the value is not the index of a label"));
             }
         }

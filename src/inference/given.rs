@@ -1,7 +1,7 @@
 //! The passes over all sequences, in whichever numbers are safe for the given values.
 
 use super::expect::{Room, fold};
-use super::passes::{self, Backward, forward};
+use super::passes::{self, backward, forward};
 use super::real::{Best, Real, Size, sized};
 use super::trellis::Trellis;
 use crate::model::{Coded, Model, Tally};
@@ -231,10 +231,10 @@ fn rows<T: Real<Plain = f64>, S: Size>(
     for steps in runs {
         let rows = rest.split_off_mut(..steps.len() * size.get()).expect("a row for each step");
         if pass == Pass::Later {
-            let mut backward = Backward::new(size);
+            let (mut later, mut ahead) = (size.row(T::ONE), size.row(T::ZERO));
             for (&kind, row) in steps.iter().zip(rows.chunks_exact_mut(size.get())).rev() {
-                row.copy_from_slice(backward.later.as_ref());
-                backward.pass(trellis, kind);
+                row.copy_from_slice(later.as_ref());
+                backward(size, trellis, kind, &mut later, &mut ahead);
             }
         } else {
             forward(size, trellis, steps, rows);

@@ -108,34 +108,19 @@ pub fn forward<T: Real, S: Size>(
     if steps.is_empty() { ln_scale } else { sum(now.as_ref()).ln(lifts) + ln_scale }
 }
 
-/// The backward pass: for each state, the likelihood of the observations after a step.
-pub struct Backward<T: Real, S: Size> {
+/// Goes back over a step of this kind. `later` is, for each state, the likelihood of the
+/// observations after a step, and starts as ones. `ahead` gets the same from each next state with
+/// its own observation, on the same scale.
+#[inline(always)]
+pub fn backward<T: Real, S: Size>(
     size: S,
-    pub later: S::Row<T>,
-    /// The same from each next state, with its own observation, on the same scale. Zeros at first.
-    ahead: S::Row<T>,
-}
-
-impl<T: Real, S: Size> Backward<T, S> {
-    /// At the last step.
-    #[inline(always)]
-    pub fn new(size: S) -> Self {
-        Self { size, later: size.row(T::ONE), ahead: size.row(T::ZERO) }
-    }
-
-    /// Goes back over a step of this kind.
-    #[inline(always)]
-    pub fn pass(&mut self, trellis: &Trellis<T>, kind: u32) {
-        let density = &trellis.density[kind as usize * self.size.get()..];
-        step(
-            self.size,
-            &mut self.later,
-            density,
-            &trellis.transposed,
-            self.ahead.as_mut(),
-            &mut T::Plain::from(0.0),
-        );
-    }
+    trellis: &Trellis<T>,
+    kind: u32,
+    later: &mut S::Row<T>,
+    ahead: &mut S::Row<T>,
+) {
+    let density = &trellis.density[kind as usize * size.get()..];
+    step(size, later, density, &trellis.transposed, ahead.as_mut(), &mut T::Plain::from(0.0));
 }
 
 /// Scales a row to sum to 1.
@@ -147,13 +132,14 @@ pub fn normalise<T: Real>(row: &mut [T]) {
 /// Turns the rows of [`forward`] into the state probabilities given the whole sequence.
 #[inline(always)]
 pub fn smooth<T: Real, S: Size>(size: S, trellis: &Trellis<T>, steps: &[u32], rows: &mut [T]) {
-    let (mut backward, mut joint) = (Backward::new(size), size.row(T::ZERO));
+    let (mut later, mut ahead, mut joint) =
+        (size.row(T::ONE), size.row(T::ZERO), size.row(T::ZERO));
     for (&kind, row) in steps.iter().zip(rows.chunks_exact_mut(size.get())).rev() {
         joint.as_mut().copy_from_slice(row);
-        multiply(joint.as_mut(), backward.later.as_ref());
+        multiply(joint.as_mut(), later.as_ref());
         normalise(joint.as_mut());
         row.copy_from_slice(joint.as_ref());
-        backward.pass(trellis, kind);
+        backward(size, trellis, kind, &mut later, &mut ahead);
     }
 }
 
@@ -168,23 +154,21 @@ pub fn expect<T: Real, S: Size>(
     weight: T,
     tally: &mut Tally<T>,
 ) {
-    let (k, mut backward, mut joint) = (size.get(), Backward::new(size), size.row(T::ZERO));
+    let k = size.get();
+    let (mut later, mut ahead, mut joint) =
+        (size.row(T::ONE), size.row(T::ZERO), size.row(T::ZERO));
     let ((starts, transitions), emitted) =
         (tally.chain.split_at_mut(k), tally.emitted.as_mut_slice());
     let (transitions, mut factor) = (&mut transitions[..k * k], T::ZERO);
     for (&kind, row) in steps.iter().zip(rows.chunks_exact(k)).rev() {
         joint.as_mut().copy_from_slice(row);
-        multiply(joint.as_mut(), backward.later.as_ref());
+        multiply(joint.as_mut(), later.as_ref());
         factor = weight / sum(joint.as_ref());
         add_scaled(&mut emitted[kind as usize * k..][..k], joint.as_ref(), factor);
         for from in 0..k {
-            add_scaled(
-                &mut transitions[from * k..][..k],
-                backward.ahead.as_ref(),
-                row[from] * factor,
-            );
+            add_scaled(&mut transitions[from * k..][..k], ahead.as_ref(), row[from] * factor);
         }
-        backward.pass(trellis, kind);
+        backward(size, trellis, kind, &mut later, &mut ahead);
     }
     add_scaled(starts, joint.as_ref(), factor);
 }

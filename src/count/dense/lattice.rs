@@ -1,8 +1,10 @@
 //! Which emission statistics one state can have, and where their rows lie.
 
 use super::capacity;
-use super::schedule::MAX_TILE_BITS;
 use crate::count::{Statistics, Walk};
+
+/// Tiles have at most 2^12 points.
+const MAX_TILE_BITS: usize = 12;
 
 /// Coordinates that identify a state's statistic and its number of steps, with none to spare.
 #[derive(Debug)]
@@ -161,7 +163,7 @@ impl Lattice {
                 }
             }
         }
-        let doublings = doublings(&axes);
+        let doublings = doublings(&axes, n);
         let mut lattice = Self {
             axes,
             sites,
@@ -245,7 +247,7 @@ impl Lattice {
         ((span + 1).min(t - span) + 1).next_multiple_of(4)
     }
 
-    /// The stretches of sites that form tiles of `2^bits` points, with each tile's diagonal.
+    /// The stretches of sites that form tiles of up to `2^bits` points, with each tile's diagonal.
     pub fn tiles(&self, bits: usize) -> Vec<(std::ops::Range<usize>, usize)> {
         let mut shifts = vec![0; self.axes.totals.len()];
         self.doublings.iter().take(bits).for_each(|&axis| shifts[axis] += 1);
@@ -290,10 +292,12 @@ fn unpack(axes: &Axes, mut point: u32) -> impl Iterator<Item = u32> {
     })
 }
 
-/// Grows a tile by doubling the axis across which the steps most often carry a row out of it.
-fn doublings(axes: &Axes) -> Vec<usize> {
+/// Grows a tile by doubling the axis across which the steps most often carry a row out of it,
+/// until that happens once in 16 steps.
+fn doublings(axes: &Axes, steps: usize) -> Vec<usize> {
     let mut crossings = axes.totals.clone();
     let double = |_| {
+        (16 * crossings.iter().sum::<u64>() > steps as u64).then_some(())?;
         let (axis, _) = crossings
             .iter()
             .enumerate()

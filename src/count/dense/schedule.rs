@@ -17,20 +17,19 @@ use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
 use std::ops::Range;
 
-pub const MAX_TILE_BITS: usize = 8;
 /// The steps that a site takes before the next one starts, and between carries.
 const BURST: usize = 16;
 /// Waves with fewer cell updates stay on one thread.
 const PARALLEL_WORK: usize = 400_000;
 
-/// Tiles of `2^bits` points, over blocks of so many steps.
+/// Tiles of up to `2^bits` points, over blocks of so many steps.
 #[derive(Clone, Copy)]
 pub struct Tiling {
     pub bits: usize,
     pub block: usize,
 }
 
-pub const COUNTING: Tiling = Tiling { bits: MAX_TILE_BITS, block: 64 };
+pub const COUNTING: Tiling = Tiling { bits: usize::MAX, block: 64 };
 
 pub struct Job {
     pub sites: Range<usize>,
