@@ -170,14 +170,13 @@ def classical(states: int, length: int) -> None:
             jnp.log(first) + jnp.log(moves[path[:-1], path[1:]]).sum() + jnp.log(each).sum()
         )
 
-    smoother = partial(dynamax.hmm_two_filter_smoother, compute_trans_probs=False)
     works: dict[str, list[Callable[[], Any]]] = {
         "likelihood": [partial(own.score, x) for own in (ours, theirs)]
         + [compiled(lambda *own: dynamax.hmm_filter(*own).marginal_loglik)],
         "Viterbi": [partial(own.predict, x) for own in (ours, theirs)]
         + [compiled(dynamax.hmm_posterior_mode)],
         "smoothing": [partial(own.predict_proba, x) for own in (ours, theirs)]
-        + [compiled(lambda *own: smoother(*own).smoothed_probs)],
+        + [compiled(lambda *own: dynamax.hmm_two_filter_smoother(*own).smoothed_probs)],
         "10 Baum-Welch iterations": [
             lambda: mine().fit(x).transmat_,
             lambda: peer().fit(x).transmat_,

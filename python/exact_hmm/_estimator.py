@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import sys
 import warnings
+from copy import deepcopy
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, Self, Unpack
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,9 @@ from ._data import Columns, Lengths, Observations, Reals, Sizes, States
 from ._fit import Fit
 from ._report import Report
 from ._settings import Parameter, Settings
+
+# The last model that each estimator built from its attributes.
+_POINTS: WeakKeyDictionary[BaseHMM, tuple[object, _core.Hmm]] = WeakKeyDictionary()
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -129,8 +134,15 @@ class BaseHMM(Settings):
         return np.concatenate([start, transitions, np.hstack(emissions)], axis=None).tolist()  # type: ignore[no-any-return]
 
     def _point(self) -> _core.Hmm:
-        values = self._values()
-        return _core.Hmm(to_json({**self._structure(), "condition-on": self.condition_on}), values)
+        # Attributes can change in place, so the last model serves only while their bytes match.
+        structure = {**self._structure(), "condition-on": self.condition_on}
+        arrays = [getattr(self, parameter.attribute, None) for parameter in self._PARAMETERS]
+        key = [(a.shape, a.dtype, a.tobytes()) for a in arrays if type(a) is np.ndarray]
+        last = _POINTS.get(self)
+        if last is None or len(key) < len(arrays) or last[0] != (structure, key):
+            values = self._values()
+            last = _POINTS[self] = deepcopy((structure, key)), _core.Hmm(to_json(structure), values)
+        return last[1]
 
     def _assign(self, parameter: Parameter, rows: Reals) -> None:
         setattr(self, parameter.attribute, rows.reshape(self._shape(parameter)))

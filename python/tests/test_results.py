@@ -162,3 +162,10 @@ def test_only_parts_of_one_study_join():
         exact_hmm.join_studies([part, part])
     with pytest.raises(ValueError, match="differ"):
         exact_hmm.join_studies([part, other])
+
+
+def test_attributes_changed_in_place_are_used():
+    model = CategoricalHMM(1).fit([1, 0, 1])
+    assert model.score([1]) == pytest.approx(np.log(0.6))
+    model.emissionprob_[0] = [0.9, 0.1]
+    assert model.score([1]) == pytest.approx(np.log(0.1))

@@ -127,6 +127,10 @@ impl Model {
 
     /// Whether exchanging two states leaves the priors, fixed values and known states as they are.
     pub(crate) fn interchangeable(&self, coded: &Coded, a: usize, b: usize) -> bool {
+        self.is_unchanged_by(coded, &self.swap(a, b))
+    }
+
+    fn is_unchanged_by(&self, coded: &Coded, sources: &[usize]) -> bool {
         let describe = |(block, entry): (&Block, usize)| match (block.fixed[entry], &block.prior) {
             (Some(value), _) => [value, -1.0],
             (_, Prior::Dirichlet(weights)) => [weights[entry], 0.0],
@@ -142,9 +146,12 @@ impl Model {
             .flat_map(|block| (0..block.fixed.len()).map(move |entry| (block, entry)));
         let before: Vec<[f64; 2]> = entries.map(describe).collect();
         let mut after = before.clone();
-        self.relabel(&before, &self.swap(a, b), &mut after);
+        self.relabel(&before, sources, &mut after);
         after == before
-            && !coded.kinds.iter().any(|kind| kind.known == Some(a) || kind.known == Some(b))
+            && !coded
+                .kinds
+                .iter()
+                .any(|kind| kind.known.is_some_and(|state| sources[state] != state))
     }
 
     /// Whether exchanging two states leaves the fixed values as they are.
@@ -158,7 +165,10 @@ impl Model {
 
     /// Whether nothing but an order could tell any two states apart.
     pub(crate) fn is_exchangeable(&self, coded: &Coded) -> bool {
-        (1..self.states).all(|state| self.interchangeable(coded, 0, state))
+        // One swap and one rotation generate every relabelling.
+        let rotation: Vec<usize> = (1..self.states).chain([0]).collect();
+        self.is_unchanged_by(coded, &rotation)
+            && (self.states < 3 || self.interchangeable(coded, 0, 1))
     }
 
     fn by_emission(&self, entry: usize) -> Restriction {
