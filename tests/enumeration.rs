@@ -15,7 +15,13 @@ fn for_cases(quick: u64, check: impl Fn(&Case, &Oracle, &Model, &Data) + Sync) {
         let case = Case::new(seed);
         let (oracle, data) = (Oracle::new(&case), case.data());
         let run = || {
-            let model = Model::new(&case.spec, &data).unwrap();
+            let model = match Model::new(&case.spec, &data) {
+                // Two fixed values may tie, and then no order can tell their states apart.
+                Err(error) if case.spec.fixed.len() > 1 => {
+                    return assert!(error.to_string().contains("fixed and equal"), "{error}");
+                }
+                model => model.unwrap(),
+            };
             match oracle.total(&[]).is_zero() {
                 true => assert!(Fit::new(&model, &data, &Options::using(Method::Exact)).is_err()),
                 // An order that the fixed values all but rule out may be refused, but cleanly.
