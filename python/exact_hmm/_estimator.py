@@ -125,18 +125,22 @@ class BaseHMM(Settings):
         data = self._read(X, lengths, columns)
         return _core.Job(to_json(spec), data, self._options(spec, one_fit))
 
-    def _values(self) -> list[float]:
-        """The attributes, in the order of the library's names."""
+    def _require_attributes(self) -> None:
         for parameter in self._PARAMETERS:
             if not hasattr(self, parameter.attribute):
                 raise NotFittedError(f"call fit, or set {parameter.attribute}")
+
+    def _values(self) -> list[float]:
+        """The attributes, in the order of the library's names."""
+        self._require_attributes()
         start, transitions, *emissions = map(self._rows, self._PARAMETERS)
         return np.concatenate([start, transitions, np.hstack(emissions)], axis=None).tolist()  # type: ignore[no-any-return]
 
     def _point(self) -> _core.Hmm:
+        self._require_attributes()
         # Attributes can change in place, so the last model serves only while their bytes match.
+        arrays = [getattr(self, parameter.attribute) for parameter in self._PARAMETERS]
         structure = {**self._structure(), "condition-on": self.condition_on}
-        arrays = [getattr(self, parameter.attribute, None) for parameter in self._PARAMETERS]
         key = [(a.shape, a.dtype, a.tobytes()) for a in arrays if type(a) is np.ndarray]
         last = _POINTS.get(self)
         if last is None or len(key) < len(arrays) or last[0] != (structure, key):
