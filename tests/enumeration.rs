@@ -3,39 +3,37 @@
 
 mod oracle;
 
-use exact_hmm::{Budget, Data, Fit, Method, Model, Options};
+use exact_hmm::{Budget, Data, Error, Fit, Method, Model, Options};
 use num_traits::Zero;
 use oracle::{Case, Kind, Oracle, float};
 use rayon::prelude::*;
 
-/// Runs a check on seeded cases, and names the first that fails.
+/// Runs a check on seeded cases, and names those that fail.
 fn for_cases(quick: u64, check: impl Fn(&Case, &Oracle, &Model, &Data) + Sync) {
     let count = std::env::var("CASES").map_or(quick, |count| count.parse().unwrap());
     let fails = |&seed: &u64| {
         let case = Case::new(seed);
         let (oracle, data) = (Oracle::new(&case), case.data());
         let run = || {
-            let model = match Model::new(&case.spec, &data) {
-                // Two fixed values may tie, and then no order can tell their states apart.
-                Err(error) if case.spec.fixed.len() > 1 => {
-                    return assert!(error.to_string().contains("fixed and equal"), "{error}");
-                }
-                model => model.unwrap(),
-            };
+            let model = Model::new(&case.spec, &data).unwrap();
+            let fit = || Fit::new(&model, &data, &Options::using(Method::Exact));
+            // Two fixed values may tie, and then no order can tell their states apart.
+            let is_tied = |error: Error| error.to_string().contains("fixed and equal");
             match oracle.total(&[]).is_zero() {
-                true => assert!(Fit::new(&model, &data, &Options::using(Method::Exact)).is_err()),
+                true => assert!(fit().is_err()),
                 // An order that the fixed values all but rule out may be refused, but cleanly.
-                false if float(&oracle.prior_chance()) < 1e-3 => drop(
-                    Fit::new(&model, &data, &Options::using(Method::Exact))
-                        .map(|fit| fit.summary().cloned()),
-                ),
+                false if float(&oracle.prior_chance()) < 1e-3 => {
+                    drop(fit().map(|fit| fit.summary().cloned()))
+                }
+                false if case.spec.fixed.len() > 1 && fit().is_err_and(is_tied) => {}
                 false => check(&case, &oracle, &model, &data),
             }
         };
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).is_err()
     };
-    if let Some(seed) = (0..count).into_par_iter().find_first(fails) {
-        panic!("case {seed} fails: {:?}\n{:?}", Case::new(seed).spec, Case::new(seed).sequences);
+    let failed: Vec<u64> = (0..count).into_par_iter().filter(fails).collect();
+    if let Some(first) = failed.first().map(|&seed| Case::new(seed)) {
+        panic!("cases {failed:?} fail, the first with {:?}\n{:?}", first.spec, first.sequences);
     }
 }
 
