@@ -1,92 +1,15 @@
 //! Sums over the table, with each path weighted by a chain factor times an emission factor.
 
-use super::limbs::FLOAT_SHIFT;
-use super::{Chains, Precision, Row, Table};
-use crate::numeric::{Int, Random, Wide};
-use crate::{Monitor, Result};
+use super::scaled::Scaled;
+use super::{Chains, Table};
+use crate::numeric::Wide;
 use fearless_simd::{Level, dispatch, f64x4, prelude::*};
-use rand::RngExt;
-use rayon::prelude::*;
+use std::ops::Range;
 
-/// Tables with fewer rows are summed on one thread.
-const PARALLEL_ROWS: usize = 6000;
-/// Rows this many binary places below the largest so far add nothing to the chain side.
-const NEGLIGIBLE: i64 = 120;
-
-/// One rotation's chain factors as plain floats, scaled so that no product with a count can leave
-/// the float range. Factors of very different sizes fall into classes with different scales.
-struct Scaled {
-    values: Vec<f64>,
-    /// Each factor's class, or nothing if all are in class 0.
-    classes: Vec<u32>,
-    /// Class `i` is scaled by `2^(shift + i * range)`.
-    shift: i64,
-    range: i64,
-}
-
-impl Scaled {
-    fn new(factors: &[Wide], bits: f64) -> Self {
-        // Counts lie in 2^-850..2^(bits - 850), so products lie in 2^-900..2^900.
-        let top = (900 + FLOAT_SHIFT - bits.ceil() as i64).min(1000);
-        let range = top + 900 - FLOAT_SHIFT;
-        let exponents =
-            factors.iter().filter(|factor| !factor.is_zero()).map(|factor| factor.exponent());
-        let (least, most) =
-            exponents.fold((0, i64::MIN / 8), |(least, most), e| (e.min(least), e.max(most)));
-        let shift = top - 1 - most;
-        if most - least < range {
-            let values = factors.iter().map(|factor| factor.shifted(shift)).collect();
-            return Self { values, classes: Vec::new(), shift, range };
-        }
-        let mut class = 0;
-        let classed = |factor: &Wide| {
-            if !factor.is_zero() {
-                class = ((most - factor.exponent()) / range).min(u32::MAX.into());
-            }
-            (factor.shifted(shift + class * range), class as u32)
-        };
-        let (values, classes) = factors.iter().map(classed).unzip();
-        Self { values, classes, shift, range }
-    }
-
-    /// The end of the cells from `start` that share a class, and the exponent of their products.
-    #[inline(always)]
-    fn stretch(&self, row: &Row, start: usize) -> (usize, i64) {
-        let Some(&class) = self.classes.get(row.chain(start)) else {
-            return (row.len, FLOAT_SHIFT - self.shift);
-        };
-        let end = (start..row.len).find(|&cell| self.classes[row.chain(cell)] != class);
-        (end.unwrap_or(row.len), FLOAT_SHIFT - self.shift - i64::from(class) * self.range)
-    }
-}
-
-/// A dot product in explicit vectors: rows are too short for the loops that the compiler would make.
-#[inline(always)]
-pub(super) fn dot<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b[..a.len()].as_chunks::<4>());
-    let mut sums = f64x4::splat(simd, 0.0);
-    for (a, b) in a.iter().zip(b) {
-        sums += f64x4::load_array_ref(simd, a) * f64x4::load_array_ref(simd, b);
-    }
-    let sums = sums.to_array();
-    a_rest
-        .iter()
-        .zip(b_rest)
-        .fold((sums[0] + sums[2]) + (sums[1] + sums[3]), |sum, (a, b)| sum + a * b)
-}
-
-/// Adds `a × b × factor` to each sum.
-#[inline(always)]
-fn add_products<S: Simd>(simd: S, sums: &mut [f64], a: &[f64], b: &[f64], factor: f64) {
-    let ((sums, rest), (b, b_rest)) =
-        (sums[..a.len()].as_chunks_mut::<4>(), b[..a.len()].as_chunks::<4>());
-    let (a, a_rest) = a.as_chunks::<4>();
-    for (sums, (a, b)) in sums.iter_mut().zip(a.iter().zip(b)) {
-        let product = f64x4::load_array_ref(simd, a) * f64x4::load_array_ref(simd, b);
-        (f64x4::load_array_ref(simd, sums) + product * factor).store_array(sums);
-    }
-    rest.iter_mut().zip(a_rest.iter().zip(b_rest)).for_each(|(sum, (a, b))| *sum += a * b * factor);
-}
+/// Tables with fewer rows are summed in one piece, on one thread.
+const PARALLEL_ROWS: usize = 3000;
+/// The binary places from the first unit up to the most that the total could be.
+const HEADROOM: i64 = 850;
 
 /// The weights of the two sides' statistics.
 pub struct Margins {
@@ -98,181 +21,111 @@ pub struct Margins {
 }
 
 impl Table {
-    /// Sums the weights of all paths by each side's statistic, in one pass over the cells.
+    /// Sums the weights of all paths by each side's statistic, in one or two passes over the cells.
+    ///
+    /// The chain side is summed in plain floats, in units of a power of two. The first unit rules
+    /// out overflow. If the total turns out to be below it, shares may have underflowed, and the
+    /// total gives the second.
     pub fn margins(&self, chain: &[Wide], emission: &[Wide]) -> Margins {
-        let (stored, level) = (self.stored_chains(), Level::new());
-        let mut shares = vec![0.0; chain.len()];
-        let pass = |(rotation, masses): (usize, &mut [f64])| {
-            let scaled = Scaled::new(&chain[rotation * stored..][..stored], self.walk.most_bits());
-            dispatch!(level, simd => self.sum_rotation(simd, &scaled, &self.rotated[rotation], emission, masses))
-        };
-        let parts: Vec<(Vec<Wide>, i64)> = match self.row_count() < PARALLEL_ROWS {
-            true => shares.chunks_mut(stored).enumerate().map(pass).collect(),
-            false => shares.par_chunks_mut(stored).enumerate().map(pass).collect(),
-        };
-        let (mut sums, exponents): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-        let mut rest = sums.swap_remove(0);
-        for more in sums {
-            rest.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+        let scaled = Scaled::new(chain, self.walk.most_bits());
+        let greatest = emission.iter().map(|factor| factor.exponent()).fold(i64::MIN / 8, i64::max);
+        let mut unit = scaled.ceiling + greatest - HEADROOM;
+        loop {
+            let (mut shares, rest) = self.sums(&scaled, emission, unit);
+            let chunk = |(a, b): (&[Wide], &[Wide])| {
+                a.iter().zip(b).fold(Wide::ZERO, |sum, (&a, &b)| sum + a * b)
+            };
+            let chunks = rest.chunks(1024).zip(emission.chunks(1024)).map(chunk);
+            let total = chunks.fold(Wide::ZERO, |sum, chunk| sum + chunk);
+            if total.is_zero() || total.exponent() >= unit {
+                let scale = if total.is_zero() { 0.0 } else { total.shifted(-unit).recip() };
+                shares.iter_mut().for_each(|share| *share *= scale);
+                return Margins { chain: shares, emission: rest, total };
+            }
+            unit = total.exponent();
         }
-        let part = |(a, b): (&[Wide], &[Wide])| {
-            a.iter().zip(b).fold(Wide::ZERO, |sum, (&a, &b)| sum + a * b)
-        };
-        let total = rest
-            .chunks(1024)
-            .zip(emission.chunks(1024))
-            .map(part)
-            .fold(Wide::ZERO, |sum, part| sum + part);
-        for (shares, exponent) in
-            shares.chunks_mut(stored).zip(exponents).filter(|_| !total.is_zero())
-        {
-            let scale = (Wide::scaled(1.0, exponent) / total).to_f64();
-            shares.iter_mut().for_each(|share| *share *= scale);
-        }
-        Margins { chain: shares, emission: rest, total }
     }
 
-    /// Returns the emission sums, and the exponent of the chain sums that it leaves in `masses`.
+    /// The weight at each chain statistic over `2^unit`, and [`Margins::emission`].
+    fn sums(&self, scaled: &Scaled, emission: &[Wide], unit: i64) -> (Vec<f64>, Vec<Wide>) {
+        let part = |rows| dispatch!(Level::new(), simd => self.sum_rows(simd, rows, scaled, emission, unit));
+        let rows = self.row_count();
+        if rows < PARALLEL_ROWS {
+            return part(0..rows);
+        }
+        let (mut low, high) = rayon::join(|| part(0..rows / 2), || part(rows / 2..rows));
+        low.0.iter_mut().zip(high.0).for_each(|(sum, more)| *sum += more);
+        low.1.iter_mut().zip(high.1).for_each(|(sum, more)| *sum += more);
+        low
+    }
+
     #[inline(always)]
-    fn sum_rotation<S: Simd>(
+    fn sum_rows<S: Simd>(
         &self,
         simd: S,
+        rows: Range<usize>,
         scaled: &Scaled,
-        rotated: &[u32],
         emission: &[Wide],
-        masses: &mut [f64],
-    ) -> (Vec<Wide>, i64) {
-        let (mut sums, mut top) = (vec![Wide::ZERO; emission.len()], i64::MIN / 8);
-        for index in 0..self.row_count() {
-            let (row, mut start) = (self.row(index), 0);
-            let at = rotated[row.emission] as usize;
-            while start < row.len {
-                let (end, exponent) = scaled.stretch(&row, start);
-                let counts = &row.counts[start..end];
-                let sum = match row.chains {
-                    Chains::From(first) => dot(simd, counts, &scaled.values[first + start..]),
-                    Chains::Listed(list) => counts
-                        .iter()
-                        .zip(&list[start..])
-                        .map(|(n, &c)| n * scaled.values[c as usize])
-                        .sum(),
-                };
-                let sum = Wide::scaled(sum, exponent);
-                sums[at] += sum;
-                let size = (sum * emission[at]).exponent();
-                if size > top + 100 {
-                    let shrink = Wide::ONE.shifted(top - size);
-                    masses.iter_mut().for_each(|mass| *mass *= shrink);
-                    top = size;
-                }
-                if size > top - NEGLIGIBLE {
-                    let factor = emission[at].shifted(exponent - top);
-                    match row.chains {
-                        Chains::From(first) => {
-                            add_products(
-                                simd,
-                                &mut masses[first + start..],
-                                counts,
-                                &scaled.values[first + start..],
-                                factor,
-                            );
-                        }
-                        Chains::Listed(list) => {
-                            for (n, &c) in counts.iter().zip(&list[start..]) {
-                                masses[c as usize] += n * scaled.values[c as usize] * factor;
+        unit: i64,
+    ) -> (Vec<f64>, Vec<Wide>) {
+        let (mut masses, mut sums) =
+            (vec![0.0; scaled.values.len()], vec![Wide::ZERO; emission.len()]);
+        for index in rows {
+            let row = self.row(index);
+            for (first, at) in self.rotations_of(0, row.emission) {
+                let (masses, values) = (&mut masses[first..], &scaled.values[first..]);
+                scaled.stretches(
+                    &row,
+                    first,
+                    #[inline(always)]
+                    |counts, chains, exponent| {
+                        // Only a stretch without paths can reach the cap.
+                        let factor = emission[at].shifted(exponent - unit).min(1e300);
+                        let sum = match chains {
+                            Chains::From(from) => {
+                                add_row(simd, &mut masses[from..], counts, &values[from..], factor)
                             }
-                        }
-                    }
-                }
-                start = end;
+                            Chains::Listed(list) => {
+                                counts.iter().zip(list).fold(0.0, |sum, (n, &c)| {
+                                    let product = n * values[c as usize];
+                                    masses[c as usize] += product * factor;
+                                    sum + product
+                                })
+                            }
+                        };
+                        sums[at] += Wide::scaled(sum, exponent);
+                    },
+                );
             }
         }
-        (sums, top)
+        (masses, sums)
     }
+}
 
-    /// For each wanted emission statistic, a chain statistic drawn by its weight among the paths.
-    pub fn draw_chains(&self, chain: &[Wide], wanted: &[u32], random: &mut Random) -> Vec<u32> {
-        let stored = self.stored_chains();
-        let scaled: Vec<Scaled> =
-            chain.chunks(stored).map(|part| Scaled::new(part, self.walk.most_bits())).collect();
-        let (mut waiting, mut sources) = (vec![Vec::new(); self.emissions.len()], Vec::new());
-        wanted.iter().enumerate().for_each(|(draw, &at)| waiting[at as usize].push(draw as u32));
-        for (index, row) in self.rows().enumerate() {
-            let places = self.rotated.iter().map(|rotated| rotated[row.emission]).enumerate();
-            sources.extend(
-                places
-                    .filter(|&(_, at)| !waiting[at as usize].is_empty())
-                    .map(|(r, at)| (at, r, index)),
-            );
-        }
-        sources.sort_unstable();
-        let (mut drawn, mut chains, mut weights, mut stretches) =
-            (vec![0; wanted.len()], vec![], vec![], vec![]);
-        for same in sources.chunk_by(|a, b| a.0 == b.0) {
-            let mut top = Wide::ZERO;
-            for &(_, rotation, index) in same {
-                let (row, scaled, mut start) = (self.row(index), &scaled[rotation], 0);
-                while start < row.len {
-                    let ((end, exponent), first) = (scaled.stretch(&row, start), weights.len());
-                    chains.extend(
-                        (start..end).map(|cell| (rotation * stored + row.chain(cell)) as u32),
-                    );
-                    weights.extend(
-                        (start..end).map(|cell| row.counts[cell] * scaled.values[row.chain(cell)]),
-                    );
-                    top += Wide::scaled(weights[first..].iter().sum(), exponent);
-                    stretches.push((first..weights.len(), exponent));
-                    start = end;
-                }
-            }
-            let mut sum = 0.0;
-            for (range, exponent) in stretches.drain(..) {
-                let scale = Wide::ONE.shifted((exponent - top.exponent()).min(1000));
-                for weight in &mut weights[range] {
-                    sum += *weight * scale;
-                    *weight = sum;
-                }
-            }
-            for &draw in &waiting[same[0].0 as usize] {
-                let target = random.random::<f64>() * sum;
-                drawn[draw as usize] = chains[weights.partition_point(|&below| below <= target)];
-            }
-            chains.clear();
-            weights.clear();
-        }
-        drawn
+/// Adds `count × value × factor` to each mass, and returns the sum of `count × value`. The vectors
+/// are explicit, since rows are too short for the loops that the compiler would make.
+#[inline(always)]
+fn add_row<S: Simd>(
+    simd: S,
+    masses: &mut [f64],
+    counts: &[f64],
+    values: &[f64],
+    factor: f64,
+) -> f64 {
+    let (masses, mass_rest) = masses[..counts.len()].as_chunks_mut::<4>();
+    let ((values, value_rest), (counts, rest)) =
+        (values[..counts.len()].as_chunks::<4>(), counts.as_chunks::<4>());
+    let mut sums = f64x4::splat(simd, 0.0);
+    for (masses, (counts, values)) in masses.iter_mut().zip(counts.iter().zip(values)) {
+        let products = f64x4::load_array_ref(simd, counts) * f64x4::load_array_ref(simd, values);
+        (f64x4::load_array_ref(simd, masses) + products * factor).store_array(masses);
+        sums += products;
     }
-
-    /// For each statistic of each side, the exact sum of its counts times the other side's factors.
-    pub fn exact_margins(
-        &self,
-        chain: &[Int],
-        emission: &[Int],
-        monitor: &Monitor,
-    ) -> Result<[Vec<Int>; 2]> {
-        let mut sums = [chain, emission].map(|factors| vec![Int::default(); factors.len()]);
-        self.exact_cells(monitor, |c, e, count| {
-            sums[0][c] += count * &emission[e];
-            sums[1][e] += count * &chain[c];
-        })?;
-        Ok(sums)
+    let [a, b, c, d] = sums.to_array();
+    let mut sum = (a + c) + (b + d);
+    for (mass, (count, value)) in mass_rest.iter_mut().zip(rest.iter().zip(value_rest)) {
+        *mass += count * value * factor;
+        sum += count * value;
     }
-
-    /// Calls `visit` with the chain statistic, emission statistic and count of each exact cell.
-    pub fn exact_cells(
-        &self,
-        monitor: &Monitor,
-        mut visit: impl FnMut(usize, usize, &Int),
-    ) -> Result<()> {
-        let (stored, limbs) = (self.stored_chains(), Precision::Exact.limbs(self.walk.most_bits()));
-        for (index, row) in self.rows().enumerate() {
-            monitor.report("summing exact counts", index as f64 / self.row_count() as f64)?;
-            row.exact_cells(limbs, |chain, count| {
-                for (rotation, rotated) in self.rotated.iter().enumerate() {
-                    visit(rotation * stored + chain, rotated[row.emission] as usize, count);
-                }
-            });
-        }
-        Ok(())
-    }
+    sum
 }

@@ -4,7 +4,6 @@
 //! below 2^53, which leaves a 32-bit limb room for 21 doublings between carries.
 
 use super::Row;
-use crate::numeric::{Int, int_of_limbs};
 
 /// A float count is stored times 2^-850, which centres counts of up to 2^1700 in the float range.
 pub const FLOAT_SHIFT: i64 = 850;
@@ -45,19 +44,14 @@ pub fn carry(low: &mut [f64], high: &mut [f64]) {
 }
 
 impl Row<'_> {
-    /// Calls `visit` with the chain statistic and exact count of each cell that has paths.
-    pub(super) fn exact_cells(&self, limbs: usize, mut visit: impl FnMut(usize, &Int)) {
-        let (mut digits, mut count) = (vec![0; limbs], Int::default());
-        for cell in 0..self.len {
-            let (mut rest, mut any) = (0, 0);
-            for (limb, digit) in digits.iter_mut().enumerate() {
-                rest += self.counts[cell + limb * self.stride] as u64;
-                (*digit, any, rest) = (rest as u32, any | rest, rest >> 32);
-            }
-            if any != 0 {
-                int_of_limbs(&mut count, &digits);
-                visit(self.chain(cell), &count);
-            }
+    /// Sets the digits of a cell's exact count, least significant first. Says whether it has paths.
+    #[inline(always)]
+    pub(super) fn digits(&self, cell: usize, digits: &mut [u32]) -> bool {
+        let (mut rest, mut any) = (0, 0);
+        for (limb, digit) in digits.iter_mut().enumerate() {
+            rest += self.counts[cell + limb * self.stride] as i64;
+            (*digit, any, rest) = (rest as u32, any | rest, rest >> 32);
         }
+        any != 0
     }
 }

@@ -2,9 +2,9 @@
 
 use super::{Cost, Precision, Table, Walk};
 use crate::model::{Coded, Model};
-use crate::numeric::{Int, fraction_of};
 use crate::{Budget, Data, Result, Sequence};
 use num_bigint::BigUint;
+use std::collections::BTreeMap;
 
 /// The hidden paths that share one sufficient statistic.
 ///
@@ -87,31 +87,38 @@ impl PathCounter {
     /// Calls `visit` once for each statistic that has paths, in no particular order.
     pub fn for_each(&self, mut visit: impl FnMut(&PathCount)) -> Result<()> {
         let (k, scales) = (self.model.states(), &self.table.walk.scales);
-        let mut emit = |chain: &[u32], emission: &[u32], paths: &Int| {
-            let state = |own: &[u32]| {
-                own.iter().zip(scales).map(|(&n, scale)| f64::from(n) / scale).collect()
-            };
-            visit(&PathCount {
-                starts: chain[..k].to_vec(),
-                last: chain[k + k * k] as usize,
-                transitions: chain[k..].chunks_exact(k).take(k).map(<[u32]>::to_vec).collect(),
-                emissions: emission.chunks_exact(scales.len()).take(k).map(state).collect(),
-                paths: fraction_of(paths, &Int::from(1)).numer().magnitude().clone(),
-            });
+        let mut count = PathCount {
+            starts: vec![0; k],
+            last: 0,
+            transitions: vec![vec![0; k]; k],
+            emissions: vec![vec![0.0; scales.len()]; k],
+            paths: BigUint::ZERO,
         };
-        let sides =
-            |c, e| (self.table.chains.get(c), &self.table.emissions.get(e)[..k * scales.len()]);
-        if self.table.walk.sequences() == 1 && !self.table.walk.branches() {
-            return self.table.exact_cells(&self.budget.monitor, |c, e, paths| {
-                emit(sides(c, e).0, sides(c, e).1, paths)
-            });
-        }
-        // Here several cells can have the same statistic.
-        let mut merged = std::collections::BTreeMap::<_, Int>::new();
-        self.table.exact_cells(&self.budget.monitor, |c, e, paths| {
-            *merged.entry(sides(c, e)).or_default() += paths
+        let mut emit = |(chain, emission): (&[u32], &[u32]), digits: &[u32]| {
+            let rows = [&mut count.starts].into_iter().chain(&mut count.transitions);
+            rows.zip(chain.chunks(k)).for_each(|(row, own)| row.copy_from_slice(own));
+            let amounts = emission.iter().zip(scales.iter().cycle());
+            for (amount, (&n, scale)) in count.emissions.iter_mut().flatten().zip(amounts) {
+                *amount = f64::from(n) / scale;
+            }
+            count.last = chain[k + k * k] as usize;
+            count.paths.assign_from_slice(digits);
+            visit(&count);
+        };
+        let table = &self.table;
+        let sides = |(c, e)| (table.chains.get(c), &table.emissions.get(e)[..k * scales.len()]);
+        // With several sequences or with gaps, several cells can have the same statistic.
+        let (repeats, mut merged) =
+            (table.walk.sequences() > 1 || table.walk.branches(), BTreeMap::<_, BigUint>::new());
+        table.each_cell(&self.budget.monitor, |chain, emission, digits| {
+            for statistic in table.rotations_of(chain, emission).map(sides) {
+                match repeats {
+                    true => *merged.entry(statistic).or_default() += BigUint::from_slice(digits),
+                    false => emit(statistic, digits),
+                }
+            }
         })?;
-        merged.iter().for_each(|((chain, emission), paths)| emit(chain, emission, paths));
+        merged.into_iter().for_each(|(statistic, paths)| emit(statistic, &paths.to_u32_digits()));
         Ok(())
     }
 }

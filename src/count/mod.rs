@@ -7,8 +7,11 @@
 mod contract;
 mod cost;
 mod dense;
+mod draw;
+mod exact;
 mod limbs;
 mod listing;
+mod scaled;
 mod sparse;
 mod statistics;
 mod walk;
@@ -40,6 +43,8 @@ pub struct Table {
     pub emissions: Statistics,
     /// For each rotation, where each stored emission statistic is in `emissions`.
     rotated: Vec<Vec<u32>>,
+    /// How many chain statistics each rotation has.
+    stored_chains: usize,
 }
 
 #[derive(Debug)]
@@ -59,17 +64,27 @@ pub struct Row<'a> {
 }
 
 /// The chain statistic of each cell of a row.
+#[derive(Clone, Copy)]
 enum Chains<'a> {
     From(usize),
     Listed(&'a [u32]),
 }
 
-impl Row<'_> {
+impl Chains<'_> {
     #[inline(always)]
-    fn chain(&self, cell: usize) -> usize {
-        match self.chains {
-            Chains::From(first) => first + cell,
-            Chains::Listed(list) => list[cell] as usize,
+    fn get(self, cell: usize) -> usize {
+        match self {
+            Self::From(first) => first + cell,
+            Self::Listed(list) => list[cell] as usize,
+        }
+    }
+
+    /// Those after so many cells.
+    #[inline(always)]
+    fn after(self, cells: usize) -> Self {
+        match self {
+            Self::From(first) => Self::From(first + cells),
+            Self::Listed(list) => Self::Listed(&list[cells..]),
         }
     }
 }
@@ -101,7 +116,7 @@ impl Table {
         let same = if best.layout == self.layout() {
             Some(best)
         } else {
-            Cost::of(self.layout(), walk, precision)
+            Cost::of(self.layout(), walk, precision, memory / 2.0)
         };
         let same =
             same.filter(|same| walk.continues(&self.walk) && same.memory < 4.0 * best.memory);
@@ -127,8 +142,9 @@ impl Table {
             Cells::Dense(dense) => (dense.chains(), dense.emissions(&walk)),
             Cells::Sparse(sparse) => (sparse.chains().clone(), sparse.emissions(&walk)),
         };
+        let stored_chains = chains.len();
         chains.append_rotations(walk.states, walk.rotations());
-        Self { walk, cells, chains, emissions, rotated }
+        Self { walk, cells, chains, emissions, rotated, stored_chains }
     }
 
     pub fn walk(&self) -> &Walk {
@@ -150,11 +166,6 @@ impl Table {
         }
     }
 
-    /// How many chain statistics each rotation has.
-    fn stored_chains(&self) -> usize {
-        self.chains.len() / self.rotated.len()
-    }
-
     fn row_count(&self) -> usize {
         match &self.cells {
             Cells::Dense(dense) => dense.row_count(),
@@ -168,6 +179,13 @@ impl Table {
             Cells::Dense(dense) => dense.row(index),
             Cells::Sparse(sparse) => sparse.row(index),
         }
+    }
+
+    /// The chain statistic and the emission statistic of a stored cell, in each rotation.
+    #[inline(always)]
+    fn rotations_of(&self, chain: usize, emission: usize) -> impl Iterator<Item = (usize, usize)> {
+        let (each, stored) = (self.rotated.iter().enumerate(), self.stored_chains);
+        each.map(move |(rotation, rotated)| (rotation * stored + chain, rotated[emission] as usize))
     }
 
     fn rows(&self) -> impl Iterator<Item = Row<'_>> {
@@ -185,11 +203,11 @@ impl Table {
         spare: f64,
         monitor: &Monitor,
     ) -> Result<Vec<f64>> {
-        let stored = self.stored_chains();
+        let stored = self.stored_chains;
         let weight = |row: &Row, cell: usize, rotation: usize| {
             let emission = emission[self.rotated[rotation][row.emission] as usize];
             let weight =
-                (chain[rotation * stored + row.chain(cell)] * emission).shifted(FLOAT_SHIFT);
+                (chain[rotation * stored + row.chains.get(cell)] * emission).shifted(FLOAT_SHIFT);
             if row.counts[cell] > 0.0 { weight } else { 0.0 }
         };
         match &self.cells {

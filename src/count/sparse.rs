@@ -129,9 +129,7 @@ impl Sparse {
             for state in (0..k)
                 .filter(|&state| row.chains.iter().any(|&c| moved[state][c as usize] != BLOCKED))
             {
-                for way in
-                    walk.kind(t).ways.iter().filter(|way| first || way.from == emission[k * width])
-                {
+                for way in walk.ways(t, emission[k * width]) {
                     next.copy_from_slice(emission);
                     way.adds.iter().for_each(|&(coordinate, amount)| {
                         next[state * width + coordinate] += amount

@@ -24,6 +24,13 @@ pub struct StepKind {
     pub allowed: Vec<bool>,
 }
 
+impl StepKind {
+    /// How many ways a path can take through it, given its context.
+    pub fn fillings(&self) -> usize {
+        self.ways.iter().filter(|way| way.from == self.ways[0].from).count()
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Step {
     pub kind: u32,
@@ -148,8 +155,7 @@ impl Walk {
         let (mut paths, mut next) = (vec![Wide::ZERO; self.states], vec![Wide::ZERO; self.states]);
         paths[0] = Wide::ONE;
         for t in 0..self.steps.len() {
-            let ways = &self.kind(t).ways;
-            let fillings = ways.iter().filter(|way| way.from == ways[0].from).count() as f64;
+            let fillings = self.kind(t).fillings() as f64;
             for (to, next) in next.iter_mut().enumerate() {
                 let from = (0..self.states).filter(|&from| self.allows(t, from, to));
                 *next = from.fold(Wide::ZERO, |sum, from| sum + paths[from]) * fillings;
@@ -179,6 +185,11 @@ impl Walk {
     #[inline]
     pub fn kind(&self, t: usize) -> &StepKind {
         &self.kinds[self.steps[t].kind as usize]
+    }
+
+    /// The ways through step `t` from a context.
+    pub fn ways(&self, t: usize, context: u32) -> impl Iterator<Item = &Way> {
+        self.kind(t).ways.iter().filter(move |way| self.steps[t].first || way.from == context)
     }
 
     /// Whether a stored path can be in `to` at step `t`, whatever came before.

@@ -4,14 +4,16 @@ use super::side::Shape;
 use crate::numeric::{Law, Point};
 use hashbrown::HashMap;
 
-/// A law, with what it takes to step to the next shape.
+/// A law, with what it takes to step to it from the one before.
+///
+/// That one has an event fewer, and if it is a Beta law, a failure more. With `u` the odds at a
+/// point (or the point itself, for Gamma laws) and `w` one plus those odds (or 1), the step lowers
+/// the distribution function by `w / a` times the density, and multiplies that by `u b / a`.
 #[derive(Debug, Clone, Copy)]
 struct Entry {
     law: Law,
-    inverse_shape: f64,
-    inverse_mean: f64,
-    /// Whether it is the entry before it, raised.
-    follows: bool,
+    /// `1 / a` of the law before and `b / a`, if this one follows it.
+    step: Option<[f64; 2]>,
 }
 
 #[derive(Debug, Clone)]
@@ -32,7 +34,12 @@ impl Mixture {
         rank: usize,
         components: impl Iterator<Item = (&'a [u32], f64)>,
     ) -> Self {
-        let (mut found, mut weights, mut members) = (HashMap::new(), Vec::new(), Vec::new());
+        let (mut found, mut weights, mut members) = (
+            HashMap::with_capacity(components.size_hint().1.unwrap_or(0).min(3500)),
+            Vec::new(),
+            Vec::new(),
+        );
+        let (is_beta, units) = (u64::from(!shapes[0].prior.is_gamma), shapes[0].units);
         for (statistic, share) in components {
             for shape in shapes {
                 let ([a, b], next) = (shape.counts(statistic), found.len() as u32);
@@ -42,18 +49,19 @@ impl Mixture {
             }
             weights.extend((shapes.len() > 1).then_some(share));
         }
-        let mut found: Vec<(u64, (u32, f64))> = found.into_iter().collect();
+        // Laws that can follow each other share a line.
+        let on_line =
+            |key: u64| ((key >> 32) + u64::from(key as u32) * is_beta, u64::from(key as u32));
+        let mut found: Vec<_> = found.into_iter().map(|(key, own)| (on_line(key), own)).collect();
         found.sort_unstable_by_key(|(key, _)| *key);
-        let (mut places, mut entries) = (vec![0; found.len()], Vec::with_capacity(found.len()));
-        for (place, &(key, (first_seen, share))) in found.iter().enumerate() {
-            let law = shapes[0].after([key & u64::from(u32::MAX), key >> 32]);
-            let follows = place > 0 && found[place - 1].0 + 1 == key && shapes[0].units[0] == 1.0;
-            entries.push(Entry {
-                law,
-                inverse_shape: law.a.recip(),
-                inverse_mean: law.mean().recip(),
-                follows,
-            });
+        let (mut places, mut entries) =
+            (vec![0; found.len()], Vec::<Entry>::with_capacity(found.len()));
+        for (place, &((line, a), (first_seen, share))) in found.iter().enumerate() {
+            let law = shapes[0].after([a, line - a * is_beta]);
+            let follows =
+                place > 0 && found[place - 1].0 == (line, a.wrapping_sub(1)) && units[0] == 1.0;
+            let before = entries.last().filter(|_| follows).map(|before| before.law.a);
+            entries.push(Entry { law, step: before.map(|a| [a.recip(), law.b / a]) });
             places[first_seen as usize] = place as u32;
             weights.extend((shapes.len() == 1).then_some(share));
         }
@@ -64,15 +72,21 @@ impl Mixture {
     /// The distribution function and the density on the line, in O(1) for each component.
     pub fn evaluate(&self, at: Point) -> (f64, f64) {
         let (mut cdf, mut density) = (0.0, 0.0);
+        let odds = at.x / if self.entries[0].law.is_gamma { 1.0 } else { at.rest };
+        let lever = if self.entries[0].law.is_gamma { 1.0 } else { 1.0 + odds };
         let step = |entry: &Entry| {
             // A density that has underflowed cannot be carried on to where it matters.
-            if !entry.follows || density < 1e-250 && at.x * entry.inverse_mean > 1.0 {
-                (cdf, density) = (entry.law.tails(at).0.to_f64(), entry.law.ln_density(at).exp());
+            match entry.step.filter(|[_, ratio]| density >= 1e-250 || odds * ratio <= 1.0) {
+                Some([inverse, ratio]) => {
+                    cdf -= density * (inverse * lever);
+                    density = if density < 1e-280 { 0.0 } else { density * (odds * ratio) };
+                }
+                None => {
+                    (cdf, density) =
+                        (entry.law.tails(at).0.to_f64(), entry.law.ln_density(at).exp())
+                }
             }
-            let own = (cdf, density);
-            cdf -= density * entry.inverse_shape;
-            density = if density < 1e-280 { 0.0 } else { density * (at.x * entry.inverse_mean) };
-            own
+            (cdf, density)
         };
         let each: Vec<(f64, f64)> = self.entries.iter().map(step).collect();
         let add = |sum: (f64, f64), (weight, (cdf, density)): (&f64, (f64, f64))| {

@@ -102,9 +102,8 @@ impl Ranked {
             Method::Two(pairs) => {
                 let (law, pooled) = self.law_and_pooled(statistics.get(at), rank);
                 let pull = if rank == 0 { -pairs[at].1 } else { pairs[at].1 };
-                let mean = law.mean();
-                let first = mean + mean * pull / law.a;
-                [first, law.raised().mean() * (first + pull * pooled / (law.a + 1.0))]
+                let first = (law.a + pull) / law.divisor();
+                [first, ((law.a + 1.0) * first + pull * pooled) / law.raised().divisor()]
             }
         }
     }

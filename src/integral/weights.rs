@@ -107,8 +107,9 @@ impl Side<'_> {
                 0
             })
         };
-        let tables: Vec<(Vec<Wide>, &Column)> =
+        let mut tables: Vec<(Vec<Wide>, &Column)> =
             columns.iter().map(|column| (table(column), column)).collect();
+        tables.retain(|(table, _)| table.len() == 1 || table.iter().any(|&own| own != Wide::ONE));
         let mut weights = vec![Wide::ONE; self.statistics.len()];
         for (weights, statistics) in weights.chunks_mut(CHUNK).zip(self.statistics.chunks(CHUNK)) {
             for tables in tables.chunks(Wide::LOOSE_FACTORS) {

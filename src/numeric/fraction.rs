@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::ToPrimitive;
 
-pub use backend::{Int, gcd, int_of_limbs};
+pub use backend::{Int, gcd, int_of_limbs, limbs_of};
 
 #[cfg(not(feature = "gmp"))]
 mod backend {
@@ -20,12 +20,12 @@ mod backend {
         a
     }
 
-    /// Sets `int` from its 32-bit digits, least significant first.
-    pub fn int_of_limbs(int: &mut Int, limbs: &[u32]) {
-        int.assign_from_slice(num_bigint::Sign::Plus, limbs);
+    /// The integer with these 32-bit digits, least significant first.
+    pub fn int_of_limbs(limbs: &[u32]) -> Int {
+        Int::from_slice(num_bigint::Sign::Plus, limbs)
     }
 
-    pub fn limbs(int: &Int) -> Vec<u32> {
+    pub fn limbs_of(int: &Int) -> Vec<u32> {
         int.to_u32_digits().1
     }
 }
@@ -40,12 +40,12 @@ mod backend {
         a.clone().gcd(b)
     }
 
-    /// Sets `int` from its 32-bit digits, least significant first.
-    pub fn int_of_limbs(int: &mut Int, limbs: &[u32]) {
-        int.assign_digits(limbs, Order::Lsf);
+    /// The integer with these 32-bit digits, least significant first.
+    pub fn int_of_limbs(limbs: &[u32]) -> Int {
+        Int::from_digits(limbs, Order::Lsf)
     }
 
-    pub fn limbs(int: &Int) -> Vec<u32> {
+    pub fn limbs_of(int: &Int) -> Vec<u32> {
         int.to_digits(Order::Lsf)
     }
 }
@@ -54,18 +54,14 @@ mod backend {
 pub fn fraction_of(top: &Int, bottom: &Int) -> BigRational {
     let divisor = gcd(top, bottom);
     let reduced = |int: &Int| {
-        BigInt::from_slice(num_bigint::Sign::Plus, &backend::limbs(&(int.clone() / &divisor)))
+        BigInt::from_slice(num_bigint::Sign::Plus, &limbs_of(&(int.clone() / &divisor)))
     };
     BigRational::new_raw(reduced(top), reduced(bottom))
 }
 
 /// The numerator and denominator of a non-negative fraction.
 pub fn ratio_of(fraction: &BigRational) -> (Int, Int) {
-    let convert = |big: &BigInt| {
-        let mut int = Int::default();
-        int_of_limbs(&mut int, &big.to_u32_digits().1);
-        int
-    };
+    let convert = |big: &BigInt| int_of_limbs(&big.to_u32_digits().1);
     (convert(fraction.numer()), convert(fraction.denom()))
 }
 

@@ -12,11 +12,12 @@ use std::f64::consts::TAU;
 pub struct Point {
     pub x: f64,
     ln_x: f64,
-    rest: f64,
+    pub rest: f64,
     ln_rest: f64,
 }
 
 impl Point {
+    #[inline]
     pub fn new(x: f64) -> Self {
         Self { x, ln_x: x.ln(), rest: 1.0 - x, ln_rest: (-x).ln_1p() }
     }
@@ -86,7 +87,13 @@ impl Law {
 
     #[inline]
     pub fn mean(self) -> f64 {
-        self.a / if self.is_gamma { self.b } else { self.a + self.b }
+        self.a / self.divisor()
+    }
+
+    /// What `a` is divided by to give the mean.
+    #[inline]
+    pub fn divisor(self) -> f64 {
+        if self.is_gamma { self.b } else { self.a + self.b }
     }
 
     /// The mean and the variance, with one division.
@@ -140,6 +147,7 @@ impl Law {
     }
 
     /// How far the log density on the line lies below its peak.
+    #[inline]
     pub fn drop_at(self, at: Point) -> f64 {
         let Self { a, b, .. } = self;
         if self.is_gamma {
@@ -215,7 +223,7 @@ fn large_gamma_tails(a: f64, drop: f64, above_mean: bool) -> (Wide, Wide) {
 /// The density on the line over the lower tail (DLMF 8.17.22).
 fn beta_divisor(a: f64, b: f64, x: f64) -> f64 {
     a * continued_fraction(1.0, |k| {
-        let m = (0.5 * k).floor();
+        let m = (k as i64 / 2) as f64;
         let top = if k == 2.0 * m { m * (b - m) } else { -(a + m) * (a + b + m) };
         (top * x / ((a + k - 1.0) * (a + k)), 1.0)
     })

@@ -1,6 +1,7 @@
 //! Seeded random numbers.
 
-use rand::{Rng, SeedableRng};
+use rand::{Rng, RngExt, SeedableRng};
+use rand_distr::{Binomial, Distribution};
 
 /// The generator behind every draw. Its output is the same on every platform.
 pub type Random = rand::rngs::Xoshiro256PlusPlus;
@@ -20,4 +21,26 @@ pub fn pick(weights: &[f64], uniform: f64) -> usize {
         index += usize::from(sum <= target);
     }
     index
+}
+
+/// Shares out so many draws among the indices, in proportion to their weights.
+#[inline(always)]
+pub fn share_out(mut draws: u32, weights: &[f64], random: &mut Random, shares: &mut [u32]) {
+    for (index, share) in shares.iter_mut().enumerate() {
+        let rest: f64 = weights[index + 1..].iter().sum();
+        *share = match rest > 0.0 {
+            true => binomial(draws, weights[index] / (weights[index] + rest), random),
+            false => draws,
+        };
+        draws -= *share;
+    }
+}
+
+#[inline(always)]
+fn binomial(trials: u32, p: f64, random: &mut Random) -> u32 {
+    // Setting up the distribution costs as much as this many trials.
+    if trials > 24 {
+        return Binomial::new(trials.into(), p).expect("a probability").sample(random) as u32;
+    }
+    (0..trials).map(|_| u32::from(random.random::<f64>() < p)).sum()
 }

@@ -15,7 +15,7 @@ use crate::numeric::Wide;
 use std::sync::OnceLock;
 
 /// Sides with fewer statistics are integrated on one thread.
-const PARALLEL_STATISTICS: usize = 30_000;
+const PARALLEL_STATISTICS: usize = 8_000;
 
 /// The posterior under one restriction.
 #[derive(Debug)]

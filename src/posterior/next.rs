@@ -7,11 +7,14 @@ use crate::integral::Side;
 use crate::model::{Model, Observation, Restriction};
 use crate::numeric::Wide;
 use crate::{Monitor, Result};
+use std::ops::Range;
 
 /// The lightest components are left out, up to this much probability in all.
 const DROPPED: f64 = 1e-13;
 /// The most components times values that are summed to find the quantiles of a count.
-const MOST_TERMS: f64 = 2e7;
+const MOST_TERMS: usize = 20_000_000;
+/// About so many of them are integrated at a time.
+const BATCH: usize = 30_000;
 
 /// The emission statistics that matter, each with its weight given that the chain moves to a state.
 struct Arrival {
@@ -43,6 +46,9 @@ impl Exact {
             true => (&Restriction::NONE, self.order_chance(model)),
             false => (&ordered.restriction, 1.0),
         };
+        let weights = Side::new(model, 1, &table.emissions, &table.walk().scales, restriction)
+            .integrate()
+            .weights;
         let (mut step, mut arrivals, mut mean) =
             (ForecastStep { horizon: 1, ..ForecastStep::default() }, Vec::new(), 0.0);
         for to in 0..k {
@@ -64,9 +70,6 @@ impl Exact {
                 mean += size
                     * each.map(|((&rest, &own), first)| (rest * own).to_f64() * first).sum::<f64>();
             }
-            let weights = Side::new(model, 1, &table.emissions, &table.walk().scales, restriction)
-                .integrate()
-                .weights;
             let mut arrival = Arrival {
                 statistics: Statistics::with_capacity(table.emissions.width(), 0),
                 rest: Vec::new(),
@@ -79,64 +82,77 @@ impl Exact {
             }
             arrivals.push(arrival);
         }
-        let probability = |value: f64| {
-            let mut sum = Wide::ZERO;
-            for (to, arrival) in arrivals.iter().enumerate() {
-                let (mut longer, mut fits) =
-                    (Statistics::with_capacity(table.emissions.width(), arrival.rest.len()), true);
-                let mut amounts = vec![0.0; k * scales.len()];
-                for statistic in arrival.statistics.iter() {
-                    let old = statistic.iter().zip(table.walk().scales.iter().cycle());
-                    amounts
-                        .iter_mut()
-                        .zip(old)
-                        .for_each(|(amount, (&count, scale))| *amount = f64::from(count) / scale);
-                    model
-                        .family()
-                        .statistic(at(value, statistic[amounts.len()]), &mut |c, amount| {
-                            amounts[to * scales.len() + c] += amount
-                        });
-                    let counts = amounts
-                        .iter()
-                        .zip(scales.iter().cycle())
-                        .map(|(amount, scale)| (amount * scale + 0.5) as u32);
-                    longer.extend(counts.inspect(|&count| fits &= count < u32::MAX).chain([0]));
-                }
-                let weights = fits.then(|| {
-                    Side::new(model, 1, &longer, &scales, restriction).integrate().weights
-                })?;
-                sum = weights
-                    .iter()
-                    .zip(&arrival.rest)
-                    .fold(sum, |sum, (&weight, &rest)| sum + weight * rest);
-            }
-            Some((sum * Wide::exp(model.family().ln_constant(at(value, 0)))).to_f64())
+        let terms: usize = arrivals.iter().map(|arrival| arrival.rest.len()).sum();
+        let (width, old_scales) = (k * scales.len(), table.walk().scales.iter().cycle());
+        let longer = |to: usize, statistic: &[u32], value: f64, amounts: &mut [f64]| {
+            let old = statistic.iter().zip(old_scales.clone());
+            amounts
+                .iter_mut()
+                .zip(old)
+                .for_each(|(amount, (&count, scale))| *amount = f64::from(count) / scale);
+            model.family().statistic(at(value, statistic[width]), &mut |c, amount| {
+                amounts[to * scales.len() + c] += amount
+            });
         };
+        // Many values go into one list, which shares the tables of the integrals among them.
+        let probabilities = |values: Range<usize>| {
+            let (mut list, mut amounts, mut fits) = (
+                Statistics::with_capacity(width + 1, values.len() * terms),
+                vec![0.0; width],
+                true,
+            );
+            for value in values.clone() {
+                for (to, arrival) in arrivals.iter().enumerate() {
+                    for statistic in arrival.statistics.iter() {
+                        longer(to, statistic, value as f64, &mut amounts);
+                        let counts = amounts
+                            .iter()
+                            .zip(scales.iter().cycle())
+                            .map(|(amount, scale)| (amount * scale + 0.5) as u32);
+                        list.extend(counts.inspect(|&count| fits &= count < u32::MAX).chain([0]));
+                    }
+                }
+            }
+            let weights =
+                fits.then(|| Side::new(model, 1, &list, &scales, restriction).integrate().weights)?;
+            let probability = |(value, weights): (usize, &[Wide])| {
+                let rests = arrivals.iter().flat_map(|arrival| &arrival.rest);
+                let sum = weights
+                    .iter()
+                    .zip(rests)
+                    .fold(Wide::ZERO, |sum, (&own, &rest)| sum + own * rest);
+                (sum * Wide::exp(model.family().ln_constant(at(value as f64, 0)))).to_f64()
+            };
+            Some(values.zip(weights.chunks(terms)).map(probability).collect::<Vec<f64>>())
+        };
+        let batch = (BATCH / terms).max(1);
         if !model.symbols().is_empty() {
-            let each = model
-                .symbols()
-                .iter()
-                .enumerate()
-                .map(|(value, symbol)| Some((symbol.clone(), probability(value as f64)?)));
-            return Ok(ForecastStep { probabilities: each.flatten().collect(), ..step });
+            let (count, symbols) = (model.symbols().len(), model.symbols().iter().cloned());
+            let each = (0..count)
+                .step_by(batch)
+                .filter_map(|first| probabilities(first..count.min(first + batch)));
+            return Ok(ForecastStep {
+                probabilities: symbols.zip(each.flatten()).collect(),
+                ..step
+            });
         }
-        let values = MOST_TERMS
-            / arrivals.iter().map(|arrival| arrival.rest.len() + 1000).sum::<usize>() as f64;
+        let most = MOST_TERMS / (terms + 1000 * k);
         step.mean = model.family().has_linear_mean().then_some(mean);
-        if step.mean.is_none_or(|mean| 2.0 * mean > values) {
+        if step.mean.is_none_or(|mean| 2.0 * mean > most as f64) {
             return Ok(step);
         }
-        let (mut quantiles, mut below, mut value) = ([0.0; 3], 0.0, 0.0);
-        while Quantiles::levels(level).iter().any(|p| below < p - 1e-12) {
+        let (levels, batch) = (Quantiles::levels(level), batch.min(mean as usize / 4 + 1));
+        // The distribution function at each value from 0.
+        let mut cdf: Vec<f64> = Vec::new();
+        while cdf.last().is_none_or(|&below| below < levels[2] - 1e-12) {
             monitor.check()?;
-            let Some(own) = probability(value).filter(|_| value < values) else { return Ok(step) };
-            quantiles
-                .iter_mut()
-                .zip(Quantiles::levels(level))
-                .filter(|(_, p)| below < p - 1e-12)
-                .for_each(|(q, _)| *q = value);
-            (below, value) = (below + own, value + 1.0);
+            let values = cdf.len()..cdf.len() + batch;
+            let Some(more) = (cdf.len() < most).then(|| probabilities(values)).flatten() else {
+                return Ok(step);
+            };
+            more.into_iter().for_each(|own| cdf.push(cdf.last().unwrap_or(&0.0) + own));
         }
+        let quantiles = levels.map(|p| cdf.partition_point(|&below| below < p - 1e-12) as f64);
         Ok(ForecastStep { quantiles: Some(quantiles.into()), ..step })
     }
 }

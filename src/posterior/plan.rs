@@ -65,9 +65,11 @@ fn order_cost(mut cost: Cost, model: &Model, walk: &Walk, restrictions: &[Restri
         (56.0 * statistics, statistics * (1e-7 + 3e-9 * (total / n - 20.0).max(0.0).sqrt()));
     if k > 2.0 {
         let counts = if on_chain { n } else { total.max(n) };
-        let laws = ((counts + 1.0).powi(2) / 2.0).min(k * statistics).min(k * n.exp2());
+        let laws = ((counts + 1.0).powi(2) / 2.0).min(k * statistics);
+        let laws = if on_chain { laws } else { laws.min(Cost::state_statistics(walk)) };
         let cases = statistics.min(laws.powf(k - 1.0) * if on_chain { n } else { 1.0 });
-        let panels = 40.0 + 4.0 * (counts / n).sqrt().min(50.0);
+        // A law spans about 14 panels times the root of the steps over its own steps.
+        let panels = 40.0;
         memory = 4.0 * statistics + cases * (120.0 + 32.0 * k) + laws * panels * 768.0;
         seconds = 1e-7 * statistics
             + cases * (1.0 + 2.0 * k) * panels * (8e-9 + 8e-8 * (k - 3.0))

@@ -9,15 +9,16 @@ use super::lattice::Lattice;
 use super::schedule::{self, Job, Tiling, each_job, is_plain};
 use super::store::{Shared, Store};
 use super::{Dense, kernel};
-use crate::count::contract::dot;
 use crate::count::{Row, Walk};
+use crate::numeric::dot;
 use crate::{Monitor, Result};
 use fearless_simd::{Level, Simd, dispatch};
 use std::cell::RefCell;
 
 const TILING: Tiling = Tiling { bits: 6, block: 64 };
-/// Larger logs cost more in page faults than recounting does.
-const MOST_LOGGED: f64 = 1e9;
+/// The bytes of log for each cell update. All waves would take about three times as many, but fresh
+/// pages cost more than recounting does.
+const LOGGED_PER_UPDATE: f64 = 0.45;
 
 thread_local! {
     /// The rows of `P` after each meeting of the job in hand.
@@ -74,6 +75,9 @@ impl Dense {
         let size = |rows: &[(u32, u32)]| {
             rows.iter().map(|row| row.1 as usize).sum::<usize>() * layers[0] * layers[1]
         };
+        let updates =
+            waves.iter().flatten().map(|job| job.work).sum::<usize>() * layers[0] * layers[1];
+        let spare = spare.min(1e7 + LOGGED_PER_UPDATE * updates as f64);
         let mut counts = Store::new(lattice.plane, layers, 1)?;
         let (mut in_zero, mut end, mut log) =
             (vec![mirrored; lattice.steps()], waves.len(), None::<Store>);
@@ -84,7 +88,7 @@ impl Dense {
             for wave in waves[..end].iter().rev() {
                 let rows = each_job(wave, |_, job| touched(lattice, job));
                 let more: usize = rows.iter().map(|rows| size(rows)).sum();
-                if !plans.is_empty() && 8.0 * (logged + more) as f64 > spare.min(MOST_LOGGED) {
+                if !plans.is_empty() && 8.0 * (logged + more) as f64 > spare {
                     break;
                 }
                 let place = |rows: Vec<_>| {
@@ -219,7 +223,7 @@ unsafe fn reverse<S: Simd>(
                             .zip(after)
                             .filter(|(_, count)| **count == 0.0)
                             .for_each(|(p, _)| *p = 0.0);
-                        dot(simd, after, p)
+                        dot(after, p)
                     } else {
                         kernel::retreat(simd, p, q, after)
                     };

@@ -1,6 +1,6 @@
 //! Which emission statistics one state can have, and where their rows lie.
 
-use super::capacity;
+use super::{capacity, cells_up_to};
 use crate::count::{Statistics, Walk};
 
 /// Tiles have at most 2^12 points.
@@ -244,7 +244,7 @@ impl Lattice {
     #[inline(always)]
     pub fn len(&self, site: usize, t: usize) -> usize {
         let span = self.sites[site].span as usize;
-        ((span + 1).min(t - span) + 1).next_multiple_of(4)
+        cells_up_to((span + 1).min(t - span))
     }
 
     /// The stretches of sites that form tiles of up to `2^bits` points, with each tile's diagonal.

@@ -44,13 +44,19 @@ pub fn layers(walk: &Walk) -> [usize; 2] {
 /// The room in a row whose statistic spans `span` of `steps` steps: whole vectors, with a margin
 /// for the steps that the kernel fuses.
 pub fn capacity(span: usize, steps: usize) -> usize {
-    ((span + kernel::FUSED - 1).min(steps - span) + 1).next_multiple_of(4)
+    cells_up_to((span + kernel::FUSED - 1).min(steps - span))
 }
 
 /// The cells of such a row that can hold paths, in whole vectors.
 #[inline(always)]
 fn width(span: usize, steps: usize) -> usize {
-    (span.min(steps - span) + 1).next_multiple_of(4)
+    cells_up_to(span.min(steps - span))
+}
+
+/// The whole vectors of cells that reach so many switches.
+#[inline(always)]
+fn cells_up_to(switches: usize) -> usize {
+    (switches | 3) + 1
 }
 
 impl Dense {

@@ -1,0 +1,207 @@
+//! Bounds on the size of a table, from the data alone, and the choice between the two layouts.
+
+mod size;
+mod spread;
+mod tight;
+
+use super::dense::{self, Axes};
+use super::{MAX_BITS, Precision, Walk};
+use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
+use size::Size;
+use spread::Spread;
+
+/// Nominal seconds for each piece of work, on one core. They keep the choice off the clock.
+const DENSE_UPDATE: f64 = 0.25e-9;
+const DENSE_MEETING: f64 = 4e-9;
+const SPARSE_UPDATE: f64 = 2e-9;
+const SPARSE_STATISTIC: f64 = 60e-9;
+/// What the integrals keep for each statistic of a side, beside the statistic.
+const BYTES_PER_STATISTIC: f64 = 96.0;
+/// The pointers and the allocator's slack for a sparse row, in two steps.
+const BYTES_PER_ROW: f64 = 200.0;
+/// Quick bounds below this many bytes are not worth tightening.
+const SMALL: f64 = 4e6;
+/// The quick bound on a sparse table is seldom this many times the tight one.
+const MOST_SLACK: f64 = 20.0;
+
+/// How path counts are stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Layout {
+    /// Rows updated in place, for two states.
+    Dense,
+    /// Only the cells that paths reach.
+    Sparse,
+}
+
+/// What an exact fit will take, known before it starts.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Cost {
+    /// The table that it will use.
+    pub layout: Layout,
+    /// A bound on the cells of the table.
+    pub cells: f64,
+    /// A bound on the peak memory, in bytes.
+    pub memory: f64,
+    /// The work, in nominal seconds of one core.
+    pub seconds: f64,
+    /// Bounds on the number of chain statistics and of emission statistics.
+    pub(crate) sides: [f64; 2],
+}
+
+impl Cost {
+    /// The cost of the quicker table among those within `memory`, or else of the smaller.
+    pub(crate) fn cheapest(walk: &Walk, precision: Precision, memory: f64) -> Result<Self> {
+        if walk.most_bits() > MAX_BITS {
+            let steps = walk.bits.len() - 1;
+            return Err(Error::TooLarge(format!(
+                "the {} steps have more than 2^{MAX_BITS} hidden paths, which is past the range of floats; the first {steps} are within it",
+                walk.steps.len()
+            )));
+        }
+        let dense = Self::dense(walk, precision);
+        let fitting = dense.filter(|dense| dense.memory <= memory);
+        if let Some(dense) = fitting.filter(|dense| dense.seconds < 0.01) {
+            return Ok(dense);
+        }
+        let rank =
+            |cost: &Self| if cost.memory <= memory { (0, cost.seconds) } else { (1, cost.memory) };
+        let sparse = Self::sparse(walk, precision, fitting.map_or(memory, |_| 0.0));
+        Ok(dense.filter(|dense| rank(dense) <= rank(&sparse)).unwrap_or(sparse))
+    }
+
+    /// The cost of a layout, if it can hold the walk.
+    pub(crate) fn of(
+        layout: Layout,
+        walk: &Walk,
+        precision: Precision,
+        memory: f64,
+    ) -> Option<Self> {
+        match layout {
+            Layout::Dense => Self::dense(walk, precision),
+            Layout::Sparse => Some(Self::sparse(walk, precision, memory)),
+        }
+    }
+
+    fn dense(walk: &Walk, precision: Precision) -> Option<Self> {
+        let n = walk.steps.len();
+        if walk.states != 2
+            || walk.branches()
+            || walk.open[2..].contains(&false)
+            || n as f64 > MAX_BITS + 1.0
+        {
+            return None;
+        }
+        let volume = Axes::new(walk, false)?.volume();
+        let [starts, ends] = dense::layers(walk);
+        let (layers, limbs) = ((starts * ends) as f64, precision.limbs(walk.most_bits()) as f64);
+        let size = |steps: usize| {
+            let counts = Spread::new(walk, 0..steps).by_span;
+            let cells = counts
+                .iter()
+                .enumerate()
+                .map(|(span, count)| count * dense::capacity(span, steps) as f64);
+            (counts.iter().sum::<f64>(), cells.sum::<f64>())
+        };
+        let (sites, pairs) = size(n);
+        let step = |(sites, pairs): (f64, f64)| sites * DENSE_MEETING + pairs * DENSE_UPDATE;
+        let counting = over_steps(n, step(size(n * 3 / 4)), step((sites, pairs))) * layers * limbs;
+        let chains = 2.0 * layers * walk.rotations() as f64 * (0.25 * (n as f64 + 8.0).powi(2));
+        let cells = 2.0 * pairs * layers;
+        let per_site = 48.0 + 8.0 * walk.scales.len() as f64;
+        let memory = 8.0 * cells * limbs + 8.2 * volume + sites * per_site + (4 << 20) as f64;
+        let seconds = counting + 1e-9 * (volume * (1.0 + n as f64 / 128.0) + cells);
+        let fits = volume < 4e9 && pairs < 8e9;
+        fits.then(|| {
+            Self { layout: Layout::Dense, cells, memory, seconds, sides: [chains, sites] }
+                .with_sides(walk)
+        })
+    }
+
+    /// A tight bound where the table could come near `memory`, and otherwise a quick one.
+    fn sparse(walk: &Walk, precision: Precision, memory: f64) -> Self {
+        let n = walk.steps.len();
+        let rough = [n * 3 / 4, n.max(1) - 1, n].map(|steps| Size::rough(walk, steps));
+        let cost =
+            |size| Self::of_sizes(walk, precision, rough.map(|own| own.shrunk(rough[2], size)));
+        let (quick, near) = (cost(rough[2]), 2.0 * memory);
+        let tight = (SMALL..MOST_SLACK * near)
+            .contains(&quick.memory)
+            .then(|| tight::size(walk, |size| cost(size).memory < near));
+        tight.flatten().map_or(quick, |tight| cost(tight.with(rough[2], f64::min)))
+    }
+
+    /// From the sizes after three quarters of the steps, after all but one, and after all.
+    fn of_sizes(walk: &Walk, precision: Precision, [earlier, before, size]: [Size; 3]) -> Self {
+        let (n, k) = (walk.steps.len(), walk.states as f64);
+        let limbs = precision.limbs(walk.most_bits()) as f64;
+        let ways = walk.kinds.iter().map(|kind| kind.ways.len()).max().unwrap_or(1).min(4) as f64;
+        let widths = widths(walk);
+        let step = |Size { cells, chains, emissions }| {
+            let statistic = |width: f64| SPARSE_STATISTIC * (1.0 + width / 50.0);
+            k * (cells * limbs * SPARSE_UPDATE * ways
+                + chains * statistic(widths[0])
+                + 3.0 * emissions * statistic(widths[1]) * ways)
+        };
+        let Size { cells, chains, emissions } = size;
+        let single = walk.states == 1 && !walk.branches();
+        let seconds = if single { 0.0 } else { over_steps(n, step(earlier), step(size)) };
+        let sides = [chains * walk.rotations() as f64, emissions];
+        let mut cost = Self {
+            layout: Layout::Sparse,
+            cells,
+            memory: 0.0,
+            seconds: seconds + 4e-9 * cells * walk.rotations() as f64,
+            sides,
+        }
+        .with_sides(walk);
+        // A step holds two lists of each side and each thread's sums, which the integrals do not.
+        let per_chain = 12.0 * widths[0] + 4.0 * k + 16.0 * (5.0 + 8.0 * limbs).min(cells / chains);
+        let lists = chains * per_chain + emissions * (12.0 * widths[1] + 36.0 * k * ways);
+        // What is freed may not go back to the system: the rows of the step before, and some lists.
+        let rows = (before.cells + cells) * (4.0 + 8.0 * limbs) + emissions * BYTES_PER_ROW;
+        cost.memory =
+            cost.memory.max(lists) + cost.memory.min(lists) / 3.0 + rows + (2 << 20) as f64;
+        cost
+    }
+
+    /// A bound on how many different emission statistics one state can have.
+    pub(crate) fn state_statistics(walk: &Walk) -> f64 {
+        match walk.steps.len() {
+            steps @ ..=size::MOST_OPEN => Spread::new(walk, 0..steps).by_span.iter().sum(),
+            _ => f64::INFINITY,
+        }
+    }
+
+    /// A bound on the least memory in which the table can be decoded.
+    pub(crate) fn of_decoding(&self, states: usize) -> f64 {
+        match self.layout {
+            Layout::Dense => self.memory + 20.0 * self.cells,
+            Layout::Sparse => 2.0 * self.memory + (12.0 + 16.0 * states as f64) * self.cells,
+        }
+    }
+
+    /// Adds the lists of statistics and the plain integrals over them.
+    fn with_sides(mut self, walk: &Walk) -> Self {
+        for (statistics, width) in self.sides.into_iter().zip(widths(walk)) {
+            self.memory += statistics * (4.0 * width + BYTES_PER_STATISTIC);
+            self.seconds += statistics * width * 10e-9;
+        }
+        self.memory +=
+            self.sides[1] * 20.0 * walk.rotations() as f64 + 32.0 * walk.steps.len() as f64;
+        self
+    }
+}
+
+fn widths(walk: &Walk) -> [f64; 2] {
+    let k = walk.states as f64;
+    [k + k * k + 1.0, k * walk.scales.len() as f64 + 1.0]
+}
+
+/// The sum over `n` steps of a cost that grows as a power, from its values at 3/4 and at the end.
+fn over_steps(n: usize, earlier: f64, last: f64) -> f64 {
+    let power = ((last / earlier).ln() / (4.0f64 / 3.0).ln()).max(0.0);
+    last * (n as f64 / (power + 1.0) + 0.5)
+}

@@ -1,0 +1,96 @@
+//! The size of a sparse table, and a quick bound on it.
+
+use super::spread::{Spread, all_but_greatest, compositions, each_share};
+use crate::count::Walk;
+
+/// The most ways to share the steps among the states that are gone through one by one.
+pub const MOST_SHARES: f64 = 20_000.0;
+/// Past so many steps whose state is open, the number of paths is the only bound.
+pub const MOST_OPEN: usize = 4000;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Size {
+    pub cells: f64,
+    /// The chain statistics that are stored, without their rotations.
+    pub chains: f64,
+    /// The emission statistics of every rotation.
+    pub emissions: f64,
+}
+
+impl Size {
+    pub fn with(self, other: Self, join: impl Fn(f64, f64) -> f64) -> Self {
+        Self {
+            cells: join(self.cells, other.cells),
+            chains: join(self.chains, other.chains),
+            emissions: join(self.emissions, other.emissions),
+        }
+    }
+
+    /// This size, shrunk as `from` is to `to`.
+    pub fn shrunk(self, from: Self, to: Self) -> Self {
+        self.with(to.with(from, |to, from| to / from), |own, share| (own * share).max(1.0))
+    }
+
+    /// A quick bound after so many steps. Given how many steps each state has, the rows of all but
+    /// the busiest state settle the rest.
+    pub fn rough(walk: &Walk, steps: usize) -> Self {
+        let live: Vec<usize> =
+            (0..walk.states).filter(|&state| walk.symmetric || walk.reach[state] > 0).collect();
+        let k = live.len().max(1);
+        let bits = walk.bits[..steps].iter().copied().fold(0.0, f32::max);
+        let paths = (f64::from(bits).exp2() * 1.001).min(1e300);
+        let most = Self { cells: paths, chains: paths, emissions: paths * walk.rotations() as f64 };
+        let (open, certain) = split(walk, 0..steps, |t, state| walk.kind(t).allowed[state]);
+        if open.len() > MOST_OPEN {
+            return most;
+        }
+        let (spread, fillings) = (Spread::new(walk, open.iter().copied()), fillings(walk, steps));
+        let sequences = walk.steps[..steps].iter().filter(|step| step.first).count().max(1);
+        let ends = compositions(sequences - usize::from(walk.symmetric), k)
+            * compositions(sequences - 1, k)
+            * k as f64;
+        let rows = walk.open[walk.states..].chunks(walk.states);
+        let exits: Vec<usize> = rows.map(|row| row.iter().filter(|&&open| open).count()).collect();
+        let near_certain = (2.0 * open.len() as f64 + 1.0).powi(((k - 1) * (k - 1)) as i32);
+        let size = |spans: &[usize]| {
+            let row =
+                |(&state, span): (&usize, _)| compositions(span + certain[state], exits[state]);
+            let chains = ends * all_but_greatest(live.iter().zip(spans).map(row)).min(near_certain);
+            let emissions =
+                fillings * all_but_greatest(spans.iter().map(|&span| spread.by_span[span]));
+            Self { cells: chains * emissions, chains, emissions }
+        };
+        let (mut sum, shares) = (Self::default(), compositions(open.len(), k));
+        if shares > MOST_SHARES {
+            sum = sum.with(size(&vec![open.len().div_ceil(k); k]), |_, even| even * shares);
+        } else {
+            each_share(open.len(), k, |spans| sum = sum.with(size(spans), |a, b| a + b));
+        }
+        sum.with(most, f64::min)
+    }
+}
+
+/// The steps that more than one state can take, and how many of the others each state has.
+pub fn split(
+    walk: &Walk,
+    steps: std::ops::Range<usize>,
+    can_take: impl Fn(usize, usize) -> bool,
+) -> (Vec<usize>, Vec<usize>) {
+    let (mut open, mut certain) = (Vec::new(), vec![0; walk.states]);
+    for t in steps {
+        let mut takers = (0..walk.states).filter(|&state| can_take(t, state));
+        match (takers.next(), takers.next()) {
+            (Some(state), None) => certain[state] += 1,
+            _ => open.push(t),
+        }
+    }
+    (open, certain)
+}
+
+/// A bound on the different totals that filling in missing symbols can give, with the context.
+fn fillings(walk: &Walk, steps: usize) -> f64 {
+    let branching = (0..steps).map(|t| walk.kind(t)).filter(|kind| kind.ways.len() > 1);
+    let each: f64 = branching.clone().map(|kind| kind.fillings() as f64).product();
+    let contexts = branching.clone().map(|kind| kind.ways.len()).max().unwrap_or(1) as f64;
+    each.min(contexts * compositions(branching.count(), walk.scales.len()))
+}
