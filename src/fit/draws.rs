@@ -164,20 +164,10 @@ impl Fit {
             "the number of paths must be from 1 to {most}, not {count}"
         );
         let (values, mut random) = (self.repeated(count, seed)?, stream(seed, 6 << 32));
-        let backwards: Vec<(&[u32], usize)> = self
-            .coded
-            .sequences
-            .iter()
-            .rev()
-            .map(|range| (&self.coded.steps[range.clone()], 1))
-            .collect();
         let path = |values: &[f64]| {
             self.options.budget.monitor.check()?;
-            let (given, mut path) = (Given::new(&self.model, &self.coded, values), Vec::new());
-            given.check_possible(&self.data)?;
-            given.draw(&backwards, &mut random, Some(&mut |state| path.push(state)));
-            path.reverse();
-            Ok(path)
+            let given = Given::new(&self.model, &self.coded, values);
+            given.check_possible(&self.data).map(|()| given.draw_path(&mut random))
         };
         values.chunks(self.model.value_count()).cycle().take(count).map(path).collect()
     }

@@ -122,15 +122,7 @@ impl Fit {
                 mode.optima = optima;
                 (mode.best.status, mode.best.iterations) =
                     (results.status.unwrap_or(mode.best.status), results.iterations.unwrap_or(0));
-                Self {
-                    model,
-                    data,
-                    coded,
-                    options: options.clone(),
-                    outcome: Outcome::Mode(mode),
-                    summary: Default::default(),
-                    replicates: Default::default(),
-                }
+                Self::of(model, data, coded, options.clone(), Outcome::Mode(mode))
             }
         };
         let close = |a: f64, b: f64| {

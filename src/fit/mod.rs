@@ -5,6 +5,7 @@ mod distribution;
 mod draws;
 mod forecast;
 mod kept;
+mod more;
 mod notes;
 mod options;
 mod route;
@@ -20,7 +21,7 @@ pub use summary::{Estimate, Summary};
 
 use crate::Data;
 use crate::count::{Cost, Precision, Table};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use crate::inference::{Given, Hmm};
 use crate::integral::{Fractions, fractions};
 use crate::mle::{Climb, Mode, Problem, Status};
@@ -112,15 +113,12 @@ impl Fit {
                 Outcome::Mode(Mode { best: Climb { values, ..mode.best }, ..mode })
             }
         };
-        Ok(Self {
-            model: model.clone(),
-            data,
-            coded,
-            options: options.clone(),
-            outcome,
-            summary: OnceLock::new(),
-            replicates: OnceLock::new(),
-        })
+        Ok(Self::of(model.clone(), data, coded, options.clone(), outcome))
+    }
+
+    fn of(model: Model, data: Data, coded: Coded, options: Options, outcome: Outcome) -> Self {
+        let (summary, replicates) = Default::default();
+        Self { model, data, coded, options, outcome, summary, replicates }
     }
 
     /// Values that were given rather than searched for.
@@ -144,15 +142,7 @@ impl Fit {
             Options { method: Method::Given, rational: false, ..options.clone() },
         );
         let outcome = Outcome::Mode(Self::mode_at(hmm, &coded, Restriction::NONE));
-        Ok(Self {
-            model,
-            data: data.clone(),
-            coded,
-            options,
-            outcome,
-            summary: OnceLock::new(),
-            replicates: OnceLock::new(),
-        })
+        Ok(Self::of(model, data.clone(), coded, options, outcome))
     }
 
     /// What an exact fit would take, without doing it. Fails where none is possible.
@@ -194,70 +184,6 @@ impl Fit {
                 outcome => Ok(outcome),
             }
         })
-    }
-
-    /// Adds observations: the first sequence of `more` carries on the last one, and any others are
-    /// new. An exact fit takes one step of its table for each; other fits start again.
-    /// After an error the fit is as it was.
-    pub fn push(&mut self, more: &Data) -> Result<()> {
-        *self = self.continued(more)?;
-        Ok(())
-    }
-
-    /// What [`push`](Self::push) would make of this fit.
-    pub fn continued(&self, more: &Data) -> Result<Self> {
-        Self::after(self.exact(), &self.model, self.data.continued(more)?, &self.options)
-    }
-
-    /// The fit for decoding or forecasting other sequences, which come last in its data. A mode
-    /// keeps its values, and a posterior takes the sequences in. `None` if they are the
-    /// posterior's own data, so that it serves as it is.
-    pub fn applied_to(&self, other: &Data) -> Result<Option<Self>> {
-        self.check_sizes(other.has_sizes())?;
-        let (coded, own) = (Coded::new(&self.model, other)?, &self.coded);
-        if let Outcome::Mode(_) = self.outcome {
-            let mut given = Self::given(&self.point()?, other, &self.options)?;
-            if let (Outcome::Mode(new), Outcome::Mode(old)) = (&mut given.outcome, &self.outcome) {
-                (new.best.status, new.best.iterations) = (old.best.status, old.best.iterations);
-            }
-            return Ok(Some(given));
-        }
-        let same = (&coded.steps, &coded.sequences, &coded.kinds, &coded.observations)
-            == (&own.steps, &own.sequences, &own.kinds, &own.observations);
-        (!same).then(|| self.with_sequences(other)).transpose()
-    }
-
-    /// A fit to data with exposures must not take their absence elsewhere to mean 1.
-    fn check_sizes(&self, given: bool) -> Result<()> {
-        ensure!(
-            given || !self.data.has_sizes(),
-            "the fitted data have trials or exposures, so the new steps need them too (--size, or their column)"
-        );
-        Ok(())
-    }
-
-    /// The posterior with new sequences beside the old, under the same order.
-    fn with_sequences(&self, more: &Data) -> Result<Self> {
-        let options = Options { rational: false, ..self.options.clone() };
-        Self::after(
-            self.exact(),
-            &self.model.ordered(self.restriction()),
-            self.data.joined(more),
-            &options,
-        )
-    }
-
-    /// The log probability of new sequences: given the mode, or with the parameters integrated out.
-    pub fn score(&self, more: &Data) -> Result<Measured> {
-        self.check_sizes(more.has_sizes())?;
-        if let Outcome::Mode(_) = self.outcome {
-            return self.point()?.log_likelihood(more).map(Measured::exact);
-        }
-        Coded::new(&self.model, more)?;
-        let evidences = self.with_sequences(more)?.log_evidence().zip(self.log_evidence());
-        evidences
-            .map(|(after, before)| after.minus(before))
-            .ok_or(Error::Invalid("the sampler could not estimate the evidence".into()))
     }
 
     pub(crate) fn exact(&self) -> Option<&Exact> {

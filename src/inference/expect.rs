@@ -13,10 +13,7 @@ pub(super) struct Room<T> {
     pub tally: Tally<T>,
 }
 
-impl<T: Real + From<f64>> Room<T>
-where
-    T::Plain: std::ops::Mul<Output = T::Plain>,
-{
+impl<T: Real + From<f64>> Room<T> {
     pub fn new(trellis: &Trellis<T>) -> Self {
         let chain = vec![T::ZERO; trellis.start.len() + trellis.transition.len()];
         Self {
@@ -25,9 +22,18 @@ where
         }
     }
 
-    /// Fills in the tally, and returns the log-likelihood.
+    /// Returns the log-likelihood, and fills in the tally if asked to.
     #[inline(always)]
-    pub fn expect<S: Size>(&mut self, size: S, trellis: &Trellis<T>, runs: &Runs) -> T::Plain {
+    pub fn expect<S: Size>(
+        &mut self,
+        size: S,
+        trellis: &Trellis<T>,
+        runs: &Runs,
+        tallies: bool,
+    ) -> T::Plain {
+        if !tallies {
+            return passes::ln_likelihood(size, trellis, runs);
+        }
         let (k, mut ln_likelihood) = (size.get(), T::Plain::from(0.0));
         self.tally.chain.fill(T::ZERO);
         self.tally.emitted.fill(T::ZERO);
@@ -46,6 +52,19 @@ where
     }
 }
 
+impl Room<f64> {
+    fn expect_one(&mut self, trellis: &Trellis<f64>, runs: &Runs, tallies: bool) -> f64 {
+        sized!(trellis.start.len(), [2, 3, 4, 8, 16, 32], |size| self
+            .expect(size, trellis, runs, tallies))
+    }
+}
+
+impl Room<Lanes> {
+    fn expect_each(&mut self, trellis: &Trellis<Lanes>, runs: &Runs, tallies: bool) -> Lanes {
+        sized!(trellis.start.len(), [2, 3, 4], |size| self.expect(size, trellis, runs, tallies))
+    }
+}
+
 /// From events by kind of step and state of the trellis, to events by observation and hidden state.
 #[inline(always)]
 pub(super) fn fold<T: Copy>(
@@ -60,6 +79,7 @@ pub(super) fn fold<T: Copy>(
     if windows == 1 {
         folded.chain.iter_mut().zip(&tally.chain).for_each(|(to, &from)| *to = plain(from));
     } else {
+        folded.chain.fill(0.0);
         for (at, &weight) in tally.chain.iter().enumerate() {
             let row = (at / size).checked_sub(1).map_or(0, |from| 1 + from / windows);
             folded.chain[row * k + at % size / windows] += plain(weight);
@@ -89,10 +109,7 @@ pub struct Expecter<'a> {
 impl<'a> Expecter<'a> {
     /// For up to `sets` sets of values at a time.
     pub fn new(model: &'a Model, coded: &'a Coded, runs: &'a Runs<'a>, sets: usize) -> Self {
-        fn roomy<T: Real + From<f64>>(trellis: Trellis<T>) -> (Trellis<T>, Room<T>)
-        where
-            T::Plain: std::ops::Mul<Output = T::Plain>,
-        {
+        fn roomy<T: Real + From<f64>>(trellis: Trellis<T>) -> (Trellis<T>, Room<T>) {
             let room = Room::new(&trellis);
             (trellis, room)
         }
@@ -117,10 +134,29 @@ impl<'a> Expecter<'a> {
         if self.lanes.is_some() { LANES } else { 1 }
     }
 
+    /// The log-likelihood of each set of values.
+    pub fn ln_likelihoods<'v>(&mut self, sets: impl Iterator<Item = &'v [f64]>) -> Vec<f64> {
+        let mut items: Vec<(&[f64], f64)> = sets.map(|values| (values, 0.0)).collect();
+        for items in items.chunks_mut(self.width()) {
+            self.run(items, false, |item| item.0, |item, own, _| item.1 = own);
+        }
+        items.into_iter().map(|item| item.1).collect()
+    }
+
     /// Calls `visit` on each item with the log-likelihood and expected events of its `values`.
     pub fn expect<I>(
         &mut self,
         items: &mut [I],
+        values: impl Fn(&I) -> &[f64],
+        visit: impl FnMut(&mut I, f64, &Tally),
+    ) {
+        self.run(items, true, values, visit);
+    }
+
+    fn run<I>(
+        &mut self,
+        items: &mut [I],
+        tallies: bool,
         values: impl Fn(&I) -> &[f64],
         mut visit: impl FnMut(&mut I, f64, &Tally),
     ) {
@@ -130,7 +166,11 @@ impl<'a> Expecter<'a> {
             (self.lanes.as_mut().filter(|_| items.len() >= 3), [0; LANES], 0);
         for (index, item) in items.iter_mut().enumerate() {
             if !single.fill_if_safe(model, coded, values(item)) {
-                let (ln_likelihood, tally) = Given::new(model, coded, values(item)).expect(runs);
+                let given = Given::wide(model, coded, values(item));
+                let (ln_likelihood, tally) = match tallies {
+                    true => given.expect(runs),
+                    false => (given.ln_likelihood(runs), Tally::zeros(model, coded)),
+                };
                 visit(item, ln_likelihood, &tally);
             } else if let Some((trellis, _)) = &mut lanes {
                 // The first set fills every lane, so that an idle one holds safe numbers.
@@ -148,17 +188,19 @@ impl<'a> Expecter<'a> {
                 }
                 (riders[used], used) = (index, used + 1);
             } else {
-                let ln_likelihood = sized!(model.states(), [2, 3, 4, 8, 16, 32], |size| room
-                    .expect(size, single, runs));
-                fold(model, coded, &room.tally, |count| count, &mut self.tally);
+                let ln_likelihood = room.expect_one(single, runs, tallies);
+                if tallies {
+                    fold(model, coded, &room.tally, |count| count, &mut self.tally);
+                }
                 visit(item, ln_likelihood, &self.tally);
             }
         }
         if let Some((trellis, room)) = lanes.filter(|_| used > 0) {
-            let ln_likelihoods =
-                sized!(model.states(), [2, 3], |size| room.expect(size, trellis, runs));
+            let ln_likelihoods = room.expect_each(trellis, runs, tallies);
             for (lane, &index) in riders[..used].iter().enumerate() {
-                fold(model, coded, &room.tally, |counts| counts.0[lane], &mut self.tally);
+                if tallies {
+                    fold(model, coded, &room.tally, |counts| counts.0[lane], &mut self.tally);
+                }
                 visit(&mut items[index], ln_likelihoods.0[lane], &self.tally);
             }
         }

@@ -1,11 +1,8 @@
-//! Future states and observations, averaged over sets of parameter values.
+//! What a forecast holds.
 
-use super::Given;
 use crate::error::{Result, ensure};
-use crate::model::{Coded, Emissions, Model, Observation};
-use crate::numeric::{BATCHES, Measured, least_whole, normal_quantile, solve};
-use crate::{Data, Monitor, Time};
-use rayon::prelude::*;
+use crate::model::{Model, Observation};
+use crate::{Data, Time};
 use serde::Serialize;
 
 /// The most steps ahead.
@@ -26,6 +23,11 @@ impl Quantiles {
     /// The probabilities below the median and the two ends.
     pub(crate) fn levels(level: f64) -> [f64; 3] {
         [0.5, 0.5 - 0.5 * level, 0.5 + 0.5 * level]
+    }
+
+    /// The one at that place among the [`levels`](Self::levels).
+    pub(super) fn get(self, index: usize) -> f64 {
+        [self.median, self.lower, self.upper][index]
     }
 }
 
@@ -118,185 +120,4 @@ pub fn future_sizes(model: &Model, steps: usize, sizes: &[f64]) -> Result<Vec<f6
             .map_err(crate::Error::Invalid)?;
     }
     Ok((0..steps).map(|step| sizes.get(step).or(sizes.first()).copied().unwrap_or(1.0)).collect())
-}
-
-/// One set of values, with the probability of each context and state.
-struct Future<'a> {
-    transitions: &'a [f64],
-    emissions: Emissions<'a>,
-    joint: Vec<f64>,
-    states: Vec<f64>,
-    symbols: Vec<f64>,
-}
-
-impl Future<'_> {
-    fn advance(&mut self, model: &Model) {
-        let (k, base) = (model.states(), model.symbols().len());
-        let mut joint = vec![0.0; self.joint.len()];
-        (self.states, self.symbols) = (vec![0.0; k], vec![0.0; base]);
-        for (context, before) in
-            self.joint.chunks(k).enumerate().filter(|(_, row)| row.iter().any(|&p| p > 0.0))
-        {
-            for to in 0..k {
-                let p: f64 = before
-                    .iter()
-                    .enumerate()
-                    .map(|(from, p)| p * self.transitions[from * k + to])
-                    .sum();
-                self.states[to] += p;
-                for (symbol, sum) in self.symbols.iter_mut().enumerate() {
-                    let at = Observation { value: symbol as f64, size: 1.0, context };
-                    let p = p * self.emissions.density(to, at);
-                    *sum += p;
-                    joint[model.next_context(at) * k + to] += p;
-                }
-            }
-        }
-        self.joint = if base > 0 { joint } else { self.states.clone() };
-    }
-}
-
-/// Forecasts under each of `draws`, and averages. One set of values gives exact results.
-pub fn forecast(
-    model: &Model,
-    coded: &Coded,
-    draws: &[Vec<f64>],
-    sizes: &[f64],
-    level: f64,
-    monitor: &Monitor,
-) -> Result<Vec<ForecastStep>> {
-    let (k, windows) = (model.states(), coded.windows);
-    ensure!(
-        coded.runs().last().is_some_and(|run| !run.is_empty()),
-        "the last sequence is too short to forecast from"
-    );
-    let start = |draw: usize| {
-        monitor.check()?;
-        let values = &draws[draw];
-        let mut joint = vec![0.0; model.contexts() * k];
-        for (at, p) in Given::new(model, coded, values).last_filtered().into_iter().enumerate() {
-            let context =
-                if windows == 1 { coded.final_context.unwrap_or(0) } else { at % model.contexts() };
-            joint[context * k + at / windows] += p;
-        }
-        let transitions = &values[model.transitions()];
-        Ok(Future {
-            transitions,
-            emissions: Emissions::new(model, values),
-            joint,
-            states: Vec::new(),
-            symbols: Vec::new(),
-        })
-    };
-    let mut futures: Vec<Future> =
-        (0..draws.len()).into_par_iter().map(start).collect::<Result<_>>()?;
-    let mut steps = Vec::new();
-    for (step, &size) in sizes.iter().enumerate() {
-        monitor.report("forecasting", step as f64 / sizes.len() as f64)?;
-        let at = Observation { value: 0.0, size, context: 0 };
-        let vast =
-            |future: &Future| (0..k).any(|state| future.emissions.moments(state, at).0 > 1e12);
-        ensure!(
-            !model.family().is_discrete() || !futures.iter().any(vast),
-            "the counts ahead would be over 1e12, too large to forecast"
-        );
-        futures.iter_mut().for_each(|future| future.advance(model));
-        let batches: Vec<ForecastStep> = futures
-            .par_chunks(draws.len().div_ceil(BATCHES))
-            .map(|batch| average(model, batch, size, level, None))
-            .collect();
-        let error = |of: &dyn Fn(&ForecastStep) -> f64| {
-            Measured::average(&batches.iter().map(of).collect::<Vec<_>>()).mc_error.unwrap_or(0.0)
-        };
-        let all = average(model, &futures, size, level, batches[0].quantiles);
-        let errors = ForecastStep {
-            horizon: 0,
-            states: (0..k).map(|state| error(&|batch| batch.states[state])).collect(),
-            probabilities: model
-                .symbols()
-                .iter()
-                .enumerate()
-                .map(|(at, s)| (s.clone(), error(&|batch| batch.probabilities[at].1)))
-                .collect(),
-            mean: all.mean.map(|_| error(&|batch| batch.mean.unwrap_or(0.0))),
-            quantiles: all.quantiles.map(|_| {
-                [0, 1, 2]
-                    .map(|at| {
-                        error(&|batch| {
-                            batch.quantiles.map_or(0.0, |q| [q.median, q.lower, q.upper][at])
-                        })
-                    })
-                    .into()
-            }),
-            mc_error: None,
-        };
-        steps.push(ForecastStep {
-            horizon: step + 1,
-            mc_error: (draws.len() > 1).then(|| Box::new(errors)),
-            ..all
-        });
-    }
-    Ok(steps)
-}
-
-fn average(
-    model: &Model,
-    futures: &[Future],
-    size: f64,
-    level: f64,
-    near: Option<Quantiles>,
-) -> ForecastStep {
-    let mean_of =
-        |of: &dyn Fn(&Future) -> f64| futures.iter().map(of).sum::<f64>() / futures.len() as f64;
-    let mixed = |of: &dyn Fn(&Emissions, usize) -> f64| {
-        mean_of(&|future| {
-            future
-                .states
-                .iter()
-                .enumerate()
-                .map(|(state, p)| p * of(&future.emissions, state))
-                .sum()
-        })
-    };
-    let at = |value| Observation { value, size, context: 0 };
-    let mut step = ForecastStep {
-        states: (0..model.states()).map(|state| mean_of(&|future| future.states[state])).collect(),
-        probabilities: model
-            .symbols()
-            .iter()
-            .enumerate()
-            .map(|(at, s)| (s.clone(), mean_of(&|future| future.symbols[at])))
-            .collect(),
-        ..ForecastStep::default()
-    };
-    if model.symbols().is_empty() {
-        let mean = mixed(&|emissions, state| emissions.moments(state, at(0.0)).0);
-        let spread = |(own, variance): (f64, f64)| variance + (own - mean).powi(2);
-        let sd = mixed(&|emissions, state| spread(emissions.moments(state, at(0.0)))).sqrt();
-        let cdf = |value| mixed(&|emissions, state| emissions.cdf(state, at(value)));
-        let quantile = |index: usize| {
-            let p = Quantiles::levels(level)[index];
-            let guess = near.map_or(mean + sd * normal_quantile(p), |near| {
-                [near.median, near.lower, near.upper][index]
-            });
-            if model.family().is_discrete() {
-                return least_whole(guess, |value| cdf(value) >= p - 1e-12);
-            }
-            // Chebyshev's inequality brackets the quantile.
-            let reach = 1.0 / p.min(1.0 - p).sqrt();
-            let density = |value| {
-                if model.family().check(at(value)).is_ok() {
-                    mixed(&|e, state| e.density(state, at(value)))
-                } else {
-                    0.0
-                }
-            };
-            mean + sd
-                * solve(-reach..reach, (guess - mean) / sd, |z| {
-                    (cdf(mean + sd * z) - p, sd * density(mean + sd * z))
-                })
-        };
-        (step.mean, step.quantiles) = (Some(mean), Some([0, 1, 2].map(quantile).into()));
-    }
-    step
 }

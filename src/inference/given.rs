@@ -2,8 +2,9 @@
 
 use super::expect::{Room, fold};
 use super::passes::{self, backward, forward};
+use super::paths::{self, Events};
 use super::real::{Best, Real, Size, sized};
-use super::trellis::Trellis;
+use super::trellis::{MOST_LIFTED, SAFE, Trellis};
 use crate::model::{Coded, Model, Tally};
 use crate::numeric::{Random, Wide};
 use crate::{Data, Result};
@@ -20,7 +21,7 @@ pub struct Given<'a> {
 
 enum Numbers {
     Plain(Trellis<f64>),
-    /// Slower, but with no underflow. Zeros among the transitions need it.
+    /// Slower, but with no underflow.
     Wide(Trellis<Wide>),
 }
 
@@ -51,25 +52,21 @@ enum Pass {
 impl<'a> Given<'a> {
     pub fn new(model: &'a Model, coded: &'a Coded, values: &[f64]) -> Self {
         let mut plain = Some(coded)
-            .filter(|coded| coded.windows == 1)
+            .filter(|coded| coded.windows == 1 || coded.windows * model.states() <= MOST_LIFTED)
             .map(|coded| Trellis::zeros(model, coded));
         let plain = plain.take_if(|plain| plain.fill_if_safe(model, coded, values));
-        Self {
-            model,
-            coded,
-            numbers: plain
-                .map_or_else(|| Numbers::Wide(Trellis::new(model, coded, values)), Numbers::Plain),
-        }
+        plain.map_or_else(
+            || Self::wide(model, coded, values),
+            |plain| Self { model, coded, numbers: Numbers::Plain(plain) },
+        )
+    }
+
+    pub(super) fn wide(model: &'a Model, coded: &'a Coded, values: &[f64]) -> Self {
+        Self { model, coded, numbers: Numbers::Wide(Trellis::new(model, coded, values)) }
     }
 
     pub fn ln_likelihood(&self, runs: &Runs) -> f64 {
-        on_trellis!(self, |size, trellis| {
-            let mut sum = 0.0;
-            for &(steps, times) in runs {
-                sum += times as f64 * forward(size, trellis, steps, &mut []);
-            }
-            sum
-        })
+        on_trellis!(self, |size, trellis| passes::ln_likelihood(size, trellis, runs))
     }
 
     /// Names the first step that has probability zero given those before it.
@@ -101,8 +98,11 @@ impl<'a> Given<'a> {
     }
 
     /// The filtered probabilities and the likelihoods of what follows, by state of the trellis.
-    pub(super) fn both_ways(&self) -> [Vec<f64>; 2] {
-        [Pass::Filtered, Pass::Later].map(|pass| self.rows(pass))
+    pub(super) fn both_ways(model: &'a Model, coded: &'a Coded, values: &[f64]) -> [Vec<f64>; 2] {
+        // With an observation left out, paths can matter that zeros among the transitions lose.
+        let is_safe = coded.windows == 1 && values[model.transitions()].iter().all(|&p| p >= SAFE);
+        let given = if is_safe { Self::new } else { Self::wide }(model, coded, values);
+        [Pass::Filtered, Pass::Later].map(|pass| given.rows(pass))
     }
 
     /// The filtered probabilities at the last step, by state of the trellis.
@@ -139,64 +139,81 @@ impl<'a> Given<'a> {
     pub fn expect(&self, runs: &Runs) -> (f64, Tally) {
         on_trellis!(self, |size, trellis| {
             let mut room = Room::new(trellis);
-            let ln_likelihood = room.expect(size, trellis, runs);
+            let ln_likelihood = room.expect(size, trellis, runs, true);
             let mut tally = Tally::zeros(self.model, self.coded);
             fold(self.model, self.coded, &room.tally, Real::plain, &mut tally);
             (ln_likelihood, tally)
         })
     }
 
-    /// Draws a path for each occurrence of each run, and returns their events. Equal sequences
-    /// share one forward pass. `visit` gets the states of each path, from its last step back.
-    pub fn draw(
-        &self,
-        runs: &Runs,
-        random: &mut Random,
-        mut visit: Option<&mut dyn FnMut(usize)>,
-    ) -> Tally {
-        let windows = self.coded.windows;
+    /// Draws a path for each occurrence of each run, and returns their events.
+    pub fn draw_events(&self, runs: &Runs, random: &mut Random) -> Tally {
         let tally = on_trellis!(self, |size, trellis| {
             let (k, mut rows) = (size.get(), Vec::new());
-            let mut tally =
-                Tally { chain: vec![0.0; k + k * k], emitted: vec![0.0; trellis.density.len()] };
+            let (mut chain, mut emitted) =
+                (vec![0u32; k + k * k], vec![0u32; trellis.density.len()]);
             for &(steps, times) in runs {
                 rows.resize(steps.len() * k, Real::ZERO);
                 forward(size, trellis, steps, &mut rows);
-                for _ in 0..times {
+                let mut events =
+                    Events { steps, states: k, chain: &mut chain, emitted: &mut emitted };
+                if times > 1 {
+                    paths::draw_many(size, trellis, &rows, times as u32, random, &mut events);
+                } else {
                     let mut next = None;
-                    passes::draw(size, trellis, &rows, random, |t, state| {
-                        tally.emitted[steps[t] as usize * k + state] += 1.0;
-                        if let Some(next) = next.replace(state) {
-                            tally.chain[k + state * k + next] += 1.0;
-                        }
-                        visit.iter_mut().for_each(|visit| visit(state / windows));
-                    });
-                    next.into_iter().for_each(|first| tally.chain[first] += 1.0);
+                    paths::draw(
+                        size,
+                        trellis,
+                        &rows,
+                        random,
+                        #[inline(always)]
+                        |t, state| events.add(t, state, next.replace(state), 1),
+                    );
                 }
             }
-            tally
+            Tally { chain, emitted }
         });
         let mut folded = Tally::zeros(self.model, self.coded);
-        fold(self.model, self.coded, &tally, |count| count, &mut folded);
+        fold(self.model, self.coded, &tally, f64::from, &mut folded);
         folded
+    }
+
+    /// Draws the path of all sequences.
+    pub fn draw_path(&self, random: &mut Random) -> Vec<usize> {
+        let mut path = vec![0; self.coded.steps.len()];
+        on_trellis!(self, |size, trellis| {
+            let mut rows = Vec::new();
+            for range in self.coded.sequences.iter().rev() {
+                rows.resize(range.len() * size.get(), Real::ZERO);
+                forward(size, trellis, &self.coded.steps[range.clone()], &mut rows);
+                paths::draw(size, trellis, &rows, random, |t, state| path[range.start + t] = state);
+            }
+        });
+        hidden_states(self.coded, path)
     }
 
     /// The likeliest path of all sequences, with its log probability jointly with the data.
     /// Missing symbols that the memory needs take their likeliest values too.
     pub fn viterbi(model: &Model, coded: &Coded, values: &[f64]) -> (f64, Vec<usize>) {
         let trellis = Trellis::new(model, coded, values);
-        let (ln_probability, mut path) = best_path(&trellis, coded, &coded.steps);
-        let windows = coded.windows;
-        path.iter_mut().filter(|_| windows > 1).for_each(|state| *state /= windows);
-        (ln_probability, path)
+        let (ln_probability, path) = best_path(&trellis, coded, &coded.steps);
+        (ln_probability, hidden_states(coded, path))
     }
+}
+
+/// From states of the trellis to hidden states.
+fn hidden_states(coded: &Coded, mut path: Vec<usize>) -> Vec<usize> {
+    if coded.windows > 1 {
+        path.iter_mut().for_each(|state| *state /= coded.windows);
+    }
+    path
 }
 
 fn best_path(trellis: &Trellis<Best>, coded: &Coded, kinds: &[u32]) -> (f64, Vec<usize>) {
     let (mut ln_probability, mut path) = (0.0, vec![0; kinds.len()]);
     sized!(trellis.start.len(), [2, 3, 4, 8, 16, 32], |size| for range in &coded.sequences {
         ln_probability +=
-            passes::viterbi(size, trellis, &kinds[range.clone()], &mut path[range.clone()]);
+            paths::viterbi(size, trellis, &kinds[range.clone()], &mut path[range.clone()]);
     });
     (ln_probability, path)
 }

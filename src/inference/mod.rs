@@ -6,17 +6,20 @@
 mod chain;
 mod expect;
 mod forecast;
+mod future;
 mod given;
 mod hmm;
 mod long_run;
 mod passes;
+mod paths;
 mod real;
 mod residuals;
 mod trellis;
 
 pub use chain::{stationary, stationary_pull};
 pub use expect::Expecter;
-pub use forecast::{Forecast, ForecastStep, Quantiles, forecast, future_sizes};
+pub use forecast::{Forecast, ForecastStep, Quantiles, future_sizes};
+pub use future::forecast;
 pub use given::{Given, Runs, best_allowed_path};
 pub use hmm::Hmm;
 pub use long_run::LongRun;

@@ -1,15 +1,14 @@
 //! The forward and backward passes. Each takes O(steps × states²) time.
 
-use super::real::{Best, Real, Size};
+use super::Runs;
+use super::real::{Real, Size};
 use super::trellis::Trellis;
 use crate::model::Tally;
-use crate::numeric::{Random, pick};
-use rand::RngExt;
 
 // Plain loops stay inlined in the vectorised caller, where closures may not.
 
 #[inline(always)]
-fn sum<T: Real>(row: &[T]) -> T {
+pub fn sum<T: Real>(row: &[T]) -> T {
     let mut sum = row[0];
     for &value in &row[1..] {
         sum = sum + value;
@@ -18,7 +17,7 @@ fn sum<T: Real>(row: &[T]) -> T {
 }
 
 #[inline(always)]
-fn multiply<T: Real>(row: &mut [T], by: &[T]) {
+pub fn multiply<T: Real>(row: &mut [T], by: &[T]) {
     for (value, &by) in row.iter_mut().zip(by) {
         *value = *value * by;
     }
@@ -108,6 +107,16 @@ pub fn forward<T: Real, S: Size>(
     if steps.is_empty() { ln_scale } else { sum(now.as_ref()).ln(lifts) + ln_scale }
 }
 
+/// The log-likelihood of all sequences.
+#[inline(always)]
+pub fn ln_likelihood<T: Real, S: Size>(size: S, trellis: &Trellis<T>, runs: &Runs) -> T::Plain {
+    let mut sum = T::Plain::from(0.0);
+    for &(steps, times) in runs {
+        sum = sum + forward(size, trellis, steps, &mut []) * (times as f64).into();
+    }
+    sum
+}
+
 /// Goes back over a step of this kind. `later` is, for each state, the likelihood of the
 /// observations after a step, and starts as ones. `ahead` gets the same from each next state with
 /// its own observation, on the same scale.
@@ -171,79 +180,4 @@ pub fn expect<T: Real, S: Size>(
         backward(size, trellis, kind, &mut later, &mut ahead);
     }
     add_scaled(starts, joint.as_ref(), factor);
-}
-
-/// Traces a path back through the rows of [`forward`]. `choose` picks a state from its weights and
-/// the step's `noise`, and `visit` gets each step with its state.
-#[inline(always)]
-fn trace<T: Real, S: Size, N: Copy>(
-    size: S,
-    trellis: &Trellis<T>,
-    rows: &[T],
-    mut noise: impl FnMut() -> N,
-    mut choose: impl FnMut(&mut [T], N) -> usize,
-    mut visit: impl FnMut(usize, usize),
-) {
-    let (k, mut weights, mut rows) =
-        (size.get(), size.row(T::ZERO), rows.chunks_exact(size.get()).enumerate().rev());
-    let Some((last, row)) = rows.next() else { return };
-    weights.as_mut().copy_from_slice(row);
-    let (mut state, transposed) = (choose(weights.as_mut(), noise()), &trellis.transposed[..k * k]);
-    visit(last, state);
-    for (t, row) in rows {
-        let noise = noise();
-        let mut before = |next: usize| {
-            weights.as_mut().copy_from_slice(row);
-            multiply(weights.as_mut(), &transposed[next * k..][..k]);
-            choose(weights.as_mut(), noise)
-        };
-        // Choosing for both next states is quicker than waiting to learn which it is.
-        state = if k == 2 {
-            std::hint::select_unpredictable(state == 0, before(0), before(1))
-        } else {
-            before(state)
-        };
-        visit(t, state);
-    }
-}
-
-/// Draws a path given the observations, from the rows of [`forward`].
-#[inline(always)]
-pub fn draw<T: Real<Plain = f64>, S: Size>(
-    size: S,
-    trellis: &Trellis<T>,
-    rows: &[T],
-    random: &mut Random,
-    visit: impl FnMut(usize, usize),
-) {
-    let mut plain = size.row(0.0);
-    let choose = |weights: &mut [T], uniform: f64| {
-        // Only numbers that are not lifted can lie outside the float range.
-        if T::ZERO.skips() && !sum(weights).skips() {
-            normalise(weights);
-        }
-        plain.as_mut().iter_mut().zip(weights).for_each(|(plain, weight)| *plain = weight.plain());
-        pick(plain.as_ref(), uniform)
-    };
-    trace(size, trellis, rows, || random.random(), choose, visit);
-}
-
-/// Fills in the likeliest path, and returns its log probability. Ties go to the lower state.
-#[inline(always)]
-pub fn viterbi<S: Size>(
-    size: S,
-    trellis: &Trellis<Best>,
-    steps: &[u32],
-    path: &mut [usize],
-) -> f64 {
-    let mut rows = vec![Best::ZERO; steps.len() * size.get()];
-    let ln_probability = forward(size, trellis, steps, &mut rows);
-    let choose = |weights: &mut [Best], ()| {
-        let better = |(best, top): (usize, f64), (state, weight): (usize, &Best)| {
-            (std::hint::select_unpredictable(weight.0 > top, state, best), (Best(top) + *weight).0)
-        };
-        weights.iter().enumerate().skip(1).fold((0, weights[0].0), better).0
-    };
-    trace(size, trellis, &rows, || (), choose, |t, state| path[t] = state);
-    ln_probability
 }

@@ -10,7 +10,7 @@ const LIFT: f64 = 1_267_650_600_228_229_401_496_703_205_376.0;
 /// A number that weighs paths.
 pub trait Real: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
     /// The ordinary floats that it stands for.
-    type Plain: Copy + Add<Output = Self::Plain> + From<f64>;
+    type Plain: Copy + Add<Output = Self::Plain> + Mul<Output = Self::Plain> + From<f64>;
     const ZERO: Self;
     const ONE: Self;
 
@@ -76,7 +76,11 @@ impl Real for f64 {
 
     #[inline(always)]
     fn lift(self) -> Option<(Self, f64)> {
-        (self < 1.0 / (LIFT * LIFT)).then_some((LIFT, 1.0))
+        if self >= 1.0 / (LIFT * LIFT) {
+            return None;
+        }
+        std::hint::cold_path();
+        (self > 0.0).then_some((LIFT, 1.0))
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@ pub type Bracket = [f64; 2];
 /// There is none where the step is missing, or where memory links it to a missing symbol.
 pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bracket>; 2]> {
     let (k, windows, emissions) = (model.states(), coded.windows, Emissions::new(model, values));
-    let [filtered, later] = Given::new(model, coded, values).both_ways();
+    let [filtered, later] = Given::both_ways(model, coded, values);
     let sure = |t: usize| {
         Some(coded.options(coded.steps[t]))
             .filter(|options| options.len() == 1)

@@ -3,11 +3,14 @@
 //! Where memory meets a missing symbol, the trellis is *lifted*: its states are pairs of a hidden
 //! state and a window of symbols, so that the ordinary passes sum over the gap.
 
-use super::real::{Real, Single};
+use super::passes::forward;
+use super::real::{Real, Single, sized};
 use crate::model::{Coded, Emissions, Model, Observation};
 
 /// With no transition below this, plain floats lose nothing that could matter later.
-const SAFE: f64 = 1e-70;
+pub const SAFE: f64 = 1e-70;
+/// A lifted trellis is mostly zeros. Past this size, skipping them beats plain floats.
+pub const MOST_LIFTED: usize = 32;
 
 #[derive(Debug, Clone)]
 pub struct Trellis<T: Real> {
@@ -50,27 +53,31 @@ impl<T: Single> Trellis<T> {
         let (k, windows, base) = (model.states(), coded.windows, model.symbols().len());
         let size = k * windows;
         for (state, row) in values[model.transitions()].chunks_exact(k).enumerate() {
-            for window in 0..windows {
+            self.start[state * windows..][..windows].fill(T::of_probability(values[state]));
+            for (next, &probability) in row.iter().enumerate() {
+                let mut link = |from: usize, to: usize| {
+                    self.transition[from * size + to] = T::of_probability(probability);
+                    self.transposed[to * size + from] = self.transition[from * size + to];
+                };
+                if windows == 1 {
+                    link(state, next);
+                    continue;
+                }
                 // A window is followed by those that start with its last symbols.
-                let (from, next) = (
-                    state * windows + window,
-                    if windows == 1 {
-                        0..1
-                    } else {
-                        window * base % windows..window * base % windows + base
-                    },
-                );
-                self.start[from] = T::of_probability(values[state]);
-                for (state, &probability) in row.iter().enumerate() {
-                    for to in next.start + state * windows..next.end + state * windows {
-                        self.transition[from * size + to] = T::of_probability(probability);
-                        self.transposed[to * size + from] = self.transition[from * size + to];
-                    }
+                for longer in 0..windows * base {
+                    link(state * windows + longer / base, next * windows + longer % windows);
                 }
             }
         }
-        let (emissions, mut logs) = (Emissions::new(model, values), Vec::new());
-        let (emitted, width) = (&values[model.transitions().end..], model.emission(0).len());
+        let (emitted, seen) = (&values[model.transitions().end..], coded.observations.len());
+        let (width, mut logs) = (emitted.len() / k, Vec::new());
+        if base == 0 {
+            let emissions = Emissions::new(model, values);
+            logs = coded.constants.repeat(k);
+            for (state, logs) in logs.chunks_exact_mut(seen.max(1)).enumerate() {
+                emissions.ln_densities(state, &coded.observations, logs);
+            }
+        }
         for ((kind, density), ln_scale) in
             coded.kinds.iter().zip(self.density.chunks_exact_mut(size)).zip(&mut self.ln_scale)
         {
@@ -79,9 +86,9 @@ impl<T: Single> Trellis<T> {
                 density[states.clone()].fill(T::ONE);
             }
             for option in kind.options.clone() {
-                let at = coded.observations[option];
                 if base > 0 {
                     // Symbols have their probabilities at hand, and need no scale.
+                    let at = coded.observations[option];
                     let (own, window) =
                         (at.context * base + at.value as u32 as usize, window(model, windows, at));
                     for state in states.clone() {
@@ -90,16 +97,16 @@ impl<T: Single> Trellis<T> {
                     }
                     continue;
                 }
-                logs.clear();
-                logs.extend(
-                    states
-                        .clone()
-                        .map(|state| emissions.ln_density(state, at, coded.constants[option])),
-                );
-                *ln_scale = logs.iter().copied().fold(f64::MIN, f64::max);
-                density[states.clone()].iter_mut().zip(&logs).for_each(|(density, &log)| {
-                    *density = if log == *ln_scale { T::ONE } else { T::of_ln(log - *ln_scale) }
-                });
+                let log = |state: usize| logs[state * seen + option];
+                let mut best = states.start;
+                for state in states.start + 1..states.end {
+                    best = std::hint::select_unpredictable(log(state) > log(best), state, best);
+                }
+                *ln_scale = log(best).max(f64::MIN);
+                density[best] = if log(best) == *ln_scale { T::ONE } else { T::ZERO };
+                for other in (states.start..states.end - 1).map(|at| at + usize::from(at >= best)) {
+                    density[other] = T::of_ln(log(other) - *ln_scale);
+                }
             }
         }
     }
@@ -108,17 +115,39 @@ impl<T: Single> Trellis<T> {
 impl Trellis<f64> {
     /// Fills in plain floats, unless a path that underflows there could come to matter.
     pub fn fill_if_safe(&mut self, model: &Model, coded: &Coded, values: &[f64]) -> bool {
-        if coded.windows > 1 || !values[model.transitions()].iter().all(|&p| p >= SAFE) {
+        let size = self.start.len();
+        if coded.windows > 1 && size > MOST_LIFTED {
             return false;
         }
         self.fill(model, coded, values);
-        let (k, densities) =
-            (model.states(), |kind: u32| &self.density[kind as usize * model.states()..]);
         let starts = |&kind: &u32| {
-            self.start.iter().zip(densities(kind)).any(|(p, density)| p * density >= SAFE)
+            let densities = &self.density[kind as usize * size..];
+            self.start.iter().zip(densities).any(|(p, density)| p * density >= SAFE)
         };
         let emits = |row: &[f64]| row.iter().sum::<f64>() >= 1e-20;
-        self.density.chunks_exact(k).all(emits)
-            && coded.runs().filter_map(<[u32]>::first).all(starts)
+        self.density.chunks_exact(size).all(emits)
+            && (self.start.iter().all(|&p| p >= 1e-40)
+                || coded.runs().filter_map(<[u32]>::first).all(starts))
+            && (self.transition.iter().all(|&p| p >= SAFE) || self.ignores_floor(coded))
+    }
+
+    /// Whether raising every transition to [`SAFE`] leaves each likelihood as it is. The raised
+    /// trellis loses no path that matters, and this one has only less, so then neither does it.
+    fn ignores_floor(&self, coded: &Coded) -> bool {
+        let own = Self { ln_scale: vec![0.0; self.ln_scale.len()], ..self.clone() };
+        let mut raised = own.clone();
+        raised.transition.iter_mut().for_each(|p| *p = p.max(SAFE));
+        sized!(self.start.len(), [2, 3, 4, 8, 16, 32], |size| {
+            for (steps, _) in coded.distinct_runs() {
+                let mut gap = 0.0;
+                for (sign, trellis) in [(1.0, &raised), (-1.0, &own)] {
+                    gap += sign * forward(size, trellis, steps, &mut []);
+                }
+                if gap > 1e-14 {
+                    return false;
+                }
+            }
+            true
+        })
     }
 }

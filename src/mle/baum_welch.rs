@@ -9,12 +9,12 @@ use rayon::prelude::*;
 impl Problem<'_> {
     /// Carries each climb on to its end. What it reaches does not depend on its neighbours.
     pub(super) fn baum_welch(&self, climbs: &mut [Climb]) -> Result<()> {
+        if climbs.len() <= 1 {
+            return self.run_queue(climbs);
+        }
         // Long queues keep the lanes full, since a start that ends makes room for the next.
         let queue = climbs.len().div_ceil(rayon::current_num_threads().min(self.workers));
-        match climbs.len() {
-            0 | 1 => self.run_queue(climbs),
-            _ => climbs.par_chunks_mut(queue).try_for_each(|queue| self.run_queue(queue)),
-        }
+        climbs.par_chunks_mut(queue).try_for_each(|queue| self.run_queue(queue))
     }
 
     fn run_queue(&self, queue: &mut [Climb]) -> Result<()> {

@@ -92,12 +92,10 @@ impl Problem<'_> {
         own[0] = block.fixed[0].unwrap_or(
             (self.weighted(tally, state).map(|(y, w)| y * w).sum::<f64>() / total).max(1e-30),
         );
-        let mut last = None;
+        let (score, mut last) =
+            (self.model.family().score(own[0], self.weighted(tally, state).collect()), None);
         let secant = |t: f64| {
-            let slopes = self
-                .weighted(tally, state)
-                .map(|(y, w)| w * self.model.family().score(&[own[0], t.exp()], y)[1]);
-            let value = -slopes.sum::<f64>() / total;
+            let value = -score(t.exp())[1] / total;
             (
                 value,
                 last.replace((t, value))
@@ -155,12 +153,8 @@ impl Problem<'_> {
             let (own, score) = (&values[block.values.clone()], &mut score[block.values.clone()]);
             block.score(&statistic[block.statistic.clone()], own, score);
             if block.prior == Prior::Absent {
-                for (y, weight) in self.weighted(tally, index - 1 - model.states()) {
-                    score
-                        .iter_mut()
-                        .zip(model.family().score(own, y))
-                        .for_each(|(sum, slope)| *sum += weight * slope);
-                }
+                let weighted = self.weighted(tally, index - 1 - model.states()).collect();
+                score.copy_from_slice(&model.family().score(own[0], weighted)(own[1]));
             }
         }
         model.free_gradient(values, &score)

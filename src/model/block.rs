@@ -2,6 +2,7 @@
 
 use crate::error::{Result, ensure};
 use std::ops::Range;
+use std::sync::Arc;
 
 /// The prior of a [`Block`], which also settles what its values and its statistic are.
 #[derive(Debug, Clone, PartialEq)]
@@ -26,7 +27,7 @@ pub struct Block {
     pub(crate) prior: Prior,
     pub(crate) fixed: Vec<Option<f64>>,
     /// The name of each value, with `{}` for the state. `None` hides the value from results.
-    pub(crate) names: Vec<Option<String>>,
+    pub(crate) names: Arc<[Option<String>]>,
     /// Where the values and the statistic lie in those of the whole model.
     pub(crate) values: Range<usize>,
     pub(crate) statistic: Range<usize>,
@@ -44,7 +45,13 @@ impl Block {
             Prior::Absent => 0,
         };
         let fixed = vec![None; names.len()];
-        Self { prior, fixed, values: 0..names.len(), statistic: 0..coordinates, names }
+        Self {
+            prior,
+            fixed,
+            values: 0..names.len(),
+            statistic: 0..coordinates,
+            names: names.into(),
+        }
     }
 
     /// Probabilities `name[state,label]` with a symmetric Dirichlet prior. Their likelihood is the
@@ -68,9 +75,11 @@ impl Block {
 
     /// The block as it stands in `state`, after so many values and coordinates.
     pub(super) fn placed(mut self, state: usize, value: usize, coordinate: usize) -> Self {
-        for name in self.names.iter_mut().flatten() {
-            *name = name.replacen("{}", &state.to_string(), 1);
-        }
+        let state = state.to_string();
+        let placed = |name: &String| {
+            name.split_once("{}").map_or_else(|| name.clone(), |(a, b)| [a, &state, b].concat())
+        };
+        self.names = self.names.iter().map(|name| name.as_ref().map(placed)).collect();
         self.values = value..value + self.values.len();
         self.statistic = coordinate..coordinate + self.statistic.len();
         self
@@ -109,10 +118,10 @@ impl Block {
             Prior::Absent => (Vec::new(), 1.0),
         };
         for (entry, weight) in weights.iter().enumerate() {
-            let name = name(entry);
             ensure!(
                 WEIGHTS.contains(weight),
-                "the prior weight of {name} must be positive (from 1e-9 to 1e9), not {weight}"
+                "the prior weight of {} must be positive (from 1e-9 to 1e9), not {weight}",
+                name(entry)
             );
         }
         ensure!(

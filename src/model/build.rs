@@ -68,7 +68,7 @@ impl Model {
 
     /// The description, less a default prior that was scaled to the data.
     pub(crate) fn unscaled_spec(&self) -> Spec {
-        let spec = self.spec.clone();
+        let spec = self.spec().clone();
         if self.scaled_prior { Spec { prior_rate: None, prior_normal: None, ..spec } } else { spec }
     }
 
@@ -77,7 +77,7 @@ impl Model {
         let mut model = self.varied(data, |spec| {
             let (prior, fixed, initial) = Default::default();
             *spec =
-                Spec { states: Some(1), order: None, prior, fixed, initial, ..self.spec.clone() };
+                Spec { states: Some(1), order: None, prior, fixed, initial, ..self.spec().clone() };
         })?;
         let (blocks, width) = (self.sides()[1], model.sides()[1].len());
         if blocks.iter().zip(&blocks[width..]).all(|(own, next)| own.prior == next.prior) {
@@ -140,9 +140,10 @@ impl Model {
                 start.fixed.fill((rule == Start::Uniform).then_some(1.0 / states as f64));
             }
         }
+        let moves = Block::new(Prior::Dirichlet(Vec::new()), names("transition[{},"));
         let row = |from: usize| {
             let weights = (0..states).map(|to| if to == from { stay } else { switch }).collect();
-            (from, Block::new(Prior::Dirichlet(weights), names("transition[{},")))
+            (from, Block { prior: Prior::Dirichlet(weights), ..moves.clone() })
         };
         let emission = family.blocks();
         ensure!(
@@ -157,8 +158,15 @@ impl Model {
             blocks.push(block.placed(state, last.values.end, last.statistic.end));
         }
         let lookup = Arc::new(alphabet::Lookup::new(spec.symbols.as_deref().unwrap_or_default()));
-        let mut model =
-            Self { spec, lookup, scaled_prior: false, family, states, blocks, initial: Vec::new() };
+        let mut model = Self {
+            spec: spec.into(),
+            lookup,
+            scaled_prior: false,
+            family,
+            states,
+            blocks,
+            initial: Vec::new(),
+        };
         model.initial = vec![None; model.value_count()];
         model.apply_settings()?;
         model.named_restriction()?;

@@ -35,6 +35,8 @@ pub(crate) struct Coded {
     pub windows: usize,
     /// What each observation adds to a state's statistic, worked out when first needed.
     adds: OnceLock<Vec<Addition>>,
+    /// Likewise the steps of each distinct sequence, with how often it occurs.
+    distinct: OnceLock<Vec<(Range<usize>, usize)>>,
 }
 
 /// An observation brings an amount to an entry of one of a state's blocks.
@@ -179,9 +181,14 @@ impl Coded {
         if self.sequences.len() == 1 && !self.steps.is_empty() {
             return vec![(&self.steps, 1)];
         }
-        let mut runs: Vec<&[u32]> = self.runs().filter(|run| !run.is_empty()).collect();
-        runs.sort_unstable();
-        runs.chunk_by(|a, b| a == b).map(|same| (same[0], same.len())).collect()
+        let steps = |range: &Range<usize>| &self.steps[range.clone()];
+        let distinct = self.distinct.get_or_init(|| {
+            let mut runs: Vec<_> = self.sequences.iter().filter(|run| !run.is_empty()).collect();
+            runs.sort_unstable_by_key(|run| steps(run));
+            let equal = runs.chunk_by(|a, b| steps(a) == steps(b));
+            equal.map(|same| (same[0].clone(), same.len())).collect()
+        });
+        distinct.iter().map(|(run, times)| (steps(run), *times)).collect()
     }
 
     /// The log of the factor of the likelihood that holds no parameter.

@@ -19,20 +19,21 @@ impl<'a> Emissions<'a> {
         Self { model, values, natural }
     }
 
-    /// The log density in a state, given the logarithm of the family's constant.
-    #[inline]
-    pub fn ln_density(&self, state: usize, at: Observation, ln_constant: f64) -> f64 {
-        let family = self.model.family();
-        family.ln_density(&self.values[self.model.emission(state)], at).unwrap_or_else(|| {
-            let natural = &self.natural[self.natural.len() / self.model.states() * state..];
-            let mut sum = ln_constant;
-            family.statistic(at, &mut |coordinate, amount| sum += amount * natural[coordinate]);
-            if sum < -1e200 { f64::NEG_INFINITY } else { sum }
-        })
+    /// Turns the log of each observation's constant into its log density in a state.
+    pub fn ln_densities(&self, state: usize, all: &[Observation], logs: &mut [f64]) {
+        let natural = &self.natural[self.natural.len() / self.model.states() * state..];
+        self.model.family().ln_densities(
+            &self.values[self.model.emission(state)],
+            natural,
+            all,
+            logs,
+        );
     }
 
     pub fn density(&self, state: usize, at: Observation) -> f64 {
-        self.ln_density(state, at, self.model.family().ln_constant(at)).exp()
+        let mut log = [self.model.family().ln_constant(at)];
+        self.ln_densities(state, &[at], &mut log);
+        log[0].exp()
     }
 
     /// The probability of at most the observed value in a state.

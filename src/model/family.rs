@@ -90,10 +90,30 @@ pub trait Family: std::fmt::Debug + Send + Sync {
         None
     }
 
-    /// For parameters without a prior: the slope of the log density in the logarithm of each.
+    /// Turns the log of each observation's constant into its log density. One call for all lets
+    /// the compiler lift what they share out of the loop.
     #[doc(hidden)]
-    fn score(&self, _parameters: &[f64], _value: f64) -> [f64; 2] {
-        [0.0; 2]
+    fn ln_densities(
+        &self,
+        parameters: &[f64],
+        natural: &[f64],
+        all: &[Observation],
+        logs: &mut [f64],
+    ) {
+        for (&at, log) in all.iter().zip(logs) {
+            *log = self.ln_density(parameters, at).unwrap_or_else(|| {
+                let mut sum = *log;
+                self.statistic(at, &mut |coordinate, amount| sum += amount * natural[coordinate]);
+                if sum < -1e200 { f64::NEG_INFINITY } else { sum }
+            });
+        }
+    }
+
+    /// For a mean and a shape without a prior: the slope of the log-likelihood of weighted values
+    /// in the logarithm of each, as a function of the shape.
+    #[doc(hidden)]
+    fn score(&self, _mean: f64, _weighted: Vec<(f64, f64)>) -> Box<dyn Fn(f64) -> [f64; 2]> {
+        Box::new(|_| [0.0; 2])
     }
 }
 

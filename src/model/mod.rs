@@ -40,7 +40,7 @@ use std::sync::Arc;
 #[derive(Debug, Clone)]
 pub struct Model {
     /// The description that this was built from, with every default filled in.
-    spec: Spec,
+    spec: Arc<Spec>,
     /// Whether the emission prior was scaled to the data.
     scaled_prior: bool,
     family: Arc<dyn Family>,
@@ -102,7 +102,7 @@ impl Model {
 
     /// Each reported parameter's place in the flat list, and its name.
     pub(crate) fn named(&self) -> impl Iterator<Item = (usize, &str)> {
-        let names = self.blocks.iter().flat_map(|block| &block.names).enumerate();
+        let names = self.blocks.iter().flat_map(|block| block.names.iter()).enumerate();
         names.filter_map(|(index, name)| Some((index, name.as_deref()?)))
     }
 
@@ -247,7 +247,7 @@ impl Model {
     /// The model with its order made definite.
     pub(crate) fn ordered(&self, restriction: &Restriction) -> Self {
         let mut model = self.clone();
-        model.spec.order = Some(restriction.order.clone());
+        Arc::make_mut(&mut model.spec).order = Some(restriction.order.clone());
         model
     }
 

@@ -3,44 +3,41 @@
 //! Its density over the prior's is an average of path likelihoods, so it works even where a vague
 //! prior has drawn a value that rounds to zero.
 
-use super::chain::Target;
-use crate::numeric::{Random, dot, ln_mean_exp};
+use crate::model::Model;
+use crate::numeric::{Random, ln_mean_exp};
+use nalgebra::{DMatrix, DVector};
 
-#[derive(Default)]
 pub struct Blend {
-    /// Each path's log evidence and its statistic.
-    components: Vec<(f64, Vec<f64>)>,
+    /// A row for each path's statistic.
+    statistics: DMatrix<f64>,
+    ln_evidences: DVector<f64>,
 }
 
 impl Blend {
-    pub fn new(target: &Target, statistics: Vec<Vec<f64>>) -> Self {
+    pub fn new(model: &Model, statistics: &[Vec<f64>]) -> Self {
+        let (paths, width) = (statistics.len(), model.coordinate_count());
         Self {
-            components: statistics
-                .into_iter()
-                .map(|own| (target.model.ln_evidence(&own), own))
-                .collect(),
+            statistics: DMatrix::from_fn(paths, width, |path, at| statistics[path][at]),
+            ln_evidences: DVector::from_fn(paths, |path, _| model.ln_evidence(&statistics[path])),
         }
     }
 
     pub fn len(&self) -> usize {
-        self.components.len()
+        self.ln_evidences.len()
     }
 
     /// Values from one component.
-    pub fn draw(&self, target: &Target, component: usize, random: &mut Random) -> Vec<f64> {
-        let mut values = vec![0.0; target.model.value_count()];
-        target.model.draw(|at| self.components[component].1[at], &mut values, random);
+    pub fn draw(&self, model: &Model, component: usize, random: &mut Random) -> Vec<f64> {
+        let mut values = vec![0.0; model.value_count()];
+        model.draw(|at| self.statistics[(component, at)], &mut values, random);
         values
     }
 
-    /// The log of the unnormalised posterior over this mixture.
-    pub fn ln_ratio(&self, target: &Target, values: &[f64]) -> f64 {
-        let natural = target.model.natural(values, target.model.blocks());
-        let each: Vec<f64> = self
-            .components
-            .iter()
-            .map(|(ln_evidence, statistic)| dot(statistic, &natural) - ln_evidence)
-            .collect();
-        target.ln_likelihood(values) - ln_mean_exp(&each)
+    /// The log of this mixture over the prior.
+    pub fn ln_height(&self, model: &Model, values: &[f64]) -> f64 {
+        let (natural, mut each) =
+            (model.natural(values, model.blocks()), self.ln_evidences.clone());
+        each.gemv(1.0, &self.statistics, &DVector::from_vec(natural), -1.0);
+        ln_mean_exp(each.as_slice())
     }
 }

@@ -1,54 +1,11 @@
 //! One Markov chain on the parameters.
 
-use super::blend::Blend;
-use super::proposal::Proposal;
-use crate::inference::{Given, Runs};
-use crate::model::{Coded, Model, Restriction};
-use crate::numeric::{Random, ln_mean_exp};
+use super::target::Target;
+use crate::inference::Expecter;
+use crate::numeric::Random;
 use crate::{Monitor, Result};
 use rand::RngExt;
 use rand::seq::IteratorRandom;
-
-/// The posterior to sample, and the moves that have been tuned to it.
-pub struct Target<'a> {
-    pub model: &'a Model,
-    pub coded: &'a Coded,
-    pub runs: &'a Runs<'a>,
-    pub exchangeable: bool,
-    pub restriction: Restriction,
-    /// A rough shape of the posterior, from each chain that gave one.
-    pub proposals: Vec<Proposal>,
-    /// Covers every peak that has been seen, so that a chain can leap between them.
-    pub peaks: Blend,
-}
-
-impl Target<'_> {
-    /// The log-likelihood, or minus infinity where the order fails.
-    pub fn ln_likelihood(&self, values: &[f64]) -> f64 {
-        match self.restriction.holds(values) {
-            true => Given::new(self.model, self.coded, values).ln_likelihood(self.runs),
-            false => f64::NEG_INFINITY,
-        }
-    }
-
-    /// The log density in free coordinates. Not finite where a value has rounded to its limit.
-    fn ln_density(&self, values: &[f64]) -> f64 {
-        let prior: f64 = self
-            .model
-            .blocks()
-            .iter()
-            .map(|block| block.ln_prior(&values[block.values.clone()]))
-            .sum();
-        if prior.is_finite() { prior + self.ln_likelihood(values) } else { f64::NAN }
-    }
-
-    /// The statistic of paths drawn given the values.
-    pub fn draw_statistic(&self, values: &[f64], random: &mut Random) -> Vec<f64> {
-        Given::new(self.model, self.coded, values)
-            .draw(self.runs, random, None)
-            .statistic(self.model, self.coded)
-    }
-}
 
 pub struct Chain {
     pub values: Vec<f64>,
@@ -107,12 +64,10 @@ impl Chain {
         thinning: usize,
         monitor: &Monitor,
     ) -> Result<()> {
+        let mut expecter = target.expecter();
         for sweep in 0..draws * thinning {
             monitor.report("sampling", sweep as f64 / (draws * thinning) as f64)?;
-            self.metropolis(target, index);
-            if sweep % 4 == 0 {
-                self.leap(target);
-            }
+            self.metropolis(target, index, sweep % 4 == 0, &mut expecter);
             self.gibbs(target);
             if sweep % thinning == 0 {
                 self.draws.extend_from_slice(&self.values);
@@ -156,51 +111,73 @@ impl Chain {
         }
     }
 
-    fn leap(&mut self, target: &Target) {
-        let Some(component) = (0..target.peaks.len()).choose(&mut self.random) else { return };
-        let values = target.peaks.draw(target, component, &mut self.random);
-        if self.random.random::<f64>().ln()
-            < target.peaks.ln_ratio(target, &values) - target.peaks.ln_ratio(target, &self.values)
-        {
-            self.values = values;
-        }
-    }
-
-    /// A swap of labels, a jump and a step, as far as each applies.
-    fn metropolis(&mut self, target: &Target, index: usize) {
-        let (model, proposals) = (target.model, &target.proposals);
-        let mut density = None;
-        let mut offer = |chain: &mut Self, values: Vec<f64>, ln_odds: f64| {
-            let (old, new) = (
-                *density.get_or_insert_with(|| target.ln_density(&chain.values)),
-                target.ln_density(&values),
-            );
-            if chain.random.random::<f64>().ln() < new - old + ln_odds {
-                (chain.values, density) = (values, Some(new));
-            }
-        };
-        if !target.exchangeable {
-            let (a, b) = (
-                self.random.random_range(0..model.states()),
-                self.random.random_range(0..model.states()),
-            );
+    /// A symmetric move: a swap of labels, or else a random step.
+    fn nearby(&mut self, target: &Target, index: usize) -> Option<Vec<f64>> {
+        let model = target.model;
+        let [a, b] = [(); 2].map(|()| self.random.random_range(0..model.states()));
+        if !target.exchangeable && a != b && model.same_fixed_values(a, b) {
             let mut swapped = self.values.clone();
             model.relabel(&self.values, &model.swap(a, b), &mut swapped);
-            if a != b && model.same_fixed_values(a, b) {
-                offer(self, swapped, 0.0);
+            return Some(swapped);
+        }
+        let proposals = target.proposals.as_ref()?;
+        Some(model.of_free(&proposals.step(index, model.to_free(&self.values), &mut self.random)))
+    }
+
+    /// A move nearby, some jumps and perhaps a leap between peaks, as far as each applies. Only the
+    /// first depends on where the chain is, so one pass gives the likelihoods of all.
+    fn metropolis(&mut self, target: &Target, index: usize, leaps: bool, expecter: &mut Expecter) {
+        let (model, mut offers) = (target.model, Vec::new());
+        offers.extend(self.nearby(target, index).map(|values| (Move::Nearby, values)));
+        if let Some(proposals) = &target.proposals {
+            let jump = |_| (Move::Jump, model.of_free(&proposals.draw(&mut self.random)));
+            // They fill the lanes that the chain itself and the other moves leave.
+            let free = expecter.width().saturating_sub(2 + usize::from(leaps));
+            offers.extend((0..free.max(1)).map(jump));
+        }
+        if let Some(component) = (0..target.peaks.len()).choose(&mut self.random).filter(|_| leaps)
+        {
+            offers.push((Move::Leap, target.peaks.draw(model, component, &mut self.random)));
+        }
+        offers.retain(|(kind, values)| {
+            target.restriction.holds(values)
+                && (*kind == Move::Leap || values.iter().all(|value| value.abs() < 1e150))
+        });
+        if offers.is_empty() {
+            return;
+        }
+        let sets = offers.iter().map(|(_, values)| values).chain([&self.values]);
+        let heights = expecter.ln_likelihoods(sets.map(Vec::as_slice));
+        let (mut height, mut known) = (heights[offers.len()], None);
+        for ((kind, values), offered) in offers.into_iter().zip(heights) {
+            let old = known
+                .filter(|&(under, _)| under == kind)
+                .map_or_else(|| height + kind.ln_weight(target, &self.values), |(_, old)| old);
+            let new = offered + kind.ln_weight(target, &values);
+            known = Some((kind, old));
+            if self.random.random::<f64>().ln() < new - old {
+                (self.values, height, known) = (values, offered, Some((kind, new)));
             }
         }
-        if !proposals.is_empty() {
-            let ln_mixture = |free: &[f64]| {
-                ln_mean_exp(&proposals.iter().map(|p| p.ln_density(free)).collect::<Vec<_>>())
-            };
-            let jump =
-                proposals[self.random.random_range(0..proposals.len())].draw(&mut self.random);
-            let ln_odds = ln_mixture(&model.to_free(&self.values)) - ln_mixture(&jump);
-            offer(self, model.of_free(&jump), ln_odds);
-            let step = proposals[index % proposals.len()]
-                .step(model.to_free(&self.values), &mut self.random);
-            offer(self, model.of_free(&step), 0.0);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Move {
+    Nearby,
+    Jump,
+    Leap,
+}
+
+impl Move {
+    /// The log of the prior over the density that proposes the values. NaN refuses the move.
+    fn ln_weight(self, target: &Target, values: &[f64]) -> f64 {
+        let prior =
+            || Some(target.ln_prior(values)).filter(|own| own.is_finite()).unwrap_or(f64::NAN);
+        match (self, &target.proposals) {
+            (Self::Leap, _) => -target.peaks.ln_height(target.model, values),
+            (Self::Jump, Some(all)) => prior() - all.ln_density(&target.model.to_free(values)),
+            _ => prior(),
         }
     }
 }

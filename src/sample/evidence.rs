@@ -5,7 +5,7 @@
 
 use super::CHAINS;
 use super::blend::Blend;
-use super::chain::Target;
+use super::target::Target;
 use crate::numeric::{Measured, mean, stream};
 use crate::{Monitor, Result};
 use rayon::prelude::*;
@@ -32,18 +32,29 @@ pub fn bridge(
         monitor.check()?;
         Ok(target.draw_statistic(values, &mut random(1, index)))
     };
-    let blend = Blend::new(
-        target,
-        spaced(0, COMPONENTS).into_par_iter().enumerate().map(component).collect::<Result<_>>()?,
-    );
-    let ln_ratio = |values: &[f64]| monitor.check().map(|()| blend.ln_ratio(target, values));
-    let near: Vec<f64> = spaced(1, POINTS).into_par_iter().map(ln_ratio).collect::<Result<_>>()?;
+    let components = spaced(0, COMPONENTS).into_par_iter().enumerate().map(component);
+    let blend = Blend::new(target.model, &components.collect::<Result<Vec<_>>>()?);
+    // The log of the unnormalised posterior over the blend, at each point.
+    let ln_ratios = |points: &[&[f64]]| -> Result<Vec<f64>> {
+        let chunk = |points: &[&[f64]]| {
+            monitor.check()?;
+            let holds = |values: &&[f64]| target.restriction.holds(values);
+            let mut heights =
+                target.expecter().ln_likelihoods(points.iter().copied().filter(holds)).into_iter();
+            let ratio = |values: &&[f64]| {
+                let height = holds(values).then(|| heights.next()).flatten();
+                height.map_or(f64::NEG_INFINITY, |own| own - blend.ln_height(target.model, values))
+            };
+            Ok(points.iter().map(ratio).collect())
+        };
+        Ok(points.par_chunks(64).map(chunk).collect::<Result<Vec<Vec<f64>>>>()?.concat())
+    };
+    let near = ln_ratios(&spaced(1, POINTS))?;
     let proposed =
-        |index: usize| ln_ratio(&blend.draw(target, index % blend.len(), &mut random(2, index)));
-    let far: Vec<f64> = (0..near.len().next_multiple_of(blend.len()))
-        .into_par_iter()
-        .map(proposed)
-        .collect::<Result<_>>()?;
+        |index: usize| blend.draw(target.model, index % blend.len(), &mut random(2, index));
+    let proposed: Vec<Vec<f64>> =
+        (0..near.len().next_multiple_of(blend.len())).into_par_iter().map(proposed).collect();
+    let far = ln_ratios(&proposed.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
     let terms = |ratios: &[f64], sign: f64, estimate: f64| -> Vec<f64> {
         ratios.iter().map(|ratio| 1.0 / (1.0 + (sign * (ratio - estimate)).exp())).collect()
     };

@@ -11,17 +11,19 @@ mod chain;
 mod diagnostics;
 mod evidence;
 mod proposal;
+mod target;
 
-pub use diagnostics::Diagnostics;
+pub use diagnostics::{Diagnostics, batch_mean};
 
 use crate::inference::{Given, Runs};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::{Measured, mean, stream, variance};
 use crate::{Budget, Data, Result};
 use blend::Blend;
-use chain::{Chain, Target};
-use proposal::Proposal;
+use chain::Chain;
+use proposal::Proposals;
 use rayon::prelude::*;
+use target::Target;
 
 /// How many chains run, whatever the number of threads.
 pub const CHAINS: usize = 4;
@@ -62,8 +64,8 @@ impl Sampled {
             runs: &runs,
             exchangeable,
             restriction: orders[0].clone(),
-            proposals: Vec::new(),
-            peaks: Blend::default(),
+            proposals: None,
+            peaks: Blend::new(model, &[]),
         };
         let mut chains: Vec<Chain> = (0..CHAINS)
             .map(|chain| Chain::new(&target, stream(seed, chain as u64)))
@@ -89,7 +91,7 @@ impl Sampled {
         let (mut sweeps, mut warm, mut thinning) =
             (PILOT.min((left / 3.0) as usize).max(64) / 64 * 64, false, 1);
         let diagnostics = loop {
-            left -= sweeps as f64 * if target.proposals.is_empty() { 1.0 } else { 2.0 };
+            left -= sweeps as f64 * if target.proposals.is_none() { 1.0 } else { 2.0 };
             chains.par_iter_mut().with_min_len(CHAINS.div_ceil(workers)).enumerate().try_for_each(
                 |(index, chain)| {
                     chain.run(
@@ -121,8 +123,7 @@ impl Sampled {
                 continue;
             }
             if needed > 5000.0 {
-                target.proposals =
-                    chains.iter().filter_map(|chain| Proposal::new(model, &chain.draws)).collect();
+                target.proposals = Proposals::new(model, &draws);
             }
             target.peaks = peaks(&target, &scouted, &chains, seed);
             rescue_stragglers(model, &mut chains);
@@ -161,7 +162,7 @@ impl Sampled {
 
     /// The mean of one value, with its Monte Carlo error.
     pub fn mean(&self, model: &Model, parameter: usize) -> Measured {
-        diagnostics::batch_mean(&self.column(model, parameter))
+        batch_mean(&self.column(model, parameter))
     }
 }
 
@@ -213,7 +214,9 @@ fn peaks(target: &Target, scouted: &[Vec<f64>], chains: &[Chain], seed: u64) -> 
         target.model.sort_states(&target.restriction, &mut values);
         target.draw_statistic(&values, &mut random)
     };
-    Blend::new(target, scouted.iter().map(Vec::as_slice).chain(visited).map(statistic).collect())
+    let statistics: Vec<_> =
+        scouted.iter().map(Vec::as_slice).chain(visited).map(statistic).collect();
+    Blend::new(target.model, &statistics)
 }
 
 /// Moves chains that are stuck on a peak of negligible height to where the best chain is.

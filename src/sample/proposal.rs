@@ -1,15 +1,60 @@
-//! A multivariate t distribution fitted to draws, in free coordinates.
+//! An equal mixture of multivariate t distributions in free coordinates, one fitted to each chain.
 
 use crate::model::Model;
-use crate::numeric::Random;
-use nalgebra::{DMatrix, DVector};
+use crate::numeric::{Random, dot, ln_mean_exp};
+use nalgebra::{DMatrix, DVector, DVectorView};
+use rand::RngExt;
 use rand_distr::{ChiSquared, Distribution, StandardNormal};
 
 const FREEDOM: f64 = 6.0;
 /// In more dimensions than this, hardly any proposal would be accepted.
 const MOST_DIMENSIONS: usize = 64;
 
-pub struct Proposal {
+pub struct Proposals {
+    parts: Vec<Part>,
+    /// Times a point and less `centres`, it gives the standard coordinates under each part in turn.
+    standardiser: DMatrix<f64>,
+    centres: DVector<f64>,
+}
+
+impl Proposals {
+    /// `None` unless the draws of some chain are enough and have not rounded to a limit.
+    pub fn new(model: &Model, chains: &[&[f64]]) -> Option<Self> {
+        let parts: Vec<Part> = chains.iter().filter_map(|draws| Part::new(model, draws)).collect();
+        let size = parts.first()?.centre.len();
+        let standardiser = DMatrix::from_fn(parts.len() * size, size, |row, column| {
+            parts[row / size].inverse[(row % size, column)]
+        });
+        let centres = parts.iter().flat_map(|part| Vec::from((&part.inverse * &part.centre).data));
+        Some(Self { centres: DVector::from_vec(centres.collect()), standardiser, parts })
+    }
+
+    pub fn draw(&self, random: &mut Random) -> Vec<f64> {
+        let part = &self.parts[random.random_range(0..self.parts.len())];
+        let stretch = (FREEDOM / ChiSquared::new(FREEDOM).expect("positive").sample(random)).sqrt();
+        part.moved(part.centre.clone(), stretch, random)
+    }
+
+    /// The log density, up to a constant.
+    pub fn ln_density(&self, free: &[f64]) -> f64 {
+        let mut standard = self.centres.clone();
+        standard.gemv(1.0, &self.standardiser, &DVectorView::from(free), -1.0);
+        let own = |(part, standard): (&Part, &[f64])| {
+            let spread = 1.0 + dot(standard, standard) / FREEDOM;
+            -0.5 * (FREEDOM + free.len() as f64) * spread.ln() - part.ln_determinant
+        };
+        let each = self.parts.iter().zip(standard.as_slice().chunks(free.len()));
+        ln_mean_exp(&each.map(own).collect::<Vec<_>>())
+    }
+
+    /// A symmetric random step for a chain, of the size that is best for a normal target.
+    pub fn step(&self, chain: usize, from: Vec<f64>, random: &mut Random) -> Vec<f64> {
+        let size = 2.38 / (from.len() as f64).sqrt();
+        self.parts[chain % self.parts.len()].moved(DVector::from_vec(from), size, random)
+    }
+}
+
+struct Part {
     centre: DVector<f64>,
     /// The Cholesky factor of the covariance, and its inverse.
     root: DMatrix<f64>,
@@ -17,9 +62,9 @@ pub struct Proposal {
     ln_determinant: f64,
 }
 
-impl Proposal {
-    /// Fits the later draws of a chain, if they are enough and have not rounded to a limit.
-    pub fn new(model: &Model, draws: &[f64]) -> Option<Self> {
+impl Part {
+    /// Fits the later draws of a chain.
+    fn new(model: &Model, draws: &[f64]) -> Option<Self> {
         let (dimensions, count) = (model.free_parameters(), draws.len() / model.value_count());
         if !(1..=MOST_DIMENSIONS).contains(&dimensions) || count < 4 * dimensions {
             return None;
@@ -43,25 +88,10 @@ impl Proposal {
         })
     }
 
-    fn noise(&self, random: &mut Random) -> DVector<f64> {
-        &self.root * DVector::from_fn(self.centre.len(), |_, _| StandardNormal.sample(random))
-    }
-
-    pub fn draw(&self, random: &mut Random) -> Vec<f64> {
-        let stretch = (FREEDOM / ChiSquared::new(FREEDOM).expect("positive").sample(random)).sqrt();
-        (self.noise(random) * stretch + &self.centre).data.into()
-    }
-
-    /// The log density, up to a constant that all proposals share.
-    pub fn ln_density(&self, free: &[f64]) -> f64 {
-        let distance =
-            (&self.inverse * (DVector::from_column_slice(free) - &self.centre)).norm_squared();
-        -0.5 * (FREEDOM + free.len() as f64) * (distance / FREEDOM).ln_1p() - self.ln_determinant
-    }
-
-    /// A symmetric random step, of the size that is best for a normal target.
-    pub fn step(&self, from: Vec<f64>, random: &mut Random) -> Vec<f64> {
-        let size = 2.38 / (from.len() as f64).sqrt();
-        (self.noise(random) * size + DVector::from_vec(from)).data.into()
+    /// A point plus normal noise of this part's covariance, times `size`.
+    fn moved(&self, mut point: DVector<f64>, size: f64, random: &mut Random) -> Vec<f64> {
+        let noise = DVector::from_fn(point.len(), |_, _| StandardNormal.sample(random));
+        point.gemv(size, &self.root, &noise, 1.0);
+        point.data.into()
     }
 }

@@ -174,9 +174,23 @@ impl Family for NegativeBinomial {
         })
     }
 
-    fn score(&self, parameters: &[f64], y: f64) -> [f64; 2] {
-        let (mean, size) = (parameters[0], parameters[1]);
-        let excess = (y - mean) / (size + mean);
-        [size * excess, size * (digamma(y + size) - digamma(size) - (mean / size).ln_1p() - excess)]
+    fn score(&self, mean: f64, weighted: Vec<(f64, f64)>) -> Box<dyn Fn(f64) -> [f64; 2]> {
+        let total: f64 = weighted.iter().map(|(_, weight)| weight).sum();
+        let surplus: f64 = weighted.iter().map(|(y, weight)| weight * (y - mean)).sum();
+        // Up to this count, digamma(y + size) - digamma(size) is quickest as a running sum.
+        let listed =
+            weighted.iter().map(|&(y, _)| y as usize).filter(|&y| y < 200).max().unwrap_or(0);
+        Box::new(move |size| {
+            let mut rises = vec![0.0; listed + 1];
+            (0..listed).for_each(|y| rises[y + 1] = rises[y] + 1.0 / (size + y as f64));
+            let base = digamma(size);
+            let rise =
+                |y: f64| rises.get(y as usize).copied().unwrap_or_else(|| digamma(y + size) - base);
+            let (rises, excess) = (
+                weighted.iter().map(|&(y, weight)| weight * rise(y)).sum::<f64>(),
+                surplus / (size + mean),
+            );
+            [size * excess, size * (rises - total * (mean / size).ln_1p() - excess)]
+        })
     }
 }

@@ -64,6 +64,12 @@ fn gamma_law(parameters: &[f64]) -> Law {
     Law::gamma(parameters[1], parameters[1] / parameters[0])
 }
 
+/// The log density as a function of the value.
+fn gamma_density(parameters: &[f64]) -> impl Fn(f64) -> f64 {
+    let (law, peak) = (gamma_law(parameters), gamma_law(parameters).ln_peak());
+    move |value| peak - law.drop_at(Point::new(value)) - value.ln()
+}
+
 impl Family for Gamma {
     fn name(&self) -> &str {
         "gamma"
@@ -100,11 +106,23 @@ impl Family for Gamma {
     }
 
     fn ln_density(&self, parameters: &[f64], at: Observation) -> Option<f64> {
-        Some(gamma_law(parameters).ln_density(Point::new(at.value)) - at.value.ln())
+        Some(gamma_density(parameters)(at.value))
     }
 
-    fn score(&self, parameters: &[f64], y: f64) -> [f64; 2] {
-        let (ratio, shape) = (y / parameters[0], parameters[1]);
-        [shape * (ratio - 1.0), shape * ((shape * ratio).ln() - digamma(shape) + 1.0 - ratio)]
+    fn ln_densities(&self, parameters: &[f64], _: &[f64], all: &[Observation], logs: &mut [f64]) {
+        let ln_density = gamma_density(parameters);
+        all.iter().zip(logs).for_each(|(at, log)| *log = ln_density(at.value));
+    }
+
+    fn score(&self, mean: f64, weighted: Vec<(f64, f64)>) -> Box<dyn Fn(f64) -> [f64; 2]> {
+        let (mut total, mut excess, mut spread) = (0.0, 0.0, 0.0);
+        for (ratio, weight) in weighted.into_iter().map(|(y, weight)| (y / mean, weight)) {
+            total += weight;
+            excess += weight * (ratio - 1.0);
+            spread += weight * (ratio - 1.0 - ratio.ln());
+        }
+        Box::new(move |shape| {
+            [shape * excess, shape * (total * (shape.ln() - digamma(shape)) - spread)]
+        })
     }
 }

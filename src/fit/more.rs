@@ -1,0 +1,98 @@
+//! A fit meeting more data: taking them in, or scoring them.
+
+use super::{Fit, Options, Outcome};
+use crate::Data;
+use crate::error::{Error, Result, ensure};
+use crate::inference::Expecter;
+use crate::model::Coded;
+use crate::numeric::{Measured, dot, ln_mean_exp};
+use crate::sample::{Sampled, batch_mean};
+
+/// An average of likelihoods over a sampler's draws serves while their mean square is within this
+/// many times their squared mean. Beyond it a few draws would carry the average.
+const MOST_SPREAD: f64 = 10.0;
+
+impl Fit {
+    /// Adds observations: the first sequence of `more` carries on the last one, and any others are
+    /// new. An exact fit takes one step of its table for each; other fits start again.
+    /// After an error the fit is as it was.
+    pub fn push(&mut self, more: &Data) -> Result<()> {
+        *self = self.continued(more)?;
+        Ok(())
+    }
+
+    /// What [`push`](Self::push) would make of this fit.
+    pub fn continued(&self, more: &Data) -> Result<Self> {
+        Self::after(self.exact(), &self.model, self.data.continued(more)?, &self.options)
+    }
+
+    /// The fit for decoding or forecasting other sequences, which come last in its data. A mode
+    /// keeps its values, and a posterior takes the sequences in. `None` if they are the
+    /// posterior's own data, so that it serves as it is.
+    pub fn applied_to(&self, other: &Data) -> Result<Option<Self>> {
+        self.check_sizes(other.has_sizes())?;
+        let (coded, own) = (Coded::new(&self.model, other)?, &self.coded);
+        if let Outcome::Mode(_) = self.outcome {
+            let mut given = Self::given(&self.point()?, other, &self.options)?;
+            if let (Outcome::Mode(new), Outcome::Mode(old)) = (&mut given.outcome, &self.outcome) {
+                (new.best.status, new.best.iterations) = (old.best.status, old.best.iterations);
+            }
+            return Ok(Some(given));
+        }
+        let same = (&coded.steps, &coded.sequences, &coded.kinds, &coded.observations)
+            == (&own.steps, &own.sequences, &own.kinds, &own.observations);
+        (!same).then(|| self.with_sequences(other)).transpose()
+    }
+
+    /// A fit to data with exposures must not take their absence elsewhere to mean 1.
+    pub(super) fn check_sizes(&self, given: bool) -> Result<()> {
+        ensure!(
+            given || !self.data.has_sizes(),
+            "the fitted data have trials or exposures, so the new steps need them too (--size, or their column)"
+        );
+        Ok(())
+    }
+
+    /// The posterior with new sequences beside the old, under the same order.
+    fn with_sequences(&self, more: &Data) -> Result<Self> {
+        let options = Options { rational: false, ..self.options.clone() };
+        Self::after(
+            self.exact(),
+            &self.model.ordered(self.restriction()),
+            self.data.joined(more),
+            &options,
+        )
+    }
+
+    /// The log probability of new sequences: given the mode, or with the parameters integrated out.
+    pub fn score(&self, more: &Data) -> Result<Measured> {
+        self.check_sizes(more.has_sizes())?;
+        if let Outcome::Mode(_) = self.outcome {
+            return self.point()?.log_likelihood(more).map(Measured::exact);
+        }
+        let coded = Coded::new(&self.model, more)?;
+        if let Outcome::Sampled(sampled, _) = &self.outcome
+            && let Some(score) = self.score_by_draws(sampled, &coded)?
+        {
+            return Ok(score);
+        }
+        let evidences = self.with_sequences(more)?.log_evidence().zip(self.log_evidence());
+        evidences
+            .map(|(after, before)| after.minus(before))
+            .ok_or(Error::Invalid("the sampler could not estimate the evidence".into()))
+    }
+
+    /// The log of the likelihood of new sequences, averaged over the draws, if enough of them count.
+    fn score_by_draws(&self, sampled: &Sampled, coded: &Coded) -> Result<Option<Measured>> {
+        let (runs, width, mut logs) = (coded.distinct_runs(), self.model.value_count(), Vec::new());
+        let mut expecter = Expecter::new(&self.model, coded, &runs, usize::MAX);
+        for draws in sampled.draws.chunks(64 * width) {
+            self.options.budget.monitor.check()?;
+            logs.extend(expecter.ln_likelihoods(draws.chunks(width)));
+        }
+        let value = ln_mean_exp(&logs);
+        let ratios: Vec<f64> = logs.iter().map(|log| (log - value).exp()).collect();
+        let is_even = dot(&ratios, &ratios) < MOST_SPREAD * ratios.len() as f64;
+        Ok(is_even.then(|| Measured { value, ..batch_mean(&ratios) }))
+    }
+}

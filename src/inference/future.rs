@@ -1,0 +1,240 @@
+//! Future states and observations, averaged over sets of parameter values.
+
+use super::{ForecastStep, Given, Quantiles};
+use crate::Monitor;
+use crate::error::{Result, ensure};
+use crate::model::{Coded, Emissions, Model, Observation};
+use crate::numeric::{BATCHES, Measured, dot, least_whole, normal_quantile, solve};
+use hashbrown::HashMap;
+use rayon::prelude::*;
+
+/// The most probabilities that a batch remembers.
+const MOST_REMEMBERED: usize = 1 << 17;
+
+/// Some sets of values, carried into the future together.
+struct Batch<'a> {
+    model: &'a Model,
+    draws: &'a [Vec<f64>],
+    emissions: Vec<Emissions<'a>>,
+    /// For each draw, the probability of each context and state.
+    joint: Vec<f64>,
+    /// For each draw, the probability of each state at the step in hand.
+    states: Vec<f64>,
+    /// The probability of each symbol there, summed over the draws.
+    symbols: Vec<f64>,
+    /// At a count and a size, each draw's and state's distribution function, which no step changes.
+    cdfs: HashMap<[u64; 2], Vec<f64>>,
+    /// The quantiles at the step before.
+    quantiles: Option<Quantiles>,
+}
+
+impl<'a> Batch<'a> {
+    fn new(
+        model: &'a Model,
+        coded: &Coded,
+        draws: &'a [Vec<f64>],
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        let (k, windows, contexts) = (model.states(), coded.windows, model.contexts());
+        let mut joint = vec![0.0; draws.len() * contexts * k];
+        for (values, joint) in draws.iter().zip(joint.chunks_mut(contexts * k)) {
+            monitor.check()?;
+            for (at, p) in Given::new(model, coded, values).last_filtered().into_iter().enumerate()
+            {
+                let context =
+                    if windows == 1 { coded.final_context.unwrap_or(0) } else { at % contexts };
+                joint[context * k + at / windows] += p;
+            }
+        }
+        Ok(Self {
+            model,
+            draws,
+            emissions: draws.iter().map(|values| Emissions::new(model, values)).collect(),
+            joint,
+            states: vec![0.0; draws.len() * k],
+            symbols: vec![0.0; model.symbols().len()],
+            cdfs: HashMap::new(),
+            quantiles: None,
+        })
+    }
+
+    fn advance(&mut self) {
+        let (model, k, base) = (self.model, self.model.states(), self.symbols.len());
+        let mut before = vec![0.0; model.contexts() * k];
+        self.states.fill(0.0);
+        self.symbols.fill(0.0);
+        let each = self.joint.chunks_mut(before.len()).zip(self.states.chunks_mut(k));
+        for (values, (joint, states)) in self.draws.iter().zip(each) {
+            before.copy_from_slice(joint);
+            joint.fill(0.0);
+            for (context, before) in
+                before.chunks(k).enumerate().filter(|(_, row)| row.iter().any(|&p| p > 0.0))
+            {
+                for (to, state) in states.iter_mut().enumerate() {
+                    let p: f64 = before
+                        .iter()
+                        .enumerate()
+                        .map(|(from, p)| p * values[k + from * k + to])
+                        .sum();
+                    *state += p;
+                    let emitted = &values[model.emission(to)][context * base..];
+                    for (symbol, (sum, own)) in self.symbols.iter_mut().zip(emitted).enumerate() {
+                        let at = Observation { value: symbol as f64, size: 1.0, context };
+                        *sum += p * own;
+                        joint[model.next_context(at) * k + to] += p * own;
+                    }
+                }
+            }
+            if base == 0 {
+                joint.copy_from_slice(states);
+            }
+        }
+    }
+
+    /// Something of each draw and state.
+    fn each(&self, of: impl Fn(&Emissions, usize) -> f64) -> Vec<f64> {
+        let (states, of) = (0..self.model.states(), &of);
+        self.emissions
+            .iter()
+            .flat_map(|own| states.clone().map(move |state| of(own, state)))
+            .collect()
+    }
+
+    /// Its sum over the draws, each with its states mixed.
+    fn mixed(&self, of: impl Fn(&Emissions, usize) -> f64) -> f64 {
+        dot(&self.states, &self.each(of))
+    }
+
+    /// The distribution function, summed over the draws.
+    fn cdf(&mut self, at: Observation) -> f64 {
+        let key = [at.value, at.size].map(f64::to_bits);
+        if self.cdfs.len() * self.states.len() > MOST_REMEMBERED
+            || !self.model.family().is_discrete()
+        {
+            self.cdfs.clear();
+        }
+        if !self.cdfs.contains_key(&key) {
+            self.cdfs.insert(key, self.each(|own, state| own.cdf(state, at)));
+        }
+        dot(&self.states, &self.cdfs[&key])
+    }
+}
+
+/// Forecasts under each of `draws`, and averages. One set of values gives exact results.
+pub fn forecast(
+    model: &Model,
+    coded: &Coded,
+    draws: &[Vec<f64>],
+    sizes: &[f64],
+    level: f64,
+    monitor: &Monitor,
+) -> Result<Vec<ForecastStep>> {
+    ensure!(
+        coded.runs().last().is_some_and(|run| !run.is_empty()),
+        "the last sequence is too short to forecast from"
+    );
+    let batches = draws.par_chunks(draws.len().div_ceil(BATCHES));
+    let mut batches: Vec<Batch> =
+        batches.map(|draws| Batch::new(model, coded, draws, monitor)).collect::<Result<_>>()?;
+    let mut steps = Vec::new();
+    for (step, &size) in sizes.iter().enumerate() {
+        monitor.report("forecasting", step as f64 / sizes.len() as f64)?;
+        let at = Observation { value: 0.0, size, context: 0 };
+        let own = |batch: &mut Batch| {
+            let is_count = model.symbols().is_empty() && model.family().is_discrete();
+            ensure!(
+                !is_count
+                    || batch
+                        .each(|own, state| own.moments(state, at).0)
+                        .iter()
+                        .all(|&mean| mean <= 1e12),
+                "the counts ahead would be over 1e12, too large to forecast"
+            );
+            batch.advance();
+            let near = batch.quantiles.filter(|_| step > 1 && sizes[step - 1] == size);
+            let own = average(model, std::slice::from_mut(batch), size, level, near);
+            batch.quantiles = own.quantiles;
+            Ok(own)
+        };
+        let mut each: Vec<ForecastStep> = batches.par_iter_mut().map(own).collect::<Result<_>>()?;
+        let all = if draws.len() == 1 {
+            each.swap_remove(0)
+        } else {
+            let near = across(&each, |own| own.value).quantiles;
+            let errors = across(&each, |own| own.mc_error.unwrap_or(0.0));
+            ForecastStep {
+                mc_error: Some(errors.into()),
+                ..average(model, &mut batches, size, level, near)
+            }
+        };
+        steps.push(ForecastStep { horizon: step + 1, ..all });
+    }
+    Ok(steps)
+}
+
+/// A part of the average over the batches, for each number of a step.
+fn across(batches: &[ForecastStep], part: fn(Measured) -> f64) -> ForecastStep {
+    let over = |of: &dyn Fn(&ForecastStep) -> f64| {
+        part(Measured::average(&batches.iter().map(of).collect::<Vec<_>>()))
+    };
+    let (first, quantile) =
+        (&batches[0], |own: &ForecastStep, at: usize| own.quantiles.map_or(0.0, |all| all.get(at)));
+    let symbols = first.probabilities.iter().enumerate();
+    ForecastStep {
+        states: (0..first.states.len()).map(|state| over(&|own| own.states[state])).collect(),
+        probabilities: symbols
+            .map(|(at, (symbol, _))| (symbol.clone(), over(&|own| own.probabilities[at].1)))
+            .collect(),
+        mean: first.mean.map(|_| over(&|own| own.mean.unwrap_or(0.0))),
+        quantiles: first
+            .quantiles
+            .map(|_| [0, 1, 2].map(|at| over(&|own| quantile(own, at))).into()),
+        ..ForecastStep::default()
+    }
+}
+
+/// The step in hand, over all the draws of some batches. Quantiles are sought from `near`.
+fn average(
+    model: &Model,
+    batches: &mut [Batch],
+    size: f64,
+    level: f64,
+    near: Option<Quantiles>,
+) -> ForecastStep {
+    let (k, draws) = (model.states(), batches.iter().map(|batch| batch.draws.len()).sum::<usize>());
+    let mut mean_of =
+        |of: &dyn Fn(&mut Batch) -> f64| batches.iter_mut().map(of).sum::<f64>() / draws as f64;
+    let at = |value| Observation { value, size, context: 0 };
+    let mut step = ForecastStep::default();
+    for state in 0..k {
+        step.states.push(mean_of(&|batch| batch.states[state..].iter().step_by(k).sum()));
+    }
+    for (index, symbol) in model.symbols().iter().enumerate() {
+        step.probabilities.push((symbol.clone(), mean_of(&|batch| batch.symbols[index])));
+    }
+    if !model.symbols().is_empty() {
+        return step;
+    }
+    let mean = mean_of(&|batch| batch.mixed(|own, state| own.moments(state, at(0.0)).0));
+    let spread = |(own, variance): (f64, f64)| variance + (own - mean).powi(2);
+    let sd = mean_of(&|batch| batch.mixed(|own, state| spread(own.moments(state, at(0.0))))).sqrt();
+    let quantile = |index: usize| {
+        let p = Quantiles::levels(level)[index];
+        let guess = near.map_or_else(|| mean + sd * normal_quantile(p), |near| near.get(index));
+        if model.family().is_discrete() {
+            return least_whole(guess, |value| mean_of(&|batch| batch.cdf(at(value))) >= p - 1e-12);
+        }
+        let gap_and_slope = |z: f64| {
+            let at = at(mean + sd * z);
+            let density = match model.family().check(at) {
+                Ok(()) => mean_of(&|batch| batch.mixed(|own, state| own.density(state, at))),
+                Err(_) => 0.0,
+            };
+            (mean_of(&|batch| batch.cdf(at)) - p, sd * density)
+        };
+        // Chebyshev's inequality brackets the quantile.
+        let reach = 1.0 / p.min(1.0 - p).sqrt();
+        mean + sd * solve(-reach..reach, (guess - mean) / sd, gap_and_slope)
+    };
+    ForecastStep { mean: Some(mean), quantiles: Some([0, 1, 2].map(quantile).into()), ..step }
+}

@@ -1,0 +1,139 @@
+//! Hidden paths, traced back through the rows of the forward pass.
+
+use super::passes::{forward, multiply, normalise, sum};
+use super::real::{Best, Real, Size};
+use super::trellis::Trellis;
+use crate::numeric::{Random, pick, share_out};
+use rand::RngExt;
+
+/// Traces a path back through the rows of [`forward`]. `choose` picks a state from its weights and
+/// the step's `noise`, and `visit` gets each step with its state.
+#[inline(always)]
+fn trace<T: Real, S: Size, N: Copy>(
+    size: S,
+    trellis: &Trellis<T>,
+    rows: &[T],
+    mut noise: impl FnMut() -> N,
+    mut choose: impl FnMut(&mut [T], N) -> usize,
+    mut visit: impl FnMut(usize, usize),
+) {
+    let (k, mut weights, mut rows) =
+        (size.get(), size.row(T::ZERO), rows.chunks_exact(size.get()).enumerate().rev());
+    let Some((last, row)) = rows.next() else { return };
+    weights.as_mut().copy_from_slice(row);
+    let (mut state, transposed) = (choose(weights.as_mut(), noise()), &trellis.transposed[..k * k]);
+    visit(last, state);
+    for (t, row) in rows {
+        let noise = noise();
+        let mut before = |next: usize| {
+            weights.as_mut().copy_from_slice(row);
+            multiply(weights.as_mut(), &transposed[next * k..][..k]);
+            choose(weights.as_mut(), noise)
+        };
+        // Choosing for every next state is quicker than waiting to learn which it is.
+        state = match k {
+            2 => std::hint::select_unpredictable(state == 0, before(0), before(1)),
+            3 => (before(0) | before(1) << 2 | before(2) << 4) >> (2 * state) & 3,
+            _ => before(state),
+        };
+        visit(t, state);
+    }
+}
+
+/// Floats in proportion to some weights.
+#[inline(always)]
+fn plain<'a, T: Real<Plain = f64>>(weights: &mut [T], floats: &'a mut [f64]) -> &'a [f64] {
+    // Only numbers that are not lifted can lie outside the float range.
+    if T::ZERO.skips() && !sum(weights).skips() {
+        normalise(weights);
+    }
+    floats.iter_mut().zip(weights).for_each(|(float, weight)| *float = weight.plain());
+    floats
+}
+
+/// Draws a path given the observations, from the rows of [`forward`].
+#[inline(always)]
+pub fn draw<T: Real<Plain = f64>, S: Size>(
+    size: S,
+    trellis: &Trellis<T>,
+    rows: &[T],
+    random: &mut Random,
+    visit: impl FnMut(usize, usize),
+) {
+    let mut floats = size.row(0.0);
+    let choose = |weights: &mut [T], uniform: f64| pick(plain(weights, floats.as_mut()), uniform);
+    trace(size, trellis, rows, || random.random(), choose, visit);
+}
+
+/// Where the events of the paths through one sequence are counted, as in a tally.
+pub struct Events<'a> {
+    pub steps: &'a [u32],
+    pub states: usize,
+    pub chain: &'a mut [u32],
+    pub emitted: &'a mut [u32],
+}
+
+impl Events<'_> {
+    /// Adds paths that are in `state` at step `t`, and go on to `next` unless it is the last.
+    #[inline(always)]
+    pub fn add(&mut self, t: usize, state: usize, next: Option<usize>, paths: u32) {
+        self.emitted[self.steps[t] as usize * self.states + state] += paths;
+        if let Some(next) = next {
+            self.chain[(1 + state) * self.states + next] += paths;
+        }
+        if t == 0 {
+            self.chain[state] += paths;
+        }
+    }
+}
+
+/// Draws so many paths together, by sharing out at each step those that have the same next state.
+#[inline(always)]
+pub fn draw_many<T: Real<Plain = f64>, S: Size>(
+    size: S,
+    trellis: &Trellis<T>,
+    rows: &[T],
+    paths: u32,
+    random: &mut Random,
+    events: &mut Events,
+) {
+    let (k, mut weights, mut later) = (size.get(), size.row(T::ZERO), size.row(0));
+    let (mut now, mut shares, mut floats) = (size.row(0), size.row(0), size.row(0.0));
+    later.as_mut()[0] = paths;
+    for (back, (t, row)) in rows.chunks_exact(k).enumerate().rev().enumerate() {
+        now.as_mut().fill(0);
+        for (next, &paths) in later.as_ref().iter().enumerate().filter(|(_, paths)| **paths > 0) {
+            let next = (back > 0).then_some(next);
+            weights.as_mut().copy_from_slice(row);
+            if let Some(next) = next {
+                multiply(weights.as_mut(), &trellis.transposed[next * k..][..k]);
+            }
+            share_out(paths, plain(weights.as_mut(), floats.as_mut()), random, shares.as_mut());
+            for (state, (now, &share)) in now.as_mut().iter_mut().zip(shares.as_ref()).enumerate() {
+                events.add(t, state, next, share);
+                *now += share;
+            }
+        }
+        later.as_mut().copy_from_slice(now.as_ref());
+    }
+}
+
+/// Fills in the likeliest path, and returns its log probability. Ties go to the lower state.
+#[inline(always)]
+pub fn viterbi<S: Size>(
+    size: S,
+    trellis: &Trellis<Best>,
+    steps: &[u32],
+    path: &mut [usize],
+) -> f64 {
+    let mut rows = vec![Best::ZERO; steps.len() * size.get()];
+    let ln_probability = forward(size, trellis, steps, &mut rows);
+    let choose = |weights: &mut [Best], ()| {
+        let better = |(best, top): (usize, f64), (state, weight): (usize, &Best)| {
+            (std::hint::select_unpredictable(weight.0 > top, state, best), (Best(top) + *weight).0)
+        };
+        weights.iter().enumerate().skip(1).fold((0, weights[0].0), better).0
+    };
+    trace(size, trellis, &rows, || (), choose, |t, state| path[t] = state);
+    ln_probability
+}

@@ -1,0 +1,45 @@
+//! The posterior to sample, and the moves that have been tuned to it.
+
+use super::blend::Blend;
+use super::proposal::Proposals;
+use crate::inference::{Expecter, Given, Runs};
+use crate::model::{Coded, Model, Restriction};
+use crate::numeric::Random;
+
+pub struct Target<'a> {
+    pub model: &'a Model,
+    pub coded: &'a Coded,
+    pub runs: &'a Runs<'a>,
+    pub exchangeable: bool,
+    pub restriction: Restriction,
+    /// A rough shape of the posterior, once the chains have mixed slowly without it.
+    pub proposals: Option<Proposals>,
+    /// Covers every peak that has been seen, so that a chain can leap between them.
+    pub peaks: Blend,
+}
+
+impl<'a> Target<'a> {
+    /// The log-likelihood, or minus infinity where the order fails.
+    pub fn ln_likelihood(&self, values: &[f64]) -> f64 {
+        match self.restriction.holds(values) {
+            true => Given::new(self.model, self.coded, values).ln_likelihood(self.runs),
+            false => f64::NEG_INFINITY,
+        }
+    }
+
+    /// For the likelihoods of several sets of values at a time.
+    pub fn expecter(&self) -> Expecter<'a> {
+        Expecter::new(self.model, self.coded, self.runs, usize::MAX)
+    }
+
+    /// The log prior in free coordinates. Not finite where a value has rounded to its limit.
+    pub fn ln_prior(&self, values: &[f64]) -> f64 {
+        self.model.blocks().iter().map(|block| block.ln_prior(&values[block.values.clone()])).sum()
+    }
+
+    /// The statistic of paths drawn given the values.
+    pub fn draw_statistic(&self, values: &[f64], random: &mut Random) -> Vec<f64> {
+        let events = Given::new(self.model, self.coded, values).draw_events(self.runs, random);
+        events.statistic(self.model, self.coded)
+    }
+}
