@@ -31,7 +31,7 @@ def seconds(work: Callable[[], object]) -> float:
     """The least time of one call, over about a second of calls."""
     best, end = np.inf, time.perf_counter() + 1
     while (start := time.perf_counter()) < end:
-        jax.block_until_ready(work())
+        work()
         best = min(best, time.perf_counter() - start)
     return best
 
@@ -143,13 +143,8 @@ def classical(states: int, length: int) -> None:
     y = jnp.asarray(x[:, 0])
 
     def compiled(work: Callable[..., Any]) -> Callable[[], Any]:
-        return partial(
-            jax.jit(lambda y, *own: work(*own[:2], jnp.log(own[2]).T[y])),
-            y,
-            start,
-            moves,
-            emissions,
-        )
+        own = jax.jit(lambda y, *own: work(*own[:2], jnp.log(own[2]).T[y]))
+        return lambda: own(y, start, moves, emissions).block_until_ready()
 
     def em(start: Any, moves: Any, emissions: Any, y: Any) -> Any:
         def step(own: Any, _: None) -> tuple[Any, None]:
@@ -162,6 +157,8 @@ def classical(states: int, length: int) -> None:
             return tuple(each / each.sum(-1, keepdims=True) for each in counts), None
 
         return jax.lax.scan(step, (start, moves, emissions), length=10)[0][1]
+
+    compiled_em = jax.jit(em)
 
     def joint(path: Any) -> float:
         """Paths that tie may differ, so they are compared by their probability."""
@@ -180,7 +177,7 @@ def classical(states: int, length: int) -> None:
         "10 Baum-Welch iterations": [
             lambda: mine().fit(x).transmat_,
             lambda: peer().fit(x).transmat_,
-            partial(jax.jit(em), start, moves, emissions, y),
+            lambda: compiled_em(start, moves, emissions, y).block_until_ready(),
         ],
     }
     for work, calls in works.items():

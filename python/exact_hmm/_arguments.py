@@ -2,24 +2,11 @@
 
 from __future__ import annotations
 
-import json
-import numbers
 from typing import Any, TypeAlias
 
 import numpy as np
 
 Seed: TypeAlias = "int | np.random.RandomState | np.random.Generator | None"
-
-
-def _plain(value: Any) -> Any:
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    if isinstance(value, numbers.Real):
-        return float(value)
-    raise ValueError(f"a setting cannot be {value!r}")
-
-
-to_json = json.JSONEncoder(default=_plain, allow_nan=False).encode
 
 
 def present(settings: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from os import PathLike
-from typing import TypeAlias, TypeVar, final
+from typing import Any, TypeAlias, TypeVar, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ _Reals: TypeAlias = NDArray[np.float64]
 _States: TypeAlias = NDArray[np.int64]
 
 __version__: str
+
+def to_json(settings: object) -> str: ...
+def fingerprint(owner: object, names: tuple[str, ...]) -> bytes | None: ...
 
 @final
 class Data:
@@ -22,6 +25,8 @@ class Data:
         sizes: _Reals | None,
         known: Sequence[int | None] | None,
     ) -> Data: ...
+    @staticmethod
+    def of_column(array: NDArray[Any]) -> Data | None: ...
 
 @final
 class Report:

@@ -171,6 +171,9 @@ def read(
     X: Observations, lengths: Lengths, family: str, columns: Mapping[str, Any], apart: bool = False
 ) -> _core.Data:
     """The data for the library. `apart` puts an empty sequence first, which ends an earlier one."""
+    is_bare = lengths is None and not columns and not apart
+    if is_bare and type(X) is np.ndarray and (data := _core.Data.of_column(X)):
+        return data
     values, labels, cuts = _column(X, "X")
     steps = len(values)
     if lengths is not None:

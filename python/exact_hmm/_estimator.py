@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import sys
 import warnings
-from copy import deepcopy
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, Self, Unpack
@@ -15,14 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core, _data
-from ._arguments import Seed, seed_of, to_json, whole
+from ._arguments import Seed, seed_of, whole
+from ._core import to_json
 from ._data import Columns, Lengths, Observations, Reals, Sizes, States
 from ._fit import Fit
 from ._report import Report
 from ._settings import Parameter, Settings
 
-# The last model that each estimator built from its attributes.
-_POINTS: WeakKeyDictionary[BaseHMM, tuple[object, _core.Hmm]] = WeakKeyDictionary()
+# The last model that each estimator built from its attributes, with their fingerprint.
+_POINTS: WeakKeyDictionary[BaseHMM, tuple[bytes | None, _core.Hmm]] = WeakKeyDictionary()
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -106,6 +106,10 @@ class BaseHMM(Settings):
     monitor_: Monitor
     log_evidence_: float | None
 
+    def __init_subclass__(cls) -> None:
+        fitted = (parameter.attribute for parameter in getattr(cls, "_PARAMETERS", ()))
+        cls._POINT = (*cls._LAYOUT, *fitted)
+
     def _read(
         self, X: Observations, lengths: Lengths, columns: Columns, apart: bool = False
     ) -> _core.Data:
@@ -137,15 +141,11 @@ class BaseHMM(Settings):
         return np.concatenate([start, transitions, np.hstack(emissions)], axis=None).tolist()  # type: ignore[no-any-return]
 
     def _point(self) -> _core.Hmm:
-        self._require_attributes()
-        # Attributes can change in place, so the last model serves only while their bytes match.
-        arrays = [getattr(self, parameter.attribute) for parameter in self._PARAMETERS]
-        structure = {**self._structure(), "condition-on": self.condition_on}
-        key = [(a.shape, a.dtype, a.tobytes()) for a in arrays if type(a) is np.ndarray]
-        last = _POINTS.get(self)
-        if last is None or len(key) < len(arrays) or last[0] != (structure, key):
-            values = self._values()
-            last = _POINTS[self] = deepcopy((structure, key)), _core.Hmm(to_json(structure), values)
+        """The model at the attributes."""
+        key, last = _core.fingerprint(self, self._POINT), _POINTS.get(self)
+        if last is None or key is None or last[0] != key:
+            values, structure = self._values(), {"condition-on": self.condition_on}
+            last = _POINTS[self] = key, _core.Hmm(to_json(structure | self._structure()), values)
         return last[1]
 
     def _assign(self, parameter: Parameter, rows: Reals) -> None:
@@ -297,18 +297,20 @@ class BaseHMM(Settings):
         **sizes: Unpack[Sizes],
     ) -> tuple[NDArray[Any], States]:
         """A sequence of shape (n_samples, 1) and its states, starting in `currstate` if given."""
-        values, k = self._values(), self.n_components
-        if currstate is not None:
+        if currstate is None:
+            hmm = self._point()
+        else:
+            values, k = self._values(), self.n_components
             if currstate not in range(k):
                 raise ValueError(f"currstate must be from 0 to {k - 1}, not {currstate!r}")
             values[:k] = [float(state == currstate) for state in range(k)]
-        structure = self._structure()
-        observed, states = _core.Hmm(to_json(structure), values).simulate(
+            hmm = _core.Hmm(to_json(self._structure()), values)
+        observed, states = hmm.simulate(
             whole(n_samples, "n_samples"),
             _data.size_of(self._FAMILY, self._sized(sizes)),
             seed_of(self.random_state if random_state is None else random_state),
         )
-        symbols = _data.alphabet(structure.get("symbols", []))
+        symbols = _data.alphabet(self._structure().get("symbols", []))
         return _data.simulated(observed, self._FAMILY, symbols), states
 
     def get_stationary_distribution(self) -> Reals:

@@ -10,7 +10,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Seed, present, seed_of, to_json, whole
+from ._arguments import Seed, present, seed_of, whole
+from ._core import to_json
 from ._data import Reals
 
 # Settings that pass to the library's description under their own names.
@@ -76,6 +77,9 @@ class Settings:
 
     _FAMILY: ClassVar[str]
     _PARAMETERS: ClassVar[tuple[Parameter, ...]]
+    # The attributes that lay out the parameters, and those with the parameters themselves.
+    _LAYOUT: ClassVar[tuple[str, ...]] = ("n_components", "condition_on")
+    _POINT: ClassVar[tuple[str, ...]]
     # Settings of hmmlearn that cannot be honoured, with what to do instead.
     _REFUSED: ClassVar[Mapping[str, str]] = {}
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple, Unpack
 
 from . import _core, _data
-from ._arguments import to_json, whole
+from ._arguments import whole
+from ._core import to_json
 from ._data import Sizes
 from ._estimator import BaseHMM
 from ._report import Report

@@ -48,6 +48,7 @@ class CategoricalHMM(BaseHMM):
 
     _FAMILY = "categorical"
     _PARAMETERS = (*CHAIN, Parameter("emissionprob_", "e", "emission"))
+    _LAYOUT = (*BaseHMM._LAYOUT, "symbols", "n_features", "symbols_")
 
     def _declared(self) -> list[str] | None:
         if self.symbols is not None:
@@ -104,6 +105,8 @@ class DoubleChainHMM(CategoricalHMM):
     """
 
     memory: int = 1
+
+    _LAYOUT = (*CategoricalHMM._LAYOUT, "memory")
 
     def _memory(self) -> int:
         # The library refuses a memory long before this bound.

@@ -1,8 +1,9 @@
 //! A fit, and everything that is read from it.
 
 use crate::hmm::{Array, Simulated, simulated, states};
-use crate::input::{Data, budget};
+use crate::input::Data;
 use crate::report::{Report, to_json};
+use crate::settings::budget;
 use crate::work::{guarded, run};
 use exact_hmm::{Measured, Method, Result, Status, plot, text};
 use num_rational::BigRational;

@@ -1,15 +1,13 @@
 //! A model at given parameter values.
 
 use crate::fit::Fit;
-use crate::input::{Data, options, parse};
-use crate::work::{guarded, run};
+use crate::input::Data;
+use crate::settings::{options, parse};
+use crate::work::{guarded, run, run_passes};
 use exact_hmm::{Model, Result, Simulation};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 use std::sync::Arc;
-
-/// Up to so many steps times squared states, a pass ends too soon to need watching for Ctrl-C.
-const BRIEF: usize = 4_000_000;
 
 pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -66,9 +64,7 @@ impl Hmm {
         pass: impl FnOnce(&exact_hmm::Hmm, &exact_hmm::Data) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let (hmm, data) = (self.0.clone(), data.0.clone());
-        let brief = data.steps() * hmm.model().states().pow(2) <= BRIEF;
-        let job = move || pass(&hmm, &data);
-        if brief { py.detach(|| guarded(job)) } else { run(py, job) }
+        run_passes(py, data.steps() * hmm.model().states().pow(2), move || pass(&hmm, &data))
     }
 }
 

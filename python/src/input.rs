@@ -1,11 +1,9 @@
-//! Data, descriptions and options, as they come from Python.
+//! Observations, as they come from Python.
 
-use crate::work::monitor;
-use exact_hmm::{Budget, Error, Options, Result, Sequence};
-use numpy::PyReadonlyArray1;
+use exact_hmm::Sequence;
+use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use serde::de::DeserializeOwned;
 use std::cell::Cell;
 use std::sync::Arc;
 
@@ -15,38 +13,6 @@ const MOST_SPARE: usize = 1 << 20;
 thread_local! {
     /// The emptied buffer of the last data. Fresh pages can cost as much as a pass over them.
     static SPARE: Cell<Vec<f64>> = const { Cell::new(Vec::new()) };
-}
-
-/// Reads JSON, and names the field that is wrong.
-pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).or_else(|_| {
-        let invalid = |error: &dyn ToString| Error::Invalid(error.to_string());
-        let value: serde_json::Value = serde_json::from_str(json).map_err(|e| invalid(&e))?;
-        serde_path_to_error::deserialize(value).map_err(|error| invalid(&error))
-    })
-}
-
-/// The default budget, with another limit on memory if one is given.
-pub fn budget(memory: Option<u64>) -> Budget {
-    let default = Budget::default();
-    Budget { memory: memory.unwrap_or(default.memory), monitor: monitor(), ..default }
-}
-
-/// Reads the options, with their limits on memory and work.
-pub fn options(json: &str) -> Result<Options> {
-    #[derive(serde::Deserialize)]
-    struct Settings {
-        options: Options,
-        max_memory: Option<u64>,
-        max_seconds: Option<f64>,
-    }
-    let Settings { options, max_memory, max_seconds } = parse(json)?;
-    let mut budget = budget(max_memory);
-    budget.seconds = max_seconds.unwrap_or(budget.seconds);
-    match budget.seconds > 0.0 {
-        true => Ok(Options { budget, ..options }),
-        false => Err(Error::Invalid("max_seconds must be positive".into())),
-    }
 }
 
 /// A contiguous array. Whole numbers are taken as they are, which saves a copy.
@@ -70,8 +36,31 @@ impl Drop for Data {
     }
 }
 
+/// The values of an array of this type, if it is one and lies in one piece.
+fn values_of<T: numpy::Element + Copy>(
+    array: &Bound<'_, PyAny>,
+    real: impl Fn(T) -> f64,
+) -> Option<Vec<f64>> {
+    let (array, mut values) =
+        (array.cast::<PyArrayDyn<T>>().ok()?.try_readonly().ok()?, SPARE.take());
+    values.extend(array.as_slice().ok()?.iter().map(|&value| real(value)));
+    Some(values)
+}
+
 #[pymethods]
 impl Data {
+    /// The one sequence in a plain column of numbers, by the shortest way. `None` for other arrays.
+    #[staticmethod]
+    fn of_column(array: &Bound<'_, PyUntypedArray>) -> Option<Self> {
+        matches!(array.shape(), [_] | [_, 1]).then_some(())?;
+        let values =
+            values_of(array, |n: i64| n as f64).or_else(|| values_of(array, |x: f64| x))?;
+        Some(Self(Arc::new(exact_hmm::Data::from_sequences([Sequence {
+            values,
+            ..Sequence::default()
+        }]))))
+    }
+
     /// Cuts the arrays into sequences of these lengths.
     #[new]
     fn new(

@@ -2,12 +2,13 @@
 
 use crate::fit::Fit;
 use crate::hmm::hmm_at;
-use crate::input::{Data, options, parse};
+use crate::input::Data;
 use crate::report::Report;
-use crate::work::{guarded, run};
+use crate::settings::{options, parse};
+use crate::work::{guarded, run, run_passes};
 use exact_hmm::{
-    Check, Comparison, HoldOut, Model, Options, PathCounter, Result, Search, Selection, Spec,
-    Study, Truth, plot,
+    Check, Comparison, HoldOut, Method, Model, Options, PathCounter, Result, Search, Selection,
+    Spec, Study, Truth, plot,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyList;
@@ -39,7 +40,16 @@ impl Job {
     }
 
     fn fit(&self, py: Python<'_>) -> PyResult<Fit> {
-        self.run(py, exact_hmm::Fit::new).map(Fit::from)
+        let ((spec, data, options), parts) = (&*self.0, self.0.clone());
+        // One start of Baum-Welch is only passes, on one thread.
+        let is_single = options.method == Method::BaumWelch && options.search.starts == 1;
+        let passes = if is_single { options.search.max_iterations } else { usize::MAX };
+        let work = [data.steps(), spec.states.unwrap_or(2), spec.states.unwrap_or(2)];
+        let fit = move || {
+            let (spec, data, options) = &*parts;
+            exact_hmm::Fit::new(&Model::new(spec, data)?, data, options)
+        };
+        run_passes(py, work.into_iter().fold(passes, usize::saturating_mul), fit).map(Fit::from)
     }
 
     /// The summary of each sequence, or else the message of its error.

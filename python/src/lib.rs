@@ -5,6 +5,7 @@ mod hmm;
 mod input;
 mod job;
 mod report;
+mod settings;
 mod work;
 
 #[pyo3::pymodule]
@@ -18,6 +19,7 @@ mod _core {
         input::Data,
         job::{Design, Job},
         report::Report,
+        settings::{fingerprint, to_json},
     };
 
     #[pymodule_init]

@@ -16,6 +16,9 @@ use std::time::Duration;
 /// How long the calling thread waits between looks at Python's signals.
 const POLL: Duration = Duration::from_millis(50);
 
+/// Up to so many steps times squared states, passes end too soon to need watching for Ctrl-C.
+const BRIEF: usize = 4_000_000;
+
 thread_local! {
     /// On a Python thread, its pool while that is idle.
     static IDLE: Cell<Option<Pool>> = const { Cell::new(None) };
@@ -78,6 +81,16 @@ pub fn guarded<T>(job: impl FnOnce() -> Result<T>) -> PyResult<T> {
         PyRuntimeError::new_err(format!("a bug in exact-hmm, please report it: {text}"))
     })?;
     outcome.map_err(value_error)
+}
+
+/// Runs passes of so many steps times squared states, which must not use rayon. Brief ones stay on
+/// this thread, since waking another would take longer.
+pub fn run_passes<T: Send + 'static>(
+    py: Python<'_>,
+    work: usize,
+    job: impl FnOnce() -> Result<T> + Send + 'static,
+) -> PyResult<T> {
+    if work <= BRIEF { py.detach(|| guarded(job)) } else { run(py, job) }
 }
 
 /// Runs a job on the pool, while this thread watches for signals.

@@ -1,0 +1,110 @@
+//! Descriptions and options, which come from Python as JSON.
+
+use crate::work::monitor;
+use exact_hmm::{Budget, Error, Options, Result};
+use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use serde::de::DeserializeOwned;
+use serde_json::{Number, Value};
+
+/// Settings are never nested deeper, unless they contain themselves.
+const MOST_DEPTH: usize = 100;
+
+/// Settings as JSON. Python's own encoder would take as long as a short fit.
+#[pyfunction]
+pub fn to_json(settings: &Bound<'_, PyAny>) -> PyResult<String> {
+    Ok(plain(settings, 0)?.to_string())
+}
+
+fn plain(setting: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
+    let refusal = || PyValueError::new_err(format!("a setting cannot be {setting:?}"));
+    let inner = |item: Bound<'_, PyAny>| plain(&item, depth + 1);
+    Ok(if depth > MOST_DEPTH {
+        return Err(refusal());
+    } else if setting.is_none() {
+        Value::Null
+    } else if let Ok(text) = setting.cast::<PyString>() {
+        text.to_str()?.into()
+    } else if let Ok(flag) = setting.cast::<PyBool>() {
+        flag.is_true().into()
+    } else if setting.is_instance_of::<PyInt>() {
+        setting.extract().ok().and_then(Number::from_i128).ok_or_else(refusal)?.into()
+    } else if let Ok(map) = setting.cast::<PyDict>() {
+        let field = |(key, item): (Bound<'_, PyAny>, _)| Ok((key.to_string(), inner(item)?));
+        Value::Object(map.iter().map(field).collect::<PyResult<_>>()?)
+    } else if setting.is_instance_of::<PyList>() || setting.is_instance_of::<PyTuple>() {
+        Value::Array(setting.try_iter()?.map(|item| inner(item?)).collect::<PyResult<_>>()?)
+    } else if !setting.is_instance_of::<PyFloat>() && setting.hasattr("tolist")? {
+        inner(setting.call_method0("tolist")?)?
+    } else {
+        setting.extract().ok().and_then(Number::from_f64).ok_or_else(refusal)?.into()
+    })
+}
+
+/// Reads JSON, and names the field that is wrong.
+pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).or_else(|_| {
+        let invalid = |error: &dyn ToString| Error::Invalid(error.to_string());
+        let value: serde_json::Value = serde_json::from_str(json).map_err(|e| invalid(&e))?;
+        serde_path_to_error::deserialize(value).map_err(|error| invalid(&error))
+    })
+}
+
+/// The default budget, with another limit on memory if one is given.
+pub fn budget(memory: Option<u64>) -> Budget {
+    let default = Budget::default();
+    Budget { memory: memory.unwrap_or(default.memory), monitor: monitor(), ..default }
+}
+
+/// Reads the options, with their limits on memory and work.
+pub fn options(json: &str) -> Result<Options> {
+    #[derive(serde::Deserialize)]
+    struct Settings {
+        options: Options,
+        max_memory: Option<u64>,
+        max_seconds: Option<f64>,
+    }
+    let Settings { options, max_memory, max_seconds } = parse(json)?;
+    let mut budget = budget(max_memory);
+    budget.seconds = max_seconds.unwrap_or(budget.seconds);
+    match budget.seconds > 0.0 {
+        true => Ok(Options { budget, ..options }),
+        false => Err(Error::Invalid("max_seconds must be positive".into())),
+    }
+}
+
+/// Bytes that stay the same for as long as these attributes do, even if they are arrays that
+/// change in place. `None` if one is of a type that cannot be told so quickly.
+#[pyfunction]
+pub fn fingerprint(
+    owner: &Bound<'_, PyAny>,
+    names: &Bound<'_, PyTuple>,
+) -> PyResult<Option<Vec<u8>>> {
+    let (py, mut bytes) = (owner.py(), Vec::with_capacity(512));
+    for name in names {
+        let (value, start) = (owner.getattr_opt(name.cast::<PyString>()?)?, bytes.len());
+        match value.filter(|value| !value.is_none()) {
+            None => {}
+            Some(ref value) if let Ok(array) = value.cast_exact::<PyUntypedArray>() => {
+                let kind = array.dtype();
+                if kind.has_object() {
+                    return Ok(None);
+                }
+                bytes.extend([b'a', kind.kind(), kind.byteorder(), array.ndim() as u8]);
+                array.shape().iter().for_each(|len| bytes.extend(len.to_ne_bytes()));
+                bytes.extend(
+                    array.call_method0(intern!(py, "tobytes"))?.cast::<PyBytes>()?.as_bytes(),
+                );
+            }
+            Some(value) => match plain(&value, 0) {
+                Ok(plain) => serde_json::to_writer(&mut bytes, &plain).expect("plain data"),
+                Err(_) => return Ok(None),
+            },
+        }
+        bytes.extend((bytes.len() - start).to_ne_bytes());
+    }
+    Ok(Some(bytes))
+}
