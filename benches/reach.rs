@@ -17,30 +17,32 @@ fn binary(length: usize) -> Data {
     Data::from_values(balanced(length))
 }
 
+fn gapped(length: usize) -> Data {
+    let mut data = binary(length);
+    data.sequences[0].values.iter_mut().skip(9).step_by(10).for_each(|value| *value = f64::NAN);
+    data
+}
+
+fn four_symbols(length: usize) -> Data {
+    simulated("symbols = [0, 1, 2, 3]\n[fixed]\nemission = 0.25", None, length)
+}
+
 fn panel(length: usize, each: usize) -> Data {
     Data::from_sequences(balanced(length).chunks(each).map(|own| Sequence::new(own.to_vec())))
 }
 
 type Problem = (&'static str, &'static str, fn(usize) -> Data);
 
-const PROBLEMS: [Problem; 15] = [
+const PROBLEMS: [Problem; 20] = [
     ("two symbols, balanced", "", binary),
     ("two symbols, one in 20 rare", "", |n| simulated("[fixed]\nemission = [0.95, 0.05]", None, n)),
-    ("two symbols, one in 10 missing", "", |n| {
-        Data::from_values(
-            balanced(n)
-                .into_iter()
-                .enumerate()
-                .map(|(t, y)| if t % 10 == 9 { f64::NAN } else { y.into() }),
-        )
-    }),
+    ("two symbols, one in 10 missing", "", gapped),
     ("three symbols", "symbols = [0, 1, 2]", |n| {
         Data::from_values((0..n).map(|t| (t * t / 7 % 3) as u8))
     }),
-    ("four symbols", "symbols = [0, 1, 2, 3]", |n| {
-        simulated("symbols = [0, 1, 2, 3]\n[fixed]\nemission = 0.25", None, n)
-    }),
+    ("four symbols", "symbols = [0, 1, 2, 3]", four_symbols),
     ("double chain, two symbols", "memory = 1", binary),
+    ("double chain, one in 10 missing", "memory = 1", gapped),
     ("Poisson, mean 2", "family = 'poisson'", |n| {
         simulated("family = 'poisson'\n[fixed]\nrate = 2", None, n)
     }),
@@ -56,7 +58,15 @@ const PROBLEMS: [Problem; 15] = [
     ("three states, Poisson, mean 2", "states = 3\nfamily = 'poisson'", |n| {
         simulated("family = 'poisson'\n[fixed]\nrate = 2", None, n)
     }),
+    ("three states, four symbols", "states = 3\nsymbols = [0, 1, 2, 3]", four_symbols),
+    ("three states, sequences of 5", "states = 3", |n| panel(n, 5)),
+    ("three states, one in 4 known", "states = 3", |n| {
+        let mut data = binary(n);
+        data.sequences[0].known = (0..n).map(|t| (t % 4 == 3).then_some(t / 4 % 3)).collect();
+        data
+    }),
     ("four states, two symbols", "states = 4", binary),
+    ("six states, two symbols", "states = 6", binary),
     ("one change point", "[fixed]\nstart = [1, 0]\n'transition[1,0]' = 0", binary),
 ];
 

@@ -262,6 +262,25 @@ fn distributions_without_a_closed_form_have_the_exact_means() {
     }
 }
 
+fn repeated(sequences: &[([u8; 2], usize)]) -> Data {
+    let copies = sequences.iter().flat_map(|&(values, times)| vec![values; times]);
+    Data::from_sequences(copies.map(exact_hmm::Sequence::new))
+}
+
+/// The short sequence is scored from the draws, and the long, unlikely one by sampling again.
+#[test]
+fn a_sampled_score_matches_the_exact_one() {
+    let data = example("geyser");
+    let [exact, sampled] = [Method::Exact, Method::Sample].map(|method| fit("", &data, method));
+    for new in [vec![1, 0, 1, 1], vec![0; 40]].map(Data::from_values) {
+        let (got, expected) = (sampled.score(&new).unwrap(), exact.score(&new).unwrap().value);
+        assert!(
+            (got.value - expected).abs() < 4.5 * got.mc_error.unwrap(),
+            "{got:?}, not {expected}"
+        );
+    }
+}
+
 #[test]
 fn the_sampler_matches_the_exact_fit_on_real_data() {
     for (description, data) in [
@@ -270,6 +289,8 @@ fn the_sampler_matches_the_exact_fit_on_real_data() {
         // So vague a prior gives a second peak, where one rate is nearly zero.
         ("prior-rate = [1e-6, 1e-6]", example("coal")),
         ("prior-rate = [1e-8, 1e-8]", example("coal")),
+        // Equal sequences draw their paths together, one by one or from a binomial law.
+        ("", repeated(&[([0, 0], 26), ([1, 0], 3), ([1, 1], 1)])),
     ] {
         let (exact, sampled) =
             (fit(description, &data, Method::Exact), fit(description, &data, Method::Sample));

@@ -169,3 +169,23 @@ def test_attributes_changed_in_place_are_used():
     assert model.score([1]) == pytest.approx(np.log(0.6))
     model.emissionprob_[0] = [0.9, 0.1]
     assert model.score([1]) == pytest.approx(np.log(0.1))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("symbols", [1, 0]),
+        ("symbols", {1: "", 0: ""}.keys()),
+        ("symbols_", np.array([1, 0])),
+        ("condition_on", 1),
+        ("transmat_", [[0.5, 0.5], [0.5, 0.5]]),
+        ("startprob_", np.array([1, 0])),
+    ],
+)
+def test_a_changed_attribute_is_used_as_by_a_fresh_estimator(name, value):
+    x = np.array([0, 0, 0, 1, 0, 1])
+    used, fresh = CategoricalHMM().fit(x), CategoricalHMM().fit(x)
+    before = used.score(x)
+    for model in (used, fresh):
+        setattr(model, name, value)
+    assert used.score(x) == fresh.score(x) != before

@@ -4,6 +4,7 @@ use crate::args::Job;
 use crate::output::{Csv, Outcome, stdout};
 use crate::session::Uses;
 use exact_hmm::{Model, PathCount, PathCounter};
+use serde_json::json;
 use std::io::Write;
 
 /// Longer tables are written as they come, unsorted, so that they take no memory.
@@ -60,42 +61,40 @@ pub fn run(job: Job) -> Outcome {
         headings(&model, counter.emission_width())
     };
     names.push("count".into());
-    let (mut csv, mut out, mut separator) =
-        (output.csv.then(|| Csv::new(&names)).transpose()?, stdout(), "");
-    let aligned = |cells: &[String]| {
-        cells
-            .iter()
-            .zip(&names)
-            .map(|(cell, name)| format!("{cell:>0$}", name.len().max(4)))
-            .collect::<Vec<_>>()
-            .join("  ")
+    let mut out = stdout();
+    // What stands before each number, and the least room that it takes.
+    let column = |(at, name): (usize, &String)| match (output.json, output.csv, at == 0) {
+        (true, _, true) => (format!("\n  {{{}: ", json!(name)), 0),
+        (true, ..) => (format!(", {}: ", json!(name)), 0),
+        (_, true, first) => ((if first { "" } else { "," }).into(), 0),
+        (.., first) => ((if first { "" } else { "  " }).into(), name.len().max(4)),
     };
+    let columns: Vec<(String, usize)> = names.iter().enumerate().map(column).collect();
     match (output.json, output.csv) {
         (true, _) => write!(out, "{{\"rows\": [")?,
-        (_, false) => writeln!(out, "{}", aligned(&names))?,
-        _ => {}
-    }
-    let mut write = |(numbers, paths): (Vec<f64>, String)| -> Outcome {
-        let cells: Vec<String> = numbers.iter().map(f64::to_string).chain([paths]).collect();
-        match &mut csv {
-            Some(csv) => csv.write(cells)?,
-            // JSON numbers can have any length, but serde_json's cannot.
-            None if output.json => {
-                let fields: Vec<String> = names
-                    .iter()
-                    .zip(cells)
-                    .map(|(name, cell)| format!("{}: {cell}", serde_json::json!(name)))
-                    .collect();
-                write!(
-                    out,
-                    "{}\n  {{{}}}",
-                    std::mem::replace(&mut separator, ","),
-                    fields.join(", ")
-                )?;
-            }
-            None => writeln!(out, "{}", aligned(&cells))?,
+        (_, true) => Csv::new(&names)?.flush()?,
+        _ => {
+            let mut each = names.iter().zip(&columns);
+            each.try_for_each(|(name, (before, room))| write!(out, "{before}{name:>room$}"))?;
+            writeln!(out)?;
         }
-        Ok(())
+    }
+    // Rows are written by hand, since they hold only numbers and serde_json's cannot be this long.
+    let (mut separator, (last, columns)) =
+        ("", columns.split_last().expect("the count has a column"));
+    let mut write = |(numbers, paths): (Vec<f64>, String)| -> Outcome {
+        out.write_all(
+            std::mem::replace(&mut separator, if output.json { "," } else { "" }).as_bytes(),
+        )?;
+        for (&number, (before, room)) in numbers.iter().zip(columns) {
+            out.write_all(before.as_bytes())?;
+            // Whole numbers print several times faster as integers.
+            match number as u32 {
+                whole if f64::from(whole) == number => write!(out, "{whole:room$}")?,
+                _ => write!(out, "{number:room$}")?,
+            }
+        }
+        Ok(write!(out, "{}{paths:>2$}{}", last.0, if output.json { "}" } else { "\n" }, last.1)?)
     };
     let (mut held, mut seen, mut written) = (Vec::new(), 0, Ok(()));
     counter.for_each(|count| {
@@ -112,6 +111,5 @@ pub fn run(job: Job) -> Outcome {
     if output.json {
         writeln!(out, "\n]}}")?;
     }
-    csv.as_mut().map(Csv::flush).transpose()?;
     Ok(out.flush()?)
 }

@@ -167,6 +167,7 @@ fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<
     });
     let (method, notes, residuals) =
         (fit.method(), fit.caveats(), fit.input_order().into_iter().map(residual).collect());
+    let evidence = fit.log_evidence();
     drop(fit);
     let kept = |total: usize| {
         total - ((share * total as f64).round() as usize).max(1).min(total.saturating_sub(1))
@@ -177,8 +178,8 @@ fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<
     let mut shuffled = data.sequences.clone();
     shuffled.shuffle(&mut stream(options.seed, 7 << 32));
     shuffled.truncate(kept(shuffled.len()));
-    let [out_of_time, out_of_sample] =
-        [beginnings, data.with_sequences(shuffled)].map(|part| score(model, &part, data, options));
+    let [out_of_time, out_of_sample] = [beginnings, data.with_sequences(shuffled)]
+        .map(|part| score(model, &part, data, evidence, options));
     Ok(Checked {
         method,
         ordinary,
@@ -191,23 +192,31 @@ fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<
 }
 
 /// The probability of all the data over that of the part, where only the part is fitted.
-fn score(model: &Model, part: &Data, all: &Data, options: &Options) -> Result<Option<Score>> {
+/// `evidence` is that of all the data, which serves unless the part has another default prior.
+fn score(
+    model: &Model,
+    part: &Data,
+    all: &Data,
+    evidence: Option<Measured>,
+    options: &Options,
+) -> Result<Option<Score>> {
     let [fitted, total] =
         [Coded::allowing_empty(model, part)?.observed, Coded::new(model, all)?.observed];
     if fitted == 0 || fitted == total {
         return Ok(None);
     }
-    let model = model.varied(part, |_| {})?;
-    let fit = Fit::new(&model, part, options)?;
+    let own = model.varied(part, |_| {})?;
+    let fit = Fit::new(&own, part, options)?;
     let (method, before) = (fit.method(), fit.log_evidence());
     let score = match fit.criteria() {
         Some([before, ..]) => Some(Measured::exact(fit.point()?.log_likelihood(all)? - before)),
         None => {
             drop(fit);
-            Fit::new(&model, all, options)?
-                .log_evidence()
-                .zip(before)
-                .map(|(after, before)| after.minus(before))
+            let after = match own.spec() == model.spec() {
+                true => evidence,
+                false => Fit::new(&own, all, options)?.log_evidence(),
+            };
+            after.zip(before).map(|(after, before)| after.minus(before))
         }
     };
     let score = score.filter(|score| score.value.is_finite());

@@ -6,6 +6,8 @@
 use super::{Precision, Table};
 use crate::numeric::{Int, int_of_limbs, limbs_of};
 use crate::{Monitor, Result};
+use num_bigint::BigUint;
+use std::ops::Range;
 
 fn word(halves: &[u32]) -> u64 {
     halves.iter().rev().fold(0, |word, &half| word << 32 | u64::from(half))
@@ -13,6 +15,12 @@ fn word(halves: &[u32]) -> u64 {
 
 fn words(int: &Int) -> Vec<u64> {
     limbs_of(int).chunks(2).map(word).collect()
+}
+
+fn int(words: &[u64]) -> Int {
+    int_of_limbs(
+        &words.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]).collect::<Vec<_>>(),
+    )
 }
 
 /// Adds `a × b` to a sum that has room for it. Words are least significant first.
@@ -43,47 +51,80 @@ impl Table {
         monitor: &Monitor,
     ) -> Result<[Vec<Int>; 2]> {
         let factors = [chain, emission].map(|side| side.iter().map(words).collect::<Vec<_>>());
+        let (rows, room) = (self.row_count(), self.limbs().div_ceil(2) + 1);
         // No sum exceeds the number of all paths times the greatest factor.
-        let room = self.limbs().div_ceil(2) + 1;
         let widths =
             [1, 0].map(|other| room + factors[other].iter().map(Vec::len).max().unwrap_or(0));
-        let (mut sums, mut count) =
-            ([0, 1].map(|side| vec![0; factors[side].len() * widths[side]]), vec![0; room]);
-        self.each_cell(monitor, |chain, emission, digits| {
-            count.iter_mut().zip(digits.chunks(2)).for_each(|(own, halves)| *own = word(halves));
-            let count = &count[..count.iter().rposition(|&word| word > 0).map_or(0, |top| top + 1)];
-            for (c, e) in self.rotations_of(chain, emission) {
-                add_product(&mut sums[0][c * widths[0]..], count, &factors[1][e]);
-                add_product(&mut sums[1][e * widths[1]..], count, &factors[0][c]);
+        let part = |rows: Range<usize>| {
+            let mut sums = [0, 1].map(|side| vec![0; factors[side].len() * widths[side]]);
+            let (mut digits, mut count) = (vec![0; self.limbs()], vec![0; room]);
+            for (done, row) in rows.clone().map(|index| self.row(index)).enumerate() {
+                monitor.report("summing exact counts", done as f64 / rows.len() as f64)?;
+                for cell in 0..row.len {
+                    if !row.digits(cell, &mut digits) {
+                        continue;
+                    }
+                    count
+                        .iter_mut()
+                        .zip(digits.chunks(2))
+                        .for_each(|(own, halves)| *own = word(halves));
+                    let count =
+                        &count[..count.iter().rposition(|&word| word > 0).map_or(0, |top| top + 1)];
+                    for (c, e) in self.rotations_of(row.chains.get(cell), row.emission) {
+                        add_product(&mut sums[0][c * widths[0]..], count, &factors[1][e]);
+                        add_product(&mut sums[1][e * widths[1]..], count, &factors[0][c]);
+                    }
+                }
             }
-        })?;
-        let int = |words: &[u64]| {
-            let halves: Vec<u32> =
-                words.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]).collect();
-            int_of_limbs(&halves)
+            Ok(sums)
         };
-        Ok([0, 1].map(|side| sums[side].chunks(widths[side]).map(int).collect()))
+        let (low, high): (Result<_>, _) =
+            rayon::join(|| part(0..rows / 2), || part(rows / 2..rows));
+        let (low, high) = (low?, high?);
+        Ok([0, 1].map(|side| {
+            let halves = low[side].chunks(widths[side]).zip(high[side].chunks(widths[side]));
+            halves.map(|(low, high)| int(low) + int(high)).collect()
+        }))
+    }
+
+    /// Visits each statistic that has paths: its chain side, its emission side without the context,
+    /// and its count.
+    pub(super) fn each_statistic(
+        &self,
+        monitor: &Monitor,
+        mut visit: impl FnMut(&[u32], &[u32], &BigUint),
+    ) -> Result<()> {
+        // With several sequences or with gaps, cells of several rows can have the same statistic.
+        let emission = |at: u32| &self.emissions.get(at as usize)[..self.emissions.width() - 1];
+        let mut sources = Vec::with_capacity(self.row_count() * self.rotated.len());
+        for (index, row) in self.rows().enumerate() {
+            let each = self.rotations_of(0, row.emission);
+            sources.extend(each.map(|(first, at)| (at as u32, first as u32, index)));
+        }
+        sources.sort_unstable_by_key(|source| emission(source.0));
+        let (mut digits, mut cells, mut done) = (vec![0; self.limbs()], Vec::new(), 0);
+        for same in sources.chunk_by(|a, b| emission(a.0) == emission(b.0)) {
+            monitor.report("listing counts", done as f64 / sources.len() as f64)?;
+            for &(_, first, index) in same {
+                let row = self.row(index);
+                for cell in 0..row.len {
+                    if row.digits(cell, &mut digits) {
+                        let chain = self.chains.get(first as usize + row.chains.get(cell));
+                        cells.push((chain, BigUint::from_slice(&digits)));
+                    }
+                }
+            }
+            cells.sort_by_key(|cell| cell.0);
+            cells.dedup_by(|later, first| {
+                (later.0 == first.0).then(|| first.1 += &later.1).is_some()
+            });
+            cells.drain(..).for_each(|(chain, paths)| visit(chain, emission(same[0].0), &paths));
+            done += same.len();
+        }
+        Ok(())
     }
 
     fn limbs(&self) -> usize {
         Precision::Exact.limbs(self.walk.most_bits())
-    }
-
-    /// Visits each stored cell that has paths, with its two statistics and the digits of its count.
-    pub(super) fn each_cell(
-        &self,
-        monitor: &Monitor,
-        mut visit: impl FnMut(usize, usize, &[u32]),
-    ) -> Result<()> {
-        let mut digits = vec![0; self.limbs()];
-        for (index, row) in self.rows().enumerate() {
-            monitor.report("summing exact counts", index as f64 / self.row_count() as f64)?;
-            for cell in 0..row.len {
-                if row.digits(cell, &mut digits) {
-                    visit(row.chains.get(cell), row.emission, &digits);
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -1,10 +1,9 @@
 //! The table of path counts as users see it.
 
-use super::{Cost, Precision, Table, Walk};
+use super::{Cost, Effort, Precision, Table, Walk};
 use crate::model::{Coded, Model};
 use crate::{Budget, Data, Result, Sequence};
 use num_bigint::BigUint;
-use std::collections::BTreeMap;
 
 /// The hidden paths that share one sufficient statistic.
 ///
@@ -57,7 +56,7 @@ impl PathCounter {
     /// Counts the hidden paths behind the data, unless that would pass the memory limit.
     pub fn new(model: &Model, data: &Data, budget: &Budget) -> Result<Self> {
         let walk = Walk::new(model, &Coded::new(model, data)?, data)?;
-        let cost = Cost::cheapest(&walk, Precision::Exact, budget.memory as f64)?;
+        let cost = Cost::cheapest(&walk, Precision::Exact, budget.memory as f64, Effort::Close)?;
         budget.admit(cost.memory)?;
         let table = Table::new(walk, cost.layout, Precision::Exact, &budget.monitor)?;
         Ok(Self { model: model.clone(), data: data.clone(), budget: budget.clone(), table })
@@ -68,8 +67,12 @@ impl PathCounter {
     pub fn push(&mut self, value: f64) -> Result<()> {
         let data = self.data.continued(&self.data.with_sequences([Sequence::new([value])]))?;
         let walk = Walk::new(&self.model, &Coded::new(&self.model, &data)?, &data)?;
-        let (cost, extends) =
-            self.table.next_cost(&walk, Precision::Exact, self.budget.memory as f64)?;
+        let (cost, extends) = self.table.next_cost(
+            &walk,
+            Precision::Exact,
+            self.budget.memory as f64,
+            Effort::Close,
+        )?;
         self.budget.admit(cost.memory)?;
         self.table = match extends {
             true => self.table.extended(walk, &self.budget.monitor)?,
@@ -94,7 +97,7 @@ impl PathCounter {
             emissions: vec![vec![0.0; scales.len()]; k],
             paths: BigUint::ZERO,
         };
-        let mut emit = |(chain, emission): (&[u32], &[u32]), digits: &[u32]| {
+        self.table.each_statistic(&self.budget.monitor, |chain, emission, paths| {
             let rows = [&mut count.starts].into_iter().chain(&mut count.transitions);
             rows.zip(chain.chunks(k)).for_each(|(row, own)| row.copy_from_slice(own));
             let amounts = emission.iter().zip(scales.iter().cycle());
@@ -102,23 +105,8 @@ impl PathCounter {
                 *amount = f64::from(n) / scale;
             }
             count.last = chain[k + k * k] as usize;
-            count.paths.assign_from_slice(digits);
+            count.paths.clone_from(paths);
             visit(&count);
-        };
-        let table = &self.table;
-        let sides = |(c, e)| (table.chains.get(c), &table.emissions.get(e)[..k * scales.len()]);
-        // With several sequences or with gaps, several cells can have the same statistic.
-        let (repeats, mut merged) =
-            (table.walk.sequences() > 1 || table.walk.branches(), BTreeMap::<_, BigUint>::new());
-        table.each_cell(&self.budget.monitor, |chain, emission, digits| {
-            for statistic in table.rotations_of(chain, emission).map(sides) {
-                match repeats {
-                    true => *merged.entry(statistic).or_default() += BigUint::from_slice(digits),
-                    false => emit(statistic, digits),
-                }
-            }
-        })?;
-        merged.into_iter().for_each(|(statistic, paths)| emit(statistic, &paths.to_u32_digits()));
-        Ok(())
+        })
     }
 }

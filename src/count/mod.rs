@@ -16,7 +16,7 @@ mod sparse;
 mod statistics;
 mod walk;
 
-pub use cost::{Cost, Layout};
+pub use cost::{Cost, Effort, Layout};
 pub use limbs::Precision;
 pub use listing::{PathCount, PathCounter};
 pub use statistics::Statistics;
@@ -111,12 +111,13 @@ impl Table {
         walk: &Walk,
         precision: Precision,
         memory: f64,
+        effort: Effort,
     ) -> Result<(Cost, bool)> {
-        let best = Cost::cheapest(walk, precision, memory / 2.0)?;
+        let best = Cost::cheapest(walk, precision, memory / 2.0, effort)?;
         let same = if best.layout == self.layout() {
             Some(best)
         } else {
-            Cost::of(self.layout(), walk, precision, memory / 2.0)
+            Cost::of(self.layout(), walk, precision, memory / 2.0, effort)
         };
         let same =
             same.filter(|same| walk.continues(&self.walk) && same.memory < 4.0 * best.memory);

@@ -124,9 +124,8 @@ impl Fit {
                 return Ok(decoding);
             }
             Outcome::Exact(exact, _) => {
-                let needed = Plan::new(model, coded, &self.data, None, budget)?
-                    .cost
-                    .of_decoding(model.states());
+                let needed =
+                    Plan::close(model, coded, &self.data, budget)?.cost.of_decoding(model.states());
                 match budget.admit(needed) {
                     Ok(()) => decoding.probabilities = exact.occupancy(budget.memory as f64 - needed, budget)?,
                     Err(why) if self.options.method == Method::Exact => return Err(Error::TooLarge(format!("to decode, {why}"))),

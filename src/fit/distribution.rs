@@ -19,8 +19,8 @@ enum Form {
     Fixed(f64),
     /// With the mean and the standard deviation.
     Exact(Marginal, f64, f64),
-    /// With the range of the parameter.
-    Sample(Vec<f64>, [f64; 2]),
+    /// With the range of the parameter, and the standard deviation.
+    Sample(Vec<f64>, [f64; 2], f64),
 }
 
 impl Distribution {
@@ -31,7 +31,7 @@ impl Distribution {
             Form::Exact(marginal, mean, sd) => {
                 Measured::exact(marginal.quantile(p, *mean, sd * normal_quantile(p)))
             }
-            Form::Sample(sample, _) => Measured::batched(sample, |batch| quantile(batch, p)),
+            Form::Sample(sample, ..) => Measured::batched(sample, |batch| quantile(batch, p)),
         }
     }
 
@@ -40,7 +40,7 @@ impl Distribution {
         match &self.0 {
             Form::Fixed(fixed) => Measured::exact(f64::from(*fixed <= value)),
             Form::Exact(marginal, ..) => Measured::exact(marginal.at(value).0),
-            Form::Sample(sample, _) => share_within(sample, f64::NEG_INFINITY, value),
+            Form::Sample(sample, ..) => share_within(sample, f64::NEG_INFINITY, value),
         }
     }
 
@@ -50,11 +50,11 @@ impl Distribution {
         match &self.0 {
             Form::Fixed(_) => None,
             Form::Exact(marginal, ..) => Some(Measured::exact(marginal.at(value).1)),
-            Form::Sample(_, [least, most]) if !(*least..=*most).contains(&value) => {
+            Form::Sample(_, [least, most], _) if !(*least..=*most).contains(&value) => {
                 Some(Measured::exact(0.0))
             }
-            Form::Sample(sample, [least, most]) => {
-                let reach = 0.2 * variance(sample).sqrt();
+            Form::Sample(sample, [least, most], sd) => {
+                let reach = 0.2 * sd;
                 let (low, high) = ((value - reach).max(*least), (value + reach).min(*most));
                 let share = share_within(sample, low, high);
                 Some(Measured {
@@ -68,7 +68,7 @@ impl Distribution {
 
 fn share_within(sample: &[f64], low: f64, high: f64) -> Measured {
     Measured::batched(sample, |batch| {
-        batch.iter().filter(|x| (low..=high).contains(*x)).count() as f64 / batch.len() as f64
+        batch.iter().filter(|&&x| (low <= x) & (x <= high)).count() as f64 / batch.len() as f64
     })
 }
 
@@ -132,10 +132,12 @@ impl Fit {
             if block.admits(entry, -1.0) { f64::MIN } else { 0.0 },
             if block.is_row() { 1.0 } else { f64::MAX },
         ];
-        Distribution(block.fixed[entry].map_or_else(
-            || Form::Sample(column(&self.model, draws, parameter), range),
-            Form::Fixed,
-        ))
+        let sampled = || {
+            let sample = column(&self.model, draws, parameter);
+            let sd = variance(&sample).sqrt();
+            Form::Sample(sample, range, sd)
+        };
+        Distribution(block.fixed[entry].map_or_else(sampled, Form::Fixed))
     }
 
     pub(super) fn distributions_of(&self, parameters: &[usize]) -> Result<Vec<Distribution>> {

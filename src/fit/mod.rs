@@ -147,7 +147,7 @@ impl Fit {
 
     /// What an exact fit would take, without doing it. Fails where none is possible.
     pub fn cost(model: &Model, data: &Data, options: &Options) -> Result<Cost> {
-        let plan = Plan::new(model, &Coded::new(model, data)?, data, None, &options.budget)?;
+        let plan = Plan::close(model, &Coded::new(model, data)?, data, &options.budget)?;
         if options.rational { plan.fraction_cost(model, &options.budget) } else { Ok(plan.cost) }
     }
 

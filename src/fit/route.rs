@@ -45,7 +45,11 @@ pub(super) fn route(
     if method == Method::Sample {
         return Ok(Route::Sample(None));
     }
-    let exact = Plan::new(model, coded, data, earlier, budget).and_then(|plan| {
+    let plan = match options.rational && earlier.is_none() {
+        true => Plan::close(model, coded, data, budget),
+        false => Plan::new(model, coded, data, earlier, budget),
+    };
+    let exact = plan.and_then(|plan| {
         let fractions = options.rational.then(|| plan.fraction_cost(model, budget)).transpose()?;
         budget.admit(fractions.unwrap_or(plan.cost).memory)?;
         if method == Method::Auto && plan.cost.seconds > budget.seconds {

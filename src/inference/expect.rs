@@ -114,10 +114,8 @@ impl<'a> Expecter<'a> {
             (trellis, room)
         }
         let longest = runs.iter().map(|run| run.0.len()).fold(coded.kinds.len(), usize::max);
-        let pays = sets >= 3
-            && coded.windows == 1
-            && model.states() <= 4
-            && longest * model.states() <= 1 << 18;
+        let size = model.states() * coded.windows;
+        let pays = sets >= 3 && size <= 8 && longest * size <= 1 << 18;
         let lanes = pays.then(|| roomy(Trellis::zeros(model, coded)));
         Self {
             model,

@@ -4,7 +4,7 @@ use super::expect::{Room, fold};
 use super::passes::{self, backward, forward};
 use super::paths::{self, Events};
 use super::real::{Best, Real, Size, sized};
-use super::trellis::{MOST_LIFTED, SAFE, Trellis};
+use super::trellis::{MOST_LIFTED, Trellis, is_well_linked};
 use crate::model::{Coded, Model, Tally};
 use crate::numeric::{Random, Wide};
 use crate::{Data, Result};
@@ -100,8 +100,8 @@ impl<'a> Given<'a> {
     /// The filtered probabilities and the likelihoods of what follows, by state of the trellis.
     pub(super) fn both_ways(model: &'a Model, coded: &'a Coded, values: &[f64]) -> [Vec<f64>; 2] {
         // With an observation left out, paths can matter that zeros among the transitions lose.
-        let is_safe = coded.windows == 1 && values[model.transitions()].iter().all(|&p| p >= SAFE);
-        let given = if is_safe { Self::new } else { Self::wide }(model, coded, values);
+        let new = if is_well_linked(model, coded, values) { Self::new } else { Self::wide };
+        let given = new(model, coded, values);
         [Pass::Filtered, Pass::Later].map(|pass| given.rows(pass))
     }
 

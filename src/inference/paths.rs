@@ -25,17 +25,18 @@ fn trace<T: Real, S: Size, N: Copy>(
     visit(last, state);
     for (t, row) in rows {
         let noise = noise();
-        let mut before = |next: usize| {
+        // With few states, choosing for every next state is quicker than waiting to learn which it is.
+        let mut chosen = 0;
+        for next in if k <= 3 { 0..k } else { state..state + 1 } {
             weights.as_mut().copy_from_slice(row);
             multiply(weights.as_mut(), &transposed[next * k..][..k]);
-            choose(weights.as_mut(), noise)
-        };
-        // Choosing for every next state is quicker than waiting to learn which it is.
-        state = match k {
-            2 => std::hint::select_unpredictable(state == 0, before(0), before(1)),
-            3 => (before(0) | before(1) << 2 | before(2) << 4) >> (2 * state) & 3,
-            _ => before(state),
-        };
+            chosen = std::hint::select_unpredictable(
+                next == state,
+                choose(weights.as_mut(), noise),
+                chosen,
+            );
+        }
+        state = chosen;
         visit(t, state);
     }
 }

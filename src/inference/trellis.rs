@@ -7,8 +7,9 @@ use super::passes::forward;
 use super::real::{Real, Single, sized};
 use crate::model::{Coded, Emissions, Model, Observation};
 
-/// With no transition below this, plain floats lose nothing that could matter later.
-pub const SAFE: f64 = 1e-70;
+/// While paths can join each other at no more than this cost, plain floats lose none that could
+/// matter later.
+const SAFE: f64 = 1e-70;
 /// A lifted trellis is mostly zeros. Past this size, skipping them beats plain floats.
 pub const MOST_LIFTED: usize = 32;
 
@@ -20,6 +21,17 @@ pub struct Trellis<T: Real> {
     /// For each kind of step, the density in each state over `e^ln_scale`.
     pub density: Vec<T>,
     pub ln_scale: Vec<T::Plain>,
+}
+
+/// Whether a path can join any other at a cost of [`SAFE`] at most: in one step, or in a lifted
+/// trellis, in as many as it takes to change the window.
+pub fn is_well_linked(model: &Model, coded: &Coded, values: &[f64]) -> bool {
+    let (transitions, emissions) = values[model.states()..].split_at(model.transitions().len());
+    if coded.windows == 1 {
+        return transitions.iter().all(|&p| p >= SAFE);
+    }
+    let least = |list: &[f64]| list.iter().copied().fold(1.0, f64::min);
+    (least(transitions) * least(emissions)).powi(model.memory() as i32 + 1) >= SAFE
 }
 
 /// The window of an observation.
@@ -128,7 +140,7 @@ impl Trellis<f64> {
         self.density.chunks_exact(size).all(emits)
             && (self.start.iter().all(|&p| p >= 1e-40)
                 || coded.runs().filter_map(<[u32]>::first).all(starts))
-            && (self.transition.iter().all(|&p| p >= SAFE) || self.ignores_floor(coded))
+            && (is_well_linked(model, coded, values) || self.ignores_floor(coded))
     }
 
     /// Whether raising every transition to [`SAFE`] leaves each likelihood as it is. The raised

@@ -4,21 +4,30 @@ use super::side::Shape;
 use crate::numeric::{Law, Point};
 use hashbrown::HashMap;
 
-/// A law, with what it takes to step to it from the one before.
-///
-/// That one has an event fewer, and if it is a Beta law, a failure more. With `u` the odds at a
-/// point (or the point itself, for Gamma laws) and `w` one plus those odds (or 1), the step lowers
-/// the distribution function by `w / a` times the density, and multiplies that by `u b / a`.
+/// The shapes of a law, which may follow in O(1) from the law before.
 #[derive(Debug, Clone, Copy)]
 struct Entry {
-    law: Law,
-    /// `1 / a` of the law before and `b / a`, if this one follows it.
-    step: Option<[f64; 2]>,
+    a: f64,
+    b: f64,
+    /// `1 / a` of the law before, or 0 if this one does not follow it.
+    inverse: f64,
+}
+
+/// What stays the same from a law to the next, which has one more event.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Line {
+    /// The rate of a Gamma law.
+    Rate,
+    /// The second shape of a Beta law.
+    Failures,
+    /// The sum of its shapes, as where every step has the same number of trials.
+    Trials,
 }
 
 #[derive(Debug, Clone)]
 pub struct Mixture {
     entries: Vec<Entry>,
+    line: Line,
     /// It describes the variable of this rank among `width` independent ones.
     rank: usize,
     width: usize,
@@ -39,7 +48,6 @@ impl Mixture {
             Vec::new(),
             Vec::new(),
         );
-        let (is_beta, units) = (u64::from(!shapes[0].prior.is_gamma), shapes[0].units);
         for (statistic, share) in components {
             for shape in shapes {
                 let ([a, b], next) = (shape.counts(statistic), found.len() as u32);
@@ -49,42 +57,51 @@ impl Mixture {
             }
             weights.extend((shapes.len() > 1).then_some(share));
         }
-        // Laws that can follow each other share a line.
-        let on_line =
-            |key: u64| ((key >> 32) + u64::from(key as u32) * is_beta, u64::from(key as u32));
-        let mut found: Vec<_> = found.into_iter().map(|(key, own)| (on_line(key), own)).collect();
-        found.sort_unstable_by_key(|(key, _)| *key);
+        let followers = |back: u64| {
+            found.keys().filter(|key| found.contains_key(&key.wrapping_add(back))).count()
+        };
+        let line = match shapes[0].prior.is_gamma {
+            true => Line::Rate,
+            false if followers((1 << 32) - 1) > followers(u64::MAX) => Line::Trials,
+            false => Line::Failures,
+        };
+        let counts = |key: u64| [u64::from(key as u32), key >> 32];
+        let on_line = |key: u64| {
+            let [a, b] = counts(key);
+            (if line == Line::Trials { a + b } else { b }, a)
+        };
+        let mut found = Vec::from_iter(found);
+        found.sort_unstable_by_key(|&(key, _)| on_line(key));
         let (mut places, mut entries) =
             (vec![0; found.len()], Vec::<Entry>::with_capacity(found.len()));
-        for (place, &((line, a), (first_seen, share))) in found.iter().enumerate() {
-            let law = shapes[0].after([a, line - a * is_beta]);
-            let follows =
-                place > 0 && found[place - 1].0 == (line, a.wrapping_sub(1)) && units[0] == 1.0;
-            let before = entries.last().filter(|_| follows).map(|before| before.law.a);
-            entries.push(Entry { law, step: before.map(|a| [a.recip(), law.b / a]) });
+        for (place, &(key, (first_seen, share))) in found.iter().enumerate() {
+            let (law, (own, a)) = (shapes[0].after(counts(key)), on_line(key));
+            let follows = place > 0
+                && on_line(found[place - 1].0) == (own, a.wrapping_sub(1))
+                && shapes[0].units[0] == 1.0;
+            let inverse = entries.last().filter(|_| follows).map_or(0.0, |before| before.a.recip());
+            entries.push(Entry { a: law.a, b: law.b, inverse });
             places[first_seen as usize] = place as u32;
             weights.extend((shapes.len() == 1).then_some(share));
         }
         members.iter_mut().for_each(|member| *member = places[*member as usize]);
-        Self { entries, rank, width: shapes.len(), weights, members }
+        Self { entries, line, rank, width: shapes.len(), weights, members }
     }
 
     /// The distribution function and the density on the line, in O(1) for each component.
     pub fn evaluate(&self, at: Point) -> (f64, f64) {
         let (mut cdf, mut density) = (0.0, 0.0);
-        let odds = at.x / if self.entries[0].law.is_gamma { 1.0 } else { at.rest };
-        let lever = if self.entries[0].law.is_gamma { 1.0 } else { 1.0 + odds };
-        let step = |entry: &Entry| {
+        let lever = if self.line == Line::Trials { at.rest.recip() } else { 1.0 };
+        let kept = f64::from(self.line == Line::Failures);
+        let step = |&Entry { a, b, inverse }: &Entry| {
+            let growth = at.x * lever * (kept + b * inverse);
             // A density that has underflowed cannot be carried on to where it matters.
-            match entry.step.filter(|[_, ratio]| density >= 1e-250 || odds * ratio <= 1.0) {
-                Some([inverse, ratio]) => {
-                    cdf -= density * (inverse * lever);
-                    density = if density < 1e-280 { 0.0 } else { density * (odds * ratio) };
-                }
-                None => {
-                    (cdf, density) =
-                        (entry.law.tails(at).0.to_f64(), entry.law.ln_density(at).exp())
-                }
+            if inverse > 0.0 && (density >= 1e-250 || growth <= 1.0) {
+                cdf -= density * (inverse * lever);
+                density = if density < 1e-280 { 0.0 } else { density * growth };
+            } else {
+                let law = Law { a, b, is_gamma: self.line == Line::Rate };
+                (cdf, density) = (law.tails(at).0.to_f64(), law.ln_density(at).exp());
             }
             (cdf, density)
         };

@@ -21,6 +21,8 @@ pub struct Tabulated {
     /// The density times the panels' widths, and its running integral. With a `V` there is a pair
     /// along `V` for each node of `U`, and otherwise one pair along `U`.
     curves: Vec<[Curve; 2]>,
+    /// Whether no fixed value makes the density of `U` jump.
+    is_smooth: bool,
 }
 
 /// Numbers laws as they are first seen.
@@ -85,6 +87,7 @@ impl Tabulated {
         {
             return None;
         }
+        let is_smooth = Variable::cuts(variables).is_empty();
         let mut densities = vec![vec![[0.0; NODES]; panels]; shares.0.len().max(1)];
         for (case, weights) in &cases {
             let density = grid.ranked_density(variables, case, rank);
@@ -96,6 +99,7 @@ impl Tabulated {
             return Some(Self {
                 curves: densities.into_iter().map(with_integral).collect(),
                 edges: [grid.edges, Vec::new()],
+                is_smooth,
             });
         };
         let mut joint = vec![vec![[0.0; NODES]; across.edges.len() - 1]; panels * NODES];
@@ -110,6 +114,7 @@ impl Tabulated {
         Some(Self {
             curves: joint.into_iter().map(with_integral).collect(),
             edges: [grid.edges, across.edges],
+            is_smooth,
         })
     }
 
@@ -145,6 +150,11 @@ impl Tabulated {
             .filter(|edge| edge.is_finite())
             .collect();
         edges.sort_by(f64::total_cmp);
+        if self.is_smooth {
+            // Nodes that interpolate on one panel integrate on three.
+            let last = edges.last().copied();
+            edges = edges.into_iter().step_by(3).chain(last).collect();
+        }
         let (mut above, mut density) = (0.0, 0.0);
         for (pair, (node, weight)) in edges
             .windows(2)

@@ -140,18 +140,20 @@ impl Side<'_> {
             let Prior::Gamma { shape, rate } = block.prior else { continue };
             let [(events, event_scale), (exposure, scale)] =
                 [0, 1].map(|entry| self.column(block, entry));
+            let unseen = |exposure: f64| match block.fixed[0] {
+                Some(fixed) => Wide::exp(-fixed * exposure),
+                None => Wide::exp(-shape * (exposure / rate).ln_1p()),
+            };
+            let listed = 0..=maxima[exposure].min(weights.len() as u32 / 2);
+            let listed: Vec<Wide> = listed.map(|count| unseen(f64::from(count) / scale)).collect();
             for (weight, statistic) in weights.iter_mut().zip(self.statistics.iter()) {
-                let (events, exposure) = (
-                    f64::from(statistic[events]) / event_scale,
-                    f64::from(statistic[exposure]) / scale,
-                );
-                *weight *= match block.fixed[0] {
-                    Some(fixed) => Wide::exp(-fixed * exposure),
-                    None => {
-                        Wide::exp(-shape * (exposure / rate).ln_1p())
-                            * Wide::power(rate + exposure, -events)
-                    }
-                };
+                let (count, events) =
+                    (statistic[exposure], f64::from(statistic[events]) / event_scale);
+                let exposure = f64::from(count) / scale;
+                *weight *= listed.get(count as usize).copied().unwrap_or_else(|| unseen(exposure));
+                if block.fixed[0].is_none() {
+                    *weight *= Wide::power(rate + exposure, -events);
+                }
             }
         }
         weights

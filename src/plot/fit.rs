@@ -5,6 +5,7 @@ use super::estimator::{MEAN, interval, note_method};
 use super::intervals::intervals;
 use super::parameters::shown;
 use crate::{Distribution, Estimate, Fit, Method, Result};
+use rayon::prelude::*;
 
 const MOST_PANELS: usize = 18;
 /// The straight pieces in a curve.
@@ -36,12 +37,15 @@ pub fn fit(fit: &Fit) -> Result<String> {
             _ => figure.note(format!("Some {kind} densities come from draws.")),
         }
     }
-    let panels = shown.iter().map(|own| {
+    let panels = shown.par_iter().map(|own| {
         let (row, posterior) = (&summary.parameters[own.index], &posteriors[own.index]);
         let x = axis(row, posterior, own.is_probability);
         panel(row, x, [posterior, &priors[own.index]], summary.level)
     });
-    figure.grid(if matches!(shown.len(), 1 | 2 | 4) { shown.len().min(2) } else { 3 }, panels);
+    figure.grid(
+        if matches!(shown.len(), 1 | 2 | 4) { shown.len().min(2) } else { 3 },
+        panels.collect::<Vec<_>>(),
+    );
     figure.svg()
 }
 

@@ -1,5 +1,6 @@
 //! Bounds on the size of a table, from the data alone, and the choice between the two layouts.
 
+mod outlines;
 mod size;
 mod spread;
 mod tight;
@@ -35,6 +36,13 @@ pub enum Layout {
     Sparse,
 }
 
+/// How a sparse table is bounded. A close bound can cost a fifth as much as counting.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Effort {
+    Rough,
+    Close,
+}
+
 /// What an exact fit will take, known before it starts.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
@@ -53,7 +61,12 @@ pub struct Cost {
 
 impl Cost {
     /// The cost of the quicker table among those within `memory`, or else of the smaller.
-    pub(crate) fn cheapest(walk: &Walk, precision: Precision, memory: f64) -> Result<Self> {
+    pub(crate) fn cheapest(
+        walk: &Walk,
+        precision: Precision,
+        memory: f64,
+        effort: Effort,
+    ) -> Result<Self> {
         if walk.most_bits() > MAX_BITS {
             let steps = walk.bits.len() - 1;
             return Err(Error::TooLarge(format!(
@@ -68,7 +81,8 @@ impl Cost {
         }
         let rank =
             |cost: &Self| if cost.memory <= memory { (0, cost.seconds) } else { (1, cost.memory) };
-        let sparse = Self::sparse(walk, precision, fitting.map_or(memory, |_| 0.0));
+        let sparse =
+            Self::sparse(walk, precision, memory, fitting.map_or(effort, |_| Effort::Rough));
         Ok(dense.filter(|dense| rank(dense) <= rank(&sparse)).unwrap_or(sparse))
     }
 
@@ -78,10 +92,11 @@ impl Cost {
         walk: &Walk,
         precision: Precision,
         memory: f64,
+        effort: Effort,
     ) -> Option<Self> {
         match layout {
             Layout::Dense => Self::dense(walk, precision),
-            Layout::Sparse => Some(Self::sparse(walk, precision, memory)),
+            Layout::Sparse => Some(Self::sparse(walk, precision, memory, effort)),
         }
     }
 
@@ -120,15 +135,14 @@ impl Cost {
         })
     }
 
-    /// A tight bound where the table could come near `memory`, and otherwise a quick one.
-    fn sparse(walk: &Walk, precision: Precision, memory: f64) -> Self {
+    /// Far above `memory`, the bound is rough whatever the effort.
+    fn sparse(walk: &Walk, precision: Precision, memory: f64, effort: Effort) -> Self {
         let n = walk.steps.len();
         let rough = [n * 3 / 4, n.max(1) - 1, n].map(|steps| Size::rough(walk, steps));
         let cost =
             |size| Self::of_sizes(walk, precision, rough.map(|own| own.shrunk(rough[2], size)));
         let (quick, near) = (cost(rough[2]), 2.0 * memory);
-        let tight = (SMALL..MOST_SLACK * near)
-            .contains(&quick.memory)
+        let tight = (effort == Effort::Close && (SMALL..MOST_SLACK * near).contains(&quick.memory))
             .then(|| tight::size(walk, |size| cost(size).memory < near));
         tight.flatten().map_or(quick, |tight| cost(tight.with(rough[2], f64::min)))
     }

@@ -1,17 +1,22 @@
 //! A slower and tighter bound on the size of a sparse table.
 //!
-//! A chain statistic is an *outline*, its starts and switches, with the steps of each state.
-//! Outlines are few enough to list. A chain statistic has a cell for each emission statistic that
-//! its states' steps can gather, but no more cells than it has paths.
+//! A chain statistic has a cell for each emission statistic that its states' steps can gather, but
+//! no more cells than it has paths.
 
+use super::outlines::Outlines;
 use super::size::{MOST_OPEN, MOST_SHARES, Size, split};
 use super::spread::{Spread, compositions, each_share};
-use crate::count::statistics::Distinct;
-use crate::count::{Statistics, Walk};
+use crate::count::Walk;
+use crate::numeric::stream;
+use hashbrown::HashMap;
+use rand::Rng;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The most additions spent on counting emission statistics.
 const MOST_WORK: f64 = 3e6;
+
+/// For each last state: each way to share all steps among the states, with its emission statistics.
+type Shares = Vec<Vec<(Vec<usize>, f64)>>;
 
 /// The bound, or `None` if it is too much work, or once the size so far is not `worthwhile`.
 pub fn size(walk: &Walk, worthwhile: impl Fn(Size) -> bool) -> Option<Size> {
@@ -24,20 +29,48 @@ pub fn size(walk: &Walk, worthwhile: impl Fn(Size) -> bool) -> Option<Size> {
     let closes = is_sure(n - 1);
     let (open, certain) =
         split(walk, 0..n - usize::from(closes), |t, state| !is_sure(t) || walk.admits(t, state));
-    let shares: Vec<(Vec<usize>, f64)> = gathered(walk, &open)?.into_iter().collect();
+    let of_open = gathered(walk, &open)?;
+    let ending = |last: usize| {
+        let steps = |spans: &[usize], state: usize| {
+            spans[state] + certain[state] + usize::from(closes && state == last)
+        };
+        of_open
+            .iter()
+            .map(|(spans, &own)| ((0..k).map(|state| steps(spans, state)).collect(), own))
+            .collect()
+    };
+    let shares: Shares = (0..k).map(ending).collect();
     let fillings: f64 = (0..n).map(|t| walk.kind(t).fillings() as f64).product();
-    let (mut size, mut outlines) = (Size::default(), Outlines::new(walk));
+    let mut size = by_outlines(walk, &shares, fillings, worthwhile)?;
+    let is_free =
+        walk.sequences() == 1 && walk.kinds.iter().all(|kind| !kind.allowed.contains(&false));
+    if !is_free {
+        size = by_steps(walk, &shares, fillings).unwrap_or(size);
+    }
+    let emissions = gathered(walk, &(0..n).collect::<Vec<_>>())?.values().sum::<f64>();
+    Some(Size { emissions: emissions.min(size.cells * walk.rotations() as f64), ..size })
+}
+
+/// Spreads the stays over each outline. This is quick, but knows nothing of when a sequence starts
+/// or a state is ruled out.
+fn by_outlines(
+    walk: &Walk,
+    shares: &Shares,
+    fillings: f64,
+    worthwhile: impl Fn(Size) -> bool,
+) -> Option<Size> {
+    let (k, n, mut size, mut outlines) =
+        (walk.states, walk.steps.len(), Size::default(), Outlines::new(walk));
     // `cuts[runs][stays]`: the ways to spread a state's stays over its runs.
     let mut cuts = vec![(0..=n).map(|stays| f64::from(stays == 0)).collect::<Vec<_>>()];
     while cuts.len() <= n && outlines.lengthen() {
         cuts.push((0..=n).map(|stays| compositions(stays, cuts.len())).collect());
         for ((runs, last), [number, orders]) in outlines.complete() {
-            for (spans, emissions) in &shares {
+            for (steps, emissions) in &shares[last] {
                 let ways = |state: usize| {
-                    let steps =
-                        spans[state] + certain[state] + usize::from(closes && state == last);
                     let free = if walk.open[k + state * (k + 1)] { runs[state] } else { 0 };
-                    Some(cuts[free][steps.checked_sub(runs[state])?]).filter(|&ways| ways > 0.0)
+                    Some(cuts[free][steps[state].checked_sub(runs[state])?])
+                        .filter(|&ways| ways > 0.0)
                 };
                 if let Some(ways) = (0..k).map(ways).product::<Option<f64>>() {
                     size.cells += (number * emissions).min(orders * ways * fillings);
@@ -47,8 +80,39 @@ pub fn size(walk: &Walk, worthwhile: impl Fn(Size) -> bool) -> Option<Size> {
         }
         worthwhile(size).then_some(())?;
     }
-    let emissions = gathered(walk, &(0..n).collect::<Vec<_>>())?.values().sum::<f64>();
-    Some(Size { emissions: emissions.min(size.cells * walk.rotations() as f64), ..size })
+    Some(size)
+}
+
+/// Follows the chain statistics through the steps. Each stands as the sum of a random number for
+/// each of its events, and so does each share of the steps. Two sums agree by chance once in 2^64.
+/// `None` if paths die out, so that the table is not at its largest at the end.
+fn by_steps(walk: &Walk, shares: &Shares, fillings: f64) -> Option<Size> {
+    let (k, mut random) = (walk.states, stream(0, 0));
+    let tags: Vec<u64> = (0..k + k * k).map(|_| random.next_u64()).collect();
+    let mut chains = HashMap::<_, _>::from([((0u64, 0), (0u64, fillings))]);
+    let mut most = 0;
+    for (t, step) in walk.steps.iter().enumerate() {
+        most = most.max(chains.len());
+        let next = HashMap::with_capacity(chains.len() * 3 / 2);
+        for ((chain, from), (share, paths)) in std::mem::replace(&mut chains, next) {
+            for to in (0..k).filter(|&to| walk.allows(t, from, to)) {
+                let event = tags[if step.first { to } else { k + from * k + to }];
+                let own = (share.wrapping_add(tags[to]), 0.0);
+                chains.entry((chain.wrapping_add(event), to)).or_insert(own).1 += paths;
+            }
+        }
+    }
+    let tagged = |(steps, emissions): &(Vec<usize>, f64)| {
+        let each = steps.iter().zip(&tags).map(|(&steps, tag)| tag.wrapping_mul(steps as u64));
+        (each.fold(0, u64::wrapping_add), *emissions)
+    };
+    let emissions: Vec<HashMap<u64, f64>> =
+        shares.iter().map(|own| own.iter().map(tagged).collect()).collect();
+    // Whole numbers add up to the same in any order.
+    let cells =
+        chains.iter().map(|(&(_, last), (share, paths))| paths.min(emissions[last][share].ceil()));
+    let size = Size { cells: cells.sum(), chains: chains.len() as f64, emissions: 0.0 };
+    (chains.len() >= most).then_some(size)
 }
 
 /// For each way to share out some steps among the states, a bound on their emission statistics.
@@ -91,59 +155,4 @@ fn totals(walk: &Walk, steps: &[usize]) -> Option<Vec<Vec<usize>>> {
         }
     }
     Some(totals.into_iter().map(|(total, _)| total).collect())
-}
-
-/// The outlines of the paths that have a given number of runs.
-struct Outlines<'a> {
-    walk: &'a Walk,
-    list: Statistics,
-    /// For each, the orders of the runs that give it.
-    orders: Vec<f64>,
-}
-
-impl<'a> Outlines<'a> {
-    fn new(walk: &'a Walk) -> Self {
-        let list = Statistics::single(vec![0; walk.states * (walk.states + 1) + 1]);
-        Self { walk, list, orders: vec![1.0] }
-    }
-
-    /// Adds a run, by a switch or by the start of a sequence. Says whether any path can.
-    fn lengthen(&mut self) -> bool {
-        let (walk, k, sequences) = (self.walk, self.walk.states, self.walk.sequences() as u32);
-        let mut longer = Distinct::with_capacity(self.list.width(), self.list.len());
-        let (mut orders, mut next) = (Vec::new(), vec![0; self.list.width()]);
-        for (outline, own) in self.list.iter().zip(&self.orders) {
-            let (started, from) = (outline[..k].iter().sum::<u32>(), outline[k + k * k] as usize);
-            for to in 0..k {
-                let starts = started < sequences && (started > 0 || walk.admits(0, to));
-                let moves = [(to, starts), (k + from * k + to, started > 0 && to != from)];
-                for (at, _) in moves.into_iter().filter(|&(at, can)| can && walk.open[at]) {
-                    next.copy_from_slice(outline);
-                    (next[at], next[k + k * k]) = (next[at] + 1, to as u32);
-                    let position = longer.position(&next) as usize;
-                    orders.resize(longer.list.len(), 0.0);
-                    orders[position] += own;
-                }
-            }
-        }
-        (self.list, self.orders) = (longer.list, orders);
-        !self.orders.is_empty()
-    }
-
-    /// Of those in which every sequence has started: for the runs of each state and the last
-    /// state, their number and their orders.
-    fn complete(&self) -> BTreeMap<(Vec<usize>, usize), [f64; 2]> {
-        let (k, sequences) = (self.walk.states, self.walk.sequences() as u32);
-        let mut groups = BTreeMap::<_, [f64; 2]>::new();
-        for (outline, orders) in self.list.iter().zip(&self.orders) {
-            if outline[..k].iter().sum::<u32>() == sequences {
-                let runs =
-                    |to: usize| outline[to..k + k * k].iter().step_by(k).sum::<u32>() as usize;
-                let key = ((0..k).map(runs).collect(), outline[k + k * k] as usize);
-                let group = groups.entry(key).or_default();
-                *group = [group[0] + 1.0, group[1] + orders];
-            }
-        }
-        groups
-    }
 }

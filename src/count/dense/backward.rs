@@ -16,8 +16,8 @@ use fearless_simd::{Level, Simd, dispatch};
 use std::cell::RefCell;
 
 const TILING: Tiling = Tiling { bits: 6, block: 64 };
-/// The bytes of log for each cell update. All waves would take about three times as many, but fresh
-/// pages cost more than recounting does.
+/// The bytes of log for each cell update, past the first 100 MB. All waves would take about three
+/// times as many, but so many fresh pages cost more than recounting does.
 const LOGGED_PER_UPDATE: f64 = 0.45;
 
 thread_local! {
@@ -77,7 +77,7 @@ impl Dense {
         };
         let updates =
             waves.iter().flatten().map(|job| job.work).sum::<usize>() * layers[0] * layers[1];
-        let spare = spare.min(1e7 + LOGGED_PER_UPDATE * updates as f64);
+        let spare = spare.min(1e8 + LOGGED_PER_UPDATE * updates as f64);
         let mut counts = Store::new(lattice.plane, layers, 1)?;
         let (mut in_zero, mut end, mut log) =
             (vec![mirrored; lattice.steps()], waves.len(), None::<Store>);

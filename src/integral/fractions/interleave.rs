@@ -22,6 +22,7 @@ pub enum Whole {
 #[derive(Default)]
 pub struct Interleaver {
     binomials: HashMap<(u64, u64), Int>,
+    chances: HashMap<Vec<Whole>, Ratio>,
 }
 
 impl Interleaver {
@@ -32,6 +33,14 @@ impl Interleaver {
     }
 
     pub fn ascending(&mut self, variables: &[Whole]) -> Ratio {
+        if !self.chances.contains_key(variables) {
+            let chance = self.count_orders(variables);
+            self.chances.insert(variables.to_vec(), chance);
+        }
+        self.chances[variables].clone()
+    }
+
+    fn count_orders(&mut self, variables: &[Whole]) -> Ratio {
         if variables.iter().any(|variable| matches!(variable, Whole::Fixed(_))) {
             return ratio_of(&between_fixed(variables));
         }

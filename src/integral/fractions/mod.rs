@@ -16,7 +16,7 @@ use crate::numeric::{Int, fraction_of, ratio_of};
 use crate::{Error, Monitor, Result};
 use num_rational::BigRational;
 use num_traits::{One, pow};
-use ratio::{over_one, shrink, times};
+use ratio::times;
 
 /// The longest fraction, in bits: about 100,000 digits.
 const MAX_FRACTION_BITS: f64 = 332_000.0;
@@ -95,25 +95,21 @@ pub fn fractions(
 ) -> Result<Fractions> {
     let (lists, scales) = ([&table.chains, &table.emissions], &table.walk().scales);
     let sides = [0, 1].map(|side| Side::new(model, side, lists[side], scales, restriction));
-    let weights = [sides[0].exact_weights(monitor)?, sides[1].exact_weights(monitor)?];
-    let [(chain, _), (emission, emission_scale)] = weights.each_ref().map(|weights| {
-        let ordered = weights
-            .plain
-            .iter()
-            .zip(&weights.chances)
-            .map(|(plain, all)| (plain.clone() * &all[0].0, all[0].1.clone()));
-        let (mut factors, bottom) = if weights.chances.is_empty() {
-            (weights.plain.clone(), Int::one())
-        } else {
-            over_one(ordered.collect())
-        };
-        let scale = times(&weights.scale, &(shrink(&mut factors), bottom));
-        (factors, scale)
-    });
+    let weigh = |side: &Side| {
+        let weights = side.exact_weights(monitor)?;
+        Ok::<_, Error>((weights.factors(), weights))
+    };
+    let (chain, emission) = rayon::join(|| weigh(&sides[0]), || weigh(&sides[1]));
+    let (((chain, _), chain_weights), ((emission, emission_scale), emission_weights)) =
+        (chain?, emission?);
     let [by_chain, by_emission] = table.exact_margins(&chain, &emission, monitor)?;
-    let (total, mut means) = sides[0].exact_means(&weights[0], by_chain, monitor)?;
-    means.extend(sides[1].exact_means(&weights[1], by_emission, monitor)?.1);
-    let mut evidence = times(&times(&total, &weights[0].scale), &emission_scale);
+    let (chain, emission) = rayon::join(
+        || sides[0].exact_means(&chain_weights, by_chain, monitor),
+        || sides[1].exact_means(&emission_weights, by_emission, monitor),
+    );
+    let (total, mut means) = chain?;
+    means.extend(emission?.1);
+    let mut evidence = times(&times(&total, &chain_weights.scale), &emission_scale);
     for (observation, repeats) in coded.sure_observations() {
         let (top, bottom) =
             ratio_of(&model.family().constant(observation).unwrap_or_else(One::one));

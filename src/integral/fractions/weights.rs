@@ -1,7 +1,7 @@
 //! Each statistic's weight, and the chance of the order given it, in whole numbers.
 
 use super::interleave::{Interleaver, Whole};
-use super::ratio::{Ratio, over_one, shrink};
+use super::ratio::{Ratio, over_one, shrink, times};
 use crate::integral::ranked::Variable;
 use crate::integral::side::Side;
 use crate::integral::weights::Column;
@@ -33,6 +33,21 @@ pub(super) struct Weights {
     pub scale: Ratio,
     /// For each statistic the chance of the order, then with each variable raised. Empty if none.
     pub chances: Vec<Vec<Ratio>>,
+}
+
+impl Weights {
+    /// The weights under the order as small whole numbers, and the scale that restores them.
+    pub fn factors(&self) -> (Vec<Int>, Ratio) {
+        if self.chances.is_empty() {
+            return (self.plain.clone(), self.scale.clone());
+        }
+        let ordered =
+            |(plain, all): (&Int, &Vec<Ratio>)| (plain.clone() * &all[0].0, all[0].1.clone());
+        let (mut factors, bottom) =
+            over_one(self.plain.iter().zip(&self.chances).map(ordered).collect());
+        let scale = times(&self.scale, &(shrink(&mut factors), bottom));
+        (factors, scale)
+    }
 }
 
 impl Side<'_> {
