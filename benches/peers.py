@@ -127,8 +127,8 @@ def classical(states: int, length: int) -> None:
     }
     values = {name: random.dirichlet(np.ones(n), rows) for name, (n, rows) in shapes.items()}
 
-    def build(kind: Any, **settings: Any) -> Any:
-        model = kind(states, n_features=4, init_params="", n_iter=10, tol=0, **settings)
+    def build(kind: Any, n_iter: int = 10, **settings: Any) -> Any:
+        model = kind(states, n_features=4, init_params="", n_iter=n_iter, tol=0, **settings)
         for name, value in values.items():
             setattr(model, name, value)
         return model
@@ -146,7 +146,7 @@ def classical(states: int, length: int) -> None:
         own = jax.jit(lambda y, *own: work(*own[:2], jnp.log(own[2]).T[y]))
         return lambda: own(y, start, moves, emissions).block_until_ready()
 
-    def em(start: Any, moves: Any, emissions: Any, y: Any) -> Any:
+    def em(n_iter: int, start: Any, moves: Any, emissions: Any, y: Any) -> Any:
         def step(own: Any, _: None) -> tuple[Any, None]:
             found = dynamax.hmm_two_filter_smoother(*own[:2], jnp.log(own[2]).T[y])
             counts = (
@@ -156,9 +156,15 @@ def classical(states: int, length: int) -> None:
             )
             return tuple(each / each.sum(-1, keepdims=True) for each in counts), None
 
-        return jax.lax.scan(step, (start, moves, emissions), length=10)[0][1]
+        return jax.lax.scan(step, (start, moves, emissions), length=n_iter)[0][1]
 
-    compiled_em = jax.jit(em)
+    def fits(n_iter: int) -> list[Callable[[], Any]]:
+        own = jax.jit(partial(em, n_iter))
+        return [
+            lambda: mine(n_iter).fit(x).transmat_,
+            lambda: peer(n_iter).fit(x).transmat_,
+            lambda: own(start, moves, emissions, y).block_until_ready(),
+        ]
 
     def joint(path: Any) -> float:
         """Paths that tie may differ, so they are compared by their probability."""
@@ -174,19 +180,23 @@ def classical(states: int, length: int) -> None:
         + [compiled(dynamax.hmm_posterior_mode)],
         "smoothing": [partial(own.predict_proba, x) for own in (ours, theirs)]
         + [compiled(lambda *own: dynamax.hmm_two_filter_smoother(*own).smoothed_probs)],
-        "10 Baum-Welch iterations": [
-            lambda: mine().fit(x).transmat_,
-            lambda: peer().fit(x).transmat_,
-            lambda: compiled_em(start, moves, emissions, y).block_until_ready(),
-        ],
+        "a fit of 10 Baum-Welch iterations": fits(10),
     }
-    for work, calls in works.items():
+
+    def compare(work: str, times: list[float]) -> None:
+        fastest, name = min(zip(times[1:], ["hmmlearn", "dynamax"], strict=True))
+        row(f"{work}, {states} states, n = {length}", name, fastest, times[0])
+
+    def timed(work: str, calls: list[Callable[[], Any]]) -> list[float]:
         answers = [joint(call()) if work == "Viterbi" else call() for call in calls]
-        assert all(np.allclose(answers[0], answer, rtol=1e-8, atol=1e-8) for answer in answers), (
-            work
-        )
-        fastest, name = min(zip(map(seconds, calls[1:]), ["hmmlearn", "dynamax"], strict=True))
-        row(f"{work}, {states} states, n = {length}", name, fastest, seconds(calls[0]))
+        assert all(np.allclose(answers[0], own, rtol=1e-8, atol=1e-8) for own in answers), work
+        return list(map(seconds, calls))
+
+    for work, calls in works.items():
+        compare(work, times := timed(work, calls))
+    # The difference of two fits leaves out what a call costs before its first iteration.
+    longer = timed("a longer fit", fits(20))
+    compare("one more iteration", [(a - b) / 10 for a, b in zip(longer, times, strict=True)])
 
 
 def main() -> None:

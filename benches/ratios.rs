@@ -6,12 +6,15 @@
 mod baselines;
 
 use baselines::*;
-use exact_hmm::{Data, Fit, Method, Options, Search, Spec};
+use exact_hmm::{Data, Fit, Method, Monitor, Options, Search, Spec};
 use hmmlearn::core::params::Implementation;
 use hmmlearn::models::CategoricalHmm;
 use hmmlearn::ndarray::{Array1, Array2};
 use rand::SeedableRng;
 use rand_distr::Distribution;
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 fn row(work: &str, peer: &str, theirs: f64, ours: f64) {
     let time = |seconds: f64| format!("{:.3?}", std::time::Duration::from_secs_f64(seconds));
@@ -60,6 +63,12 @@ fn counting() {
             theirs,
             seconds(|| exact(&plain, &data, true)),
         );
+        row(
+            &format!("fractions, n = {length}, two threads"),
+            "the slides' loop",
+            theirs,
+            pool(2).install(|| seconds(|| exact(&plain, &data, true))),
+        );
     }
     let (values, three, mut table) = (balanced(25), spec("states = 3"), Default::default());
     let theirs = seconds(|| table = three_state_table(&values));
@@ -75,13 +84,31 @@ fn counting() {
     );
 }
 
-/// Whole fits, for each pair of cells that they update.
+/// The least time between a fit's first and last looks at its monitor, which enclose the counting.
+fn counting_seconds(data: &Data) -> f64 {
+    let looks = Arc::new(Mutex::new(Vec::new()));
+    let (mut options, shared, mut best) =
+        (Options::using(Method::Exact), looks.clone(), f64::INFINITY);
+    options.budget.monitor = Monitor::new(move |_| {
+        shared.lock().unwrap().push(Instant::now());
+        ControlFlow::Continue(())
+    });
+    seconds(|| {
+        Fit::new(&model("", data), data, &options).unwrap();
+        let looks = std::mem::take(&mut *looks.lock().unwrap());
+        best = best.min((looks[looks.len() - 1] - looks[0]).as_secs_f64());
+    });
+    best
+}
+
+/// The counting and whole fits, for each pair of cells that they update.
 fn large() {
     let (plain, limit) = (Spec::default(), in_cache_update());
     let per_update =
         |length: usize| seconds(|| exact(&plain, &binary(length), false)) / binary_updates(length);
     for length in [200, 500, 1000] {
-        row(&format!("a cell update, n = {length}"), "an in-cache loop", limit, per_update(length));
+        let counting = counting_seconds(&binary(length)) / binary_updates(length);
+        row(&format!("a cell update, n = {length}"), "an in-cache loop", limit, counting);
     }
     let on = |threads| pool(threads).install(|| seconds(|| exact(&plain, &binary(500), false)));
     row("exact means, n = 500, two threads", "one thread", on(1), on(2));
@@ -99,14 +126,14 @@ fn large() {
     );
     let updates = cell_updates(counts.len(), |t| 1 << 32 | u64::from(counts[t]));
     row(
-        "a cell update, earthquakes",
+        "a whole fit for each update, earthquakes",
         "binary, n = 100",
         hmm,
         seconds(|| exact(&poisson, &Data::from_values(counts.clone()), false)) / updates,
     );
     let updates = cell_updates(99, |t| 1 << (8 * (2 * values[t] + values[t + 1])));
     row(
-        "a cell update, double chain, n = 100",
+        "a whole fit for each update, double chain, n = 100",
         "binary, n = 100",
         hmm,
         seconds(|| exact(&chain, &binary(100), false)) / updates,
