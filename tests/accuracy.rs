@@ -262,6 +262,41 @@ fn distributions_without_a_closed_form_have_the_exact_means() {
     }
 }
 
+/// An order only labels alike states, so the two states' distributions must average to the one
+/// without an order, which has a closed form.
+#[test]
+fn quadrature_matches_the_unordered_closed_form() {
+    let skewed = [vec![0; 30], vec![1, 0, 0, 2, 1, 1, 0, 1], vec![0; 12]].concat();
+    for (weight, values) in
+        [(1.0, vec![0, 1, 2]), (1.0, skewed.clone()), (0.01, skewed.clone()), (300.0, skewed)]
+    {
+        let data = Data::from_values(values);
+        let [ordered, free] = ["emission:0", "none"].map(|order| {
+            let description =
+                format!("symbols = [0, 1, 2]\nprior-emission = {weight}\norder = '{order}'");
+            fit(&description, &data, Method::Exact).distributions().unwrap().split_off(6)
+        });
+        for (symbol, p) in [(1, 0.001), (1, 0.3), (1, 0.9), (2, 0.5), (2, 0.999)] {
+            let x = free[symbol].quantile(p).value;
+            let [low, high] = [0, 3].map(|first| ordered[first + symbol].cdf(x));
+            assert_eq!(low.mc_error, None);
+            assert_close(0.5 * (low.value + high.value), free[symbol].cdf(x).value, 1e-10);
+        }
+    }
+}
+
+/// Almost all of the vague law lies above the other one. The answers are mpmath's quadrature.
+#[test]
+fn the_lowest_of_two_vague_rates_keeps_its_digits() {
+    let fit = fit("prior-rate = [1e-6, 1e-6]", &Data::from_values([0]), Method::Exact);
+    let row = fit.summary().unwrap().parameter("rate[0]").unwrap();
+    assert_all_close(
+        &[row.estimate / 1.481_538_534_852e-11, row.sd.unwrap() / 3.649_028_727_578e-6],
+        &[1.0; 2],
+        1e-8,
+    );
+}
+
 fn repeated(sequences: &[([u8; 2], usize)]) -> Data {
     let copies = sequences.iter().flat_map(|&(values, times)| vec![values; times]);
     Data::from_sequences(copies.map(exact_hmm::Sequence::new))

@@ -210,6 +210,18 @@ fn the_forecast_of_a_sparse_table_is_a_close_bound() {
     }
 }
 
+/// Outlines know nothing of known states, and would be past counting here.
+#[test]
+fn the_forecast_of_many_known_sequences_ends() {
+    let known = |seed: u64| Sequence {
+        known: (0..3).map(|t| (seed > 3).then_some((seed as usize + t) % 3)).collect(),
+        ..flips(3, seed).sequences.swap_remove(0)
+    };
+    let data = Data::from_sequences((0..60).map(known));
+    let cost = Fit::cost(&model("states = 3", &data), &data, &Options::default()).unwrap();
+    assert!(cost.cells < 1.01 * 3f64.powi(12));
+}
+
 #[test]
 fn oversized_jobs_are_refused_with_their_size() {
     let exact = Options::using(Method::Exact);

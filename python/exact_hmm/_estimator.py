@@ -106,7 +106,8 @@ class BaseHMM(Settings):
     monitor_: Monitor
     log_evidence_: float | None
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
         fitted = (parameter.attribute for parameter in getattr(cls, "_PARAMETERS", ()))
         cls._POINT = (*cls._LAYOUT, *fitted)
 
@@ -144,8 +145,9 @@ class BaseHMM(Settings):
         """The model at the attributes."""
         key, last = _core.fingerprint(self, self._POINT), _POINTS.get(self)
         if last is None or key is None or last[0] != key:
-            values, structure = self._values(), {"condition-on": self.condition_on}
-            last = _POINTS[self] = key, _core.Hmm(to_json(structure | self._structure()), values)
+            self._require_attributes()
+            structure = to_json({**self._structure(), "condition-on": self.condition_on})
+            last = _POINTS[self] = key, _core.Hmm(structure, self._values())
         return last[1]
 
     def _assign(self, parameter: Parameter, rows: Reals) -> None:

@@ -41,10 +41,14 @@ impl Job {
 
     fn fit(&self, py: Python<'_>) -> PyResult<Fit> {
         let ((spec, data, options), parts) = (&*self.0, self.0.clone());
-        // One start of Baum-Welch is only passes, on one thread.
-        let is_single = options.method == Method::BaumWelch && options.search.starts == 1;
-        let passes = if is_single { options.search.max_iterations } else { usize::MAX };
-        let work = [data.steps(), spec.states.unwrap_or(2), spec.states.unwrap_or(2)];
+        // One start of Baum-Welch is only passes, on one thread. Memory can make those far longer.
+        let is_plain = options.method == Method::BaumWelch
+            && options.search.starts == 1
+            && spec.memory.unwrap_or(0) == 0;
+        let passes = if is_plain { options.search.max_iterations.max(1) } else { usize::MAX };
+        let (states, symbols) =
+            (spec.states.unwrap_or(2), spec.symbols.as_ref().map_or(0, Vec::len));
+        let work = [data.steps() + symbols, states, states];
         let fit = move || {
             let (spec, data, options) = &*parts;
             exact_hmm::Fit::new(&Model::new(spec, data)?, data, options)

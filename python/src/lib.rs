@@ -1,5 +1,6 @@
 //! The extension module behind the Python package. Descriptions arrive as JSON, data as arrays.
 
+mod fingerprint;
 mod fit;
 mod hmm;
 mod input;
@@ -14,12 +15,13 @@ mod _core {
 
     #[pymodule_export]
     use crate::{
+        fingerprint::fingerprint,
         fit::{Distribution, Fit},
         hmm::Hmm,
         input::Data,
         job::{Design, Job},
         report::Report,
-        settings::{fingerprint, to_json},
+        settings::to_json,
     };
 
     #[pymodule_init]

@@ -2,11 +2,9 @@
 
 use crate::work::monitor;
 use exact_hmm::{Budget, Error, Options, Result};
-use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
-use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 use serde::de::DeserializeOwned;
 use serde_json::{Number, Value};
 
@@ -19,7 +17,7 @@ pub fn to_json(settings: &Bound<'_, PyAny>) -> PyResult<String> {
     Ok(plain(settings, 0)?.to_string())
 }
 
-fn plain(setting: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
+pub fn plain(setting: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
     let refusal = || PyValueError::new_err(format!("a setting cannot be {setting:?}"));
     let inner = |item: Bound<'_, PyAny>| plain(&item, depth + 1);
     Ok(if depth > MOST_DEPTH {
@@ -30,8 +28,10 @@ fn plain(setting: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
         text.to_str()?.into()
     } else if let Ok(flag) = setting.cast::<PyBool>() {
         flag.is_true().into()
-    } else if setting.is_instance_of::<PyInt>() {
-        setting.extract().ok().and_then(Number::from_i128).ok_or_else(refusal)?.into()
+    } else if let Some(whole) =
+        setting.cast::<PyInt>().ok().and_then(|own| Number::from_i128(own.extract().ok()?))
+    {
+        whole.into()
     } else if let Ok(map) = setting.cast::<PyDict>() {
         let field = |(key, item): (Bound<'_, PyAny>, _)| Ok((key.to_string(), inner(item)?));
         Value::Object(map.iter().map(field).collect::<PyResult<_>>()?)
@@ -74,37 +74,4 @@ pub fn options(json: &str) -> Result<Options> {
         true => Ok(Options { budget, ..options }),
         false => Err(Error::Invalid("max_seconds must be positive".into())),
     }
-}
-
-/// Bytes that stay the same for as long as these attributes do, even if they are arrays that
-/// change in place. `None` if one is of a type that cannot be told so quickly.
-#[pyfunction]
-pub fn fingerprint(
-    owner: &Bound<'_, PyAny>,
-    names: &Bound<'_, PyTuple>,
-) -> PyResult<Option<Vec<u8>>> {
-    let (py, mut bytes) = (owner.py(), Vec::with_capacity(512));
-    for name in names {
-        let (value, start) = (owner.getattr_opt(name.cast::<PyString>()?)?, bytes.len());
-        match value.filter(|value| !value.is_none()) {
-            None => {}
-            Some(ref value) if let Ok(array) = value.cast_exact::<PyUntypedArray>() => {
-                let kind = array.dtype();
-                if kind.has_object() {
-                    return Ok(None);
-                }
-                bytes.extend([b'a', kind.kind(), kind.byteorder(), array.ndim() as u8]);
-                array.shape().iter().for_each(|len| bytes.extend(len.to_ne_bytes()));
-                bytes.extend(
-                    array.call_method0(intern!(py, "tobytes"))?.cast::<PyBytes>()?.as_bytes(),
-                );
-            }
-            Some(value) => match plain(&value, 0) {
-                Ok(plain) => serde_json::to_writer(&mut bytes, &plain).expect("plain data"),
-                Err(_) => return Ok(None),
-            },
-        }
-        bytes.extend((bytes.len() - start).to_ne_bytes());
-    }
-    Ok(Some(bytes))
 }

@@ -4,6 +4,7 @@ import json
 import pickle
 import subprocess
 from fractions import Fraction
+from typing import Generic, TypeVar
 from xml.etree import ElementTree
 
 import numpy as np
@@ -189,3 +190,16 @@ def test_a_changed_attribute_is_used_as_by_a_fresh_estimator(name, value):
     for model in (used, fresh):
         setattr(model, name, value)
     assert used.score(x) == fresh.score(x) != before
+
+
+def test_a_subclass_keeps_the_hooks_of_its_other_bases():
+    class Tagged(CategoricalHMM, Generic[TypeVar("T")]):
+        pass
+
+    assert Tagged[int](1).fit([1, 0, 1]).score([1]) == pytest.approx(np.log(0.6))
+
+
+def test_a_bad_number_of_states_is_named_before_the_shapes():
+    model = CategoricalHMM().fit([1, 0, 1]).set_params(n_components=2.0)
+    with pytest.raises(ValueError, match="n_components"):
+        model.score([1])

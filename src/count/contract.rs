@@ -8,7 +8,8 @@ use std::ops::Range;
 
 /// Tables with fewer rows are summed in one piece, on one thread.
 const PARALLEL_ROWS: usize = 3000;
-/// The binary places from the first unit up to the most that the total could be.
+/// The binary places from the first unit up to the most that the total could be. Emission factors
+/// in that unit then lie below 2^700, and those that underflow lose under 2^-120 of it.
 const HEADROOM: i64 = 850;
 
 /// The weights of the two sides' statistics.

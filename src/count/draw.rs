@@ -8,28 +8,24 @@ use rand::RngExt;
 impl Table {
     /// For each wanted emission statistic, a chain statistic drawn by its weight among the paths.
     pub fn draw_chains(&self, chain: &[Wide], wanted: &[u32], random: &mut Random) -> Vec<u32> {
-        let stored = self.stored_chains;
         let scaled = Scaled::new(chain, self.walk.most_bits());
         let (mut waiting, mut sources) = (vec![Vec::new(); self.emissions.len()], Vec::new());
         wanted.iter().enumerate().for_each(|(draw, &at)| waiting[at as usize].push(draw as u32));
         for (index, row) in self.rows().enumerate() {
-            let places = self.rotated.iter().map(|rotated| rotated[row.emission]).enumerate();
-            sources.extend(
-                places
-                    .filter(|&(_, at)| !waiting[at as usize].is_empty())
-                    .map(|(r, at)| (at, r, index)),
-            );
+            let wanted =
+                self.rotations_of(0, row.emission).filter(|&(_, at)| !waiting[at].is_empty());
+            sources.extend(wanted.map(|(base, at)| (at, base, index)));
         }
         sources.sort_unstable();
         let (mut drawn, mut chains, mut weights, mut stretches) =
             (vec![0; wanted.len()], vec![], vec![], vec![]);
         for same in sources.chunk_by(|a, b| a.0 == b.0) {
             let mut top = Wide::ZERO;
-            for &(_, rotation, index) in same {
-                scaled.stretches(&self.row(index), rotation * stored, |counts, own, exponent| {
+            for &(_, base, index) in same {
+                scaled.stretches(&self.row(index), base, |counts, own, exponent| {
                     let first = weights.len();
                     for (cell, count) in counts.iter().enumerate() {
-                        let chain = rotation * stored + own.get(cell);
+                        let chain = base + own.get(cell);
                         chains.push(chain as u32);
                         weights.push(count * scaled.values[chain]);
                     }
@@ -45,7 +41,7 @@ impl Table {
                     *weight = sum;
                 }
             }
-            for &draw in &waiting[same[0].0 as usize] {
+            for &draw in &waiting[same[0].0] {
                 let target = random.random::<f64>() * sum;
                 drawn[draw as usize] = chains[weights.partition_point(|&below| below <= target)];
             }

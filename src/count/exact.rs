@@ -6,7 +6,6 @@
 use super::{Precision, Table};
 use crate::numeric::{Int, int_of_limbs, limbs_of};
 use crate::{Monitor, Result};
-use num_bigint::BigUint;
 use std::ops::Range;
 
 fn word(halves: &[u32]) -> u64 {
@@ -87,44 +86,8 @@ impl Table {
         }))
     }
 
-    /// Visits each statistic that has paths: its chain side, its emission side without the context,
-    /// and its count.
-    pub(super) fn each_statistic(
-        &self,
-        monitor: &Monitor,
-        mut visit: impl FnMut(&[u32], &[u32], &BigUint),
-    ) -> Result<()> {
-        // With several sequences or with gaps, cells of several rows can have the same statistic.
-        let emission = |at: u32| &self.emissions.get(at as usize)[..self.emissions.width() - 1];
-        let mut sources = Vec::with_capacity(self.row_count() * self.rotated.len());
-        for (index, row) in self.rows().enumerate() {
-            let each = self.rotations_of(0, row.emission);
-            sources.extend(each.map(|(first, at)| (at as u32, first as u32, index)));
-        }
-        sources.sort_unstable_by_key(|source| emission(source.0));
-        let (mut digits, mut cells, mut done) = (vec![0; self.limbs()], Vec::new(), 0);
-        for same in sources.chunk_by(|a, b| emission(a.0) == emission(b.0)) {
-            monitor.report("listing counts", done as f64 / sources.len() as f64)?;
-            for &(_, first, index) in same {
-                let row = self.row(index);
-                for cell in 0..row.len {
-                    if row.digits(cell, &mut digits) {
-                        let chain = self.chains.get(first as usize + row.chains.get(cell));
-                        cells.push((chain, BigUint::from_slice(&digits)));
-                    }
-                }
-            }
-            cells.sort_by_key(|cell| cell.0);
-            cells.dedup_by(|later, first| {
-                (later.0 == first.0).then(|| first.1 += &later.1).is_some()
-            });
-            cells.drain(..).for_each(|(chain, paths)| visit(chain, emission(same[0].0), &paths));
-            done += same.len();
-        }
-        Ok(())
-    }
-
-    fn limbs(&self) -> usize {
+    /// The limbs of an exact count.
+    pub(super) fn limbs(&self) -> usize {
         Precision::Exact.limbs(self.walk.most_bits())
     }
 }

@@ -107,7 +107,7 @@ impl Sparse {
 
     /// Moves both sides' statistics through step `t`.
     fn moves(&self, walk: &Walk, t: usize) -> (Moves, Statistics, Statistics) {
-        let (k, width, first) = (walk.states, walk.scales.len(), walk.steps[t].first);
+        let (k, width) = (walk.states, walk.scales.len());
         let mut chains = Distinct::with_capacity(self.chains.width(), self.chains.len() * 3 / 2);
         let mut next = vec![0; self.chains.width()];
         let mut go = |chain: &[u32], to: usize| {
@@ -116,7 +116,7 @@ impl Sparse {
                 return BLOCKED;
             }
             next.copy_from_slice(chain);
-            next[if first { to } else { k + from * k + to }] += 1;
+            next[walk.event(t, from, to)] += 1;
             next[k + k * k] = to as u32;
             chains.position(&next)
         };

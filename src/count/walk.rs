@@ -203,6 +203,12 @@ impl Walk {
         self.admits(t, to) && (self.steps[t].first || self.open[self.states * (1 + from) + to])
     }
 
+    /// The coordinate of a chain statistic that counts going from `from` to `to` at step `t`.
+    #[inline]
+    pub fn event(&self, t: usize, from: usize, to: usize) -> usize {
+        if self.steps[t].first { to } else { self.states * (1 + from) + to }
+    }
+
     /// How many relabellings each stored path stands for.
     pub fn rotations(&self) -> usize {
         if self.symmetric { self.states } else { 1 }

@@ -10,6 +10,7 @@ mod notes;
 mod options;
 mod route;
 mod stream;
+mod summarise;
 mod summary;
 
 pub use decode::{DecodedStep, Decoding};

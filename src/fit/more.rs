@@ -9,8 +9,8 @@ use crate::numeric::{Measured, dot, ln_mean_exp};
 use crate::sample::{Sampled, batch_mean};
 
 /// An average of likelihoods over a sampler's draws serves while their mean square is within this
-/// many times their squared mean. Beyond it a few draws would carry the average.
-const MOST_SPREAD: f64 = 10.0;
+/// many times their squared mean. Beyond it, sampling again has the smaller error.
+const MOST_SPREAD: f64 = 1.5;
 
 impl Fit {
     /// Adds observations: the first sequence of `more` carries on the last one, and any others are
@@ -84,15 +84,24 @@ impl Fit {
 
     /// The log of the likelihood of new sequences, averaged over the draws, if enough of them count.
     fn score_by_draws(&self, sampled: &Sampled, coded: &Coded) -> Result<Option<Measured>> {
-        let (runs, width, mut logs) = (coded.distinct_runs(), self.model.value_count(), Vec::new());
+        let (runs, width) = (coded.distinct_runs(), self.model.value_count());
         let mut expecter = Expecter::new(&self.model, coded, &runs, usize::MAX);
-        for draws in sampled.draws.chunks(64 * width) {
-            self.options.budget.monitor.check()?;
-            logs.extend(expecter.ln_likelihoods(draws.chunks(width)));
+        let mut average = |stride: usize| {
+            let (draws, mut logs) =
+                (Vec::from_iter(sampled.draws.chunks(width).step_by(stride)), Vec::new());
+            for draws in draws.chunks(64) {
+                self.options.budget.monitor.check()?;
+                logs.extend(expecter.ln_likelihoods(draws.iter().copied()));
+            }
+            let value = ln_mean_exp(&logs);
+            let ratios: Vec<f64> = logs.iter().map(|log| (log - value).exp()).collect();
+            let is_even = dot(&ratios, &ratios) < MOST_SPREAD * ratios.len() as f64;
+            Ok::<_, Error>(is_even.then_some((value, ratios)))
+        };
+        // A few draws show most failures.
+        if average(sampled.diagnostics.draws.div_ceil(128))?.is_none() {
+            return Ok(None);
         }
-        let value = ln_mean_exp(&logs);
-        let ratios: Vec<f64> = logs.iter().map(|log| (log - value).exp()).collect();
-        let is_even = dot(&ratios, &ratios) < MOST_SPREAD * ratios.len() as f64;
-        Ok(is_even.then(|| Measured { value, ..batch_mean(&ratios) }))
+        Ok(average(1)?.map(|(value, ratios)| Measured { value, ..batch_mean(&ratios) }))
     }
 }

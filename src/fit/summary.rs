@@ -1,17 +1,14 @@
 //! The table of a fit: estimates, uncertainty and evidence.
 
+use super::Method;
 use super::notes::supports_states;
-use super::{Distribution, Fit, Method, Outcome};
 use crate::count::Layout;
 use crate::inference::{LongRun, Quantiles};
-use crate::mle::{Errors, Mode, Optimum, Problem, Status, bootstrap};
-use crate::model::{Order, Prior, Tally};
-use crate::numeric::{Law, Measured, normal_quantile, quantile, variance};
+use crate::mle::{Optimum, Status};
+use crate::model::Order;
+use crate::numeric::{Measured, quantile, variance};
 use crate::sample::Diagnostics;
-use crate::{Error, Result};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use std::sync::OnceLock;
 
 /// One parameter of a fit. A number that came from draws has its Monte Carlo error beside it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -55,7 +52,7 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    fn set_quantiles(&mut self, [median, lower, upper]: [Measured; 3]) {
+    pub(super) fn set_quantiles(&mut self, [median, lower, upper]: [Measured; 3]) {
         (self.median, self.lower, self.upper) =
             (Some(median.value), Some(lower.value), Some(upper.value));
         (self.median_mc_error, self.lower_mc_error, self.upper_mc_error) =
@@ -67,7 +64,7 @@ impl Estimate {
     }
 
     /// The standard deviation and the quantiles of a sample.
-    fn set_spread(&mut self, sample: &[f64], level: f64) {
+    pub(super) fn set_spread(&mut self, sample: &[f64], level: f64) {
         self.set_sd(Measured::batched(sample, |batch| variance(batch).sqrt()));
         self.set_quantiles(
             Quantiles::levels(level).map(|p| Measured::batched(sample, |batch| quantile(batch, p))),
@@ -163,258 +160,5 @@ impl Summary {
     /// The row of a parameter, if the model has it.
     pub fn parameter(&self, name: &str) -> Option<&Estimate> {
         self.parameters.iter().find(|row| row.name == name)
-    }
-}
-
-/// The value of a cell, worked out if need be. No lock is held meanwhile, since the work may
-/// hand its thread to another job that wants the same cell.
-fn once<T>(cell: &OnceLock<T>, work: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => work().map(|value| cell.get_or_init(|| value)),
-    }
-}
-
-impl Fit {
-    /// The estimates with their intervals, and the evidence. Worked out once, when first asked for.
-    pub fn summary(&self) -> Result<&Summary> {
-        once(&self.summary, || self.summarise())
-    }
-
-    /// The estimates with their standard deviations, which cost nothing more than a posterior.
-    pub(super) fn moments(&self) -> Vec<Estimate> {
-        let row = |(index, (at, name)): (usize, (usize, &str))| {
-            let mut row = Estimate {
-                name: name.into(),
-                fixed: self.model.fixed(at).is_some(),
-                ..Estimate::default()
-            };
-            match &self.outcome {
-                Outcome::Exact(exact, fractions) => {
-                    (row.estimate, row.sd) =
-                        (exact.ordered.moments[at].0, Some(exact.ordered.moments[at].1.sqrt()));
-                    row.exact = fractions.as_ref().map(|all| {
-                        format!("{}/{}", all.means[index].numer(), all.means[index].denom())
-                    });
-                }
-                Outcome::Sampled(sampled, _) => {
-                    Measured { value: row.estimate, mc_error: row.mc_error } =
-                        sampled.mean(&self.model, at);
-                    row.set_spread(&sampled.column(&self.model, at), self.options.level);
-                }
-                Outcome::Mode(mode) => row.estimate = mode.best.values[at],
-            }
-            row
-        };
-        self.model.named().enumerate().map(row).collect()
-    }
-
-    fn summarise(&self) -> Result<Summary> {
-        let (model, evidence) = (&self.model, self.log_evidence());
-        let bayes_factor =
-            evidence.zip(self.one_state_evidence()?).map(|(own, simple)| own.minus(simple));
-        let mut summary = Summary {
-            method: self.method(),
-            family: model.family().name().into(),
-            states: model.states(),
-            memory: model.memory(),
-            order: self.order().clone(),
-            observations: self.coded.observed,
-            sequences: self.data.sequences.len(),
-            level: self.options.level,
-            priors: (!matches!(self.outcome, Outcome::Mode(_))).then(|| model.describe_priors()),
-            log_evidence: evidence.map(|evidence| evidence.value),
-            log_evidence_mc_error: evidence.and_then(|evidence| evidence.mc_error),
-            evidence: self
-                .fractions()
-                .map(|all| format!("{}/{}", all.evidence.numer(), all.evidence.denom())),
-            log_bayes_factor: bayes_factor.map(|factor| factor.value),
-            log_bayes_factor_mc_error: bayes_factor.and_then(|factor| factor.mc_error),
-            error_bound: self.exact().map(|exact| exact.error_bound(model)),
-            table: self.exact().map(|exact| exact.table.layout()),
-            sampler: None,
-            log_likelihood: None,
-            aic: None,
-            bic: None,
-            free_parameters: model.free_parameters(),
-            status: None,
-            iterations: None,
-            optima: Vec::new(),
-            sequence_log_likelihoods: Vec::new(),
-            long_run: None,
-            parameters: self.moments(),
-            notes: self.notes(bayes_factor),
-        };
-        match &self.outcome {
-            Outcome::Exact(..) => self.add_intervals(&mut summary)?,
-            Outcome::Sampled(sampled, _) => {
-                summary.sampler = Some(sampled.diagnostics);
-                summary.status = Some(self.status());
-            }
-            Outcome::Mode(mode) => self.add_mode(mode, &mut summary)?,
-        }
-        Ok(summary)
-    }
-
-    fn add_intervals(&self, summary: &mut Summary) -> Result<()> {
-        let (model, level) = (&self.model, self.options.level);
-        // The second of two probabilities takes the first's quantiles, turned round.
-        let named: Vec<usize> = model.named().map(|(at, _)| at).collect();
-        let follows = |index: usize| {
-            let (block, entry) = model.block_of(named[index]);
-            block.is_row()
-                && block.fixed == [None, None]
-                && entry == 1
-                && summary.parameters[index].estimate > 1e-3
-        };
-        let leaders: Vec<usize> = (0..named.len()).filter(|&index| !follows(index)).collect();
-        let distributions = match self
-            .distributions_of(&leaders.iter().map(|&index| named[index]).collect::<Vec<_>>())
-        {
-            Err(Error::TooLarge(why)) => {
-                summary.notes.push(format!(
-                    "There are no intervals, since {why}. --method sample gives them."
-                ));
-                return Ok(());
-            }
-            other => other?,
-        };
-        let quantiles = |distribution: &Distribution| {
-            self.options.budget.monitor.check()?;
-            Ok(Quantiles::levels(level).map(|p| distribution.quantile(p)))
-        };
-        let found: Vec<[Measured; 3]> = distributions
-            .par_iter()
-            .with_min_len(self.grain())
-            .map(quantiles)
-            .collect::<Result<_>>()?;
-        for (index, row) in summary.parameters.iter_mut().enumerate() {
-            let leader = leaders.partition_point(|&leader| leader <= index) - 1;
-            let [median, lower, upper] = found[leader];
-            row.set_quantiles(match leaders[leader] == index {
-                true => [median, lower, upper],
-                false => {
-                    [median, upper, lower].map(|end| Measured { value: 1.0 - end.value, ..end })
-                }
-            });
-        }
-        if found.iter().any(|quantiles| quantiles[0].mc_error.is_some()) {
-            summary.notes.push("Medians and intervals marked with a Monte Carlo error come from independent draws of the exact posterior.".into());
-        }
-        Ok(())
-    }
-
-    pub(super) fn errors(&self, mode: &Mode) -> Errors {
-        let runs = self.coded.distinct_runs();
-        Problem::new(
-            &self.model,
-            &self.coded,
-            &runs,
-            self.options.search,
-            &self.options.budget.monitor,
-        )
-        .errors(&mode.best.values)
-    }
-
-    /// The log-likelihood, AIC and BIC of a mode. `None` for a posterior, or for impossible data.
-    pub fn criteria(&self) -> Option<[f64; 3]> {
-        let Outcome::Mode(Mode { best, .. }) = &self.outcome else { return None };
-        (best.ln_likelihood.is_finite())
-            .then(|| self.model.criteria(best.ln_likelihood, self.coded.observed))
-    }
-
-    fn add_mode(&self, mode: &Mode, summary: &mut Summary) -> Result<()> {
-        let (model, options, hmm) = (&self.model, &self.options, self.point()?);
-        [summary.log_likelihood, summary.aic, summary.bic] =
-            [0, 1, 2].map(|at| self.criteria().map(|all| all[at]));
-        summary.long_run = hmm
-            .long_run(10)
-            .ok()
-            .filter(|long_run| long_run.autocorrelation.iter().all(|r| r.is_finite()));
-        if summary.sequences > 1 {
-            summary.sequence_log_likelihoods = hmm
-                .log_likelihoods(&self.data)?
-                .into_iter()
-                .map(|l| l.is_finite().then_some(l))
-                .collect();
-        }
-        if self.method() == Method::Given {
-            return Ok(());
-        }
-        (summary.status, summary.iterations, summary.optima) =
-            (Some(mode.best.status), Some(mode.best.iterations), mode.optima.clone());
-        let errors = self.errors(mode);
-        summary.notes.extend(self.mode_notes(mode, &errors));
-        let replicates = once(&self.replicates, || {
-            bootstrap(
-                &hmm,
-                &self.data,
-                &mode.restriction,
-                options.search,
-                options.bootstrap,
-                options.seed,
-                &options.budget,
-            )
-        })?;
-        for ((at, _), row) in
-            model.named().zip(&mut summary.parameters).filter(|(_, row)| !row.fixed)
-        {
-            row.boundary = Some(errors.boundary[at]);
-            let sd = errors
-                .root
-                .as_ref()
-                .map(|root| root.row(at).norm())
-                .filter(|&sd| sd > 0.0 && !errors.boundary[at]);
-            if !replicates.is_empty() {
-                row.set_spread(
-                    &replicates.iter().map(|values| values[at]).collect::<Vec<_>>(),
-                    options.level,
-                );
-                (row.median, row.median_mc_error) = (None, None);
-            } else if let Some(sd) = sd {
-                // The interval is symmetric on the scale on which the value has no bounds.
-                let (block, entry) = model.block_of(at);
-                let law = Law { a: 1.0, b: 1.0, is_gamma: !block.is_row() };
-                let end = |z: f64| match block.prior {
-                    Prior::Normal { .. } if entry == 0 => row.estimate + z * sd,
-                    _ => {
-                        law.point(
-                            law.line(row.estimate)
-                                + z * sd / law.stretch(law.point(law.line(row.estimate))),
-                        )
-                        .x
-                    }
-                };
-                let z = normal_quantile(0.5 + 0.5 * options.level);
-                (row.sd, row.lower, row.upper) =
-                    (Some(sd), Some(end(-z)), Some(end(z)).filter(|upper| upper.is_finite()));
-            }
-        }
-        Ok(())
-    }
-
-    /// The evidence of the same data with one state, under the priors that all states share.
-    fn one_state_evidence(&self) -> Result<Option<Measured>> {
-        let known = self.coded.kinds.iter().any(|kind| kind.known.is_some());
-        if self.model.states() == 1 || known || self.log_evidence().is_none() {
-            return Ok(None);
-        }
-        let model = self.model.with_one_state(&self.data)?;
-        if self.coded.branches() {
-            return Ok(Self::new(
-                &model,
-                &self.data,
-                &super::Options { method: Method::Auto, rational: false, ..self.options.clone() },
-            )?
-            .log_evidence());
-        }
-        let coded = &self.coded;
-        let tally = Tally {
-            chain: vec![0.0; 2],
-            emitted: coded.sure_observations().map(|(_, times)| times as f64).collect(),
-        };
-        Ok(Some(Measured::exact(
-            model.ln_evidence(&tally.statistic(&model, coded)) + coded.ln_constant(&model),
-        )))
     }
 }

@@ -6,6 +6,13 @@ use super::trellis::{Trellis, window};
 use super::{Given, Runs};
 use crate::model::{Coded, Model, Tally};
 
+/// How far the passes go.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    Likelihood,
+    Events,
+}
+
 /// The memory that the two passes work in.
 pub(super) struct Room<T> {
     rows: Vec<T>,
@@ -22,16 +29,16 @@ impl<T: Real + From<f64>> Room<T> {
         }
     }
 
-    /// Returns the log-likelihood, and fills in the tally if asked to.
+    /// Returns the log-likelihood, and fills in the tally if that is wanted.
     #[inline(always)]
-    pub fn expect<S: Size>(
+    pub fn run<S: Size>(
         &mut self,
         size: S,
         trellis: &Trellis<T>,
         runs: &Runs,
-        tallies: bool,
+        wanted: Wanted,
     ) -> T::Plain {
-        if !tallies {
+        if wanted == Wanted::Likelihood {
             return passes::ln_likelihood(size, trellis, runs);
         }
         let (k, mut ln_likelihood) = (size.get(), T::Plain::from(0.0));
@@ -53,15 +60,15 @@ impl<T: Real + From<f64>> Room<T> {
 }
 
 impl Room<f64> {
-    fn expect_one(&mut self, trellis: &Trellis<f64>, runs: &Runs, tallies: bool) -> f64 {
+    fn run_one(&mut self, trellis: &Trellis<f64>, runs: &Runs, wanted: Wanted) -> f64 {
         sized!(trellis.start.len(), [2, 3, 4, 8, 16, 32], |size| self
-            .expect(size, trellis, runs, tallies))
+            .run(size, trellis, runs, wanted))
     }
 }
 
 impl Room<Lanes> {
-    fn expect_each(&mut self, trellis: &Trellis<Lanes>, runs: &Runs, tallies: bool) -> Lanes {
-        sized!(trellis.start.len(), [2, 3, 4], |size| self.expect(size, trellis, runs, tallies))
+    fn run_lanes(&mut self, trellis: &Trellis<Lanes>, runs: &Runs, wanted: Wanted) -> Lanes {
+        sized!(trellis.start.len(), [2, 3, 4], |size| self.run(size, trellis, runs, wanted))
     }
 }
 
@@ -101,7 +108,7 @@ pub struct Expecter<'a> {
     model: &'a Model,
     coded: &'a Coded,
     runs: &'a Runs<'a>,
-    single: (Trellis<f64>, Room<f64>),
+    single: Option<(Trellis<f64>, Room<f64>)>,
     lanes: Option<(Trellis<Lanes>, Room<Lanes>)>,
     tally: Tally,
 }
@@ -121,7 +128,7 @@ impl<'a> Expecter<'a> {
             model,
             coded,
             runs,
-            single: roomy(Trellis::zeros(model, coded)),
+            single: Trellis::plain(model, coded).map(roomy),
             lanes,
             tally: Tally::zeros(model, coded),
         }
@@ -136,7 +143,7 @@ impl<'a> Expecter<'a> {
     pub fn ln_likelihoods<'v>(&mut self, sets: impl Iterator<Item = &'v [f64]>) -> Vec<f64> {
         let mut items: Vec<(&[f64], f64)> = sets.map(|values| (values, 0.0)).collect();
         for items in items.chunks_mut(self.width()) {
-            self.run(items, false, |item| item.0, |item, own, _| item.1 = own);
+            self.run(items, Wanted::Likelihood, |item| item.0, |item, own, _| item.1 = own);
         }
         items.into_iter().map(|item| item.1).collect()
     }
@@ -148,29 +155,34 @@ impl<'a> Expecter<'a> {
         values: impl Fn(&I) -> &[f64],
         visit: impl FnMut(&mut I, f64, &Tally),
     ) {
-        self.run(items, true, values, visit);
+        self.run(items, Wanted::Events, values, visit);
     }
 
     fn run<I>(
         &mut self,
         items: &mut [I],
-        tallies: bool,
+        wanted: Wanted,
         values: impl Fn(&I) -> &[f64],
         mut visit: impl FnMut(&mut I, f64, &Tally),
     ) {
-        let (model, coded, runs, (single, room)) =
-            (self.model, self.coded, self.runs, &mut self.single);
+        let (model, coded, runs) = (self.model, self.coded, self.runs);
         let (mut lanes, mut riders, mut used) =
             (self.lanes.as_mut().filter(|_| items.len() >= 3), [0; LANES], 0);
         for (index, item) in items.iter_mut().enumerate() {
-            if !single.fill_if_safe(model, coded, values(item)) {
+            let plain = self.single.as_mut().and_then(|(single, room)| {
+                single.fill_if_safe(model, coded, values(item)).then_some((single, room))
+            });
+            let Some((single, room)) = plain else {
                 let given = Given::wide(model, coded, values(item));
-                let (ln_likelihood, tally) = match tallies {
-                    true => given.expect(runs),
-                    false => (given.ln_likelihood(runs), Tally::zeros(model, coded)),
-                };
-                visit(item, ln_likelihood, &tally);
-            } else if let Some((trellis, _)) = &mut lanes {
+                let ln_likelihood;
+                match wanted {
+                    Wanted::Likelihood => ln_likelihood = given.ln_likelihood(runs),
+                    Wanted::Events => (ln_likelihood, self.tally) = given.expect(runs),
+                }
+                visit(item, ln_likelihood, &self.tally);
+                continue;
+            };
+            if let Some((trellis, _)) = &mut lanes {
                 // The first set fills every lane, so that an idle one holds safe numbers.
                 let pairs = [
                     (&mut trellis.start, &single.start),
@@ -186,17 +198,17 @@ impl<'a> Expecter<'a> {
                 }
                 (riders[used], used) = (index, used + 1);
             } else {
-                let ln_likelihood = room.expect_one(single, runs, tallies);
-                if tallies {
+                let ln_likelihood = room.run_one(single, runs, wanted);
+                if wanted == Wanted::Events {
                     fold(model, coded, &room.tally, |count| count, &mut self.tally);
                 }
                 visit(item, ln_likelihood, &self.tally);
             }
         }
         if let Some((trellis, room)) = lanes.filter(|_| used > 0) {
-            let ln_likelihoods = room.expect_each(trellis, runs, tallies);
+            let ln_likelihoods = room.run_lanes(trellis, runs, wanted);
             for (lane, &index) in riders[..used].iter().enumerate() {
-                if tallies {
+                if wanted == Wanted::Events {
                     fold(model, coded, &room.tally, |counts| counts.0[lane], &mut self.tally);
                 }
                 visit(&mut items[index], ln_likelihoods.0[lane], &self.tally);

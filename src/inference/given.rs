@@ -1,10 +1,10 @@
 //! The passes over all sequences, in whichever numbers are safe for the given values.
 
-use super::expect::{Room, fold};
+use super::expect::{Room, Wanted, fold};
 use super::passes::{self, backward, forward};
 use super::paths::{self, Events};
 use super::real::{Best, Real, Size, sized};
-use super::trellis::{MOST_LIFTED, Trellis, is_well_linked};
+use super::trellis::{Trellis, is_well_linked};
 use crate::model::{Coded, Model, Tally};
 use crate::numeric::{Random, Wide};
 use crate::{Data, Result};
@@ -51,10 +51,8 @@ enum Pass {
 
 impl<'a> Given<'a> {
     pub fn new(model: &'a Model, coded: &'a Coded, values: &[f64]) -> Self {
-        let mut plain = Some(coded)
-            .filter(|coded| coded.windows == 1 || coded.windows * model.states() <= MOST_LIFTED)
-            .map(|coded| Trellis::zeros(model, coded));
-        let plain = plain.take_if(|plain| plain.fill_if_safe(model, coded, values));
+        let plain =
+            Trellis::plain(model, coded).take_if(|plain| plain.fill_if_safe(model, coded, values));
         plain.map_or_else(
             || Self::wide(model, coded, values),
             |plain| Self { model, coded, numbers: Numbers::Plain(plain) },
@@ -139,7 +137,7 @@ impl<'a> Given<'a> {
     pub fn expect(&self, runs: &Runs) -> (f64, Tally) {
         on_trellis!(self, |size, trellis| {
             let mut room = Room::new(trellis);
-            let ln_likelihood = room.expect(size, trellis, runs, true);
+            let ln_likelihood = room.run(size, trellis, runs, Wanted::Events);
             let mut tally = Tally::zeros(self.model, self.coded);
             fold(self.model, self.coded, &room.tally, Real::plain, &mut tally);
             (ln_likelihood, tally)

@@ -188,6 +188,7 @@ impl Real for Lanes {
 
     #[inline(always)]
     fn lift(self) -> Option<(Self, Self)> {
+        // No lane is zero, since only values that `fill_if_safe` passed go into lanes.
         let mut any = false;
         for lane in self.0 {
             any |= lane < 1.0 / (LIFT * LIFT);

@@ -11,7 +11,7 @@ use crate::model::{Coded, Emissions, Model, Observation};
 /// matter later.
 const SAFE: f64 = 1e-70;
 /// A lifted trellis is mostly zeros. Past this size, skipping them beats plain floats.
-pub const MOST_LIFTED: usize = 32;
+const MOST_LIFTED: usize = 32;
 
 #[derive(Debug, Clone)]
 pub struct Trellis<T: Real> {
@@ -125,12 +125,15 @@ impl<T: Single> Trellis<T> {
 }
 
 impl Trellis<f64> {
+    /// Room for plain floats, if they suit the data.
+    pub fn plain(model: &Model, coded: &Coded) -> Option<Self> {
+        (coded.windows == 1 || coded.windows * model.states() <= MOST_LIFTED)
+            .then(|| Self::zeros(model, coded))
+    }
+
     /// Fills in plain floats, unless a path that underflows there could come to matter.
     pub fn fill_if_safe(&mut self, model: &Model, coded: &Coded, values: &[f64]) -> bool {
         let size = self.start.len();
-        if coded.windows > 1 && size > MOST_LIFTED {
-            return false;
-        }
         self.fill(model, coded, values);
         let starts = |&kind: &u32| {
             let densities = &self.density[kind as usize * size..];
@@ -143,7 +146,7 @@ impl Trellis<f64> {
             && (is_well_linked(model, coded, values) || self.ignores_floor(coded))
     }
 
-    /// Whether raising every transition to [`SAFE`] leaves each likelihood as it is. The raised
+    /// Whether raising every transition to [`SAFE`] leaves each likelihood the same to rounding. The raised
     /// trellis loses no path that matters, and this one has only less, so then neither does it.
     fn ignores_floor(&self, coded: &Coded) -> bool {
         let own = Self { ln_scale: vec![0.0; self.ln_scale.len()], ..self.clone() };

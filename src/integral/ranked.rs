@@ -103,9 +103,27 @@ impl Ranked {
                 let (law, pooled) = self.law_and_pooled(statistics.get(at), rank);
                 let pull = if rank == 0 { -pairs[at].1 } else { pairs[at].1 };
                 let first = (law.a + pull) / law.divisor();
-                [first, ((law.a + 1.0) * first + pull * pooled) / law.raised().divisor()]
+                let (whole, part) = ((law.a + 1.0) * first, pull * pooled);
+                if law.a + pull < 1e-4 * law.a || whole + part < 1e-4 * whole {
+                    return self.first_two_of_lowest(statistics.get(at), law, pairs[at].0);
+                }
+                [first, (whole + part) / law.raised().divisor()]
             }
         }
+    }
+
+    /// The same from the raised chances, where the order cuts off so much that the pull cancels.
+    #[cold]
+    fn first_two_of_lowest(&self, statistic: &[u32], law: Law, chance: Wide) -> [f64; 2] {
+        let share = |law: Law| {
+            let below = match &self.variables[1] {
+                Variable::Free(other) => Pair::new(law, other.law(statistic)).chance,
+                Variable::Fixed(value) => law.tails(Point::new(*value)).0,
+            };
+            (below / chance).to_f64()
+        };
+        let (once, twice) = (law.raised(), law.raised().raised());
+        [law.mean() * share(once), law.mean() * once.mean() * share(twice)]
     }
 
     /// `E[XY]` of the free variables of two ranks, given a statistic and the order.

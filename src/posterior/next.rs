@@ -125,16 +125,15 @@ impl Exact {
             };
             Some(values.zip(weights.chunks(terms)).map(probability).collect::<Vec<f64>>())
         };
-        let batch = (BATCH / terms).max(1);
+        // An order on more than two states takes memory for each law, so values go one by one.
+        let batch = if restriction.ascending.len() > 2 { 1 } else { (BATCH / terms).max(1) };
         if !model.symbols().is_empty() {
             let (count, symbols) = (model.symbols().len(), model.symbols().iter().cloned());
             let each = (0..count)
                 .step_by(batch)
-                .filter_map(|first| probabilities(first..count.min(first + batch)));
-            return Ok(ForecastStep {
-                probabilities: symbols.zip(each.flatten()).collect(),
-                ..step
-            });
+                .map(|first| probabilities(first..count.min(first + batch)));
+            let each = each.collect::<Option<Vec<_>>>().unwrap_or_default().concat();
+            return Ok(ForecastStep { probabilities: symbols.zip(each).collect(), ..step });
         }
         let most = MOST_TERMS / (terms + 1000 * k);
         step.mean = model.family().has_linear_mean().then_some(mean);

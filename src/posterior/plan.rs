@@ -54,7 +54,7 @@ impl Plan {
             }
             None => (Cost::cheapest(&walk, Precision::Float, budget.memory as f64, effort)?, false),
         };
-        let mut cost = order_cost(cost, model, &walk, &restrictions);
+        let mut cost = order_cost(cost, model, coded, &walk, &restrictions);
         let quadrature = quadrature_memory(model, coded, &restrictions[0], cost.sides);
         let tabulates = cost.memory + quadrature <= budget.memory as f64;
         cost.memory += if tabulates { quadrature } else { 0.0 };
@@ -79,7 +79,13 @@ impl Plan {
 }
 
 /// The cost of a table with the integrals under each of some orders.
-fn order_cost(mut cost: Cost, model: &Model, walk: &Walk, restrictions: &[Restriction]) -> Cost {
+fn order_cost(
+    mut cost: Cost,
+    model: &Model,
+    coded: &Coded,
+    walk: &Walk,
+    restrictions: &[Restriction],
+) -> Cost {
     let Some(&first) = restrictions[0].ascending.first() else { return cost };
     let (k, n, on_chain) =
         (model.states() as f64, walk.steps.len() as f64, first < model.transitions().end);
@@ -89,12 +95,15 @@ fn order_cost(mut cost: Cost, model: &Model, walk: &Walk, restrictions: &[Restri
         (56.0 * statistics, statistics * (1e-7 + 3e-9 * (total / n - 20.0).max(0.0).sqrt()));
     if k > 2.0 {
         let counts = if on_chain { n } else { total.max(n) };
-        let laws = ((counts + 1.0).powi(2) / 2.0).min(k * statistics);
-        let laws = if on_chain { laws } else { laws.min(Cost::state_statistics(walk)) };
+        let priors = if model.is_exchangeable(coded) { 1.0 } else { k };
+        let own = if on_chain { f64::INFINITY } else { Cost::state_statistics(walk) };
+        let laws = (priors * own.min((counts + 1.0).powi(2) / 2.0)).min(k * statistics);
         let cases = statistics.min(laws.powf(k - 1.0) * if on_chain { n } else { 1.0 });
-        // A law spans about 14 panels times the root of the steps over its own steps.
-        let panels = 40.0;
-        memory = 4.0 * statistics + cases * (120.0 + 32.0 * k) + laws * panels * 768.0;
+        // A law spans 20 to 40 panels of the grid, but a prior by itself can span them all.
+        let (panels, grid) = (40.0, 4.0 * counts.sqrt());
+        memory = 4.0 * statistics
+            + cases * (120.0 + 32.0 * k)
+            + (laws * panels + (priors + 1.0) * grid) * 768.0;
         seconds = 1e-7 * statistics
             + cases * (1.0 + 2.0 * k) * panels * (8e-9 + 8e-8 * (k - 3.0))
             + laws * panels * 2e-6;

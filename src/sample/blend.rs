@@ -34,7 +34,7 @@ impl Blend {
     }
 
     /// The log of this mixture over the prior.
-    pub fn ln_height(&self, model: &Model, values: &[f64]) -> f64 {
+    pub fn ln_over_prior(&self, model: &Model, values: &[f64]) -> f64 {
         let (natural, mut each) =
             (model.natural(values, model.blocks()), self.ln_evidences.clone());
         each.gemv(1.0, &self.statistics, &DVector::from_vec(natural), -1.0);

@@ -175,7 +175,7 @@ impl Move {
         let prior =
             || Some(target.ln_prior(values)).filter(|own| own.is_finite()).unwrap_or(f64::NAN);
         match (self, &target.proposals) {
-            (Self::Leap, _) => -target.peaks.ln_height(target.model, values),
+            (Self::Leap, _) => -target.peaks.ln_over_prior(target.model, values),
             (Self::Jump, Some(all)) => prior() - all.ln_density(&target.model.to_free(values)),
             _ => prior(),
         }

@@ -43,7 +43,9 @@ pub fn bridge(
                 target.expecter().ln_likelihoods(points.iter().copied().filter(holds)).into_iter();
             let ratio = |values: &&[f64]| {
                 let height = holds(values).then(|| heights.next()).flatten();
-                height.map_or(f64::NEG_INFINITY, |own| own - blend.ln_height(target.model, values))
+                height.map_or(f64::NEG_INFINITY, |own| {
+                    own - blend.ln_over_prior(target.model, values)
+                })
             };
             Ok(points.iter().map(ratio).collect())
         };

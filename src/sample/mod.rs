@@ -10,6 +10,7 @@ mod blend;
 mod chain;
 mod diagnostics;
 mod evidence;
+mod peaks;
 mod proposal;
 mod target;
 
@@ -21,14 +22,13 @@ use crate::numeric::{Measured, mean, stream, variance};
 use crate::{Budget, Data, Result};
 use blend::Blend;
 use chain::Chain;
+use peaks::{peaks, scout};
 use proposal::Proposals;
 use rayon::prelude::*;
 use target::Target;
 
 /// How many chains run, whatever the number of threads.
 pub const CHAINS: usize = 4;
-/// How many short runs look for other peaks.
-const SCOUTS: usize = 8;
 /// The sweeps of each chain in the first round.
 const PILOT: usize = 256;
 /// The most draws kept from one chain, and the most numbers kept in all.
@@ -71,20 +71,7 @@ impl Sampled {
             .map(|chain| Chain::new(&target, stream(seed, chain as u64)))
             .collect::<Result<_>>()?;
         Given::new(model, coded, &chains[0].values).check_possible(data)?;
-        let scout = |index: usize| {
-            Chain::scout(
-                &target,
-                index % model.states(),
-                stream(seed, 8 << 32 | index as u64),
-                &budget.monitor.muted(),
-            )
-        };
-        let scouted = (0..SCOUTS)
-            .into_par_iter()
-            .with_min_len(SCOUTS.div_ceil(workers))
-            .map(scout)
-            .collect::<Result<Vec<_>>>()?
-            .concat();
+        let scouted = scout(&target, seed, workers, budget)?;
         let most_draws =
             (MOST_NUMBERS / CHAINS / model.value_count()).clamp(64, MOST_DRAWS) / 64 * 64;
         let mut left = 2.0 * budget.seconds / (CHAINS as f64 * sweep_seconds(model, coded, &runs));
@@ -201,22 +188,6 @@ fn tightest<'a>(model: &Model, orders: &'a [Restriction], chains: &[Chain]) -> &
     };
     let spreads: Vec<f64> = orders.par_iter().map(spread).collect();
     &orders[(0..orders.len()).min_by(|&a, &b| spreads[a].total_cmp(&spreads[b])).unwrap_or(0)]
-}
-
-/// A blend of where the scouts went and where the chains have been.
-fn peaks(target: &Target, scouted: &[Vec<f64>], chains: &[Chain], seed: u64) -> Blend {
-    let (width, mut random) = (target.model.value_count(), stream(seed, 9 << 32));
-    let visited = chains
-        .iter()
-        .flat_map(|chain| chain.draws.chunks(width).step_by(chain.draws.len() / width / 16));
-    let statistic = |values: &[f64]| {
-        let mut values = values.to_vec();
-        target.model.sort_states(&target.restriction, &mut values);
-        target.draw_statistic(&values, &mut random)
-    };
-    let statistics: Vec<_> =
-        scouted.iter().map(Vec::as_slice).chain(visited).map(statistic).collect();
-    Blend::new(target.model, &statistics)
 }
 
 /// Moves chains that are stuck on a peak of negligible height to where the best chain is.

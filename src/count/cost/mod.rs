@@ -1,6 +1,7 @@
 //! Bounds on the size of a table, from the data alone, and the choice between the two layouts.
 
 mod outlines;
+mod shares;
 mod size;
 mod spread;
 mod tight;
@@ -21,10 +22,9 @@ const SPARSE_STATISTIC: f64 = 60e-9;
 const BYTES_PER_STATISTIC: f64 = 96.0;
 /// The pointers and the allocator's slack for a sparse row, in two steps.
 const BYTES_PER_ROW: f64 = 200.0;
-/// Quick bounds below this many bytes are not worth tightening.
+/// Rough bounds outside these bytes are not worth tightening, unless the memory is very large.
 const SMALL: f64 = 4e6;
-/// The quick bound on a sparse table is seldom this many times the tight one.
-const MOST_SLACK: f64 = 20.0;
+const LARGE: f64 = 1e11;
 
 /// How path counts are stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -141,10 +141,11 @@ impl Cost {
         let rough = [n * 3 / 4, n.max(1) - 1, n].map(|steps| Size::rough(walk, steps));
         let cost =
             |size| Self::of_sizes(walk, precision, rough.map(|own| own.shrunk(rough[2], size)));
-        let (quick, near) = (cost(rough[2]), 2.0 * memory);
-        let tight = (effort == Effort::Close && (SMALL..MOST_SLACK * near).contains(&quick.memory))
-            .then(|| tight::size(walk, |size| cost(size).memory < near));
-        tight.flatten().map_or(quick, |tight| cost(tight.with(rough[2], f64::min)))
+        let (loose, bounded) = (cost(rough[2]), |size: Size| cost(size.with(rough[2], f64::min)));
+        let is_worthwhile = (SMALL..LARGE.max(40.0 * memory)).contains(&loose.memory);
+        let tight = (effort == Effort::Close && is_worthwhile)
+            .then(|| tight::size(walk, |size| bounded(size).memory / memory));
+        tight.flatten().map_or(loose, bounded)
     }
 
     /// From the sizes after three quarters of the steps, after all but one, and after all.

@@ -1,6 +1,7 @@
 //! The size of a sparse table, and a quick bound on it.
 
-use super::spread::{Spread, all_but_greatest, compositions, each_share};
+use super::shares::{compositions, each_share};
+use super::spread::Spread;
 use crate::count::Walk;
 
 /// The most ways to share the steps among the states that are gone through one by one.
@@ -68,6 +69,11 @@ impl Size {
         }
         sum.with(most, f64::min)
     }
+}
+
+/// The product of some numbers without the greatest.
+fn all_but_greatest(numbers: impl Iterator<Item = f64>) -> f64 {
+    numbers.fold((1.0, 1.0), |(product, most), own| (product * own.min(most), own.max(most))).0
 }
 
 /// The steps that more than one state can take, and how many of the others each state has.

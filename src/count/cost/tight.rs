@@ -4,8 +4,9 @@
 //! no more cells than it has paths.
 
 use super::outlines::Outlines;
+use super::shares::{compositions, each_share};
 use super::size::{MOST_OPEN, MOST_SHARES, Size, split};
-use super::spread::{Spread, compositions, each_share};
+use super::spread::Spread;
 use crate::count::Walk;
 use crate::numeric::stream;
 use hashbrown::HashMap;
@@ -18,10 +19,11 @@ const MOST_WORK: f64 = 3e6;
 /// For each last state: each way to share all steps among the states, with its emission statistics.
 type Shares = Vec<Vec<(Vec<usize>, f64)>>;
 
-/// The bound, or `None` if it is too much work, or once the size so far is not `worthwhile`.
-pub fn size(walk: &Walk, worthwhile: impl Fn(Size) -> bool) -> Option<Size> {
+/// The bound, or `None` if it is too much work. `share` is the part of the memory that a size takes,
+/// which stops the work once the table is sure not to fit.
+pub fn size(walk: &Walk, share: impl Fn(Size) -> f64) -> Option<Size> {
     let (k, n) = (walk.states, walk.steps.len());
-    if !(1..=MOST_OPEN).contains(&n) || compositions(n, k) > MOST_SHARES {
+    if k == 1 || !(1..=MOST_OPEN).contains(&n) || compositions(n, k) > MOST_SHARES {
         return None;
     }
     // A chain statistic names the last state, so the last step is not open either.
@@ -41,31 +43,40 @@ pub fn size(walk: &Walk, worthwhile: impl Fn(Size) -> bool) -> Option<Size> {
     };
     let shares: Shares = (0..k).map(ending).collect();
     let fillings: f64 = (0..n).map(|t| walk.kind(t).fillings() as f64).product();
-    let mut size = by_outlines(walk, &shares, fillings, worthwhile)?;
     let is_free =
         walk.sequences() == 1 && walk.kinds.iter().all(|kind| !kind.allowed.contains(&false));
-    if !is_free {
-        size = by_steps(walk, &shares, fillings).unwrap_or(size);
-    }
+    // Outlines take so little that they can go on to say how much memory would be enough.
+    let size = match is_free {
+        true => by_outlines(walk, &shares, fillings, |size| share(size) <= 8.0),
+        false => by_steps(walk, &shares, fillings, |size| share(size) <= 1.0),
+    }?;
     let emissions = gathered(walk, &(0..n).collect::<Vec<_>>())?.values().sum::<f64>();
     Some(Size { emissions: emissions.min(size.cells * walk.rotations() as f64), ..size })
 }
 
-/// Spreads the stays over each outline. This is quick, but knows nothing of when a sequence starts
-/// or a state is ruled out.
+/// The least size with so many chain statistics.
+fn at_least(chains: usize) -> Size {
+    Size { cells: chains as f64, chains: chains as f64, emissions: 0.0 }
+}
+
+/// Spreads the stays over each outline. This is quick, but for one sequence with no state ruled out.
 fn by_outlines(
     walk: &Walk,
     shares: &Shares,
     fillings: f64,
-    worthwhile: impl Fn(Size) -> bool,
+    goes_on: impl Fn(Size) -> bool,
 ) -> Option<Size> {
     let (k, n, mut size, mut outlines) =
         (walk.states, walk.steps.len(), Size::default(), Outlines::new(walk));
     // `cuts[runs][stays]`: the ways to spread a state's stays over its runs.
     let mut cuts = vec![(0..=n).map(|stays| f64::from(stays == 0)).collect::<Vec<_>>()];
-    while cuts.len() <= n && outlines.lengthen() {
+    for t in 0..n {
+        outlines.lengthen(t);
+        if outlines.orders.is_empty() {
+            break;
+        }
         cuts.push((0..=n).map(|stays| compositions(stays, cuts.len())).collect());
-        for ((runs, last), [number, orders]) in outlines.complete() {
+        for ((runs, last), [number, orders]) in outlines.groups() {
             for (steps, emissions) in &shares[last] {
                 let ways = |state: usize| {
                     let free = if walk.open[k + state * (k + 1)] { runs[state] } else { 0 };
@@ -78,25 +89,30 @@ fn by_outlines(
                 }
             }
         }
-        worthwhile(size).then_some(())?;
+        goes_on(size.with(at_least(outlines.orders.len()), f64::max)).then_some(())?;
     }
     Some(size)
 }
 
 /// Follows the chain statistics through the steps. Each stands as the sum of a random number for
 /// each of its events, and so does each share of the steps. Two sums agree by chance once in 2^64.
-/// `None` if paths die out, so that the table is not at its largest at the end.
-fn by_steps(walk: &Walk, shares: &Shares, fillings: f64) -> Option<Size> {
+fn by_steps(
+    walk: &Walk,
+    shares: &Shares,
+    fillings: f64,
+    goes_on: impl Fn(Size) -> bool,
+) -> Option<Size> {
     let (k, mut random) = (walk.states, stream(0, 0));
     let tags: Vec<u64> = (0..k + k * k).map(|_| random.next_u64()).collect();
     let mut chains = HashMap::<_, _>::from([((0u64, 0), (0u64, fillings))]);
     let mut most = 0;
-    for (t, step) in walk.steps.iter().enumerate() {
+    for t in 0..walk.steps.len() {
+        goes_on(at_least(chains.len())).then_some(())?;
         most = most.max(chains.len());
         let next = HashMap::with_capacity(chains.len() * 3 / 2);
         for ((chain, from), (share, paths)) in std::mem::replace(&mut chains, next) {
             for to in (0..k).filter(|&to| walk.allows(t, from, to)) {
-                let event = tags[if step.first { to } else { k + from * k + to }];
+                let event = tags[walk.event(t, from, to)];
                 let own = (share.wrapping_add(tags[to]), 0.0);
                 chains.entry((chain.wrapping_add(event), to)).or_insert(own).1 += paths;
             }
@@ -111,8 +127,14 @@ fn by_steps(walk: &Walk, shares: &Shares, fillings: f64) -> Option<Size> {
     // Whole numbers add up to the same in any order.
     let cells =
         chains.iter().map(|(&(_, last), (share, paths))| paths.min(emissions[last][share].ceil()));
-    let size = Size { cells: cells.sum(), chains: chains.len() as f64, emissions: 0.0 };
-    (chains.len() >= most).then_some(size)
+    let size = Size { cells: cells.sum(), chains: most.max(chains.len()) as f64, emissions: 0.0 };
+    // The table can be larger before the end. Where no path dies out, its cells then merge only
+    // with those that differ in the last state.
+    match chains.len() >= most {
+        true => Some(size),
+        false if walk.open.contains(&false) || walk.branches() => None,
+        false => Some(Size { cells: k as f64 * size.cells, ..size }),
+    }
 }
 
 /// For each way to share out some steps among the states, a bound on their emission statistics.
