@@ -206,7 +206,7 @@ impl Data {
     }
 
     /// Checks that the lists fit together.
-    pub(crate) fn validate(&self) -> Result<()> {
+    pub(crate) fn check_lists(&self) -> Result<()> {
         if self.steps() > MAX_STEPS {
             return Err(self.error(format!("more than the limit of {MAX_STEPS} steps")));
         }
@@ -221,17 +221,29 @@ impl Data {
                 let id = self.id(index);
                 return Err(self.error(format!("sequence {id} has {steps} values but {n} {what}")));
             }
-            let labels = self.labels.len() as f64;
-            // Adding 2^52 rounds to a whole number. Without branches, the usual pass vectorises.
-            let stray = |&v: &f64| {
-                (v < 0.0) | (v >= labels) | ((v + 2f64.powi(52) - 2f64.powi(52) - v).abs() > 0.0)
-            };
-            let any = labels > 0.0 && s.values.iter().fold(false, |any, value| any | stray(value));
-            if let Some(step) = any.then(|| s.values.iter().position(stray)).flatten() {
-                return Err(self.error_at(index, step, "the value is not the index of a label"));
+        }
+        Ok(())
+    }
+
+    /// Checks the lists, and that every value is missing or stands for a label, if there are labels.
+    pub(crate) fn validate(&self) -> Result<()> {
+        self.check_lists()?;
+        for (index, sequence) in
+            self.sequences.iter().enumerate().filter(|_| !self.labels.is_empty())
+        {
+            for (step, &value) in sequence.values.iter().enumerate() {
+                self.check_value(value).map_err(|problem| self.error_at(index, step, problem))?;
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn check_value(&self, value: f64) -> Result<(), &'static str> {
+        let is_index = f64::from(value as u32) == value && (value as usize) < self.labels.len();
+        match is_index || value.is_nan() || self.labels.is_empty() {
+            true => Ok(()),
+            false => Err("the value is not the index of a label"),
+        }
     }
 }
 

@@ -18,6 +18,19 @@ fn notes(fit: &Fit) -> String {
 }
 
 #[test]
+fn a_value_that_is_no_label_is_placed() {
+    let hmm = hmm("states = 1\nsymbols = ['a', 'b']\n[fixed]\nemission = 0.5");
+    for stray in [2.0, -1.0, 0.5, f64::INFINITY] {
+        let mut data = text("a,b,a,b");
+        data.sequences[0].values[2] = stray;
+        let built = refusal("", &data, &Options::default());
+        for error in [built, hmm.log_likelihood(&data).unwrap_err().to_string()] {
+            assert_says(&error, "step 2: the value is not the index of a label");
+        }
+    }
+}
+
+#[test]
 fn two_numbers_are_two_labels() {
     assert_eq!(
         rational("", &Data::from_values([3, 7, 7, 3])).fractions(),

@@ -74,7 +74,7 @@ impl Coded {
     }
 
     pub fn allowing_empty(model: &Model, data: &Data) -> Result<Self> {
-        data.validate()?;
+        data.check_lists()?;
         model
             .check_sizes(
                 data.has_sizes() || data.steps() == 0 && model.family().sizes() == Sizes::Required,
@@ -274,6 +274,7 @@ struct Coder<'a> {
 impl Coder<'_> {
     /// A value of the data as the family reads it: a number, or a position in the alphabet.
     fn value(&self, raw: f64) -> Result<f64, String> {
+        self.data.check_value(raw)?;
         let symbols = self.model.symbols();
         if raw.is_nan() || symbols.is_empty() && self.data.labels.is_empty() {
             return Ok(raw + 0.0);
