@@ -8,9 +8,10 @@ use std::ops::Range;
 
 /// Tables with fewer rows are summed in one piece, on one thread.
 const PARALLEL_ROWS: usize = 3000;
-/// The binary places from the first unit up to the most that the total could be. Emission factors
-/// in that unit then lie below 2^700, and those that underflow lose under 2^-120 of it.
-const HEADROOM: i64 = 850;
+/// In the first unit, the greatest emission factor is 2 to this power.
+const GREATEST_FACTOR: i64 = 700;
+/// The binary places by which the total may exceed its unit.
+const HEADROOM: i64 = 990;
 
 /// The weights of the two sides' statistics.
 pub struct Margins {
@@ -24,13 +25,13 @@ pub struct Margins {
 impl Table {
     /// Sums the weights of all paths by each side's statistic, in one or two passes over the cells.
     ///
-    /// The chain side is summed in plain floats, in units of a power of two. The first unit rules
-    /// out overflow. If the total turns out to be below it, shares may have underflowed, and the
-    /// total gives the second.
+    /// The chain side is summed in plain floats, in units of a power of two. That is safe if the
+    /// total lies from the unit to [`HEADROOM`] above it: nothing overflows, and a factor that
+    /// underflows loses under 2^-120 of the total. Otherwise the total is the next unit.
     pub fn margins(&self, chain: &[Wide], emission: &[Wide]) -> Margins {
         let scaled = Scaled::new(chain, self.walk.most_bits());
         let greatest = emission.iter().map(|factor| factor.exponent()).fold(i64::MIN / 8, i64::max);
-        let mut unit = scaled.ceiling + greatest - HEADROOM;
+        let mut unit = scaled.exponent(0) + greatest - GREATEST_FACTOR;
         loop {
             let (mut shares, rest) = self.sums(&scaled, emission, unit);
             let chunk = |(a, b): (&[Wide], &[Wide])| {
@@ -38,7 +39,7 @@ impl Table {
             };
             let chunks = rest.chunks(1024).zip(emission.chunks(1024)).map(chunk);
             let total = chunks.fold(Wide::ZERO, |sum, chunk| sum + chunk);
-            if total.is_zero() || total.exponent() >= unit {
+            if total.is_zero() || (unit..unit + HEADROOM).contains(&total.exponent()) {
                 let scale = if total.is_zero() { 0.0 } else { total.shifted(-unit).recip() };
                 shares.iter_mut().for_each(|share| *share *= scale);
                 return Margins { chain: shares, emission: rest, total };

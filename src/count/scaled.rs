@@ -16,8 +16,6 @@ pub struct Scaled {
     /// Class `i` is scaled by `2^(shift + i * range)`.
     shift: i64,
     range: i64,
-    /// Counts times factors sum to less than 2 to this power.
-    pub ceiling: i64,
 }
 
 impl Scaled {
@@ -30,10 +28,10 @@ impl Scaled {
             factors.iter().filter(|factor| !factor.is_zero()).map(|factor| factor.exponent());
         let (least, most) =
             exponents.fold((0, i64::MIN / 8), |(least, most), e| (e.min(least), e.max(most)));
-        let (shift, ceiling) = (top - 1 - most, most + 1 + bits.ceil() as i64);
+        let shift = top - 1 - most;
         if most - least < range {
             let values = factors.iter().map(|factor| factor.shifted(shift)).collect();
-            return Self { values, classes: Vec::new(), shift, range, ceiling };
+            return Self { values, classes: Vec::new(), shift, range };
         }
         let mut class = 0;
         let classed = |factor: &Wide| {
@@ -43,12 +41,12 @@ impl Scaled {
             (factor.shifted(shift + class * range), class as u32)
         };
         let (values, classes) = factors.iter().map(classed).unzip();
-        Self { values, classes, shift, range, ceiling }
+        Self { values, classes, shift, range }
     }
 
     /// The power of two that restores the products of counts with factors of a class.
     #[inline(always)]
-    fn exponent(&self, class: u32) -> i64 {
+    pub fn exponent(&self, class: u32) -> i64 {
         FLOAT_SHIFT - self.shift - i64::from(class) * self.range
     }
 
