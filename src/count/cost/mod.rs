@@ -75,14 +75,13 @@ impl Cost {
             )));
         }
         let dense = Self::dense(walk, precision);
-        let fitting = dense.filter(|dense| dense.memory <= memory);
-        if let Some(dense) = fitting.filter(|dense| dense.seconds < 0.01) {
+        if let Some(dense) = dense.filter(|dense| dense.seconds < 0.01 && dense.memory <= memory) {
             return Ok(dense);
         }
         let rank =
             |cost: &Self| if cost.memory <= memory { (0, cost.seconds) } else { (1, cost.memory) };
-        let sparse =
-            Self::sparse(walk, precision, memory, fitting.map_or(effort, |_| Effort::Rough));
+        // Where a dense table is possible, the rough bound is close enough to choose between them.
+        let sparse = Self::sparse(walk, precision, memory, dense.map_or(effort, |_| Effort::Rough));
         Ok(dense.filter(|dense| rank(dense) <= rank(&sparse)).unwrap_or(sparse))
     }
 

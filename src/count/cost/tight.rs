@@ -15,6 +15,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The most additions spent on counting emission statistics.
 const MOST_WORK: f64 = 3e6;
+/// The most chain statistics that are followed, summed over the steps.
+const MOST_FOLLOWED: usize = 8_000_000;
 
 /// For each last state: each way to share all steps among the states, with its emission statistics.
 type Shares = Vec<Vec<(Vec<usize>, f64)>>;
@@ -105,9 +107,10 @@ fn by_steps(
     let (k, mut random) = (walk.states, stream(0, 0));
     let tags: Vec<u64> = (0..k + k * k).map(|_| random.next_u64()).collect();
     let mut chains = HashMap::<_, _>::from([((0u64, 0), (0u64, fillings))]);
-    let mut most = 0;
+    let (mut most, mut followed) = (0, 0);
     for t in 0..walk.steps.len() {
-        goes_on(at_least(chains.len())).then_some(())?;
+        followed += chains.len();
+        (followed < MOST_FOLLOWED && goes_on(at_least(chains.len()))).then_some(())?;
         most = most.max(chains.len());
         let next = HashMap::with_capacity(chains.len() * 3 / 2);
         for ((chain, from), (share, paths)) in std::mem::replace(&mut chains, next) {
