@@ -32,21 +32,22 @@ pub struct Hmm {
 impl Hmm {
     /// The model with a value for each of [`Model::names`].
     pub fn new(model: &Model, parameters: &[f64]) -> Result<Self> {
-        let names = model.names();
+        let wanted = model.named().count();
         ensure!(
-            parameters.len() == names.len(),
-            "the model has {} parameters, but {} values were given",
-            names.len(),
+            parameters.len() == wanted,
+            "the model has {wanted} parameters, but {} values were given",
             parameters.len()
         );
-        let mut values = vec![f64::NAN; model.value_count()];
-        for ((at, name), &value) in model.named().zip(parameters) {
-            let (block, entry) = model.block_of(at);
-            ensure!(block.admits(entry, value), "{name} cannot be {value}");
-            values[at] = value;
-        }
-        for block in model.blocks().iter().filter(|block| block.is_row()) {
+        let (mut values, mut given) = (vec![f64::NAN; model.value_count()], parameters.iter());
+        for block in model.blocks() {
             let own = &mut values[block.values.clone()];
+            for ((entry, name), &value) in block.named().zip(&mut given) {
+                ensure!(block.admits(entry, value), "{name} cannot be {value}");
+                own[entry] = value;
+            }
+            if !block.is_row() {
+                continue;
+            }
             let sum: f64 = own.iter().filter(|value| !value.is_nan()).sum();
             match own.iter_mut().find(|value| value.is_nan()) {
                 Some(hidden) => *hidden = 1.0 - sum,

@@ -89,6 +89,11 @@ impl Block {
         matches!(self.prior, Prior::Dirichlet(_))
     }
 
+    /// Each reported value's place in the block, and its name.
+    pub(crate) fn named(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.names.iter().enumerate().filter_map(|(entry, name)| Some((entry, name.as_deref()?)))
+    }
+
     /// The values that are not fixed, numbered within the block.
     pub(crate) fn free(&self) -> impl Iterator<Item = usize> + Clone {
         (0..self.fixed.len()).filter(|&entry| self.fixed[entry].is_none())

@@ -84,7 +84,7 @@ impl Coded {
         let mut coder = Coder { model, data, coded, kinds: HashMap::with_capacity(7) };
         let absent = if data.has_sizes() { f64::NAN } else { 1.0 };
         // Small whole numbers, the usual case, find their kind here and skip the hash tables.
-        let mut small = [(f64::NAN, 0); 128];
+        let (mut small, mut small_kinds) = ([f64::NAN; 128], [0; 128]);
         let slot = |value: f64| (value + 4_503_599_627_370_496.0).to_bits() as usize % 128;
         for (index, sequence) in data.sequences.iter().enumerate() {
             let (first, skipped) = (coder.coded.steps.len(), conditioned(model, &sequence.values));
@@ -99,7 +99,7 @@ impl Coded {
                         .zip(&mut coder.coded.steps[first + step - skipped..]);
                     step += rest
                         .map_while(|(&value, kind)| {
-                            (small[slot(value)].0 == value).then(|| *kind = small[slot(value)].1)
+                            (small[slot(value)] == value).then(|| *kind = small_kinds[slot(value)])
                         })
                         .count();
                 }
@@ -115,7 +115,7 @@ impl Coded {
                     (coder.coded.steps[first + step - skipped], missing) =
                         (kind, missing + usize::from(raw.is_nan()));
                     if plain {
-                        small[slot(raw)] = (raw, kind);
+                        (small[slot(raw)], small_kinds[slot(raw)]) = (raw, kind);
                     }
                 } else if known.is_some() {
                     return Err(at(

@@ -102,8 +102,9 @@ impl Model {
 
     /// Each reported parameter's place in the flat list, and its name.
     pub(crate) fn named(&self) -> impl Iterator<Item = (usize, &str)> {
-        let names = self.blocks.iter().flat_map(|block| block.names.iter()).enumerate();
-        names.filter_map(|(index, name)| Some((index, name.as_deref()?)))
+        self.blocks
+            .iter()
+            .flat_map(|block| block.named().map(|(entry, name)| (block.values.start + entry, name)))
     }
 
     pub(crate) fn start(&self) -> Start {

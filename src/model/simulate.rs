@@ -132,6 +132,8 @@ impl Model {
 
     /// The values that have names.
     pub(crate) fn reported<T: Clone>(&self, values: &[T]) -> Vec<T> {
-        self.named().map(|(parameter, _)| values[parameter].clone()).collect()
+        let mut reported = Vec::with_capacity(values.len());
+        self.named().for_each(|(parameter, _)| reported.push(values[parameter].clone()));
+        reported
     }
 }
