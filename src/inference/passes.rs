@@ -90,16 +90,11 @@ pub fn forward<T: Real, S: Size>(
     let (mut now, mut next, mut rows) =
         (size.row(T::ZERO), size.row(T::ZERO), rows.chunks_exact_mut(k));
     next.as_mut().copy_from_slice(&trellis.start);
+    let (density, matrix, ln_scales) =
+        (&trellis.density[..], &trellis.transition[..k * k], &trellis.ln_scale[..]);
     for &kind in steps {
-        step(
-            size,
-            &mut next,
-            &trellis.density[kind as usize * k..],
-            &trellis.transition,
-            now.as_mut(),
-            &mut lifts,
-        );
-        ln_scale = ln_scale + trellis.ln_scale[kind as usize];
+        step(size, &mut next, &density[kind as usize * k..], matrix, now.as_mut(), &mut lifts);
+        ln_scale = ln_scale + ln_scales[kind as usize];
         if let Some(row) = rows.next() {
             row.copy_from_slice(now.as_ref());
         }

@@ -25,18 +25,21 @@ fn trace<T: Real, S: Size, N: Copy>(
     visit(last, state);
     for (t, row) in rows {
         let noise = noise();
-        // With few states, choosing for every next state is quicker than waiting to learn which it is.
-        let mut chosen = 0;
-        for next in if k <= 3 { 0..k } else { state..state + 1 } {
+        let mut before = |next: usize| {
             weights.as_mut().copy_from_slice(row);
             multiply(weights.as_mut(), &transposed[next * k..][..k]);
-            chosen = std::hint::select_unpredictable(
-                next == state,
-                choose(weights.as_mut(), noise),
-                chosen,
-            );
-        }
-        state = chosen;
+            choose(weights.as_mut(), noise)
+        };
+        state = if k <= 3 {
+            // Choosing for every next state, a byte each, is quicker than waiting to learn which it is.
+            let mut chosen = 0;
+            for next in 0..k {
+                chosen |= before(next) << (8 * next);
+            }
+            chosen >> (8 * state) & 3
+        } else {
+            before(state)
+        };
         visit(t, state);
     }
 }
