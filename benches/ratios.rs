@@ -223,7 +223,8 @@ fn classical() {
         search: Search { starts, max_iterations, tolerance: 0.0, ..Search::default() },
         ..Options::using(Method::BaumWelch)
     };
-    for (k, length) in [2, 8, 32].into_iter().flat_map(|k| [100, 100_000].map(|length| (k, length)))
+    for (k, length) in
+        [2, 5, 8, 20, 32].into_iter().flat_map(|k| [100, 100_000].map(|length| (k, length)))
     {
         let (truth, start) = (values(k, 0), values(k, 1));
         let (ours, theirs) =

@@ -61,8 +61,7 @@ impl<T: Real + From<f64>> Room<T> {
 
 impl Room<f64> {
     fn run_one(&mut self, trellis: &Trellis<f64>, runs: &Runs, wanted: Wanted) -> f64 {
-        sized!(trellis.start.len(), [2, 3, 4, 8, 16, 32], |size| self
-            .run(size, trellis, runs, wanted))
+        sized!(trellis.start.len(), |size| self.run(size, trellis, runs, wanted))
     }
 }
 
@@ -82,14 +81,17 @@ pub(super) fn fold<T: Copy>(
     folded: &mut Tally,
 ) {
     let (k, windows) = (model.states(), coded.windows);
-    let size = k * windows;
-    if windows == 1 {
+    // The chain has a row of starts and a row for each state of the trellis.
+    let (used, size) = (k * windows, tally.chain.len().isqrt());
+    if size == k {
         folded.chain.iter_mut().zip(&tally.chain).for_each(|(to, &from)| *to = plain(from));
     } else {
         folded.chain.fill(0.0);
-        for (at, &weight) in tally.chain.iter().enumerate() {
-            let row = (at / size).checked_sub(1).map_or(0, |from| 1 + from / windows);
-            folded.chain[row * k + at % size / windows] += plain(weight);
+        for (row, weights) in tally.chain.chunks_exact(size).take(1 + used).enumerate() {
+            let sums = &mut folded.chain[row.div_ceil(windows) * k..][..k];
+            for (sum, own) in sums.iter_mut().zip(weights.chunks_exact(windows)) {
+                own.iter().for_each(|&weight| *sum += plain(weight));
+            }
         }
     }
     for (kind, weights) in coded.kinds.iter().zip(tally.emitted.chunks_exact(size)) {

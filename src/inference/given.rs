@@ -30,7 +30,7 @@ macro_rules! on_trellis {
     ($given:expr, |$size:ident, $trellis:ident| $body:expr) => {
         match &$given.numbers {
             Numbers::Plain($trellis) => {
-                sized!($trellis.start.len(), [2, 3, 4, 8, 16, 32], |$size| $body)
+                sized!($trellis.start.len(), |$size| $body)
             }
             Numbers::Wide($trellis) => {
                 let $size = $trellis.start.len();
@@ -106,24 +106,28 @@ impl<'a> Given<'a> {
     /// The filtered probabilities at the last step, by state of the trellis.
     pub(super) fn last_filtered(&self) -> Vec<f64> {
         let steps = self.coded.runs().last().unwrap_or_default();
-        let mut rows = on_trellis!(self, |size, trellis| rows(
-            size,
-            trellis,
-            &mut [steps].into_iter(),
-            steps.len(),
-            Pass::Filtered
-        ));
+        let mut rows = self.rows_of(&mut [steps].into_iter(), steps.len(), Pass::Filtered);
         rows.split_off(rows.len() - self.model.states() * self.coded.windows)
     }
 
     fn rows(&self, pass: Pass) -> Vec<f64> {
-        on_trellis!(self, |size, trellis| rows(
-            size,
-            trellis,
-            &mut self.coded.runs(),
-            self.coded.steps.len(),
-            pass
-        ))
+        self.rows_of(&mut self.coded.runs(), self.coded.steps.len(), pass)
+    }
+
+    /// A row for each step of some sequences, without the padding.
+    fn rows_of(
+        &self,
+        runs: &mut dyn Iterator<Item = &[u32]>,
+        steps: usize,
+        pass: Pass,
+    ) -> Vec<f64> {
+        let mut rows = on_trellis!(self, |size, trellis| rows(size, trellis, runs, steps, pass));
+        let (used, size) = (self.model.states() * self.coded.windows, rows.len() / steps.max(1));
+        if used < size {
+            (1..steps).for_each(|t| rows.copy_within(t * size..t * size + used, t * used));
+            rows.truncate(steps * used);
+        }
+        rows
     }
 
     fn by_state(&self, rows: Vec<f64>) -> Vec<f64> {
@@ -209,7 +213,7 @@ fn hidden_states(coded: &Coded, mut path: Vec<usize>) -> Vec<usize> {
 
 fn best_path(trellis: &Trellis<Best>, coded: &Coded, kinds: &[u32]) -> (f64, Vec<usize>) {
     let (mut ln_probability, mut path) = (0.0, vec![0; kinds.len()]);
-    sized!(trellis.start.len(), [2, 3, 4, 8, 16, 32], |size| for range in &coded.sequences {
+    sized!(trellis.start.len(), |size| for range in &coded.sequences {
         ln_probability +=
             paths::viterbi(size, trellis, &kinds[range.clone()], &mut path[range.clone()]);
     });

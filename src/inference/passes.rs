@@ -5,6 +5,9 @@ use super::real::{Real, Size};
 use super::trellis::Trellis;
 use crate::model::Tally;
 
+/// The sums that fit in registers.
+const BLOCK: usize = 16;
+
 // Plain loops stay inlined in the vectorised caller, where closures may not.
 
 #[inline(always)]
@@ -68,12 +71,24 @@ fn step<T: Real, S: Size>(
             row[to] =
                 before[0] * (density[0] * matrix[to]) + before[1] * (density[1] * matrix[2 + to]);
         }
-        return;
+    } else if k <= BLOCK || T::ZERO.skips() {
+        combine(row, matrix, weighted);
+    } else {
+        for block in 0..k.div_ceil(BLOCK) {
+            let (first, mut sums) = ((block * BLOCK).min(k - BLOCK), [T::ZERO; BLOCK]);
+            combine(&mut sums, &matrix[first..], weighted);
+            row[first..][..BLOCK].copy_from_slice(&sums);
+        }
     }
-    row.copy_from_slice(&matrix[..k]);
-    scale(row, weighted[0]);
-    for from in 1..k {
-        add_scaled(row, &matrix[from * k..], weighted[from]);
+}
+
+/// Sets `sums` to the weighted sums of the first columns of a square matrix.
+#[inline(always)]
+fn combine<T: Real>(sums: &mut [T], matrix: &[T], weights: &[T]) {
+    sums.copy_from_slice(&matrix[..sums.len()]);
+    scale(sums, weights[0]);
+    for from in 1..weights.len() {
+        add_scaled(sums, &matrix[from * weights.len()..], weights[from]);
     }
 }
 

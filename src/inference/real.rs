@@ -261,8 +261,16 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// The size to run `states` at. Up to 16, one with code of its own is two to four times as fast.
+pub fn padded(states: usize) -> usize {
+    if (9..16).contains(&states) { states.next_multiple_of(4) } else { states }
+}
+
 /// Evaluates `$body`, vectorised, with `$size` as the best [`Size`] for `$states` among those listed.
 macro_rules! sized {
+    ($states:expr, |$size:ident| $body:expr) => {
+        sized!($states, [2, 3, 4, 5, 6, 7, 8, 12, 16], |$size| $body)
+    };
     ($states:expr, [$($n:literal),*], |$size:ident| $body:expr) => {
         match $states {
             $($n => {

@@ -1,10 +1,11 @@
 //! A model at given values, as the numbers that the passes read.
 //!
 //! Where memory meets a missing symbol, the trellis is *lifted*: its states are pairs of a hidden
-//! state and a window of symbols, so that the ordinary passes sum over the gap.
+//! state and a window of symbols, so that the ordinary passes sum over the gap. It may end in
+//! states that no path reaches, which pad it to a faster size.
 
 use super::passes::forward;
-use super::real::{Real, Single, sized};
+use super::real::{Real, Single, padded, sized};
 use crate::model::{Coded, Emissions, Model, Observation};
 
 /// While paths can join each other at no more than this cost, plain floats lose none that could
@@ -42,7 +43,8 @@ pub fn window(model: &Model, windows: usize, at: Observation) -> usize {
 impl<T: Real> Trellis<T> {
     /// All zeros, in the size that the data need.
     pub fn zeros(model: &Model, coded: &Coded) -> Self {
-        let (size, zeros) = (model.states() * coded.windows, |len: usize| vec![T::ZERO; len]);
+        let (used, zeros) = (model.states() * coded.windows, |len: usize| vec![T::ZERO; len]);
+        let size = if T::ZERO.skips() { used } else { padded(used) };
         Self {
             start: zeros(size),
             transition: zeros(size * size),
@@ -63,7 +65,7 @@ impl<T: Single> Trellis<T> {
     /// Sets every number that is not always zero.
     fn fill(&mut self, model: &Model, coded: &Coded, values: &[f64]) {
         let (k, windows, base) = (model.states(), coded.windows, model.symbols().len());
-        let size = k * windows;
+        let size = self.start.len();
         for (state, row) in values[model.transitions()].chunks_exact(k).enumerate() {
             self.start[state * windows..][..windows].fill(T::of_probability(values[state]));
             for (next, &probability) in row.iter().enumerate() {
@@ -152,7 +154,7 @@ impl Trellis<f64> {
         let own = Self { ln_scale: vec![0.0; self.ln_scale.len()], ..self.clone() };
         let mut raised = own.clone();
         raised.transition.iter_mut().for_each(|p| *p = p.max(SAFE));
-        sized!(self.start.len(), [2, 3, 4, 8, 16, 32], |size| {
+        sized!(self.start.len(), |size| {
             for (steps, _) in coded.distinct_runs() {
                 let mut gap = 0.0;
                 for (sign, trellis) in [(1.0, &raised), (-1.0, &own)] {
