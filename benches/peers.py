@@ -21,7 +21,7 @@ import numpy as np
 import numpyro
 import numpyro.distributions as dist
 from dynamax.hidden_markov_model import inference as dynamax
-from hmmlearn.hmm import CategoricalHMM
+from hmmlearn.hmm import CategoricalHMM, GaussianHMM
 from numpyro.diagnostics import effective_sample_size
 
 from exact_hmm import hmm
@@ -199,6 +199,35 @@ def classical(states: int, length: int) -> None:
     compare("one more iteration", [(a - b) / 10 for a, b in zip(longer, times, strict=True)])
 
 
+def measurements(states: int, length: int) -> None:
+    """Normal data, where no two steps share their densities."""
+    random = np.random.default_rng(states)
+    moves = random.dirichlet(np.ones(states), states)
+
+    def build(kind: Any, **settings: Any) -> Any:
+        model = kind(states, init_params="", n_iter=10, tol=-np.inf, **settings)
+        model.startprob_, model.transmat_ = moves[0], moves
+        model.means_, model.covars_ = 2.0 * np.arange(states)[:, None], np.ones((states, 1))
+        return model
+
+    builders = (
+        partial(build, hmm.GaussianHMM),
+        partial(build, GaussianHMM, implementation="scaling", covars_prior=0),
+    )
+    models = [own() for own in builders]
+    x = models[0].sample(length, random_state=0)[0]
+    works = {
+        "likelihood": [partial(own.score, x) for own in models],
+        "Viterbi": [partial(own.predict, x) for own in models],
+        "smoothing": [partial(own.predict_proba, x) for own in models],
+        "a fit of 10 iterations": [lambda own=own: own().fit(x).means_ for own in builders],
+    }
+    for work, (ours, theirs) in works.items():
+        assert np.allclose(ours(), theirs(), rtol=1e-8, atol=1e-8), work
+        name = f"{work}, normal, {states} states, n = {length}"
+        row(name, "hmmlearn", seconds(theirs), seconds(ours))
+
+
 def main() -> None:
     logging.disable()
     warnings.simplefilter("ignore")
@@ -211,6 +240,9 @@ def main() -> None:
     for states in (2, 8, 32):
         for length in (100, 100_000):
             classical(states, length)
+    for states in (2, 8):
+        for length in (100, 100_000):
+            measurements(states, length)
 
 
 if __name__ == "__main__":

@@ -43,6 +43,27 @@ fn with(method: Method, search: Search) -> Options {
     Options { search, ..Options::using(method) }
 }
 
+/// Long data take short cuts: measurements stop looking for equals, and densities come in batches.
+#[test]
+fn sequences_together_equal_each_alone() {
+    for_families(&[100; 40], |_, truth, data| {
+        let mut data = data.clone();
+        data.sequences.iter_mut().for_each(|sequence| sequence.values[50] = NA);
+        data.sequences.push(data.sequences[0].clone());
+        let alone = data.sequences.iter().flat_map(|sequence| {
+            let mut own = data.clone();
+            own.sequences = vec![sequence.clone()];
+            [vec![truth.log_likelihood(&own).unwrap()], truth.smoothed(&own).unwrap()].concat()
+        });
+        let (totals, rows) =
+            (truth.log_likelihoods(&data).unwrap(), truth.smoothed(&data).unwrap());
+        let together = totals.iter().zip(rows.chunks(rows.len() / totals.len()));
+        let together: Vec<f64> =
+            together.flat_map(|(&total, own)| [&[total], own].concat()).collect();
+        assert_all_close(&together, &alone.collect::<Vec<_>>(), 1e-12);
+    });
+}
+
 #[test]
 fn inference_equals_a_sum_over_paths() {
     for_families(&[7], |_, truth, data| {

@@ -238,7 +238,7 @@ impl Fit {
 
     /// The evidence of the same data with one state, under the priors that all states share.
     fn one_state_evidence(&self) -> Result<Option<Measured>> {
-        let known = self.coded.kinds.iter().any(|kind| kind.known.is_some());
+        let known = self.coded.kinds.iter().any(|kind| kind.known().is_some());
         if self.model.states() == 1 || known || self.log_evidence().is_none() {
             return Ok(None);
         }

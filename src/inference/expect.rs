@@ -95,7 +95,7 @@ pub(super) fn fold<T: Copy>(
         }
     }
     for (kind, weights) in coded.kinds.iter().zip(tally.emitted.chunks_exact(size)) {
-        for option in kind.options.clone() {
+        for option in kind.options() {
             let window = window(model, windows, coded.observations[option]);
             (0..k).for_each(|state| {
                 folded.emitted[option * k + state] = plain(weights[state * windows + window])

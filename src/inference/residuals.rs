@@ -18,7 +18,7 @@ pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bra
             .map(|options| options[0])
     };
     let allowed = |t: usize, state: usize| {
-        f64::from(coded.kinds[coded.steps[t] as usize].known.is_none_or(|known| known == state))
+        f64::from(coded.kinds[coded.steps[t] as usize].known().is_none_or(|known| known == state))
     };
     let moved = |row: &[f64]| -> Vec<f64> {
         (0..k).map(|to| (0..k).map(|from| row[from] * values[k + from * k + to]).sum()).collect()
@@ -63,7 +63,7 @@ pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bra
             ),
         };
         predicted.iter_mut().enumerate().for_each(|(state, p)| *p *= allowed(t, state));
-        let own = &by_state[coded.kinds[coded.steps[t] as usize].options.start];
+        let own = &by_state[coded.kinds[coded.steps[t] as usize].options().start];
         let mix = |weight: &dyn Fn(usize) -> f64| {
             [0, 1].map(|end| {
                 (0..k).map(|state| weight(state) * own[state][end]).sum::<f64>()

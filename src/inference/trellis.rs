@@ -13,6 +13,8 @@ use crate::model::{Coded, Emissions, Model, Observation};
 const SAFE: f64 = 1e-70;
 /// A lifted trellis is mostly zeros. Past this size, skipping them beats plain floats.
 const MOST_LIFTED: usize = 32;
+/// How many observations have their log densities worked out together.
+const BATCH: usize = 200;
 
 #[derive(Debug, Clone)]
 pub struct Trellis<T: Real> {
@@ -83,44 +85,61 @@ impl<T: Single> Trellis<T> {
                 }
             }
         }
-        let (emitted, seen) = (&values[model.transitions().end..], coded.observations.len());
-        let (width, mut logs) = (emitted.len() / k, Vec::new());
-        if base == 0 {
-            let emissions = Emissions::new(model, values);
-            logs = coded.constants.repeat(k);
-            for (state, logs) in logs.chunks_exact_mut(seen.max(1)).enumerate() {
-                emissions.ln_densities(state, &coded.observations, logs);
+        if base > 0 {
+            self.fill_symbols(model, coded, &values[model.transitions().end..]);
+        } else {
+            self.fill_numbers(model, coded, values);
+        }
+    }
+
+    /// Symbols have their probabilities at hand, and need no scale.
+    fn fill_symbols(&mut self, model: &Model, coded: &Coded, emissions: &[f64]) {
+        let (k, windows, base) = (model.states(), coded.windows, model.symbols().len());
+        let (size, width) = (self.start.len(), emissions.len() / k);
+        for (kind, density) in coded.kinds.iter().zip(self.density.chunks_exact_mut(size)) {
+            if kind.options().is_empty() {
+                density[kind.states(k)].fill(T::ONE);
+            }
+            for &at in &coded.observations[kind.options()] {
+                let (own, window) =
+                    (at.context * base + at.value as u32 as usize, window(model, windows, at));
+                for state in kind.states(k) {
+                    density[state * windows + window] =
+                        T::of_probability(emissions[state * width + own]);
+                }
             }
         }
-        for ((kind, density), ln_scale) in
-            coded.kinds.iter().zip(self.density.chunks_exact_mut(size)).zip(&mut self.ln_scale)
-        {
-            let states = kind.known.map_or(0..k, |known| known..known + 1);
-            if kind.options.is_empty() {
-                density[states.clone()].fill(T::ONE);
+    }
+
+    /// Densities of numbers come as logarithms, a batch at a time, and are scaled by the greatest.
+    fn fill_numbers(&mut self, model: &Model, coded: &Coded, values: &[f64]) {
+        let (k, emissions) = (model.states(), Emissions::new(model, values));
+        let batch = coded.observations.len().min(BATCH);
+        let mut logs = vec![0.0; k * batch];
+        let rows = self.density.chunks_exact_mut(self.start.len()).zip(&mut self.ln_scale);
+        for (kind, (density, ln_scale)) in coded.kinds.iter().zip(rows) {
+            let states = kind.states(k);
+            let Some(option) = kind.options().next() else {
+                density[states].fill(T::ONE);
+                continue;
+            };
+            if option % BATCH == 0 {
+                let next = option..coded.observations.len().min(option + BATCH);
+                for (state, logs) in logs.chunks_exact_mut(batch).enumerate() {
+                    logs[..next.len()].copy_from_slice(&coded.constants[next.clone()]);
+                    emissions.ln_densities(state, &coded.observations[next.clone()], logs);
+                }
             }
-            for option in kind.options.clone() {
-                if base > 0 {
-                    // Symbols have their probabilities at hand, and need no scale.
-                    let at = coded.observations[option];
-                    let (own, window) =
-                        (at.context * base + at.value as u32 as usize, window(model, windows, at));
-                    for state in states.clone() {
-                        density[state * windows + window] =
-                            T::of_probability(emitted[state * width + own]);
-                    }
-                    continue;
-                }
-                let log = |state: usize| logs[state * seen + option];
-                let mut best = states.start;
-                for state in states.start + 1..states.end {
-                    best = std::hint::select_unpredictable(log(state) > log(best), state, best);
-                }
-                *ln_scale = log(best).max(f64::MIN);
-                density[best] = if log(best) == *ln_scale { T::ONE } else { T::ZERO };
-                for other in (states.start..states.end - 1).map(|at| at + usize::from(at >= best)) {
-                    density[other] = T::of_ln(log(other) - *ln_scale);
-                }
+            let log = |state: usize| logs[state * batch + option % BATCH];
+            let (mut best, mut top) = (states.start, log(states.start));
+            for state in states.start + 1..states.end {
+                best = std::hint::select_unpredictable(log(state) > top, state, best);
+                top = if log(state) > top { log(state) } else { top };
+            }
+            *ln_scale = top.max(f64::MIN);
+            density[best] = if top == *ln_scale { T::ONE } else { T::ZERO };
+            for other in (states.start..states.end - 1).map(|at| at + usize::from(at >= best)) {
+                density[other] = T::of_ln(log(other) - *ln_scale);
             }
         }
     }

@@ -61,7 +61,7 @@ pub fn infer(data: &Data) -> Vec<String> {
     symbols
 }
 
-pub fn check(symbols: &[String]) -> Result<()> {
+pub fn check_count(symbols: &[String]) -> Result<()> {
     ensure!(
         symbols.len() <= MAX_SYMBOLS,
         "more than the limit of {MAX_SYMBOLS} symbols; are these counts or measurements? See --family"
@@ -71,14 +71,6 @@ pub fn check(symbols: &[String]) -> Result<()> {
         "the only symbol is {:?}; declare the others with --symbols",
         listed(symbols)
     );
-    let lookup = Lookup::new(symbols);
-    for (position, symbol) in symbols.iter().enumerate() {
-        ensure!(!symbol.is_empty(), "a declared symbol is empty");
-        ensure!(
-            lookup.position(symbol) == Some(position),
-            "the symbol {symbol:?} is declared twice"
-        );
-    }
     Ok(())
 }
 
@@ -90,7 +82,7 @@ pub struct Lookup {
 }
 
 impl Lookup {
-    pub fn new(symbols: &[String]) -> Self {
+    pub fn new(symbols: &[String]) -> Result<Self> {
         let plain = symbols.iter().map(|symbol| plain(symbol)).zip(0..);
         let mut lookup = Self {
             labels: plain.chain(symbols.iter().cloned().zip(0..)).collect(),
@@ -100,7 +92,14 @@ impl Lookup {
         lookup.numbers = numbers
             .filter_map(|number| Some((number.to_bits(), lookup.position(&number.to_string())?)))
             .collect();
-        lookup
+        for (position, symbol) in symbols.iter().enumerate() {
+            ensure!(!symbol.is_empty(), "a declared symbol is empty");
+            ensure!(
+                lookup.position(symbol) == Some(position),
+                "the symbol {symbol:?} is declared twice"
+            );
+        }
+        Ok(lookup)
     }
 
     /// The position of a number, without the cost of spelling it.

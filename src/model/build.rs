@@ -157,7 +157,7 @@ impl Model {
             let last = &blocks[blocks.len() - 1];
             blocks.push(block.placed(state, last.values.end, last.statistic.end));
         }
-        let lookup = Arc::new(alphabet::Lookup::new(spec.symbols.as_deref().unwrap_or_default()));
+        let lookup = Arc::new(alphabet::Lookup::new(spec.symbols.as_deref().unwrap_or_default())?);
         let mut model = Self {
             spec: spec.into(),
             lookup,
@@ -214,7 +214,7 @@ fn categorical(spec: &mut Spec, data: &Data) -> Result<Categorical> {
     let declared =
         spec.symbols.take().map(|symbols| symbols.iter().map(|s| s.trim().to_owned()).collect());
     let symbols: Vec<String> = declared.unwrap_or_else(|| alphabet::infer(data));
-    alphabet::check(&symbols)?;
+    alphabet::check_count(&symbols)?;
     spec.symbols = Some(symbols.clone());
     let (memory, states) = (*spec.memory.get_or_insert(0), spec.states.unwrap_or(2));
     if states.max(1) as f64 * (symbols.len() as f64).powf(memory as f64 + 1.0)

@@ -41,6 +41,9 @@ impl<'a> Emissions<'a> {
         let family = self.model.family();
         if family.is_discrete() && at.value < 0.0 {
             return 0.0;
+        } else if at.value + 1.0 == self.model.symbols().len() as f64 && family.is_discrete() {
+            // The sum could fall short by a rounding, which a normal quantile would magnify.
+            return 1.0;
         }
         family.cdf(&self.values[self.model.emission(state)], at).unwrap_or_else(|| {
             let each = (0..=at.value as u64).map(|value| Observation { value: value as f64, ..at });

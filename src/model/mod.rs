@@ -4,6 +4,7 @@ mod alphabet;
 mod block;
 mod build;
 mod coded;
+mod coder;
 mod conjugate;
 mod describe;
 mod emissions;
@@ -14,10 +15,11 @@ mod order;
 mod settings;
 mod simulate;
 mod spec;
+mod tally;
 
 pub use block::Block;
 pub(crate) use block::Prior;
-pub(crate) use coded::{Coded, Tally};
+pub(crate) use coded::Coded;
 #[cfg(feature = "report")]
 pub(crate) use describe::counted;
 pub(crate) use emissions::Emissions;
@@ -27,6 +29,7 @@ pub(crate) use order::Restriction;
 pub use settings::Setting;
 pub use simulate::Simulation;
 pub use spec::{FamilyName, Spec, Start};
+pub(crate) use tally::Tally;
 
 use crate::error::{Result, ensure};
 use crate::numeric::Random;
@@ -90,7 +93,7 @@ impl Model {
 
     /// How many first steps of a sequence are conditioned on, and so have no hidden state.
     pub fn conditioned_steps(&self, sequence: &crate::Sequence) -> usize {
-        coded::conditioned(self, &sequence.values)
+        coder::conditioned(self, &sequence.values)
     }
 
     /// A log-likelihood of so many observations, with its AIC and BIC.

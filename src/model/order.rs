@@ -151,7 +151,7 @@ impl Model {
             && !coded
                 .kinds
                 .iter()
-                .any(|kind| kind.known.is_some_and(|state| sources[state] != state))
+                .any(|kind| kind.known().is_some_and(|state| sources[state] != state))
     }
 
     /// Whether exchanging two states leaves the fixed values as they are.

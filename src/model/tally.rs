@@ -1,0 +1,72 @@
+//! The events along hidden paths, and the sufficient statistic that they add up to.
+
+use super::{Coded, Model};
+
+/// An observation brings an amount to an entry of one of a state's blocks.
+#[derive(Debug, Clone)]
+pub(super) struct Addition {
+    observation: usize,
+    block: usize,
+    entry: usize,
+    amount: f64,
+}
+
+/// How often, or with what expected weight, each event happens along the hidden paths.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Tally<T = f64> {
+    /// First states, then transitions by rows.
+    pub chain: Vec<T>,
+    /// For each of [`Coded::observations`], the states that emit it.
+    pub emitted: Vec<T>,
+}
+
+impl Tally {
+    pub fn zeros(model: &Model, coded: &Coded) -> Self {
+        Self {
+            chain: vec![0.0; model.transitions().end],
+            emitted: vec![0.0; coded.observations.len() * model.states()],
+        }
+    }
+
+    /// The sufficient statistic, in the layout of the model.
+    pub fn statistic(&self, model: &Model, coded: &Coded) -> Vec<f64> {
+        let mut statistic = vec![0.0; model.coordinate_count()];
+        self.fill_statistic(model, coded, &mut statistic);
+        statistic
+    }
+
+    pub fn fill_statistic(&self, model: &Model, coded: &Coded, statistic: &mut [f64]) {
+        let (k, blocks) = (model.states(), model.sides()[1]);
+        let adds = coded.adds.get_or_init(|| {
+            let mut adds = Vec::new();
+            for (observation, &at) in coded.observations.iter().enumerate() {
+                model.family().statistic(at, &mut |coordinate, amount| {
+                    let at = blocks[0].statistic.start + coordinate;
+                    let block = blocks.partition_point(|block| block.statistic.end <= at);
+                    adds.push(Addition {
+                        observation,
+                        block,
+                        entry: at - blocks[block].statistic.start,
+                        amount,
+                    });
+                });
+            }
+            adds
+        });
+        let (chain, emitted) = statistic.split_at_mut(self.chain.len());
+        chain.copy_from_slice(&self.chain);
+        emitted.fill(0.0);
+        for (state, blocks) in blocks.chunks(blocks.len() / k).enumerate() {
+            for add in adds {
+                let (block, weight) =
+                    (&blocks[add.block], self.emitted[add.observation * k + state]);
+                block.absorb(
+                    &mut statistic[block.statistic.start..],
+                    add.entry,
+                    add.amount,
+                    weight,
+                );
+            }
+        }
+    }
+}
