@@ -217,9 +217,14 @@ fn pseudo_residuals_follow_their_definition() {
 #[test]
 fn the_last_symbol_reaches_the_top_of_the_normal_scale() {
     let data = Data::from_values([0, 2, 1, 0]);
-    for row in [[0.7, 0.2, 0.1], [0.3, 0.6, 0.1], [0.06, 0.59, 0.35]] {
-        let fixed =
-            model(&format!("states = 1\nsymbols = [0, 1, 2]\nfixed.emission = {row:?}"), &data);
+    for row in [&[0.7, 0.2, 0.1][..], &[0.3, 0.6, 0.1, 0.0], &[0.06, 0.59, 0.35, 0.0]] {
+        let fixed = model(
+            &format!(
+                "states = 1\nsymbols = {:?}\nfixed.emission = {row:?}",
+                &[0, 1, 2, 3][..row.len()]
+            ),
+            &data,
+        );
         let check = Check::new(&fixed, &data, HoldOut::default(), &Options::default()).unwrap();
         let [first, last] = [0, 1].map(|t| check.mode.residuals[t].forecast_interval.unwrap());
         assert_eq!(last[1], -first[0]);

@@ -43,7 +43,7 @@ fn with(method: Method, search: Search) -> Options {
     Options { search, ..Options::using(method) }
 }
 
-/// Long data take short cuts: measurements stop looking for equals, and densities come in batches.
+/// Long data take short cuts: equal measurements are not looked for, and densities come in batches.
 #[test]
 fn sequences_together_equal_each_alone() {
     for_families(&[100; 40], |_, truth, data| {

@@ -112,11 +112,33 @@ fn every_number_of_states_matches() {
         assert_close(ln_best, greatest(&case.forward(greatest)[23]), 1e-12);
         assert_close(ln_best, moved + emitted - (k as f64).ln(), 1e-12);
 
+        let given = Fit::given(&hmm, &data, &Options::default()).unwrap();
+        let (smoothed, paths) = (hmm.smoothed(&data).unwrap(), given.paths(4000, 1).unwrap());
+        let share = |state| paths.iter().filter(|path| path[12] == state).count() as f64 / 4000.0;
+        // Five standard errors at the most.
+        assert_all_close(&(0..k).map(share).collect::<Row>(), &smoothed[12 * k..][..k], 0.04);
+        assert!(paths.concat().iter().all(|&state| state < k));
+        let last = shares(&case.forward(ln_sum)[23]);
+        let next = case.each(|to| (0..k).map(|from| last[from] * case.moves[from][to]).sum());
+        assert_all_close(&given.forecast(1, &[]).unwrap().steps[0].states, &next, 1e-12);
+
         let search = Search { starts: 1, max_iterations: 1, ..Search::default() };
         let options = Options { search, ..Options::using(Method::BaumWelch) };
         let fit = Fit::new(&model(&case.description("initial"), &data), &data, &options).unwrap();
         assert_all_close(&fit.estimates()[k..k + k * k], &case.reestimated(), 1e-12);
     }
+}
+
+/// Nine windows of symbols make a padded trellis.
+#[test]
+fn a_gap_in_a_chain_of_three_symbols_is_summed_over() {
+    let rows = [[0.7, 0.2, 0.1], [0.3, 0.3, 0.4], [0.1, 0.5, 0.4]];
+    let chain =
+        hmm(&format!("states = 1\nmemory = 1\nsymbols = [0, 1, 2]\nfixed.emission = {rows:?}"));
+    let across: f64 = (0..3).map(|gap| rows[1][gap] * rows[gap][2]).sum();
+    let data = Data::from_values([0.0, 1.0, NA, 2.0]);
+    assert_close(chain.log_likelihood(&data).unwrap(), (rows[0][1] * across).ln(), 1e-14);
+    assert_all_close(&chain.smoothed(&data).unwrap(), &[1.0; 3], 1e-14);
 }
 
 proptest! {

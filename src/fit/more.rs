@@ -31,7 +31,7 @@ impl Fit {
     /// posterior's own data, so that it serves as it is.
     pub fn applied_to(&self, other: &Data) -> Result<Option<Self>> {
         self.check_sizes(other.has_sizes())?;
-        let (coded, own) = (Coded::new(&self.model, other)?, &self.coded);
+        let coded = Coded::new(&self.model, other)?;
         if let Outcome::Mode(_) = self.outcome {
             let mut given = Self::given(&self.point()?, other, &self.options)?;
             if let (Outcome::Mode(new), Outcome::Mode(old)) = (&mut given.outcome, &self.outcome) {
@@ -39,9 +39,7 @@ impl Fit {
             }
             return Ok(Some(given));
         }
-        let same = (&coded.steps, &coded.sequences, &coded.kinds, &coded.observations)
-            == (&own.steps, &own.sequences, &own.kinds, &own.observations);
-        (!same).then(|| self.with_sequences(other)).transpose()
+        (!coded.is_like(&self.coded)).then(|| self.with_sequences(other)).transpose()
     }
 
     /// A fit to data with exposures must not take their absence elsewhere to mean 1.

@@ -81,7 +81,7 @@ pub(super) fn fold<T: Copy>(
     folded: &mut Tally,
 ) {
     let (k, windows) = (model.states(), coded.windows);
-    // The chain has a row of starts and a row for each state of the trellis.
+    // The chain has `size + size²` entries, which tells how far the trellis was padded.
     let (used, size) = (k * windows, tally.chain.len().isqrt());
     if size == k {
         folded.chain.iter_mut().zip(&tally.chain).for_each(|(to, &from)| *to = plain(from));

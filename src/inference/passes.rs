@@ -74,6 +74,7 @@ fn step<T: Real, S: Size>(
     } else if k <= BLOCK || T::ZERO.skips() {
         combine(row, matrix, weighted);
     } else {
+        // The last block overlaps the one before.
         for block in 0..k.div_ceil(BLOCK) {
             let (first, mut sums) = ((block * BLOCK).min(k - BLOCK), [T::ZERO; BLOCK]);
             combine(&mut sums, &matrix[first..], weighted);

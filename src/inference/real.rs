@@ -261,7 +261,7 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// The size to run `states` at. Up to 16, one with code of its own is two to four times as fast.
+/// The size to run `states` at. Up to 16, one that `sized!` lists is two to four times as fast.
 pub fn padded(states: usize) -> usize {
     if (9..16).contains(&states) { states.next_multiple_of(4) } else { states }
 }

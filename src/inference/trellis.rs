@@ -1,8 +1,9 @@
 //! A model at given values, as the numbers that the passes read.
 //!
 //! Where memory meets a missing symbol, the trellis is *lifted*: its states are pairs of a hidden
-//! state and a window of symbols, so that the ordinary passes sum over the gap. It may end in
-//! states that no path reaches, which pad it to a faster size.
+//! state and a window of symbols, so that the ordinary passes sum over the gap.
+//!
+//! Any trellis may be padded to a faster size, with states that no path reaches.
 
 use super::passes::forward;
 use super::real::{Real, Single, padded, sized};
@@ -46,6 +47,7 @@ impl<T: Real> Trellis<T> {
     /// All zeros, in the size that the data need.
     pub fn zeros(model: &Model, coded: &Coded) -> Self {
         let (used, zeros) = (model.states() * coded.windows, |len: usize| vec![T::ZERO; len]);
+        // Numbers that skip zeros have no code for fixed sizes.
         let size = if T::ZERO.skips() { used } else { padded(used) };
         Self {
             start: zeros(size),
@@ -123,6 +125,7 @@ impl<T: Single> Trellis<T> {
                 density[states].fill(T::ONE);
                 continue;
             };
+            // Kinds have their observations in order, one each.
             if option % BATCH == 0 {
                 let next = option..coded.observations.len().min(option + BATCH);
                 for (state, logs) in logs.chunks_exact_mut(batch).enumerate() {

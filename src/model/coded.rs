@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 /// Everything that is known at one step.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub(crate) struct Kind {
     pub(super) options: Range<u32>,
     pub(super) known: Option<u16>,
@@ -30,7 +30,8 @@ impl Kind {
     }
 }
 
-/// Checked data, with equal steps sharing their work.
+/// Checked data. Equal steps have one kind and share its work, unless they are rare among
+/// measurements.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Coded {
     pub observations: Vec<Observation>,
@@ -67,6 +68,15 @@ impl Coded {
 
     pub fn options(&self, kind: u32) -> &[Observation] {
         &self.observations[self.kinds[kind as usize].options()]
+    }
+
+    /// Whether two codings under one model stand for the same steps.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let known = |coded: &Self, kind: u32| coded.kinds[kind as usize].known;
+        let alike = |(&own, &theirs): (&u32, &u32)| {
+            self.options(own) == other.options(theirs) && known(self, own) == known(other, theirs)
+        };
+        self.sequences == other.sequences && self.steps.iter().zip(&other.steps).all(alike)
     }
 
     /// Whether some step must be summed over missing symbols.

@@ -3,7 +3,7 @@
 use super::coded::Kind;
 use super::{Coded, Model, Observation, Sizes, alphabet};
 use crate::{Data, Result};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use std::borrow::Cow;
 
 /// The most states times windows of symbols, where gaps in a window must be summed over.
@@ -35,7 +35,8 @@ impl Coded {
         for (index, sequence) in data.sequences.iter().enumerate() {
             let (first, skipped) = (coder.coded.steps.len(), conditioned(model, &sequence.values));
             let at = |step, problem| data.error_at(index, step, problem);
-            let plain = model.memory() == 0 && absent == 1.0 && sequence.known.is_empty();
+            let plain =
+                coder.shares && model.memory() == 0 && absent == 1.0 && sequence.known.is_empty();
             let (mut window, mut step, mut missing) = (Window::default(), 0, 0);
             coder.coded.steps.resize(first + sequence.values.len() - skipped, 0);
             loop {
@@ -140,7 +141,7 @@ impl Window {
     }
 }
 
-/// The kinds of the latest values, by their lowest whole digits. It spares most steps the hash tables.
+/// The kinds of the latest values, which spare most steps the hash tables.
 struct Recent(Vec<(u64, u32)>);
 
 impl Recent {
@@ -151,8 +152,9 @@ impl Recent {
         Self(slots)
     }
 
+    /// The low bits of the nearest whole number, which adding 2^52 brings to the end of a float.
     fn slot(&self, value: f64) -> usize {
-        (value + 4_503_599_627_370_496.0).to_bits() as usize & (self.0.len() - 1)
+        (value + (1u64 << 52) as f64).to_bits() as usize & (self.0.len() - 1)
     }
 
     fn remember(&mut self, value: f64, kind: u32) {
@@ -176,20 +178,30 @@ struct Coder<'a> {
     data: &'a Data,
     coded: Coded,
     kinds: HashMap<(Window, u64, u64, Option<usize>), u32>,
-    /// The search for equal steps ends once the square of the number of kinds is past this.
-    patience: usize,
-    /// What each repeated value adds to the patience.
-    reward: usize,
+    /// Whether observed steps that are equal get one kind. Missing ones always do.
+    shares: bool,
+}
+
+/// Whether long data have so few equal values that finding them would cost more than it saves.
+/// One value in 64 is sampled by its hash, so that all its copies are sampled with it.
+fn hardly_repeats(data: &Data) -> bool {
+    let is_sampled =
+        |bits: &u64| (bits ^ bits >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58 == 0;
+    data.steps() > 2000 && {
+        let sample: HashSet<u64> = data.observed().map(f64::to_bits).filter(is_sampled).collect();
+        64 * sample.len() > (data.observed().count() / 4 * 3).max(1000)
+    }
 }
 
 impl<'a> Coder<'a> {
     fn new(model: &'a Model, data: &'a Data) -> Self {
-        let coded = Coded { steps: Vec::with_capacity(data.steps()), ..Coded::default() };
-        // Measurements may hardly ever repeat. If half of all `n` do, about `m² / n` of the first `m` do.
-        let patience =
-            if model.family().is_discrete() { usize::MAX } else { 16 * data.steps().max(1 << 16) };
-        let (kinds, reward) = (HashMap::with_capacity(7), 2 * data.steps());
-        Self { model, data, coded, kinds, patience, reward }
+        let mut coded = Coded { steps: Vec::with_capacity(data.steps()), ..Coded::default() };
+        let shares = model.family().is_discrete() || !hardly_repeats(data);
+        if !shares {
+            coded.kinds.reserve(data.steps());
+            coded.observations.reserve(data.steps());
+        }
+        Self { model, data, coded, kinds: HashMap::with_capacity(7), shares }
     }
 
     /// A value of the data as the family reads it: a number, or a position in the alphabet.
@@ -231,15 +243,10 @@ impl<'a> Coder<'a> {
     ) -> Result<u32, String> {
         let bits = |number: f64| if value.is_nan() { u64::MAX } else { number.to_bits() };
         let new = self.coded.kinds.len() as u32;
-        if self.kinds.len().pow(2) <= self.patience {
+        if self.shares || value.is_nan() {
             let kind = *self.kinds.entry((window, bits(value), bits(size), known)).or_insert(new);
             if kind != new {
-                self.patience =
-                    self.patience.saturating_add(self.reward * usize::from(!value.is_nan()));
                 return Ok(kind);
-            } else if self.kinds.len().pow(2) > self.patience {
-                self.coded.kinds.reserve(self.data.steps());
-                self.coded.observations.reserve(self.data.steps());
             }
         }
         let (first, states) = (self.coded.observations.len(), self.model.states());

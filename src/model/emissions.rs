@@ -41,13 +41,15 @@ impl<'a> Emissions<'a> {
         let family = self.model.family();
         if family.is_discrete() && at.value < 0.0 {
             return 0.0;
-        } else if at.value + 1.0 == self.model.symbols().len() as f64 && family.is_discrete() {
-            // The sum could fall short by a rounding, which a normal quantile would magnify.
-            return 1.0;
         }
         family.cdf(&self.values[self.model.emission(state)], at).unwrap_or_else(|| {
-            let each = (0..=at.value as u64).map(|value| Observation { value: value as f64, ..at });
-            each.map(|below| self.density(state, below)).sum::<f64>().min(1.0)
+            let density = |value| self.density(state, Observation { value: value as f64, ..at });
+            let mut later = at.value as usize + 1..self.model.symbols().len();
+            // A whole row could fall short of 1 by a rounding, which a normal quantile magnifies.
+            if later.end > 0 && later.all(|symbol| density(symbol) == 0.0) {
+                return 1.0;
+            }
+            (0..=at.value as usize).map(density).sum::<f64>().min(1.0)
         })
     }
 

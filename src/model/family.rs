@@ -90,7 +90,7 @@ pub trait Family: std::fmt::Debug + Send + Sync {
         None
     }
 
-    /// Turns the log of each observation's constant into its log density. One call for all lets
+    /// Turns the log of each observation's constant into its log density. One call for many lets
     /// the compiler lift what they share out of the loop.
     #[doc(hidden)]
     fn ln_densities(
