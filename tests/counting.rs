@@ -241,3 +241,27 @@ fn oversized_jobs_are_refused_with_their_size() {
     assert!(fits("states = 3", 25).memory < 2e9 && fits("states = 3", 25).seconds < 30.0);
     assert!(fits("", 1000).memory < 1.6e9);
 }
+
+proptest! {
+    #![proptest_config(cases(100))]
+
+    /// With sizes that vary, one statistic can come with different numbers of gaps.
+    #[test]
+    fn pushing_gaps_and_uneven_sizes_equals_one_fit(
+        family in prop::sample::select(vec!["'binomial'", "'poisson'\nprior-rate = [1, 1]"]),
+        steps in prop::collection::vec((prop::option::weighted(0.75, 0..4u8), 1..4u8), 4..16),
+        chunk in 1..4usize,
+    ) {
+        let data = |steps: &[(Option<u8>, u8)]| {
+            let values = steps.iter().map(|&(value, size)| value.map_or(NA, |y| y.min(size).into()));
+            let sizes = steps.iter().map(|step| step.1.into()).collect();
+            Data::from_sequences([Sequence { sizes, ..Sequence::new(values) }])
+        };
+        let (description, steps) = (format!("family = {family}"), [&[(Some(1), 2)], &steps[..]].concat());
+        let mut pushed = fit(&description, &data(&steps[..1]), Method::Exact);
+        steps[1..].chunks(chunk).for_each(|more| pushed.push(&data(more)).unwrap());
+        let whole = fit(&description, &data(&steps), Method::Exact);
+        assert_all_close(&pushed.estimates(), &whole.estimates(), 1e-11);
+        assert_close(pushed.log_evidence().unwrap().value, whole.log_evidence().unwrap().value, 1e-12);
+    }
+}

@@ -35,11 +35,13 @@ impl Axes {
                 .map(|adds| adds.iter().filter(|add| add.0 == c).map(|add| add.1).sum())
                 .collect()
         };
-        let mut columns: Vec<Vec<u32>> = vec![
-            kinds().map(|_| 1).collect(),
-            kinds().map(|adds| adds.is_empty().into()).collect(),
-        ];
+        let mut columns: Vec<Vec<u32>> = vec![kinds().map(|_| 1).collect()];
         columns.extend(used.into_iter().map(amount));
+        // Unless the others settle the number of empty steps, it would give one statistic two sites.
+        let empty: Vec<u32> = kinds().map(|adds| adds.is_empty().into()).collect();
+        if empty.contains(&1) && depends(&empty, &columns) {
+            columns.insert(1, empty);
+        }
         let total = |column: &Vec<u32>| {
             walk.steps.iter().map(|step| u64::from(column[step.kind as usize])).sum::<u64>()
         };
@@ -54,6 +56,15 @@ impl Axes {
     pub fn volume(&self) -> f64 {
         self.totals.iter().map(|&total| total as f64 + 1.0).product()
     }
+}
+
+/// Whether a column is a linear combination of some others.
+fn depends(column: &[u32], others: &[Vec<u32>]) -> bool {
+    let mut basis = Vec::new();
+    for other in others {
+        extends(&mut basis, other);
+    }
+    !extends(&mut basis, column)
 }
 
 /// Adds a column to an echelon basis unless it depends on it, by elimination modulo a prime.
