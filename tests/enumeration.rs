@@ -3,7 +3,7 @@
 
 mod oracle;
 
-use exact_hmm::{Budget, Data, Error, Fit, Method, Model, Options};
+use exact_hmm::{Budget, Data, Error, Fit, Method, Model, Options, Order, Spec};
 use num_traits::Zero;
 use oracle::{Case, Kind, Oracle, float};
 use rayon::prelude::*;
@@ -223,7 +223,7 @@ fn draws_follow_the_exact_distributions() {
 
 #[test]
 fn the_sampler_agrees_within_its_errors() {
-    for_cases(60, |_, _, model, data| {
+    for_cases(60, |case, oracle, model, data| {
         let options = Options {
             budget: Budget { seconds: 0.5, ..Budget::default() },
             ..Options::using(Method::Sample)
@@ -237,8 +237,15 @@ fn the_sampler_agrees_within_its_errors() {
                     "{row:?}, not {expected}"
                 );
             }
-            let (got, expected) =
-                (sampled.log_evidence().unwrap(), exact.log_evidence().unwrap().value);
+            let expected = exact.log_evidence().unwrap().value;
+            let Some(got) = sampled.log_evidence() else {
+                // All the bridge's points can miss an order that the data nearly rule out.
+                let free = Spec { order: Some(Order::None), ..case.spec.clone() };
+                let free = self::exact(&Model::new(&free, data).unwrap(), data);
+                let gain = (expected - free.log_evidence().unwrap().value).exp();
+                assert!(gain * float(&oracle.prior_chance()) < 1e-3);
+                return assert!(summary.notes.concat().contains("the order is so unlikely"));
+            };
             assert!(
                 (got.value - expected).abs() <= 5.5 * got.mc_error.unwrap() + 1e-9,
                 "{got:?}, not {expected}"
