@@ -95,7 +95,7 @@ impl Walk {
         let mut kinds = Vec::with_capacity(coded.kinds.len());
         for (index, kind) in coded.kinds.iter().enumerate() {
             let mut allowed: Vec<bool> =
-                (0..k).map(|state| kind.known().is_none_or(|known| known == state)).collect();
+                (0..k).map(|state| kind.states(k).contains(&state)).collect();
             let options = coded.options(index as u32);
             let way = |&at: &Observation| {
                 let mut adds = Vec::new();

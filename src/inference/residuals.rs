@@ -18,7 +18,7 @@ pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bra
             .map(|options| options[0])
     };
     let allowed = |t: usize, state: usize| {
-        f64::from(coded.kinds[coded.steps[t] as usize].known().is_none_or(|known| known == state))
+        f64::from(coded.kinds[coded.steps[t] as usize].states(k).contains(&state))
     };
     let moved = |row: &[f64]| -> Vec<f64> {
         (0..k).map(|to| (0..k).map(|from| row[from] * values[k + from * k + to]).sum()).collect()

@@ -74,10 +74,11 @@ impl Coded {
         }
         let (mut coded, lifted) =
             (coder.coded, model.states() * model.contexts() * model.symbols().len());
-        if coded.branches() && lifted > MAX_OPTIONS {
+        let branches = coded.branches();
+        if branches && lifted > MAX_OPTIONS {
             return Err(data.error(format!("with missing symbols, states × symbols^(memory + 1) can be {MAX_OPTIONS} at most, not {lifted}")));
         }
-        coded.windows = if coded.branches() { lifted / model.states() } else { 1 };
+        coded.windows = if branches { lifted / model.states() } else { 1 };
         coded.constants =
             coded.observations.iter().map(|&at| model.family().ln_constant(at)).collect();
         Ok(coded)
