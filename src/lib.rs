@@ -45,6 +45,7 @@ mod integral;
 mod mle;
 mod model;
 mod numeric;
+mod peaks;
 #[cfg(feature = "report")]
 pub mod plot;
 mod posterior;
@@ -71,7 +72,8 @@ pub use inference::{Forecast, ForecastStep, Hmm, LongRun, Quantiles};
 pub use integral::Fractions;
 pub use mle::{Optimum, Search, Status, Winner};
 pub use model::{
-    Block, Family, FamilyName, Model, Observation, Order, Setting, Simulation, Sizes, Spec, Start,
+    Block, EmissionPrior, Family, FamilyName, Model, Observation, Order, Setting, Simulation,
+    Sizes, Spec, Start,
 };
 pub use numeric::{Measured, Random};
 pub use sample::Diagnostics;

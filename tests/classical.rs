@@ -247,9 +247,9 @@ fn scores_use_nothing_from_their_future() {
         90.0 * 1.25f64.ln() - 2.5 - ln_factorials,
         1e-12,
     );
-    // The default prior is Gamma(1, 0.8), from the first eight counts alone.
-    let predictive = libm::lgamma(101.0) - libm::lgamma(11.0) + 11.0 * 8.8f64.ln()
-        - 101.0 * 10.8f64.ln()
+    // The default prior is Gamma(1, 0.33), from the first eight counts alone, whose highest is 3.
+    let predictive = libm::lgamma(101.0) - libm::lgamma(11.0) + 11.0 * 8.33f64.ln()
+        - 101.0 * 10.33f64.ln()
         - ln_factorials;
     assert_close(
         check.posterior.unwrap().out_of_time.unwrap().log_score.unwrap(),

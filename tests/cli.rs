@@ -4,46 +4,14 @@
 mod common;
 
 use assert_cmd::Command;
+use common::program::*;
 use common::{assert_close, assert_says};
 use serde_json::Value;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::Stdio;
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_exact-hmm");
 const COAL: &str = "examples/data/coal.csv --column count --family poisson";
-
-struct Run {
-    code: i32,
-    out: String,
-    err: String,
-}
-
-fn run(args: &str, input: &str) -> Run {
-    let output =
-        Command::new(PROGRAM).args(args.split_whitespace()).write_stdin(input).output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Run { code: output.status.code().unwrap(), out, err }
-}
-
-#[track_caller]
-fn printed(args: &str, input: &str) -> String {
-    let run = run(args, input);
-    assert_eq!(run.code, 0, "{}", run.err);
-    run.out
-}
-
-#[track_caller]
-fn json(args: &str, input: &str) -> Value {
-    serde_json::from_str(&printed(&format!("{args} --json"), input)).unwrap()
-}
-
-#[track_caller]
-fn assert_refused(args: &str, input: &str, cause: &str) {
-    let run = run(args, input);
-    assert_eq!(run.code, 2, "{}", run.out);
-    assert_says(&run.err, cause);
-}
 
 fn within(folder: &tempfile::TempDir, name: &str) -> String {
     folder.path().join(name).display().to_string()
@@ -263,7 +231,7 @@ fn newer_and_damaged_files_are_named() {
     let (folder, good) = (tempfile::tempdir().unwrap(), include_str!("fixtures/exact-v1.json"));
     let path = within(&folder, "fit.json");
     let changed = [
-        (good.replace("\"version\": 1", "\"version\": 2"), "newer"),
+        (good.replace("\"version\": 1", "\"version\": 3"), "newer"),
         (good[..300].into(), "damaged"),
         (good.replace("[0.0,1.0,0.0]", "[0.0,1.0,1.0]"), "do not give its results"),
     ];

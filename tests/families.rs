@@ -10,7 +10,7 @@ const CHAIN: &str = "start = [0.4, 0.6]\ntransition = [[0.85, 0.15], [0.2, 0.8]]
 /// Each family's description, its true emissions, and its trials or exposure.
 const FAMILIES: [(&str, &str, Option<f64>); 7] = [
     (
-        "symbols = ['a', 'b', 'c']\norder = 'emission:c'",
+        "symbols = [0, 1, 2]\norder = 'emission:2'",
         "emission = [[0.8, 0.15, 0.05], [0.05, 0.15, 0.8]]",
         None,
     ),
@@ -163,12 +163,10 @@ fn draws_have_the_moments_and_quantiles_of_the_model() {
         let truth = hmm(&format!("{description}\n[fixed]\n{CHAIN}\n{emissions}"));
         let (data, long_run) =
             (truth.simulate(&[100_000], size, 3).unwrap().data, truth.long_run(1).unwrap());
+        let (mean, variance) = (long_run.mean.unwrap(), long_run.variance.unwrap());
         let average = |of: &dyn Fn(f64) -> f64| data.observed().map(of).sum::<f64>() / 1e5;
-        assert!(
-            (average(&|y| y) - long_run.mean).abs() < 0.03 * long_run.variance.sqrt(),
-            "{description}"
-        );
-        assert_close(average(&|y| (y - long_run.mean).powi(2)) / long_run.variance, 1.0, 0.03);
+        assert!((average(&|y| y) - mean).abs() < 0.03 * variance.sqrt(), "{description}");
+        assert_close(average(&|y| (y - mean).powi(2)) / variance, 1.0, 0.03);
         let far = truth.forecast(&data, 200, size.as_slice(), 0.8).unwrap().steps.pop().unwrap();
         assert_all_close(&far.states, &long_run.states, 1e-10);
         for (end, p) in far

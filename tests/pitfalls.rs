@@ -127,8 +127,14 @@ fn the_iteration_cap_is_not_convergence() {
 fn an_empty_state_is_named_and_valid() {
     let fit =
         fit("[fixed]\nstart = [1, 0]\n'transition[0,1]' = 0", &flips(20, 1), Method::BaumWelch);
-    fit.estimates().chunks(2).for_each(|row| assert_close(row[0] + row[1], 1.0, 1e-12));
-    assert_says(&notes(&fit), "Empty, and so with arbitrary parameters: state 1");
+    assert!(fit.estimate("emission[1,1]").unwrap().is_nan());
+    assert_eq!(fit.summary().unwrap().free_parameters, 1);
+    fit.point()
+        .unwrap()
+        .parameters()
+        .chunks(2)
+        .for_each(|row| assert_close(row[0] + row[1], 1.0, 1e-12));
+    assert_says(&notes(&fit), "Never visited: state 1");
 }
 
 #[test]
@@ -158,7 +164,8 @@ fn fixed_and_starting_values_are_honoured() {
 #[test]
 fn a_variance_does_not_collapse() {
     let fit = fit("family = 'normal'", &Data::from_values([2, 2, 2, 5, 7]), Method::BaumWelch);
-    assert_close(fit.estimate("sd[0]").unwrap(), 1e-3 * 5.3f64.sqrt(), 1e-12);
+    // The values are whole numbers, so the floor is half of 1.
+    assert_close(fit.estimate("sd[0]").unwrap(), 0.5, 1e-12);
     assert_says(&notes(&fit), "held at its floor");
 }
 

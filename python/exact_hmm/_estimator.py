@@ -71,7 +71,8 @@ class BaseHMM(Settings):
     start
         "estimated", "uniform", or for maximum likelihood "stationary".
     order
-        What labels the states: "emission", "emission:SYMBOL", "persistence" or "none".
+        What labels the states: "matched", "emission", "emission:SYMBOL", "sd", "persistence"
+        or "none".
     condition_on
         How many first steps of each sequence are conditioned on.
     prior_stay, prior_switch
@@ -83,6 +84,8 @@ class BaseHMM(Settings):
     n_iter, tol, n_init, floor, winner
         The search for a mode: the most iterations, the least gain in log-likelihood, the number of
         starts, the least probability, and "likelihood" or "basin" to choose among optima.
+    min_sd
+        The least standard deviation in a mode. By default half the rounding step of the data.
     bootstrap
         The replicates behind a mode's intervals. By default they come from the Hessian.
     params, init_params
@@ -115,6 +118,16 @@ class BaseHMM(Settings):
         self, X: Observations, lengths: Lengths, columns: Columns, apart: bool = False
     ) -> _core.Data:
         return _data.read(X, lengths, self._FAMILY, self._sized(columns), apart)
+
+    def _read_like_fitted(self, X: Observations, lengths: Lengths, columns: Columns) -> _core.Data:
+        """Data for the attributes. Rates for each unit of exposure mean nothing without one."""
+        lacks_exposure = self._FAMILY == "poisson" and columns.get("exposure") is None
+        if lacks_exposure and hasattr(self, "result_") and self.result_._native.has_sizes():
+            raise ValueError(
+                "the fitted data have an exposure, so these need one too. scikit-learn passes it "
+                "to score after sklearn.set_config(enable_metadata_routing=True)"
+            )
+        return self._read(X, lengths, columns)
 
     def _sized(self, columns: Sizes) -> Sizes:
         """The columns, with any that the settings supply."""
@@ -155,7 +168,7 @@ class BaseHMM(Settings):
 
     def _adopt(self, core: _core.Fit) -> Self:
         """Sets the attributes from a fit."""
-        values, k = core.estimates(), self.n_components
+        values, k = core.point(), self.n_components
         start, transitions, *emissions = self._PARAMETERS
         self._assign(start, values[:k])
         self._assign(transitions, values[k : k + k * k])
@@ -226,11 +239,12 @@ class BaseHMM(Settings):
 
     def given(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> Fit:
         """The attributes as fixed values on these data, to forecast, tabulate or plot."""
-        return Fit(self._point().given(self._read(X, lengths, columns), self._options({})))
+        hmm, data = self._point(), self._read_like_fitted(X, lengths, columns)
+        return Fit(hmm.given(data, self._options({})))
 
     def score(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> float:
         """The log-likelihood, which is minus infinity for impossible data."""
-        return self._point().log_likelihood(self._read(X, lengths, columns))
+        return self._point().log_likelihood(self._read_like_fitted(X, lengths, columns))
 
     def predict_proba(
         self,
@@ -241,14 +255,14 @@ class BaseHMM(Settings):
         **columns: Unpack[Columns],
     ) -> Reals:
         """Each state's probability at each step, given all the data or, if `filtered`, so far."""
-        rows = self._point().probabilities(self._read(X, lengths, columns), filtered)
+        rows = self._point().probabilities(self._read_like_fitted(X, lengths, columns), filtered)
         return rows.reshape(-1, self.n_components)
 
     def score_samples(
         self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
     ) -> tuple[float, Reals]:
         """The results of `score` and `predict_proba`."""
-        hmm, data = self._point(), self._read(X, lengths, columns)
+        hmm, data = self._point(), self._read_like_fitted(X, lengths, columns)
         rows = hmm.probabilities(data, False).reshape(-1, self.n_components)
         return hmm.log_likelihood(data), rows
 
@@ -265,7 +279,7 @@ class BaseHMM(Settings):
         """
         algorithm = algorithm or self.algorithm
         if algorithm == "viterbi":
-            return self._point().viterbi(self._read(X, lengths, columns))
+            return self._point().viterbi(self._read_like_fitted(X, lengths, columns))
         if algorithm != "map":
             raise ValueError(f"the algorithm must be 'viterbi' or 'map', not {algorithm!r}")
         rows = self.predict_proba(X, lengths, **columns)
@@ -279,16 +293,17 @@ class BaseHMM(Settings):
         return self.decode(X, lengths, **columns)[1]
 
     def _criteria(self, X: Observations, lengths: Lengths, columns: Columns) -> list[float]:
-        values = self._values()
-        hmm = _core.Hmm(to_json({**self._described(), **self._structure()}), values)
-        return hmm.criteria(self._read(X, lengths, columns))
+        self._require_attributes()
+        spec = {**self._described(), **self._structure()}
+        data = self._read_like_fitted(X, lengths, columns)
+        return _core.Job(to_json(spec), data, self._options(spec)).criteria()
 
     def aic(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> float:
-        """Akaike's criterion at the attributes. Fixed parameters do not count."""
+        """Akaike's criterion, at the maximum of the likelihood on these data."""
         return self._criteria(X, lengths, columns)[1]
 
     def bic(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> float:
-        """The Bayesian information criterion at the attributes. Fixed parameters do not count."""
+        """The Bayesian information criterion, at the maximum of the likelihood on these data."""
         return self._criteria(X, lengths, columns)[2]
 
     def sample(
@@ -329,3 +344,13 @@ class BaseHMM(Settings):
         return Tags(
             estimator_type=None, target_tags=TargetTags(required=False), input_tags=accepted
         )
+
+    def get_metadata_routing(self) -> Any:
+        """Asks scikit-learn to pass on the columns that go with the observations."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        for method in (request.fit, request.partial_fit, request.score, request.predict):
+            for column in Columns.__annotations__:
+                method.add_request(param=column, alias=True)
+        return request

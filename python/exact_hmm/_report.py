@@ -26,6 +26,8 @@ class Figure:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the figure to an SVG file."""
+        if Path(path).suffix.lower() != ".svg":
+            raise ValueError(f"a figure is SVG, so its file must end in .svg, unlike {path}")
         Path(path).write_text(self.svg, encoding="utf-8")
 
     def _repr_svg_(self) -> str:

@@ -17,7 +17,7 @@ from ._data import Reals
 # Settings that pass to the library's description under their own names.
 DESCRIBED = (
     "start", "order", "condition_on", "memory", "prior_stay", "prior_switch", "prior_emission",
-    "prior_rate", "prior_normal", "prior", "fixed", "initial",
+    "prior_rate", "prior_range", "prior_normal", "prior", "fixed", "initial",
 )  # fmt: skip
 # Settings of the search for a mode, with the library's names for them.
 SEARCH = {
@@ -25,6 +25,7 @@ SEARCH = {
     "tol": "tolerance",
     "n_init": "starts",
     "floor": "floor",
+    "min_sd": "min_sd",
     "winner": "winner",
 }
 OPTIONS = ("method", "rational", "level", "bootstrap")
@@ -64,6 +65,7 @@ class Settings:
     tol: float | None = None
     n_init: int | None = None
     floor: float | None = None
+    min_sd: float | None = None
     winner: str | None = None
     bootstrap: int | None = None
     params: str | None = None
@@ -151,10 +153,12 @@ class Settings:
         if isinstance(self.tol, int | float):
             # hmmlearn's users turn the test off with a negative tolerance.
             search["tolerance"] = min(max(self.tol, 0), 1e300)
-        if "initial" in spec:
+        given = (*spec.get("initial", ()), *spec.get("fixed", ()))
+        # As in hmmlearn, a whole start is simply climbed from. A partial one leaves a search.
+        if "initial" in spec and all(parameter.name in given for parameter in self._PARAMETERS):
             search.setdefault("starts", 1)
         if one_fit:
-            if self.method == "auto" and (search or self.bootstrap):
+            if self.method == "auto" and (search or self.bootstrap or "initial" in spec):
                 options["method"] = "baum-welch"
             _refuse_ignored(options["method"], spec, search)
         if self.random_state is not None:
@@ -173,7 +177,7 @@ def _add(spec: dict[str, Any], section: str, parameter: Parameter, values: Any) 
 
 def _refuse_ignored(method: str, spec: Mapping[str, Any], search: Mapping[str, Any]) -> None:
     searching = f"{', '.join(SEARCH)} and starting values"
-    if method in ("exact", "sample") and search:
+    if method in ("exact", "sample") and (search or "initial" in spec):
         raise ValueError(f"{searching} are for maximum likelihood, not for method={method!r}")
     if method in ("baum-welch", "direct") and any(key.startswith("prior") for key in spec):
         raise ValueError(

@@ -39,7 +39,7 @@ class CategoricalHMM(BaseHMM):
 
     symbols: Iterable[Any] | None = None
     n_features: int | None = None
-    prior_emission: float | None = None
+    prior_emission: float | tuple[float, float] | None = None
     emissionprob_prior: ArrayLike | None = None
 
     if TYPE_CHECKING:
@@ -118,7 +118,7 @@ class PoissonHMM(BaseHMM):
     """Counts, with an optional `exposure`. The rates are `lambdas_`, of shape (n_components, 1).
 
     `prior_rate` is the shape and the rate of their Gamma prior, which by default is weak and scaled
-    to the data. See `BaseHMM` for the rest.
+    to the highest rate in the data. See `BaseHMM` for the rest.
     """
 
     prior_rate: tuple[float, float] | None = None
@@ -137,12 +137,13 @@ class PoissonHMM(BaseHMM):
 class BinomialHMM(BaseHMM):
     """Successes in `n_trials`, or in the `trials` passed with the data.
 
-    The probabilities of success are `probs_`, of shape (n_components, 1), and `prior_emission` is
-    the weight of their symmetric Beta prior. See `BaseHMM` for the rest.
+    The probabilities of success are `probs_`, of shape (n_components, 1). `prior_emission` is the
+    weight of their symmetric Beta prior, or its two shapes. By default it is uniform, unless
+    successes or failures are rare. See `BaseHMM` for the rest.
     """
 
     n_trials: int | None = None
-    prior_emission: float | None = None
+    prior_emission: float | tuple[float, float] | None = None
 
     if TYPE_CHECKING:
         probs_: Reals = field(init=False)
@@ -158,12 +159,14 @@ class BinomialHMM(BaseHMM):
 class GaussianHMM(BaseHMM):
     """One measurement at each step, with `means_` and `covars_`. The posterior is sampled.
 
-    `prior_normal` is the mean, weight, shape and scale of the normal-inverse-gamma prior, which by
-    default is scaled to the data. In one dimension the `covariance_type`s "diag", "full" and
-    "spherical" are the same. See `BaseHMM` for the rest.
+    `prior_range` is the centre and spread of the means, and the least and greatest standard
+    deviation. By default it is scaled to the data. `prior_normal` replaces it with the mean,
+    weight, shape and scale of a normal-inverse-gamma prior. In one dimension the `covariance_type`s
+    "diag", "full" and "spherical" are the same. See `BaseHMM` for the rest.
     """
 
     covariance_type: str = "diag"
+    prior_range: tuple[float, float, float, float] | None = None
     prior_normal: tuple[float, float, float, float] | None = None
     min_covar: None = None
     means_prior: None = None
@@ -177,7 +180,7 @@ class GaussianHMM(BaseHMM):
     _FAMILY = "normal"
     _PARAMETERS = (*CHAIN, _MEANS, Parameter("covars_", "c", "sd"))
     _REFUSED: ClassVar[Mapping[str, str]] = {
-        "min_covar": "the floor on variances is scaled to the data",
+        "min_covar": "use min_sd",
         **dict.fromkeys(
             ("means_prior", "means_weight", "covars_prior", "covars_weight"),
             "use prior_normal=(mean, weight, shape, scale)",

@@ -85,12 +85,21 @@ impl Fit {
         self.0.status() == Status::Converged
     }
 
-    fn caveats(&self) -> PyResult<Vec<String>> {
-        guarded(|| Ok(self.0.caveats()))
+    fn caveats(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        self.run(py, |fit| Ok(fit.caveats()))
     }
 
     fn estimates<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
+        Ok(guarded(|| Ok(self.0.estimates()))?.into_pyarray(py))
+    }
+
+    /// The estimates, with a usable value for each parameter that is not estimable.
+    fn point<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {
         Ok(guarded(|| Ok(self.0.point()?.parameters()))?.into_pyarray(py))
+    }
+
+    fn has_sizes(&self) -> bool {
+        self.0.data().sequences.iter().any(|sequence| !sequence.sizes.is_empty())
     }
 
     fn log_evidence(&self) -> Option<Pair> {

@@ -79,10 +79,6 @@ impl Hmm {
         self.pass(py, data, exact_hmm::Hmm::log_likelihood)
     }
 
-    fn criteria(&self, py: Python<'_>, data: &Data) -> PyResult<[f64; 3]> {
-        self.pass(py, data, exact_hmm::Hmm::criteria)
-    }
-
     fn probabilities<'py>(
         &self,
         py: Python<'py>,

@@ -57,6 +57,14 @@ impl Job {
     }
 
     /// The summary of each sequence, or else the message of its error.
+    /// The log-likelihood, AIC and BIC at the maximum.
+    fn criteria(&self, py: Python<'_>) -> PyResult<[f64; 3]> {
+        self.run(py, |model, data, options| {
+            let impossible = [f64::NEG_INFINITY, f64::INFINITY, f64::INFINITY];
+            Ok(exact_hmm::Fit::maximum(model, data, options)?.criteria().unwrap_or(impossible))
+        })
+    }
+
     fn fit_each(&self, py: Python<'_>) -> PyResult<Vec<(Option<Report>, String)>> {
         self.run(py, |model, data, options| {
             let each = exact_hmm::Fit::each(model, data, options)?.into_iter();

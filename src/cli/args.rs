@@ -148,6 +148,9 @@ pub struct MethodArgs {
     /// Baum-Welch: the least transition or emission probability (default: 0)
     #[arg(long, value_name = "P")]
     pub floor: Option<f64>,
+    /// Maximum likelihood: the least sd of a state (default: half the rounding step of the data)
+    #[arg(long, value_name = "SD")]
+    pub min_sd: Option<f64>,
     /// Maximum likelihood: intervals from so many parametric bootstrap replicates
     #[arg(long, value_name = "N")]
     pub bootstrap: Option<usize>,

@@ -210,11 +210,11 @@ pub fn simulate(args: SimulateArgs) -> Outcome {
     let (shared, lengths) = (&args.shared, vec![args.length; args.sequences as usize]);
     shared.begin(Uses { load: true, ..Uses::NONE }, None)?;
     let seed = shared.options().seed;
-    let (model, simulation) = match shared.loaded()? {
-        Some(fit) => (fit.model().clone(), fit.simulate(&lengths, args.size, seed)?),
+    let (model, simulation, notes) = match shared.loaded()? {
+        Some(fit) => (fit.model().clone(), fit.simulate(&lengths, args.size, seed)?, fit.caveats()),
         None => {
             let hmm = Hmm::from_prior(&Model::new(&shared.spec()?, &Data::default())?, seed)?;
-            (hmm.model().clone(), hmm.simulate(&lengths, args.size, seed)?)
+            (hmm.model().clone(), hmm.simulate(&lengths, args.size, seed)?, Vec::new())
         }
     };
     let (data, named) =
@@ -245,9 +245,10 @@ pub fn simulate(args: SimulateArgs) -> Outcome {
         return print_json(&Rows {
             about: json!({"parameters": parameters}),
             rows: Lazily(rows),
-            notes: &[],
+            notes: &notes,
         });
     }
+    notes.iter().for_each(|text| note(text));
     note(&format!(
         "Simulated from {}",
         named()

@@ -91,8 +91,9 @@ fn each(args: &FitArgs) -> Outcome {
                 .map_or("-", |supported| if supported { "supported" } else { "not supported" });
             about.push([id.clone(), method, summary.order.to_string(), support.into()]);
             for row in &summary.parameters {
-                let numbers = [Some(row.estimate), row.sd, row.lower, row.upper]
-                    .map(|value| value.map_or("-".into(), number));
+                let numbers =
+                    [row.is_estimable().then_some(row.estimate), row.sd, row.lower, row.upper]
+                        .map(|value| value.map_or("-".into(), number));
                 table.push([id.clone(), row.name.clone()].into_iter().chain(numbers));
             }
         }

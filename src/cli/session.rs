@@ -100,6 +100,7 @@ impl Shared {
                 max_iterations: args.max_iterations.unwrap_or(search.max_iterations),
                 tolerance: args.tolerance.unwrap_or(search.tolerance),
                 floor: args.floor.unwrap_or(search.floor),
+                min_sd: args.min_sd,
                 winner: args.winner.unwrap_or(search.winner),
             },
             ..options
@@ -161,11 +162,8 @@ impl Shared {
 
     /// Says which of the options given play no part in the method that ran.
     fn note_unused(&self, fit: &Fit) {
-        let Spec { prior_stay, prior_switch, prior_emission, prior_rate, prior_normal, .. } =
-            self.spec;
-        let priors = prior_stay.or(prior_switch).or(prior_emission).is_some()
-            || prior_rate.is_some()
-            || prior_normal.is_some();
+        let priors = self.spec.prior_stay.or(self.spec.prior_switch).is_some()
+            || self.spec.has_emission_prior();
         match fit.method() {
             Method::Exact | Method::Sample if fit.options().search != Search::default() => {
                 note(

@@ -81,7 +81,7 @@ fn show(update: &Update, model: &Model, shared: &Shared, csv: &mut Option<Csv>) 
     if shared.output.json {
         return print(format!("{}\n", serde_json::json!(update)));
     }
-    update.notes.iter().for_each(|text| note(text));
+
     if let Some(csv) = csv {
         let error = numbers.iter().filter_map(|own| own.2).reduce(f64::max);
         let values = numbers
@@ -146,6 +146,7 @@ pub fn run(shared: Shared) -> Outcome {
         .chain(names)
         .chain(["largest_mc_error".into()]);
     let (mut csv, mut bad) = (shared.output.csv.then(|| Csv::new(header)).transpose()?, 0);
+    let mut standing: Vec<String> = Vec::new();
     let read = (1..).zip(lines(shared.output.save.is_some())?).try_for_each(|(row, line)| {
         let line = line.or_else(|error| fail(format!("cannot read standard input: {error}")))?;
         let line = encoding_rs::UTF_8.decode(&line).0;
@@ -154,7 +155,14 @@ pub fn run(shared: Shared) -> Outcome {
             return Ok(());
         }
         match step(line.trim(), row, &model).and_then(|step| stream.push(&step)) {
-            Ok(()) => show(&stream.update()?, &model, &shared, &mut csv),
+            Ok(()) => {
+                let update = stream.update()?;
+                // A note is printed when it starts to hold, and not again at every step.
+                let is_new = |text: &&String| !shared.output.json && !standing.contains(*text);
+                update.notes.iter().filter(is_new).for_each(|text| note(text));
+                standing.clone_from(&update.notes);
+                show(&update, &model, &shared, &mut csv)
+            }
             Err(Error::TooLarge(why)) => fail(format!("stopped before row {row}: {why}")),
             Err(error) => {
                 complain(&format!("{error}; the row was skipped"));

@@ -41,7 +41,7 @@ pub struct Candidate {
     pub stronger_probability: Option<f64>,
     /// The log-likelihood at the mode.
     pub log_likelihood: f64,
-    /// The number of parameters that can vary.
+    /// The number of parameters that the mode estimates.
     pub free_parameters: usize,
     /// Akaike's information criterion.
     pub aic: f64,
@@ -145,7 +145,7 @@ impl Selection {
 }
 
 fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> Result<Candidate> {
-    let mode = Fit::new(model, data, &options.for_mode())?;
+    let mode = Fit::maximum(model, data, options)?;
     let [log_likelihood, aic, bic] = mode.criteria().unwrap_or([f64::NAN; 3]);
     let (mut evidences, mut method, mut converged): ([Option<Measured>; 3], _, _) =
         ([None; 3], mode.method(), mode.status() == Status::Converged);
@@ -184,7 +184,7 @@ fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> R
         weaker_log_evidence,
         stronger_log_evidence,
         log_likelihood,
-        free_parameters: model.free_parameters(),
+        free_parameters: mode.free_parameters(),
         aic,
         bic,
         ..Candidate::default()

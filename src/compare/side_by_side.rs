@@ -30,7 +30,7 @@ pub(super) fn both(model: &Model, data: &Data, options: &Options) -> Result<[Fit
     let posterior = Fit::new(model, data, &options.for_posterior())?;
     let mode = match posterior.restriction() {
         restriction if restriction.is_none() => Fit::new(model, data, &options.for_mode())?,
-        restriction => Fit::new(&model.ordered(restriction), data, &options.for_mode())?,
+        restriction => Fit::new(&model.restricted(restriction), data, &options.for_mode())?,
     };
     Ok([posterior, mode])
 }

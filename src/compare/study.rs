@@ -179,7 +179,7 @@ impl Design {
         );
         let sample = hmm.simulate(&[1000], self.size, 0)?.data;
         let orders = model.restrictions(&Coded::new(&model, &sample)?)?;
-        Ok(model.ordered(widest(&orders, &hmm.values)))
+        Ok(model.restricted(widest(&orders, &hmm.values)))
     }
 
     /// The truth, its data and the seed of the fits, for one replicate.
@@ -245,7 +245,15 @@ impl Study {
                 &data,
                 &Options { seed, rational: false, ..inner.clone() },
             )?;
-            let points = [fits[0].point()?, fits[1].point()?];
+            let mut points = [fits[0].point()?, fits[1].point()?];
+            if fits[0].order() == &Order::Matched {
+                let like_truth = model
+                    .labelled_like(fits[0].restriction(), &truth.values)
+                    .matched(&fits[0].coded);
+                points
+                    .iter_mut()
+                    .for_each(|point| model.sort_states(&like_truth, &mut point.values));
+            }
             let values = |hmm: &Hmm| {
                 compared(&model).iter().map(|&(at, _)| hmm.values[at]).collect::<Vec<f64>>()
             };

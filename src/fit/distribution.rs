@@ -3,6 +3,7 @@
 use super::{Fit, Outcome};
 use crate::error::{Error, Result, ensure};
 use crate::integral::Marginal;
+use crate::model::Restriction;
 use crate::numeric::{Measured, mean, normal_quantile, quantile, stream, variance};
 use crate::sample::column;
 use rayon::prelude::*;
@@ -82,6 +83,9 @@ impl Fit {
     pub fn prior_distributions(&self) -> Result<Vec<Distribution>> {
         let (model, restriction, exchangeable) =
             (&self.model, self.restriction(), self.model.is_exchangeable(&self.coded));
+        // Matching labels a path by its observations, so it leaves the prior as it is.
+        let restriction =
+            if restriction.matching.is_some() { &Restriction::NONE } else { restriction };
         let marginal = |at: usize| {
             Some(Form::Exact(Marginal::prior(model, restriction, exchangeable, at)?, 0.5, 0.0))
         };

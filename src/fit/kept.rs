@@ -6,13 +6,13 @@
 use super::{Fit, Method, Options, Outcome, Summary};
 use crate::error::{Error, Result, ensure};
 use crate::inference::Hmm;
-use crate::model::{Coded, Model, Restriction, Spec};
+use crate::model::{Coded, Model, Spec};
 use crate::{Budget, Data, write_atomically};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
 const FORMAT: &str = "exact-hmm fit";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 #[derive(Deserialize)]
 struct Header {
@@ -29,6 +29,12 @@ struct Kept {
     /// The nominal seconds allowed, on which the length of a sampler's run depends.
     seconds: f64,
     results: Summary,
+    /// The emission parameters that the states of a posterior are matched to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    reference: Vec<f64>,
+    /// A mode's parameters, where some are not estimable and so are not among the results.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    point: Option<Vec<f64>>,
     data: Data,
 }
 
@@ -50,6 +56,12 @@ impl Fit {
             model,
             seconds: options.budget.seconds.min(1e9),
             options,
+            reference: self.restriction().reference().to_vec(),
+            point: self
+                .point()
+                .ok()
+                .filter(|_| self.estimates().iter().any(|x| x.is_nan()))
+                .map(|hmm| hmm.parameters()),
             results,
             data,
         };
@@ -97,8 +109,16 @@ impl Fit {
         })
     }
 
-    fn restore(Kept { model, options, results, data, .. }: Kept, budget: Budget) -> Result<Self> {
+    fn restore(kept: Kept, budget: Budget) -> Result<Self> {
+        let Kept { version, mut model, options, results, reference, point, data, .. } = kept;
+        // Version 1 had no matching, so the default order of its day is spelled out.
+        if version == 1 && Model::new(&model, &data)?.has_several_free_emissions() {
+            model.order.get_or_insert(results.order.clone());
+        }
         let (model, options) = (Model::new(&model, &data)?, Options { budget, ..options });
+        let width = model.value_count() - model.transitions().end;
+        ensure!([0, width].contains(&reference.len()), "its reference does not suit its model");
+        let ordered = model.ordered(&results.order, &reference);
         options.checked_method()?;
         ensure!(
             results.parameters.iter().map(|row| &row.name).eq(model.names()),
@@ -108,18 +128,26 @@ impl Fit {
         let estimates: Vec<f64> = results.parameters.iter().map(|row| row.estimate).collect();
         let mut fit = match results.method {
             Method::Exact | Method::Sample => {
-                Self::new(&model, &data, &Options { method: results.method, ..options.clone() })?
+                let labelled = if reference.is_empty() { &model } else { &ordered };
+                let fit = Self::new(
+                    labelled,
+                    &data,
+                    &Options { method: results.method, ..options.clone() },
+                )?;
+                Self { model, ..fit }
             }
             _ => {
                 let coded = Coded::new(&model, &data)?;
-                let ordered = model
-                    .ordered(&Restriction { order: results.order.clone(), ascending: Vec::new() });
+
                 let mut mode = Self::mode_at(
-                    &Hmm::new(&model, &estimates)?,
+                    &Hmm::new(&model, point.as_ref().unwrap_or(&estimates))?,
                     &coded,
                     ordered.restrictions(&coded)?.swap_remove(0),
                 );
                 mode.optima = optima;
+                for ((at, _), estimate) in model.named().zip(&estimates) {
+                    mode.untouched[at] = estimate.is_nan();
+                }
                 (mode.best.status, mode.best.iterations) =
                     (results.status.unwrap_or(mode.best.status), results.iterations.unwrap_or(0));
                 Self::of(model, data, coded, options.clone(), Outcome::Mode(mode))

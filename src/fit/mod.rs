@@ -12,6 +12,7 @@ mod route;
 mod stream;
 mod summarise;
 mod summary;
+mod support;
 
 pub use decode::{DecodedStep, Decoding};
 pub use distribution::Distribution;
@@ -28,6 +29,7 @@ use crate::integral::{Fractions, fractions};
 use crate::mle::{Climb, Mode, Problem, Status};
 use crate::model::{Coded, Model, Order, Restriction};
 use crate::numeric::Measured;
+use crate::peaks;
 use crate::posterior::{Exact, Plan};
 use crate::sample::Sampled;
 use route::{Route, route};
@@ -53,6 +55,8 @@ pub struct Fit {
     pub(crate) options: Options,
     pub(crate) outcome: Outcome,
     summary: OnceLock<Summary>,
+    /// The log Bayes factor against one state, where there is one.
+    support: OnceLock<Option<Measured>>,
     /// The modes of a bootstrap, which serve every level.
     replicates: OnceLock<Vec<Vec<f64>>>,
 }
@@ -71,6 +75,11 @@ impl Fit {
         Self::after(None, model, data.clone(), options)
     }
 
+    /// The maximum of the likelihood, whatever method the options name. AIC and BIC come from it.
+    pub fn maximum(model: &Model, data: &Data, options: &Options) -> Result<Self> {
+        Self::new(model, data, &options.for_mode())
+    }
+
     fn after(
         earlier: Option<&Exact>,
         model: &Model,
@@ -80,7 +89,12 @@ impl Fit {
         let (coded, budget) = (Coded::new(model, &data)?, &options.budget);
         let outcome = match route(model, &coded, &data, options, earlier.map(|exact| &exact.table))?
         {
-            Route::Exact(plan, exact_cost) => {
+            Route::Exact(mut plan, exact_cost) => {
+                if plan.restrictions[0].lacks_reference() {
+                    let peaks = peaks::find(model, &data, budget)?;
+                    plan.restrictions = peaks::with_reference(model, &plan.restrictions[0], &peaks)
+                        .restrictions(&coded)?;
+                }
                 let exact = Exact::new(model, &coded, *plan, earlier, budget)?;
                 let exactly = |cost: Cost| {
                     let table = Table::new(
@@ -118,8 +132,8 @@ impl Fit {
     }
 
     fn of(model: Model, data: Data, coded: Coded, options: Options, outcome: Outcome) -> Self {
-        let (summary, replicates) = Default::default();
-        Self { model, data, coded, options, outcome, summary, replicates }
+        let (summary, support, replicates) = Default::default();
+        Self { model, data, coded, options, outcome, summary, support, replicates }
     }
 
     /// Values that were given rather than searched for.
@@ -132,7 +146,8 @@ impl Fit {
             iterations: 0,
             status: Status::Converged,
         };
-        Mode { restriction, best, optima: Vec::new(), collapsed: 0 }
+        let untouched = vec![false; hmm.values.len()];
+        Mode { restriction, best, optima: Vec::new(), collapsed: 0, abandoned: 0, untouched }
     }
 
     /// Given values on data, for decoding, forecasting and checking them.
@@ -250,11 +265,13 @@ impl Fit {
         &self.restriction().order
     }
 
-    /// The posterior means or the mode, in the order of [`Model::names`].
+    /// The posterior means or the mode, in the order of [`Model::names`]. A mode has NaN for a
+    /// parameter that the data never touch.
     pub fn estimates(&self) -> Vec<f64> {
         let estimate = |(at, _): (usize, _)| match &self.outcome {
             Outcome::Exact(exact, _) => exact.ordered.moments[at].0,
             Outcome::Sampled(sampled, _) => sampled.mean(&self.model, at).value,
+            Outcome::Mode(mode) if mode.untouched[at] => f64::NAN,
             Outcome::Mode(mode) => mode.best.values[at],
         };
         self.model.named().map(estimate).collect()
@@ -265,12 +282,32 @@ impl Fit {
         Some(self.estimates()[self.model.named().position(|(_, own)| own == name)?])
     }
 
-    /// The model at the estimates.
+    /// The model at the estimates. Where a mode has none for a row of probabilities, it is uniform.
     pub fn point(&self) -> Result<Hmm> {
+        if let Outcome::Mode(mode) = &self.outcome {
+            return Ok(Hmm { model: self.model.clone(), values: mode.best.values.clone() });
+        }
         let clamped = self.model.named().zip(self.estimates()).map(|((at, _), value)| {
             if self.model.block_of(at).0.is_row() { value.min(1.0) } else { value }
         });
         Hmm::new(&self.model, &clamped.collect::<Vec<_>>())
+    }
+
+    /// The log-likelihood, AIC and BIC of a mode. `None` for a posterior, or for impossible data.
+    pub fn criteria(&self) -> Option<[f64; 3]> {
+        let Outcome::Mode(Mode { best, .. }) = &self.outcome else { return None };
+        let penalised =
+            |penalty: f64| penalty * self.free_parameters() as f64 - 2.0 * best.ln_likelihood;
+        let (aic, bic) = (penalised(2.0), penalised((self.coded.observed as f64).ln()));
+        best.ln_likelihood.is_finite().then_some([best.ln_likelihood, aic, bic])
+    }
+
+    /// The number of parameters that can vary, less those that a mode has no estimate of.
+    pub fn free_parameters(&self) -> usize {
+        match &self.outcome {
+            Outcome::Mode(mode) => mode.estimable_parameters(&self.model),
+            _ => self.model.free_parameters(),
+        }
     }
 
     /// The log probability of the data under the prior. `None` for a mode.

@@ -37,6 +37,7 @@ impl Fit {
             if let (Outcome::Mode(new), Outcome::Mode(old)) = (&mut given.outcome, &self.outcome) {
                 (new.best.status, new.best.iterations) = (old.best.status, old.best.iterations);
             }
+            given.support = self.support()?.into();
             return Ok(Some(given));
         }
         (!coded.is_like(&self.coded)).then(|| self.with_sequences(other)).transpose()
@@ -56,7 +57,7 @@ impl Fit {
         let options = Options { rational: false, ..self.options.clone() };
         Self::after(
             self.exact(),
-            &self.model.ordered(self.restriction()),
+            &self.model.restricted(self.restriction()),
             self.data.joined(more),
             &options,
         )

@@ -53,11 +53,11 @@ impl Stream {
     pub fn new(spec: &Spec, options: &Options) -> Result<Self> {
         let complete = match spec.family {
             Some(FamilyName::Binomial | FamilyName::NegativeBinomial | FamilyName::Gamma) => true,
-            _ => spec.symbols.is_some() || spec.prior_rate.is_some() || spec.prior_normal.is_some(),
+            _ => spec.symbols.is_some() || spec.prior_rate.is_some() || spec.has_normal_prior(),
         };
         ensure!(
             complete,
-            "a stream needs its alphabet or prior up front: give --symbols, --prior-rate or --prior-normal"
+            "a stream needs its alphabet or prior up front: give --symbols, --prior-rate, --prior-range or --prior-normal"
         );
         let model = Model::new(spec, &Data::default())?;
         // A stream that can be exact stops at the memory limit, rather than turn to sampling.

@@ -1,9 +1,9 @@
 //! Working out the summary of a fit.
 
 use super::{Distribution, Estimate, Fit, Method, Outcome, Summary};
-use crate::inference::Quantiles;
+use crate::inference::{Hmm, LongRun, Quantiles};
 use crate::mle::{Errors, Mode, Problem, bootstrap};
-use crate::model::{Prior, Tally};
+use crate::model::Prior;
 use crate::numeric::{Law, Measured, normal_quantile};
 use crate::{Error, Result};
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 
 /// The value of a cell, worked out if need be. No lock is held meanwhile, since the work may
 /// hand its thread to another job that wants the same cell.
-fn once<T>(cell: &OnceLock<T>, work: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub(super) fn once<T>(cell: &OnceLock<T>, work: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(value) => Ok(value),
         None => work().map(|value| cell.get_or_init(|| value)),
@@ -45,6 +45,7 @@ impl Fit {
                         sampled.mean(&self.model, at);
                     row.set_spread(&sampled.column(&self.model, at), self.options.level);
                 }
+                Outcome::Mode(mode) if mode.untouched[at] => row.estimate = f64::NAN,
                 Outcome::Mode(mode) => row.estimate = mode.best.values[at],
             }
             row
@@ -54,8 +55,7 @@ impl Fit {
 
     fn summarise(&self) -> Result<Summary> {
         let (model, evidence) = (&self.model, self.log_evidence());
-        let bayes_factor =
-            evidence.zip(self.one_state_evidence()?).map(|(own, simple)| own.minus(simple));
+        let bayes_factor = evidence.and(self.support()?);
         let mut summary = Summary {
             method: self.method(),
             family: model.family().name().into(),
@@ -79,14 +79,15 @@ impl Fit {
             log_likelihood: None,
             aic: None,
             bic: None,
-            free_parameters: model.free_parameters(),
+            free_parameters: self.free_parameters(),
             status: None,
             iterations: None,
             optima: Vec::new(),
+            abandoned_starts: None,
             sequence_log_likelihoods: Vec::new(),
             long_run: None,
             parameters: self.moments(),
-            notes: self.notes(bayes_factor),
+            notes: self.notes(),
         };
         match &self.outcome {
             Outcome::Exact(..) => self.add_intervals(&mut summary)?,
@@ -156,24 +157,29 @@ impl Fit {
             self.options.search,
             &self.options.budget.monitor,
         )
-        .errors(&mode.best.values)
+        .errors(mode)
     }
 
-    /// The log-likelihood, AIC and BIC of a mode. `None` for a posterior, or for impossible data.
-    pub fn criteria(&self) -> Option<[f64; 3]> {
-        let Outcome::Mode(Mode { best, .. }) = &self.outcome else { return None };
-        (best.ln_likelihood.is_finite())
-            .then(|| self.model.criteria(best.ln_likelihood, self.coded.observed))
+    /// The stationary behaviour at a mode, unless it depends on values that are not estimates.
+    fn long_run(&self, mode: &Mode) -> Option<LongRun> {
+        const LAGS: usize = 10;
+        let at = |values| Hmm { model: self.model.clone(), values }.long_run(LAGS).ok();
+        let found = at(mode.best.values.clone())?;
+        if mode.untouched.contains(&true) {
+            let other = at(mode.with_placeholders(&self.model, |entry| 2.0 + entry as f64))?;
+            let figures =
+                |own: &LongRun| [&own.states, &own.probabilities, own.mean.as_slice()].concat();
+            let agree = |(a, b): (f64, f64)| (a - b).abs() <= 1e-6 * a.abs().max(1.0);
+            return figures(&found).into_iter().zip(figures(&other)).all(agree).then_some(found);
+        }
+        Some(found)
     }
 
     fn add_mode(&self, mode: &Mode, summary: &mut Summary) -> Result<()> {
         let (model, options, hmm) = (&self.model, &self.options, self.point()?);
         [summary.log_likelihood, summary.aic, summary.bic] =
             [0, 1, 2].map(|at| self.criteria().map(|all| all[at]));
-        summary.long_run = hmm
-            .long_run(10)
-            .ok()
-            .filter(|long_run| long_run.autocorrelation.iter().all(|r| r.is_finite()));
+        summary.long_run = self.long_run(mode);
         if summary.sequences > 1 {
             summary.sequence_log_likelihoods = hmm
                 .log_likelihoods(&self.data)?
@@ -186,6 +192,7 @@ impl Fit {
         }
         (summary.status, summary.iterations, summary.optima) =
             (Some(mode.best.status), Some(mode.best.iterations), mode.optima.clone());
+        summary.abandoned_starts = Some(mode.abandoned);
         let errors = self.errors(mode);
         summary.notes.extend(self.mode_notes(mode, &errors));
         let replicates = once(&self.replicates, || {
@@ -199,8 +206,10 @@ impl Fit {
                 &options.budget,
             )
         })?;
-        for ((at, _), row) in
-            model.named().zip(&mut summary.parameters).filter(|(_, row)| !row.fixed)
+        for ((at, _), row) in model
+            .named()
+            .zip(&mut summary.parameters)
+            .filter(|(_, row)| !row.fixed && row.is_estimable())
         {
             row.boundary = Some(errors.boundary[at]);
             let sd = errors
@@ -234,30 +243,5 @@ impl Fit {
             }
         }
         Ok(())
-    }
-
-    /// The evidence of the same data with one state, under the priors that all states share.
-    fn one_state_evidence(&self) -> Result<Option<Measured>> {
-        let known = self.coded.kinds.iter().any(|kind| kind.known().is_some());
-        if self.model.states() == 1 || known || self.log_evidence().is_none() {
-            return Ok(None);
-        }
-        let model = self.model.with_one_state(&self.data)?;
-        if self.coded.branches() {
-            return Ok(Self::new(
-                &model,
-                &self.data,
-                &super::Options { method: Method::Auto, rational: false, ..self.options.clone() },
-            )?
-            .log_evidence());
-        }
-        let coded = &self.coded;
-        let tally = Tally {
-            chain: vec![0.0; 2],
-            emitted: coded.sure_observations().map(|(_, times)| times as f64).collect(),
-        };
-        Ok(Some(Measured::exact(
-            model.ln_evidence(&tally.statistic(&model, coded)) + coded.ln_constant(&model),
-        )))
     }
 }

@@ -1,7 +1,7 @@
 //! The table of a fit: estimates, uncertainty and evidence.
 
 use super::Method;
-use super::notes::supports_states;
+use super::support::supports_states;
 use crate::count::Layout;
 use crate::inference::{LongRun, Quantiles};
 use crate::mle::{Optimum, Status};
@@ -16,7 +16,8 @@ use serde::{Deserialize, Serialize};
 pub struct Estimate {
     /// Its name, such as `transition[0,1]`.
     pub name: String,
-    /// The posterior mean, or the mode.
+    /// The posterior mean, or the mode. NaN, and null in JSON, if the data never touch a mode's parameter.
+    #[serde(deserialize_with = "nan_if_null")]
     pub estimate: f64,
     /// The posterior standard deviation, or the standard error of the mode where there is one.
     pub sd: Option<f64>,
@@ -51,7 +52,16 @@ pub struct Estimate {
     pub boundary: Option<bool>,
 }
 
+fn nan_if_null<'de, D: serde::Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
+    Ok(Option::deserialize(from)?.unwrap_or(f64::NAN))
+}
+
 impl Estimate {
+    /// False for a parameter of a mode that no step of the data bears on.
+    pub fn is_estimable(&self) -> bool {
+        !self.estimate.is_nan()
+    }
+
     pub(super) fn set_quantiles(&mut self, [median, lower, upper]: [Measured; 3]) {
         (self.median, self.lower, self.upper) =
             (Some(median.value), Some(lower.value), Some(upper.value));
@@ -128,7 +138,7 @@ pub struct Summary {
     /// The Bayesian information criterion.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bic: Option<f64>,
-    /// The number of parameters that can vary.
+    /// The number of parameters that can vary, less those that are not estimable.
     pub free_parameters: usize,
     /// Why the optimiser or the sampler stopped.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -139,6 +149,9 @@ pub struct Summary {
     /// The distinct optima, best first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub optima: Vec<Optimum>,
+    /// How many starts fell too far behind to be worth finishing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub abandoned_starts: Option<usize>,
     /// The log-likelihood of each of several sequences at the mode; `None` for an impossible one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sequence_log_likelihoods: Vec<Option<f64>>,

@@ -183,13 +183,20 @@ impl<'a> Given<'a> {
     /// Draws the path of all sequences.
     pub fn draw_path(&self, random: &mut Random) -> Vec<usize> {
         let mut path = vec![0; self.coded.steps.len()];
+        for range in self.coded.sequences.iter().rev() {
+            path[range.clone()]
+                .copy_from_slice(&self.draw_run(&self.coded.steps[range.clone()], random));
+        }
+        path
+    }
+
+    /// Draws the path of one sequence.
+    pub fn draw_run(&self, steps: &[u32], random: &mut Random) -> Vec<usize> {
+        let mut path = vec![0; steps.len()];
         on_trellis!(self, |size, trellis| {
-            let mut rows = Vec::new();
-            for range in self.coded.sequences.iter().rev() {
-                rows.resize(range.len() * size.get(), Real::ZERO);
-                forward(size, trellis, &self.coded.steps[range.clone()], &mut rows);
-                paths::draw(size, trellis, &rows, random, |t, state| path[range.start + t] = state);
-            }
+            let mut rows = vec![Real::ZERO; steps.len() * size.get()];
+            forward(size, trellis, steps, &mut rows);
+            paths::draw(size, trellis, &rows, random, |t, state| path[t] = state);
         });
         hidden_states(self.coded, path)
     }

@@ -128,12 +128,6 @@ impl Hmm {
         Ok(self.log_likelihoods(data)?.iter().sum())
     }
 
-    /// The log-likelihood, AIC and BIC at these values.
-    pub fn criteria(&self, data: &Data) -> Result<[f64; 3]> {
-        let observed = Coded::new(&self.model, data)?.observed;
-        Ok(self.model.criteria(self.log_likelihood(data)?, observed))
-    }
-
     /// Each state's probability at each step, given the observations up to that step.
     pub fn filtered(&self, data: &Data) -> Result<Vec<f64>> {
         self.probabilities(data, |given| given.filtered())

@@ -11,7 +11,7 @@ impl Hmm {
     }
 
     /// The stationary behaviour of the observations, at one trial or unit of exposure, with the
-    /// autocorrelation up to `lags`. Symbols count as their position in the alphabet.
+    /// autocorrelation up to `lags`. Symbols have moments only if they are numbers.
     pub fn long_run(&self, lags: usize) -> Result<LongRun> {
         let (model, emissions) = (&self.model, Emissions::new(&self.model, &self.values));
         // The pair of a context and the state that completed it is a Markov chain.
@@ -23,6 +23,9 @@ impl Hmm {
         );
         let at =
             |context: usize, value: usize| Observation { value: value as f64, size: 1.0, context };
+        let numbers = model.symbols_as_numbers();
+        let number =
+            |symbol: usize| numbers.as_ref().map_or(symbol as f64, |numbers| numbers[symbol]);
         // `moves[1]` weighs each move by the mean of the observation that it emits.
         let (mut moves, mut squares, mut shares) = (
             [vec![0.0; size * size], vec![0.0; size * size]],
@@ -34,7 +37,7 @@ impl Hmm {
             for symbol in 0..base.max(1) {
                 let (p, (mean, variance)) = match base {
                     0 => (p, emissions.moments(to, at(0, 0))),
-                    _ => (p * emissions.density(to, at(context, symbol)), (symbol as f64, 0.0)),
+                    _ => (p * emissions.density(to, at(context, symbol)), (number(symbol), 0.0)),
                 };
                 let next = from * size + model.next_context(at(context, symbol)) * k + to;
                 (moves[0][next], moves[1][next]) = (moves[0][next] + p, moves[1][next] + p * mean);
@@ -65,9 +68,13 @@ impl Hmm {
                     (0..size).map(|from| settled[from] * shares[from * base + symbol]).sum()
                 })
                 .collect(),
-            autocorrelation: (0..lags).map(correlation).collect(),
-            mean,
-            variance,
+            // Two symbols have the same autocorrelation whatever numbers stand for them.
+            autocorrelation: match (numbers.is_some() || base == 2) && variance > 0.0 {
+                true => (0..lags).map(correlation).collect(),
+                false => Vec::new(),
+            },
+            mean: numbers.is_some().then_some(mean),
+            variance: numbers.is_some().then_some(variance),
         })
     }
 }
@@ -79,10 +86,10 @@ pub struct LongRun {
     pub states: Vec<f64>,
     /// The share of each symbol. Empty for numbers.
     pub probabilities: Vec<f64>,
-    /// The mean of an observation.
-    pub mean: f64,
-    /// The variance of an observation.
-    pub variance: f64,
-    /// The autocorrelation at lags 1, 2, ...
+    /// The mean of an observation, unless the symbols are text.
+    pub mean: Option<f64>,
+    /// Its variance.
+    pub variance: Option<f64>,
+    /// The autocorrelation at lags 1, 2, ... Empty for a constant, or for more than two text symbols.
     pub autocorrelation: Vec<f64>,
 }

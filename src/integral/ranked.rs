@@ -6,7 +6,7 @@ use super::grid::Grid;
 use super::pair::Pair;
 use super::side::{Shape, Side};
 use crate::count::Statistics;
-use crate::model::{Model, Restriction};
+use crate::model::{Matching, Model, Restriction};
 use crate::numeric::{Law, Point, Wide};
 use crate::{Error, Result};
 use hashbrown::HashMap;
@@ -271,7 +271,12 @@ pub fn check_order(model: &Model, restriction: &Restriction) -> Result<()> {
 
 /// The probability that the unrestricted prior gives to the order.
 pub fn prior_chance(model: &Model, restriction: &Restriction) -> Wide {
-    let Some(&first) = restriction.ascending.first() else { return Wide::ONE };
+    let Some(&first) = restriction.ascending.first() else {
+        let sizes = restriction.matching.iter().flat_map(Matching::group_sizes);
+        return sizes
+            .flat_map(|size| 1..=size)
+            .fold(Wide::ONE, |chance, n| chance * (n as f64).recip());
+    };
     let zero = Statistics::single(vec![0; model.coordinate_count()]);
     let side = Side::new(model, model.side_of(first), &zero, &[], restriction);
     Ranked::new(side.variables(), &zero).chance(0)

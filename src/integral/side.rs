@@ -2,8 +2,9 @@
 
 use super::ranked::{Ranked, Variable};
 use crate::count::Statistics;
-use crate::model::{Block, Model, Prior, Restriction};
+use crate::model::{Block, Matching, Model, Prior, Restriction};
 use crate::numeric::{Law, Wide};
+use rayon::prelude::*;
 use std::ops::Range;
 
 /// How the Beta or Gamma law of a value follows from a statistic.
@@ -65,6 +66,8 @@ pub struct Side<'a> {
     scales: &'a [f64],
     /// The ascending parameters, if they are on this side.
     pub(super) ascending: &'a [usize],
+    /// The matching of labels, on the side of the emissions.
+    pub(super) matching: Option<&'a Matching>,
 }
 
 impl<'a> Side<'a> {
@@ -76,8 +79,15 @@ impl<'a> Side<'a> {
         restriction: &'a Restriction,
     ) -> Self {
         let scales = if side == 0 { &[] } else { scales };
-        let mut side =
-            Self { model, blocks: model.sides()[side], statistics, scales, ascending: &[] };
+        let matching = restriction.matching.as_ref().filter(|_| side == 1);
+        let mut side = Self {
+            model,
+            blocks: model.sides()[side],
+            statistics,
+            scales,
+            ascending: &[],
+            matching,
+        };
         if restriction.ascending.first().is_some_and(|first| side.values().contains(first)) {
             side.ascending = &restriction.ascending;
         }
@@ -153,6 +163,15 @@ impl<'a> Side<'a> {
         self.ascending.iter().map(variable).collect()
     }
 
+    /// Under a matching, how many labellings of a statistic are right if its own is among them.
+    /// They share its weight equally, and a wrongly labelled statistic has none.
+    pub(super) fn right_labellings(&self, matching: &Matching, statistic: &[u32]) -> Option<f64> {
+        let width = self.model.states() * self.scales.len();
+        let stored = statistic[..width].iter().zip(self.scales.iter().cycle());
+        let amounts: Vec<f64> = stored.map(|(&count, scale)| f64::from(count) / scale).collect();
+        matching.right_labellings(&amounts, self.model.states())
+    }
+
     /// Each statistic's likelihood, integrated over the prior where the order holds.
     pub fn integrate(&self) -> Integrated {
         let mut weights = self.weights();
@@ -160,6 +179,12 @@ impl<'a> Side<'a> {
             (!self.ascending.is_empty()).then(|| Ranked::new(self.variables(), self.statistics));
         if let Some(ranked) = &ranked {
             weights.iter_mut().enumerate().for_each(|(at, weight)| *weight *= ranked.chance(at));
+        }
+        if let Some(matching) = self.matching {
+            weights.par_iter_mut().enumerate().with_min_len(1024).for_each(|(at, weight)| {
+                let right = self.right_labellings(matching, self.statistics.get(at));
+                *weight = *weight * right.map_or(0.0, f64::recip);
+            });
         }
         Integrated { weights, ranked }
     }

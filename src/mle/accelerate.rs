@@ -44,7 +44,8 @@ impl Momentum {
         for (block, at) in
             model.blocks().iter().flat_map(|block| block.values.clone().map(move |at| (block, at)))
         {
-            let unit = if block.is_row() { 1.0 } else { values[at].abs() + problem.least_sd };
+            let unit =
+                if block.is_row() { 1.0 } else { values[at].abs() + 1e-3 * problem.narrow_sd };
             sizes
                 .iter_mut()
                 .zip(course(at))

@@ -75,7 +75,8 @@ impl Problem<'_> {
                     ..self.search
                 };
                 Problem { search, ..*self }.baum_welch(std::slice::from_mut(climb))?;
-                self.run_optimiser(climb);
+                let model = self.model.clone().in_units_of(&climb.values);
+                Problem { model: &model, ..*self }.run_optimiser(climb);
                 self.monitor.check()?;
                 let gain = climb.ln_likelihood - before;
                 climb.status = if gain <= self.search.tolerance {

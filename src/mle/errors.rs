@@ -1,7 +1,8 @@
 //! The uncertainty of a mode: from the Hessian, and by parametric bootstrap (Hoff, 4.3.2).
 
 use super::maximise::MOST_SIZE;
-use super::{Problem, Search};
+use super::untouched::NEVER;
+use super::{Mode, Problem, Search};
 use crate::inference::{Given, Hmm};
 use crate::model::{Coded, Prior, Restriction};
 use crate::numeric::stream;
@@ -26,17 +27,17 @@ pub struct Errors {
 }
 
 impl Problem<'_> {
-    /// Which values are on the boundary, and which the data say nothing about.
-    pub fn edges(&self, values: &[f64]) -> (Errors, Vec<bool>) {
+    /// Which values are on the boundary.
+    fn edges(&self, values: &[f64]) -> Errors {
         let (model, k) = (self.model, self.model.states());
         let tally = Given::new(model, self.coded, values).expect(self.runs).1;
         let statistic = tally.statistic(model, self.coded);
-        let visits = |state: usize| tally.chain[state..].iter().step_by(k).sum::<f64>();
+
         let (empty, floored): (Vec<usize>, Vec<usize>) = (
-            (0..k).filter(|&state| visits(state) < 1e-6).collect(),
+            (0..k).filter(|&state| tally.visits(state, k) < NEVER).collect(),
             (0..k).filter(|&state| self.at_least_sd(values, state)).collect(),
         );
-        let (mut boundary, mut unseen) = (vec![false; values.len()], vec![false; values.len()]);
+        let mut boundary = vec![false; values.len()];
         for block in model.estimated_blocks() {
             let (own, counts) =
                 (&values[block.values.clone()], &statistic[block.statistic.clone()]);
@@ -54,18 +55,22 @@ impl Problem<'_> {
                 boundary[block.values.start + entry] =
                     on_edge(entry) || block.is_row() && inner == 1
             });
-            unseen[block.values.clone()].fill(block.is_row() && counts.iter().sum::<f64>() < 1e-6);
         }
         floored.iter().for_each(|&state| boundary[model.emission(state).end - 1] = true);
-        empty.iter().for_each(|&state| unseen[model.emission(state)].fill(true));
-        (Errors { boundary, empty, floored: (floored, self.least_sd), root: None }, unseen)
+
+        Errors { boundary, empty, floored: (floored, self.least_sd), root: None }
     }
 
-    pub fn errors(&self, values: &[f64]) -> Errors {
-        let (errors, unseen) = self.edges(values);
+    pub fn errors(&self, mode: &Mode) -> Errors {
+        let (values, mut errors) = (&mode.best.values, self.edges(&mode.best.values));
         let held: Vec<bool> =
-            errors.boundary.iter().zip(unseen).map(|(&edge, unseen)| edge || unseen).collect();
-        let model = self.model.holding(values, &held);
+            errors.boundary.iter().zip(&mode.untouched).map(|(&a, &b)| a || b).collect();
+        errors
+            .boundary
+            .iter_mut()
+            .zip(&mode.untouched)
+            .for_each(|(edge, &untouched)| *edge &= !untouched);
+        let model = self.model.holding(values, &held).in_units_of(values);
         let root = Problem { model: &model, search: Search { floor: 0.0, ..self.search }, ..*self }
             .covariance_root(values);
         Errors { root, ..errors }
@@ -112,7 +117,7 @@ pub fn bootstrap(
     seed: u64,
     budget: &Budget,
 ) -> Result<Vec<Vec<f64>>> {
-    let model = hmm.model.ordered(restriction).starting_at(&hmm.values);
+    let model = hmm.model.labelled_like(restriction, &hmm.values).starting_at(&hmm.values);
     let (monitor, search) =
         (budget.monitor.muted(), Search { starts: search.starts.min(8), ..search });
     budget.share("bootstrap", &vec![0.0; replicates], |replicate| {

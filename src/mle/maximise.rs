@@ -8,6 +8,10 @@ use crate::numeric::solve;
 /// A negative binomial with this size is a Poisson distribution for every purpose.
 pub const MOST_SIZE: f64 = 1e8;
 
+/// A probability that shrinks towards 0 stops here. No result changes, and the passes over the data
+/// stay clear of the slow arithmetic that guards against underflow.
+const NEGLIGIBLE: f64 = 1e-30;
+
 impl Problem<'_> {
     /// Raises the expected log-likelihood as far as the constraints allow.
     pub(super) fn maximise(&self, tally: &Tally, statistic: &[f64], values: &mut [f64]) {
@@ -22,10 +26,24 @@ impl Problem<'_> {
                     tally,
                     &mut values[block.values.clone()],
                 ),
+                Prior::Normal(_) => self.maximise_normal(
+                    block,
+                    index - 1 - model.states(),
+                    tally,
+                    &mut values[block.values.clone()],
+                ),
                 _ => block.maximise(
                     &statistic[block.statistic.clone()],
                     &mut values[block.values.clone()],
                 ),
+            }
+        }
+        for block in model.blocks().iter().filter(|block| block.is_row()) {
+            let own = &mut values[block.values.clone()];
+            for entry in block.free() {
+                if own[entry] > 0.0 {
+                    own[entry] = own[entry].max(NEGLIGIBLE);
+                }
             }
         }
         self.constrain(values);
@@ -74,13 +92,31 @@ impl Problem<'_> {
     }
 
     /// Each observed value with its weight in a state.
-    fn weighted<'a>(
+    pub(super) fn weighted<'a>(
         &'a self,
         tally: &'a Tally,
         state: usize,
     ) -> impl Iterator<Item = (f64, f64)> + Clone {
         let weights = tally.emitted[state..].iter().step_by(self.model.states());
         self.coded.observations.iter().zip(weights).map(|(at, &weight)| (at.value, weight))
+    }
+
+    /// A state's number of observations, and the sum and sum of squares of their distances from a
+    /// point. Taken near the state's mean, these keep their digits however narrow the state is.
+    fn moments_about(&self, point: f64, state: usize, tally: &Tally) -> [f64; 3] {
+        self.weighted(tally, state).fold([0.0; 3], |[count, sum, squares], (y, weight)| {
+            let gap = y - point;
+            [count + weight, sum + weight * gap, squares + weight * gap * gap]
+        })
+    }
+
+    fn maximise_normal(&self, block: &Block, state: usize, tally: &Tally, own: &mut [f64]) {
+        let [count, sum, _] = self.moments_about(own[0], state, tally);
+        if count > 1e-300 {
+            own[0] = block.fixed[0].unwrap_or(own[0] + sum / count);
+            let [_, _, squares] = self.moments_about(own[0], state, tally);
+            own[1] = block.fixed[1].unwrap_or((squares / count).sqrt());
+        }
     }
 
     /// For a mean and a shape or size: the mean is an average, and the other a root of its slope.
@@ -135,15 +171,6 @@ impl Problem<'_> {
         }
     }
 
-    /// Whether the floor on the standard deviation binds in a state.
-    pub(super) fn at_least_sd(&self, values: &[f64], state: usize) -> bool {
-        let (family, own) = (self.model.family(), self.model.emission(state));
-        !family.is_discrete()
-            && self.model.fixed(own.end - 1).is_none()
-            && family.moments(&values[own], self.coded.observations[0]).1.sqrt()
-                <= self.least_sd * (1.0 + 1e-9)
-    }
-
     /// The gradient of the log-likelihood in free coordinates, by Fisher's identity.
     pub(super) fn gradient(&self, tally: &Tally, values: &[f64]) -> Vec<f64> {
         let (model, mut statistic) = (self.model, tally.statistic(self.model, self.coded));
@@ -152,7 +179,11 @@ impl Problem<'_> {
         for (index, block) in model.blocks().iter().enumerate() {
             let (own, score) = (&values[block.values.clone()], &mut score[block.values.clone()]);
             block.score(&statistic[block.statistic.clone()], own, score);
-            if block.prior == Prior::Absent {
+            if let Prior::Normal(_) = block.prior {
+                let [count, sum, squares] =
+                    self.moments_about(own[0], index - 1 - model.states(), tally);
+                score.copy_from_slice(&[sum / own[1].powi(2), squares / own[1].powi(2) - count]);
+            } else if block.prior == Prior::Absent {
                 let weighted = self.weighted(tally, index - 1 - model.states()).collect();
                 score.copy_from_slice(&model.family().score(own[0], weighted)(own[1]));
             }

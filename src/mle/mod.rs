@@ -2,16 +2,21 @@
 
 mod accelerate;
 mod baum_welch;
+mod collapse;
 mod direct;
 mod errors;
 mod maximise;
+mod search;
+mod segmentation;
+mod untouched;
 
 pub use errors::{Errors, bootstrap};
+pub use search::{Goal, Searcher};
 
 use crate::error::{Error, Result, ensure};
-use crate::inference::{Given, Hmm, Runs};
+use crate::inference::{Given, Runs};
 use crate::model::{Coded, Model, Restriction};
-use crate::numeric::{stream, variance};
+use crate::numeric::Scale;
 use crate::{Data, Monitor};
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +39,7 @@ pub enum Winner {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Search {
-    /// The number of starts. The first takes any starting values that the model supplies.
+    /// The number of starts. With one, or with [`Winner::Basin`], there is no search beyond them.
     pub starts: usize,
     /// The most iterations from one start.
     pub max_iterations: usize,
@@ -42,6 +47,9 @@ pub struct Search {
     pub tolerance: f64,
     /// The least value of a free transition or emission probability (Hoff, 4.1.2.3).
     pub floor: f64,
+    /// The least standard deviation of a state of measurements. `None` is half the step to which
+    /// the data are rounded.
+    pub min_sd: Option<f64>,
     /// Which optimum is reported.
     pub winner: Winner,
 }
@@ -60,6 +68,7 @@ impl Search {
         max_iterations: 10_000,
         tolerance: 1e-8,
         floor: 0.0,
+        min_sd: None,
         winner: Winner::Likelihood,
     };
 }
@@ -92,6 +101,17 @@ pub struct Climb {
     pub status: Status,
 }
 
+impl From<Vec<f64>> for Climb {
+    fn from(values: Vec<f64>) -> Self {
+        Self {
+            values,
+            ln_likelihood: f64::NEG_INFINITY,
+            iterations: 0,
+            status: Status::IterationLimit,
+        }
+    }
+}
+
 /// A likelihood to maximise.
 #[derive(Clone, Copy)]
 pub struct Problem<'a> {
@@ -101,6 +121,8 @@ pub struct Problem<'a> {
     search: Search,
     /// No state's standard deviation goes below this, since the likelihood has no bound there.
     least_sd: f64,
+    /// The standard deviation of a narrow but real state: half that of the densest part of the data.
+    narrow_sd: f64,
     /// The most starts that memory lets run on threads of their own.
     workers: usize,
     monitor: &'a Monitor,
@@ -113,6 +135,10 @@ pub struct Mode {
     pub optima: Vec<Optimum>,
     /// How many starts collapsed onto one or two observations, and were set aside.
     pub collapsed: usize,
+    /// How many fell too far behind to be worth finishing.
+    pub abandoned: usize,
+    /// For each value, whether the data say nothing about it. Rows of such values are uniform.
+    pub untouched: Vec<bool>,
 }
 
 impl<'a> Problem<'a> {
@@ -126,60 +152,23 @@ impl<'a> Problem<'a> {
         let continuous = coded.steps.iter().take_while(|_| !model.family().is_discrete());
         let values: Vec<f64> =
             continuous.flat_map(|&kind| coded.options(kind)).map(|at| at.value).collect();
-        let spread = Some(variance(&values).sqrt())
-            .filter(|&sd| sd > 0.0)
-            .or(values.first().map(|value| value.abs()));
-        Self {
-            model,
-            coded,
-            runs,
-            search,
-            workers: usize::MAX,
-            least_sd: 1e-3 * spread.filter(|&sd| sd > 0.0).unwrap_or(1.0),
-            monitor,
-        }
+        let scale = Scale::new(&values);
+        let least_sd = search.min_sd.unwrap_or_else(|| scale.resolution() / 2.0);
+        let narrow_sd = (scale.cluster_sd() / 2.0).max(least_sd);
+        Self { model, coded, runs, search, workers: usize::MAX, least_sd, narrow_sd, monitor }
     }
 
     pub fn with_workers(self, workers: usize) -> Self {
-        Self { workers, ..self }
-    }
-
-    /// The values of a numbered start.
-    fn start(&self, index: usize, seed: u64) -> Climb {
-        let mut values = self.model.dispersed(self.coded, &mut stream(seed, index as u64));
-        for block in self.model.blocks().iter().filter(|_| index == 0) {
-            let (own, initial) =
-                (&mut values[block.values.clone()], &self.model.initial()[block.values.clone()]);
-            let mut held = block.clone();
-            held.fixed
-                .iter_mut()
-                .zip(initial)
-                .for_each(|(fixed, initial)| *fixed = fixed.or(*initial));
-            if held.is_row() && held.remainder() >= 0.0 {
-                held.normalise(own);
-            }
-            held.impose_fixed(own);
-            if block.is_row() {
-                block.normalise(own);
-            }
-        }
-        self.constrain(&mut values);
-        Hmm::settle_start(self.model, &mut values);
-        Climb {
-            values,
-            ln_likelihood: f64::NEG_INFINITY,
-            iterations: 0,
-            status: Status::IterationLimit,
-        }
+        // One start stays on the calling thread, even if it ends on a saddle and must search on.
+        Self { workers: workers.min(self.search.starts.max(1)), ..self }
     }
 
     fn climb(&self, climbs: &mut [Climb], direct: bool) -> Result<()> {
         if direct { self.direct(climbs) } else { self.baum_welch(climbs) }
     }
 
-    /// Climbs from every start, and polishes the winner.
-    pub fn solve(&self, data: &Data, direct: bool, seed: u64) -> Result<Mode> {
-        let Self { model, coded, search, .. } = *self;
+    fn check_search(&self, direct: bool) -> Result<()> {
+        let Self { model, search, .. } = *self;
         let longest = model.blocks()[1..].iter().filter(|block| block.is_row());
         let most_floor = longest
             .filter(|block| block.free().count() > 0)
@@ -197,64 +186,88 @@ impl<'a> Problem<'a> {
             search.floor
         );
         ensure!(!direct || search.floor == 0.0, "a floor needs --method baum-welch");
-        let mut climbs: Vec<Climb> =
-            (0..search.starts).map(|index| self.start(index, seed)).collect();
-        let mut last = climbs[search.starts - 1].values.clone();
         ensure!(
-            Hmm::settle_start(model, &mut last),
-            "the transitions have no unique stationary distribution"
+            search.min_sd.is_none_or(|sd| (1e-100..1e100).contains(&sd)),
+            "the least standard deviation must be positive, not {}",
+            self.least_sd
         );
-        Given::new(model, coded, &last).check_possible(data)?;
-        self.climb(&mut climbs, direct)?;
+        Ok(())
+    }
+
+    /// Searches for the highest peak, and polishes it.
+    pub fn solve(&self, data: &Data, direct: bool, seed: u64) -> Result<Mode> {
+        self.check_search(direct)?;
+        let Self { model, coded, search, .. } = *self;
         // Priors play no part here, so only fixed values and known states tell the states apart.
         let flat = model.without_priors();
         let (orders, exchangeable) = (flat.restrictions(coded)?, flat.is_exchangeable(coded));
-        climbs.retain(|climb| {
-            climb.ln_likelihood.is_finite() && (exchangeable || orders[0].holds(&climb.values))
-        });
-        let found = climbs.len();
-        let sound: Vec<Climb> =
-            climbs.iter().filter(|climb| !self.is_spike(&climb.values)).cloned().collect();
-        let mut climbs = if sound.is_empty() { climbs } else { sound };
-        climbs.sort_by(|a, b| b.ln_likelihood.total_cmp(&a.ln_likelihood));
-        let peaks: Vec<&[Climb]> =
-            climbs.chunk_by(|a, b| a.ln_likelihood - b.ln_likelihood < SAME_OPTIMUM).collect();
-        let mut optima: Vec<Optimum> = peaks
-            .iter()
-            .map(|peak| Optimum { log_likelihood: peak[0].ln_likelihood, starts: peak.len() })
-            .collect();
-        let merit = |&peak: &usize| {
-            (if search.winner == Winner::Basin { peaks[peak].len() } else { 0 }, peaks.len() - peak)
+        let only_labels = orders[0].only_labels(exchangeable);
+        let restriction = if only_labels { &Restriction::NONE } else { &orders[0] };
+        let searcher = Searcher {
+            problem: *self,
+            goal: Goal::Likelihood,
+            direct,
+            exchangeable,
+            restriction,
+            seed,
         };
-        let winner = (0..peaks.len()).max_by_key(merit);
-        let winner = winner.ok_or_else(|| {
+        let (mut peaks, abandoned) = searcher.run(data)?;
+        peaks.retain(|peak| peak.is_counted);
+        let (found, top) = (peaks.len(), peaks.first().map_or(0.0, |peak| peak.merit));
+        peaks.retain(|peak| {
+            peak.merit == peak.climb.ln_likelihood || peak.merit > top - SAME_OPTIMUM
+        });
+        let collapsed = found - peaks.len();
+
+        let basins: Vec<_> = peaks.chunk_by(|a, b| a.merit - b.merit < SAME_OPTIMUM).collect();
+        let mut optima: Vec<Optimum> = basins
+            .iter()
+            .map(|basin| Optimum {
+                log_likelihood: basin[0].climb.ln_likelihood,
+                starts: basin.len(),
+            })
+            .collect();
+        let votes =
+            |&basin: &usize| if search.winner == Winner::Basin { basins[basin].len() } else { 0 };
+        let winner = (0..basins.len()).rev().max_by_key(votes).ok_or_else(|| {
             Error::Invalid(format!(
                 "no optimum was found that satisfies the order {}",
                 orders[0].order
             ))
         })?;
-        let mut best = [peaks[winner][0].clone()];
-        if best[0].status == Status::Converged {
-            Problem { search: Search { tolerance: search.tolerance * 1e-4, ..search }, ..*self }
-                .climb(&mut best, direct)?;
-            (best[0].status, optima[winner].log_likelihood) =
-                (Status::Converged, best[0].ln_likelihood);
-        }
-        let [mut best] = best;
+        let mut best = self.polished(basins[winner][0].climb.clone(), direct)?;
+        optima[winner].log_likelihood = best.ln_likelihood;
         let restriction = widest(&orders, &best.values).clone();
-        if exchangeable {
+        if only_labels {
             model.sort_states(&restriction, &mut best.values);
         }
-        Ok(Mode { restriction, best, optima, collapsed: found - climbs.len() })
+        let untouched = self.untouched(&best.values);
+        let mut mode = Mode { restriction, best, optima, collapsed, abandoned, untouched };
+        if mode.untouched.contains(&true) {
+            mode.best.values = mode.with_placeholders(model, |_| 1.0);
+            mode.best.ln_likelihood =
+                Given::new(model, coded, &mode.best.values).ln_likelihood(self.runs);
+        }
+        Ok(mode)
     }
 
-    /// Whether a state has shrunk to its least standard deviation around one or two observations.
-    fn is_spike(&self, values: &[f64]) -> bool {
-        let k = self.model.states();
-        (0..k).filter(|&state| self.at_least_sd(values, state)).any(|state| {
-            let tally = Given::new(self.model, self.coded, values).expect(self.runs).1;
-            tally.emitted[state..].iter().step_by(k).sum::<f64>() < 2.5
-        })
+    /// A converged climb, carried on to a much finer tolerance.
+    fn polished(&self, mut climb: Climb, direct: bool) -> Result<Climb> {
+        if climb.status == Status::Converged {
+            let search = Search { tolerance: self.search.tolerance * 1e-4, ..self.search };
+            Problem { search, ..*self }.climb(std::slice::from_mut(&mut climb), direct)?;
+            climb.status = Status::Converged;
+        }
+        Ok(climb)
+    }
+
+    /// The variational lower bound on the log evidence, from the paths that some values make likely.
+    /// With `s` their expected statistic, it is `ln ∫ p(s | θ) p(θ) dθ` plus their entropy.
+    fn ln_evidence_bound(&self, values: &[f64]) -> f64 {
+        let Self { model, coded, runs, .. } = *self;
+        let (ln_likelihood, tally) = Given::new(model, coded, values).expect(runs);
+        let entropy = ln_likelihood - tally.ln_likelihood(model, coded, values);
+        model.ln_evidence(&tally.statistic(model, coded)) + coded.ln_constant(model) + entropy
     }
 }
 

@@ -12,6 +12,14 @@ pub fn number(label: &str) -> Option<f64> {
     label.trim().parse().ok().filter(|number: &f64| number.is_finite())
 }
 
+/// The number that a value of the data stands for, unless it is missing or other text.
+pub fn number_in(data: &Data, value: f64) -> Option<f64> {
+    match data.labels.is_empty() {
+        true => Some(value).filter(|value| !value.is_nan()),
+        false => number(&data.label(value)?),
+    }
+}
+
 /// From here on, different whole numbers can round to the same float.
 pub const LARGEST_CODE: f64 = 9_007_199_254_740_992.0;
 
@@ -19,10 +27,11 @@ fn exact_number(label: &str) -> Option<f64> {
     number(label).filter(|number| number.abs() < LARGEST_CODE)
 }
 
-/// What is left of a label without its letter case, spaces and spelling as a number.
+/// What is left of a label without its letter case and spaces, or its spelling as a whole number.
+/// Other numerals stay as they are, since codes such as 250.1 and 250.10 differ.
 fn plain(label: &str) -> String {
-    exact_number(label)
-        .map_or_else(|| label.trim().to_lowercase(), |number| (number + 0.0).to_string())
+    let whole = exact_number(label).filter(|number| number.fract() == 0.0);
+    whole.map_or_else(|| label.trim().to_lowercase(), |number| (number + 0.0).to_string())
 }
 
 /// The first items of a list, for a message.
@@ -88,10 +97,13 @@ impl Lookup {
             labels: plain.chain(symbols.iter().cloned().zip(0..)).collect(),
             numbers: HashMap::new(),
         };
-        let numbers = symbols.iter().filter_map(|symbol| exact_number(symbol));
-        lookup.numbers = numbers
-            .filter_map(|number| Some((number.to_bits(), lookup.position(&number.to_string())?)))
-            .collect();
+        for (position, symbol) in symbols.iter().enumerate() {
+            // A number is the symbol that spells it as numbers are printed, or else any that equals it.
+            if let Some(number) = exact_number(symbol).map(|number| number + 0.0) {
+                let printed = lookup.labels.get(&number.to_string());
+                lookup.numbers.insert(number.to_bits(), printed.copied().unwrap_or(position));
+            }
+        }
         for (position, symbol) in symbols.iter().enumerate() {
             ensure!(!symbol.is_empty(), "a declared symbol is empty");
             ensure!(
@@ -108,6 +120,7 @@ impl Lookup {
     }
 
     pub fn position(&self, label: &str) -> Option<usize> {
-        self.labels.get(label).or_else(|| self.labels.get(&plain(label))).copied()
+        let spelled = self.labels.get(label).or_else(|| self.labels.get(&plain(label)));
+        spelled.copied().or_else(|| self.of_number(exact_number(label)?))
     }
 }

@@ -1,5 +1,6 @@
 //! Groups of parameters that share one prior.
 
+use super::NormalPrior;
 use crate::error::{Result, ensure};
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,8 +13,8 @@ pub(crate) enum Prior {
     /// A rate, with events and exposure.
     Gamma { shape: f64, rate: f64 },
     /// A mean and a standard deviation, with the number, sum and sum of squares of deviations from
-    /// `mean`. The variance is inverse-gamma, and the mean normal with `variance / weight`.
-    Normal { mean: f64, weight: f64, shape: f64, scale: f64 },
+    /// the prior's centre.
+    Normal(NormalPrior),
     /// Positive values with no conjugate prior, which only maximum likelihood can fit.
     Absent,
 }
@@ -31,6 +32,8 @@ pub struct Block {
     /// Where the values and the statistic lie in those of the whole model.
     pub(crate) values: Range<usize>,
     pub(crate) statistic: Range<usize>,
+    /// The unit of a normal mean in free coordinates.
+    pub(super) mean_unit: f64,
 }
 
 /// Prior weights outside this range leave too few digits for the data.
@@ -51,6 +54,7 @@ impl Block {
             values: 0..names.len(),
             statistic: 0..coordinates,
             names: names.into(),
+            mean_unit: 1.0,
         }
     }
 
@@ -115,7 +119,9 @@ impl Block {
         let (weights, scale) = match self.prior {
             Prior::Dirichlet(ref weights) => (weights.clone(), 1.0),
             Prior::Gamma { shape, rate } => (vec![shape], rate),
-            Prior::Normal { mean, weight, shape, scale } => {
+            Prior::Normal(ref mut prior) => {
+                self.fixed[1].into_iter().for_each(|sd| prior.fix_sd(sd));
+                let (mean, [weight, shape, scale]) = (prior.centre, prior.given_numbers());
                 ensure!(mean.abs() < 1e150, "the prior mean of {} is {mean}", name(0));
                 ensure!(shape > 1.0, "the prior shape of {} must be above 1, not {shape}", name(1));
                 (vec![weight, shape], scale)

@@ -1,9 +1,12 @@
 //! From a description and data to a model, with every default filled in.
 
 use super::families::{Binomial, Categorical, Gamma, NegativeBinomial, Normal, Poisson};
-use super::{Block, Family, FamilyName, Model, Observation, Prior, Spec, Start, alphabet};
+use super::{
+    Block, EmissionPrior, Family, FamilyName, Model, NormalPrior, Observation, Prior, Spec, Start,
+    alphabet, default_priors,
+};
+use crate::Data;
 use crate::error::{Error, Result, ensure};
-use crate::{Data, numeric};
 use std::sync::Arc;
 
 /// The most hidden states.
@@ -22,6 +25,7 @@ impl Model {
             ("--symbols", spec.symbols.is_some(), FamilyName::Categorical),
             ("--memory", spec.memory.unwrap_or(0) > 0, FamilyName::Categorical),
             ("--prior-rate", spec.prior_rate.is_some(), FamilyName::Poisson),
+            ("--prior-range", spec.prior_range.is_some(), FamilyName::Normal),
             ("--prior-normal", spec.prior_normal.is_some(), FamilyName::Normal),
             (
                 "--prior-emission",
@@ -29,19 +33,25 @@ impl Model {
                 FamilyName::Categorical,
             ),
         ];
-        let scaled_prior = spec.prior_rate.is_none() && spec.prior_normal.is_none();
+        let scaled_prior = name != FamilyName::Categorical && !spec.has_emission_prior();
         let family: Arc<dyn Family> = match name {
             FamilyName::Categorical => Arc::new(categorical(&mut spec, data)?),
             FamilyName::Poisson => {
-                let [shape, rate] = *spec.prior_rate.get_or_insert_with(|| rate_prior(data));
+                let [shape, rate] =
+                    *spec.prior_rate.get_or_insert_with(|| default_priors::poisson(data));
                 Arc::new(Poisson { shape, rate })
             }
             FamilyName::Binomial => {
-                Arc::new(Binomial { weight: *spec.prior_emission.get_or_insert(1.0) })
+                let prior = match *spec
+                    .prior_emission
+                    .get_or_insert_with(|| default_priors::binomial(data))
+                {
+                    EmissionPrior::Symmetric(weight) => [weight; 2],
+                    EmissionPrior::Beta(shapes) => shapes,
+                };
+                Arc::new(Binomial { prior })
             }
-            FamilyName::Normal => Arc::new(Normal {
-                prior: *spec.prior_normal.get_or_insert_with(|| normal_prior(data)),
-            }),
+            FamilyName::Normal => Arc::new(normal(&mut spec, data)?),
             FamilyName::NegativeBinomial => Arc::new(NegativeBinomial),
             FamilyName::Gamma => Arc::new(Gamma),
         };
@@ -69,7 +79,10 @@ impl Model {
     /// The description, less a default prior that was scaled to the data.
     pub(crate) fn unscaled_spec(&self) -> Spec {
         let spec = self.spec().clone();
-        if self.scaled_prior { Spec { prior_rate: None, prior_normal: None, ..spec } } else { spec }
+        match self.scaled_prior {
+            true => Spec { prior_emission: None, prior_rate: None, prior_range: None, ..spec },
+            false => spec,
+        }
     }
 
     /// The model with one state, and with the emission prior that all states share if they do.
@@ -107,10 +120,7 @@ impl Model {
                     weights.iter_mut().for_each(|weight| *weight *= factor)
                 }
                 Prior::Gamma { shape, rate } => (*shape, *rate) = (*shape * factor, *rate * factor),
-                Prior::Normal { weight, shape, scale, .. } => {
-                    (*weight, *shape, *scale) =
-                        (*weight * factor, 1.0 + (*shape - 1.0) * factor, *scale * factor);
-                }
+                Prior::Normal(prior) => prior.strengthen(factor),
                 Prior::Absent => {}
             }
         }
@@ -166,6 +176,7 @@ impl Model {
             states,
             blocks,
             initial: Vec::new(),
+            reference: Vec::new(),
         };
         model.initial = vec![None; model.value_count()];
         model.apply_settings()?;
@@ -179,7 +190,7 @@ fn guess_family(spec: &Spec, data: &Data) -> Result<FamilyName> {
         return Ok(FamilyName::Categorical);
     } else if spec.prior_rate.is_some() {
         return Ok(FamilyName::Poisson);
-    } else if spec.prior_normal.is_some() {
+    } else if spec.has_normal_prior() {
         return Ok(FamilyName::Normal);
     }
     let symbols = alphabet::infer(data);
@@ -225,38 +236,28 @@ fn categorical(spec: &mut Spec, data: &Data) -> Result<Categorical> {
             symbols.len()
         )));
     }
-    Ok(Categorical { symbols, memory, weight: *spec.prior_emission.get_or_insert(1.0) })
+    let weights = match *spec.prior_emission.get_or_insert(EmissionPrior::Symmetric(1.0)) {
+        EmissionPrior::Symmetric(weight) => vec![weight; symbols.len()],
+        EmissionPrior::Beta([last, first]) => vec![first, last],
+    };
+    ensure!(
+        weights.len() == symbols.len(),
+        "a Beta prior is for two symbols, not {}; give --prior-emission one weight",
+        symbols.len()
+    );
+    Ok(Categorical { symbols, memory, weights })
 }
 
-/// A positive number to one significant digit, or 1 for anything else.
-fn rounded(number: f64) -> f64 {
-    format!("{number:.0e}")
-        .parse()
-        .ok()
-        .filter(|rounded| (1e-90..1e90).contains(rounded))
-        .unwrap_or(1.0)
-}
-
-/// An exponential prior whose mean is about the overall rate.
-fn rate_prior(data: &Data) -> [f64; 2] {
-    let exposures = data.sequences.iter().flat_map(|sequence| {
-        let observed = sequence.values.iter().enumerate().filter(|(_, value)| !value.is_nan());
-        observed.map(|(step, _)| sequence.sizes.get(step).unwrap_or(&1.0))
-    });
-    [1.0, rounded(exposures.sum::<f64>() / data.observed().sum::<f64>().max(1.0))]
-}
-
-/// Standard deviations about as wide as the densest cluster of the data, which states that lie far
-/// apart do not inflate, and means that spread about twice as wide as all the data.
-fn normal_prior(data: &Data) -> [f64; 4] {
-    let values =
-        numeric::sorted(&data.observed().filter(|value| value.abs() <= 1e30).collect::<Vec<_>>());
-    let (mean, variance) = (numeric::mean(&values), rounded(numeric::variance(&values)));
-    let eighths =
-        values.windows((values.len() / 8).max(2) + 1).map(|own| own[own.len() - 1] - own[0]);
-    let width = eighths.filter(|&width| width > 0.0).fold(f64::INFINITY, f64::min);
-    let scale = rounded((4.0 * width * width).clamp(1e-8 * variance, variance / 4.0));
-    let places = (1.0 - variance.sqrt().log10()).ceil().max(0.0) as usize;
-    let mean = alphabet::number(&format!("{mean:.places$}")).unwrap_or(0.0);
-    [mean, rounded(scale / (4.0 * variance)), 2.0, scale]
+fn normal(spec: &mut Spec, data: &Data) -> Result<Normal> {
+    let prior = match (spec.prior_normal, spec.prior_range) {
+        (Some(_), Some(_)) => {
+            return Err(Error::Invalid("give --prior-normal or --prior-range, not both".into()));
+        }
+        (Some(numbers), None) => NormalPrior::conjugate(numbers),
+        (None, Some(range)) => NormalPrior::over_range(range)?,
+        (None, None) => {
+            NormalPrior::over_range(*spec.prior_range.insert(default_priors::normal(data)?))?
+        }
+    };
+    Ok(Normal { prior })
 }

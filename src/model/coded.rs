@@ -93,6 +93,20 @@ impl Coded {
         16.0 * size as f64 * (longest + 2 * self.kinds.len() + 3 * size) as f64
     }
 
+    /// The nominal time of one sweep of a sampler, which keeps the length of a run off the clock.
+    pub fn sweep_seconds(&self, model: &Model) -> f64 {
+        let (k, windows) = (model.states() as f64, self.windows as f64);
+        let is_slow = self.branches() || model.transitions().any(|at| model.fixed(at) == Some(0.0));
+        let distinct_steps =
+            self.distinct_runs().iter().map(|run| run.0.len()).sum::<usize>() as f64;
+        let forward = distinct_steps * (3.0 + 0.3 * k * k);
+        let backward = self.steps.len() as f64 * (5.0 + 2.0 * k);
+        let passes = (forward + backward) * windows * if is_slow { 3.0 } else { 1.0 };
+        let densities = 25.0 * k * self.observations.len() as f64;
+        let parameters = 60.0 * model.value_count() as f64 + (k * windows).powi(2);
+        1e-9 * (1000.0 + passes + densities + parameters)
+    }
+
     /// The steps of each sequence.
     pub fn runs(&self) -> impl Iterator<Item = &[u32]> {
         self.sequences.iter().map(|range| &self.steps[range.clone()])

@@ -2,10 +2,10 @@
 //!
 //! Each method takes the block's own part of the values and of the statistic.
 
-use super::{Block, Prior};
+use super::{Block, NormalPrior, Prior};
 use crate::numeric::{Random, ln_gamma};
 use rand::RngExt;
-use rand_distr::{Beta, Distribution, Gamma, StandardNormal};
+use rand_distr::{Beta, Distribution, Gamma};
 use std::f64::consts::TAU;
 
 /// The logarithm, kept finite at 0 so that a count of 0 cancels it.
@@ -17,13 +17,9 @@ fn gamma(shape: f64, random: &mut Random) -> f64 {
     Gamma::new(shape, 1.0).expect("shapes are positive").sample(random)
 }
 
-/// A normal block after a statistic. The mean is normal about `centre` with `variance / weight`,
-/// and the variance inverse-gamma given what is fixed.
-struct NormalUpdate {
-    centre: f64,
-    weight: f64,
-    shape: f64,
-    scale: f64,
+/// The statistic of a normal block.
+fn triple(statistic: &[f64]) -> [f64; 3] {
+    [statistic[0], statistic[1], statistic[2]]
 }
 
 impl Block {
@@ -36,7 +32,7 @@ impl Block {
         amount: f64,
         weight: f64,
     ) {
-        if let Prior::Normal { mean, .. } = self.prior {
+        if let Prior::Normal(NormalPrior { centre: mean, .. }) = self.prior {
             let gap = amount - mean;
             statistic[0] += weight;
             statistic[1] += weight * gap;
@@ -51,7 +47,7 @@ impl Block {
         match self.prior {
             Prior::Dirichlet(_) => out.extend(values.iter().copied().map(ln)),
             Prior::Gamma { .. } => out.extend([ln(values[0]), -values[0]]),
-            Prior::Normal { mean, .. } => {
+            Prior::Normal(NormalPrior { centre: mean, .. }) => {
                 let (gap, precision) = (values[0] - mean, values[1].powi(-2));
                 let constant = 0.5 * ((precision / TAU).ln() - precision * gap * gap);
                 out.extend([constant, precision * gap, -0.5 * precision]);
@@ -60,17 +56,9 @@ impl Block {
         }
     }
 
-    fn normal_update(&self, statistic: &[f64]) -> NormalUpdate {
-        let Prior::Normal { mean, weight, shape, scale } = self.prior else { unreachable!() };
-        let (n, sum, squares) = (statistic[0], statistic[1], statistic[2]);
-        let (gap, squares) = match self.fixed[0] {
-            Some(fixed) => {
-                (fixed - mean, squares + (fixed - mean) * (n * (fixed - mean) - 2.0 * sum))
-            }
-            None => (sum / (weight + n), squares - sum * sum / (weight + n)),
-        };
-        let scale = scale + 0.5 * squares.max(0.0);
-        NormalUpdate { centre: mean + gap, weight: weight + n, shape: shape + 0.5 * n, scale }
+    /// What is fixed of a normal block.
+    fn fixed_pair(&self) -> [Option<f64>; 2] {
+        [self.fixed[0], self.fixed[1]]
     }
 
     /// The log of a statistic's likelihood, averaged over the prior.
@@ -93,17 +81,7 @@ impl Block {
                     - shape * (exposure / rate).ln_1p()
                     - events * (rate + exposure).ln()
             }
-            (&Prior::Normal { weight, shape, scale, .. }, mean) => {
-                let (after, half) = (self.normal_update(statistic), 0.5 * statistic[0]);
-                let of_mean = mean.map_or(0.5 * (weight / after.weight).ln(), |_| 0.0);
-                let of_sd = match self.fixed[1] {
-                    Some(sd) => -2.0 * half * sd.ln() - (after.scale - scale) / (sd * sd),
-                    None => {
-                        ln_rising(shape, half) + shape * scale.ln() - after.shape * after.scale.ln()
-                    }
-                };
-                of_mean + of_sd - half * TAU.ln()
-            }
+            (Prior::Normal(prior), _) => prior.ln_evidence(triple(statistic), self.fixed_pair()),
             (Prior::Absent, _) => 0.0,
         }
     }
@@ -111,18 +89,15 @@ impl Block {
     /// The log prior density up to a constant, in the coordinates of
     /// [`Model::to_free`](super::Model::to_free).
     pub(crate) fn ln_prior(&self, values: &[f64]) -> f64 {
-        let term = |entry: usize| match self.prior {
-            Prior::Dirichlet(ref weights) => weights[entry] * values[entry].ln(),
+        match &self.prior {
+            _ if self.free().next().is_none() => 0.0,
+            Prior::Dirichlet(weights) => {
+                self.free().map(|entry| weights[entry] * values[entry].ln()).sum()
+            }
             Prior::Gamma { shape, rate } => shape * values[0].ln() - rate * values[0],
-            Prior::Normal { mean, weight, .. } if entry == 0 => {
-                -values[1].ln() - 0.5 * weight * ((values[0] - mean) / values[1]).powi(2)
-            }
-            Prior::Normal { shape, scale, .. } => {
-                -2.0 * shape * values[1].ln() - scale / values[1].powi(2)
-            }
+            Prior::Normal(prior) => prior.ln_density([values[0], values[1]], self.fixed_pair()),
             Prior::Absent => 0.0,
-        };
-        self.free().map(term).sum()
+        }
     }
 
     /// Draws the values from their posterior given a statistic.
@@ -134,7 +109,8 @@ impl Block {
         random: &mut Random,
     ) {
         match (&self.prior, self.fixed.as_slice()) {
-            (Prior::Dirichlet(weights), [None, None]) => {
+            // With a shape below 1, either entry can be too small to find by subtraction.
+            (Prior::Dirichlet(weights), [None, None]) if weights[0].min(weights[1]) >= 1.0 => {
                 let beta = Beta::new(weights[0] + statistic(0), weights[1] + statistic(1));
                 values[0] = beta.expect("shapes are positive").sample(random);
                 values[1] = 1.0 - values[0];
@@ -159,14 +135,33 @@ impl Block {
                 values[0] = fixed
                     .unwrap_or_else(|| gamma(shape + statistic(0), random) / (rate + statistic(1)));
             }
-            (Prior::Normal { .. }, &[mean, sd]) => {
-                let after = self.normal_update(&[0, 1, 2].map(statistic));
-                values[1] = sd.unwrap_or_else(|| (after.scale / gamma(after.shape, random)).sqrt());
-                let noise: f64 = StandardNormal.sample(random);
-                values[0] = mean.unwrap_or(after.centre + noise * values[1] / after.weight.sqrt());
+            (Prior::Normal(prior), _) => {
+                values.copy_from_slice(&prior.draw(
+                    [0, 1, 2].map(statistic),
+                    self.fixed_pair(),
+                    random,
+                ));
             }
             _ => self.impose_fixed(values),
         }
+    }
+
+    /// Sets the values to the middle of their posterior given a statistic: its mean for a row or a rate.
+    pub(crate) fn set_typical(&self, statistic: &[f64], values: &mut [f64]) {
+        match &self.prior {
+            Prior::Dirichlet(weights) => {
+                self.free().for_each(|entry| values[entry] = weights[entry] + statistic[entry]);
+                self.normalise(values);
+            }
+            Prior::Gamma { shape, rate } => {
+                values[0] = (shape + statistic[0]) / (rate + statistic[1])
+            }
+            Prior::Normal(prior) => {
+                values.copy_from_slice(&prior.typical(triple(statistic), self.fixed_pair()))
+            }
+            Prior::Absent => {}
+        }
+        self.impose_fixed(values);
     }
 
     pub(crate) fn impose_fixed(&self, values: &mut [f64]) {
@@ -198,7 +193,7 @@ impl Block {
             (Prior::Gamma { .. }, [None]) if statistic[1] > 1e-300 => {
                 values[0] = statistic[0] / statistic[1]
             }
-            (&Prior::Normal { mean: centre, .. }, &[mean, sd]) if statistic[0] > 1e-300 => {
+            (&Prior::Normal(NormalPrior { centre, .. }), &[mean, sd]) if statistic[0] > 1e-300 => {
                 let (first, second) = (statistic[1] / statistic[0], statistic[2] / statistic[0]);
                 values[0] = mean.unwrap_or(centre + first);
                 let gap = values[0] - centre;
@@ -208,18 +203,12 @@ impl Block {
         }
     }
 
-    /// The slope of a statistic's log-likelihood in the logarithm of each value, or for a normal
-    /// mean in the value itself.
+    /// For a row or a rate, the slope of a statistic's log-likelihood in the logarithm of each value.
     pub(crate) fn score(&self, statistic: &[f64], values: &[f64], score: &mut [f64]) {
         match self.prior {
             Prior::Dirichlet(_) => score.copy_from_slice(statistic),
             Prior::Gamma { .. } => score[0] = statistic[0] - statistic[1] * values[0],
-            Prior::Normal { mean, .. } => {
-                let (n, gap, precision) = (statistic[0], values[0] - mean, values[1].powi(-2));
-                score[0] = (statistic[1] - n * gap) * precision;
-                score[1] = (statistic[2] + gap * (n * gap - 2.0 * statistic[1])) * precision - n;
-            }
-            Prior::Absent => {}
+            Prior::Normal(_) | Prior::Absent => {}
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A model and its data, in words.
 
-use super::{Block, Model, Prior, alphabet};
+use super::{Block, EmissionPrior, Model, alphabet};
 use crate::Data;
 use hashbrown::HashMap;
 
@@ -15,20 +15,7 @@ impl Model {
         let spec = &self.spec;
         let [stay, switch] =
             [spec.prior_stay, spec.prior_switch].map(|weight| weight.unwrap_or(1.0));
-        let emission = match (
-            spec.prior_emission,
-            spec.prior_rate,
-            spec.prior_normal,
-            &self.sides()[1][0].prior,
-        ) {
-            (Some(weight), ..) => format!("emissions Dirichlet({weight})"),
-            (_, Some([shape, rate]), ..) => format!("rates Gamma(shape {shape}, rate {rate})"),
-            (.., Some([mean, weight, shape, scale]), _) => format!(
-                "normal-inverse-gamma(mean {mean}, weight {weight}, shape {shape}, scale {scale})"
-            ),
-            (.., Prior::Absent) => "no prior on emissions".into(),
-            _ => "emissions as the family sets them".into(),
-        };
+        let emission = self.describe_emission_prior();
         // A default is left out where the model file leaves it nothing to apply to.
         let applies = |blocks: &[Block]| {
             let stem = blocks[0].names[0]
@@ -36,7 +23,7 @@ impl Model {
                 .and_then(|name| name.split('[').next())
                 .unwrap_or_default();
             blocks.iter().any(|block| block.degrees_of_freedom() > 0)
-                && (!spec.prior.contains_key(stem) || spec.prior_normal.is_some())
+                && (!spec.prior.contains_key(stem) || spec.has_normal_prior())
         };
         let ([chain, emissions], transitions) =
             (self.sides(), format!("transitions Dirichlet(stay {stay}, switch {switch})"));
@@ -62,6 +49,30 @@ impl Model {
         }
     }
 
+    fn describe_emission_prior(&self) -> String {
+        let spec = &self.spec;
+        if let Some(prior) = spec.prior_emission {
+            match prior {
+                EmissionPrior::Symmetric(weight) => format!("emissions Dirichlet({weight})"),
+                EmissionPrior::Beta([a, b]) => format!("emissions Beta({a}, {b})"),
+            }
+        } else if let Some([shape, rate]) = spec.prior_rate {
+            format!("rates Gamma(shape {shape}, rate {rate})")
+        } else if let Some([centre, spread, least, most]) = spec.prior_range {
+            format!(
+                "means about {centre} with spread {spread}, sds log-uniform from {least} to {most}"
+            )
+        } else if let Some([mean, weight, shape, scale]) = spec.prior_normal {
+            format!(
+                "normal-inverse-gamma(mean {mean}, weight {weight}, shape {shape}, scale {scale})"
+            )
+        } else if self.has_prior() {
+            "emissions as the family sets them".into()
+        } else {
+            "no prior on emissions".into()
+        }
+    }
+
     /// A value of the data in the spelling of the alphabet, or `None` if it is missing.
     pub fn label(&self, data: &Data, value: f64) -> Option<String> {
         let label = data.label(value)?;
@@ -79,13 +90,7 @@ impl Model {
             data.steps() - observed
         );
         if self.symbols().is_empty() {
-            let numbers = data.observed().filter_map(|value| {
-                if data.labels.is_empty() {
-                    Some(value)
-                } else {
-                    alphabet::number(&data.label(value)?)
-                }
-            });
+            let numbers = data.observed().filter_map(|value| alphabet::number_in(data, value));
             let (least, most, sum) = numbers
                 .fold((f64::INFINITY, f64::NEG_INFINITY, 0.0), |(least, most, sum), x| {
                     (x.min(least), x.max(most), sum + x)

@@ -1,19 +1,28 @@
 //! Unbounded coordinates for the free parameters, for optimisers and random walks.
 //!
 //! A row has the logs of its free probabilities over the last of them, a positive value has its
-//! log, and a normal mean has itself in units of the prior's scale.
+//! log, and a normal mean has itself in a unit of its own.
 
 use super::{Block, Model, Prior};
 
 /// The unit of a value that has no logarithm.
 fn unit(block: &Block, entry: usize) -> Option<f64> {
     match block.prior {
-        Prior::Normal { scale, .. } if entry == 0 => Some(scale.sqrt()),
+        Prior::Normal(_) if entry == 0 => Some(block.mean_unit),
         _ => None,
     }
 }
 
 impl Model {
+    /// The model with each normal mean measured in its state's standard deviation at `values`, so
+    /// that all coordinates have about the same curvature there.
+    pub(crate) fn in_units_of(mut self, values: &[f64]) -> Self {
+        for block in self.blocks.iter_mut().filter(|b| matches!(b.prior, Prior::Normal(_))) {
+            block.mean_unit = values[block.values.start + 1];
+        }
+        self
+    }
+
     pub(crate) fn to_free(&self, values: &[f64]) -> Vec<f64> {
         let mut free = Vec::with_capacity(self.free_parameters());
         for block in self.estimated_blocks() {

@@ -6,11 +6,14 @@ mod build;
 mod coded;
 mod coder;
 mod conjugate;
+mod default_priors;
 mod describe;
 mod emissions;
 mod families;
 mod family;
 mod free;
+mod matching;
+mod normal_prior;
 mod order;
 mod settings;
 mod simulate;
@@ -24,11 +27,13 @@ pub(crate) use coded::Coded;
 pub(crate) use describe::counted;
 pub(crate) use emissions::Emissions;
 pub use family::{Family, Observation, Sizes};
+pub(crate) use matching::Matching;
+use normal_prior::{MeanSpread, NormalPrior};
 pub use order::Order;
 pub(crate) use order::Restriction;
 pub use settings::Setting;
 pub use simulate::Simulation;
-pub use spec::{FamilyName, Spec, Start};
+pub use spec::{EmissionPrior, FamilyName, Spec, Start};
 pub(crate) use tally::Tally;
 
 use crate::error::{Result, ensure};
@@ -53,6 +58,8 @@ pub struct Model {
     blocks: Vec<Block>,
     /// The starting values that the user supplied.
     initial: Vec<Option<f64>>,
+    /// The emission parameters that matched states are labelled by. Empty until a fit has found them.
+    reference: Vec<f64>,
 }
 
 impl Model {
@@ -76,6 +83,11 @@ impl Model {
         self.spec.symbols.as_deref().unwrap_or_default()
     }
 
+    /// The number that each symbol spells, unless one of them is text.
+    pub(crate) fn symbols_as_numbers(&self) -> Option<Vec<f64>> {
+        self.symbols().iter().map(|symbol| alphabet::number(symbol)).collect()
+    }
+
     /// How many earlier symbols an emission depends on.
     pub fn memory(&self) -> usize {
         self.spec.memory.unwrap_or(0)
@@ -86,7 +98,7 @@ impl Model {
         self.named().map(|(_, name)| name).collect()
     }
 
-    /// The number of parameters that can vary, as counted by AIC and BIC.
+    /// The number of parameters that can vary.
     pub fn free_parameters(&self) -> usize {
         self.estimated_blocks().iter().map(Block::degrees_of_freedom).sum()
     }
@@ -94,13 +106,6 @@ impl Model {
     /// How many first steps of a sequence are conditioned on, and so have no hidden state.
     pub fn conditioned_steps(&self, sequence: &crate::Sequence) -> usize {
         coder::conditioned(self, &sequence.values)
-    }
-
-    /// A log-likelihood of so many observations, with its AIC and BIC.
-    pub(crate) fn criteria(&self, ln_likelihood: f64, observed: usize) -> [f64; 3] {
-        let penalised =
-            |penalty: f64| penalty * self.free_parameters() as f64 - 2.0 * ln_likelihood;
-        [ln_likelihood, penalised(2.0), penalised((observed as f64).ln())]
     }
 
     /// Each reported parameter's place in the flat list, and its name.
@@ -139,8 +144,43 @@ impl Model {
         block.fixed[entry]
     }
 
-    pub(crate) fn initial(&self) -> &[Option<f64>] {
-        &self.initial
+    /// Whether the user gave a starting value for every reported parameter that is free.
+    pub(crate) fn has_all_starting_values(&self) -> bool {
+        self.named().all(|(at, _)| self.initial[at].or(self.fixed(at)).is_some())
+    }
+
+    /// Puts the user's starting values in. The rest of each row shares what they leave.
+    pub(crate) fn impose_starting_values(&self, values: &mut [f64]) {
+        for block in &self.blocks {
+            let (own, mut held) = (&mut values[block.values.clone()], block.clone());
+            for (fixed, initial) in held.fixed.iter_mut().zip(&self.initial[block.values.clone()]) {
+                *fixed = fixed.or(*initial);
+            }
+            if held.is_row() && held.remainder() >= 0.0 {
+                held.normalise(own);
+            }
+            held.impose_fixed(own);
+            if block.is_row() {
+                block.normalise(own);
+            }
+        }
+    }
+
+    /// Puts the fixed values in. The rest of each row shares what they leave, and stays positive.
+    pub(crate) fn impose_fixed_values(&self, values: &mut [f64]) {
+        for block in &self.blocks {
+            let own = &mut values[block.values.clone()];
+            if block.is_row() {
+                own.iter_mut().for_each(|p| *p = p.max(1e-9));
+                block.normalise(own);
+            }
+            block.impose_fixed(own);
+        }
+    }
+
+    /// The mean and variance of an observation of size 1, given one state's emission parameters.
+    pub(crate) fn moments(&self, emission: &[f64]) -> (f64, f64) {
+        self.family.moments(emission, Observation { value: 0.0, size: 1.0, context: 0 })
     }
 
     /// Whether the Bayesian methods apply.
@@ -249,15 +289,41 @@ impl Model {
     }
 
     /// The model with its order made definite.
-    pub(crate) fn ordered(&self, restriction: &Restriction) -> Self {
-        let mut model = self.clone();
-        Arc::make_mut(&mut model.spec).order = Some(restriction.order.clone());
+    pub(crate) fn ordered(&self, order: &Order, reference: &[f64]) -> Self {
+        let mut model = Self { reference: reference.to_vec(), ..self.clone() };
+        Arc::make_mut(&mut model.spec).order = Some(order.clone());
         model
+    }
+
+    /// The model that labels its states as a fit under this restriction did.
+    pub(crate) fn restricted(&self, restriction: &Restriction) -> Self {
+        self.ordered(&restriction.order, restriction.reference())
+    }
+
+    /// The model that labels its states to match these values, if the restriction is a matching.
+    pub(crate) fn labelled_like(&self, restriction: &Restriction, values: &[f64]) -> Self {
+        self.ordered(&restriction.order, &values[self.transitions().end..])
     }
 
     /// The model with starting values.
     pub(crate) fn starting_at(self, values: &[f64]) -> Self {
         Self { initial: values.iter().copied().map(Some).collect(), ..self }
+    }
+
+    pub(crate) fn without_starting_values(self) -> Self {
+        Self { initial: vec![None; self.value_count()], ..self }
+    }
+
+    /// The values in the middle of their posterior given the statistic of a path.
+    pub(crate) fn typical(&self, statistic: &[f64]) -> Vec<f64> {
+        let mut values = vec![0.0; self.value_count()];
+        for block in &self.blocks {
+            block.set_typical(
+                &statistic[block.statistic.clone()],
+                &mut values[block.values.clone()],
+            );
+        }
+        values
     }
 
     /// The model with some more parameters held at their values.

@@ -1,7 +1,8 @@
 //! Telling the states apart, and relabelling them.
 
-use super::{Block, Coded, Model, Prior, alphabet};
+use super::{Block, Coded, FamilyName, Matching, Model, Prior, alphabet};
 use crate::error::{Error, Result, ensure};
+use crate::numeric::ln_gamma;
 use serde::{Deserialize, Serialize};
 
 /// An open order is chosen among so many of the commonest emissions.
@@ -16,6 +17,11 @@ pub enum Order {
     Emission,
     /// Ascending in the probability of `SYMBOL`, or of `PREVIOUS,SYMBOL`.
     EmissionOf(String),
+    /// No inequality: each hidden path takes the labels that best match a reference fit, whose
+    /// states ascend in their first emission parameter.
+    Matched,
+    /// Ascending in the standard deviation.
+    Sd,
     /// Descending in the probability of staying.
     Persistence,
     /// No restriction.
@@ -32,9 +38,11 @@ impl std::str::FromStr for Order {
             ("emission", None) => Ok(Self::Emission),
             ("emission", Some(symbols)) => Ok(Self::EmissionOf(symbols.into())),
             ("persistence", None) => Ok(Self::Persistence),
+            ("matched", None) => Ok(Self::Matched),
+            ("sd", None) => Ok(Self::Sd),
             ("none", None) => Ok(Self::None),
             _ => Err(Error::Invalid(format!(
-                "unknown order {text:?}: expected emission, emission:SYMBOL, emission:PREVIOUS,SYMBOL, persistence or none"
+                "unknown order {text:?}: expected matched, emission, emission:SYMBOL, emission:PREVIOUS,SYMBOL, sd, persistence or none"
             ))),
         }
     }
@@ -46,6 +54,8 @@ impl std::fmt::Display for Order {
             Self::Emission => f.write_str("emission"),
             Self::EmissionOf(symbols) => write!(f, "emission:{symbols}"),
             Self::Persistence => f.write_str("persistence"),
+            Self::Matched => f.write_str("matched"),
+            Self::Sd => f.write_str("sd"),
             Self::None => f.write_str("none"),
         }
     }
@@ -65,28 +75,71 @@ impl From<Order> for String {
     }
 }
 
-/// An order made concrete: parameters, one of each state, that must ascend.
+/// An order made concrete.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Restriction {
     pub order: Order,
+    /// Parameters, one of each state, that must ascend. Empty unless the order is an inequality.
     pub ascending: Vec<usize>,
+    pub matching: Option<Matching>,
 }
 
 impl Restriction {
-    pub const NONE: Self = Self { order: Order::None, ascending: Vec::new() };
+    pub const NONE: Self = Self { order: Order::None, ascending: Vec::new(), matching: None };
 
-    pub fn is_none(&self) -> bool {
-        self.ascending.is_empty()
+    fn inequality(order: Order, ascending: Vec<usize>) -> Self {
+        Self { order, ascending, matching: None }
     }
 
-    pub fn holds(&self, values: &[f64]) -> bool {
-        self.ascending.is_sorted_by_key(|&parameter| values[parameter])
+    pub fn is_none(&self) -> bool {
+        self.order == Order::None
+    }
+
+    /// The emission parameters that states are matched to, if any.
+    pub fn reference(&self) -> &[f64] {
+        self.matching.as_ref().map_or(&[], |matching| &matching.reference)
+    }
+
+    /// Whether it is a matching that has nothing to match to yet.
+    pub fn lacks_reference(&self) -> bool {
+        self.matching.is_some() && self.reference().is_empty()
+    }
+
+    /// Whether relabelling can always meet it. If not, it cuts away part of the prior.
+    pub fn only_labels(&self, exchangeable: bool) -> bool {
+        exchangeable || self.ascending.is_empty()
+    }
+
+    /// The log of the number of labellings that it picks one from.
+    pub fn ln_relabellings(&self) -> f64 {
+        let of_inequality = || ln_gamma(self.ascending.len() as f64 + 1.0);
+        self.matching.as_ref().map_or_else(of_inequality, Matching::ln_relabellings)
+    }
+
+    /// The quantity of this rank among those that must ascend.
+    fn key(&self, model: &Model, values: &[f64], rank: usize) -> f64 {
+        match self.order {
+            Order::Sd => model.moments(&values[model.emission(rank)]).1,
+            _ => values[self.ascending[rank]],
+        }
+    }
+
+    pub fn holds(&self, model: &Model, values: &[f64]) -> bool {
+        match &self.matching {
+            Some(matching) => matching.of_values(model, values).is_sorted(),
+            None => {
+                (0..self.ascending.len()).is_sorted_by_key(|rank| self.key(model, values, rank))
+            }
+        }
     }
 
     /// The state that should take each label for the restriction to hold.
-    pub fn sources(&self, values: &[f64]) -> Vec<usize> {
+    pub fn sources(&self, model: &Model, values: &[f64]) -> Vec<usize> {
+        if let Some(matching) = &self.matching {
+            return matching.of_values(model, values);
+        }
         let mut sources: Vec<usize> = (0..self.ascending.len()).collect();
-        sources.sort_by(|&a, &b| values[self.ascending[a]].total_cmp(&values[self.ascending[b]]));
+        sources.sort_by(|&a, &b| self.key(model, values, a).total_cmp(&self.key(model, values, b)));
         if self.order == Order::Persistence {
             sources.reverse();
             sources.iter_mut().for_each(|source| *source = self.ascending.len() - 1 - *source);
@@ -112,9 +165,9 @@ impl Model {
 
     /// Relabels the states of `values` so that a restriction holds.
     pub(crate) fn sort_states(&self, restriction: &Restriction, values: &mut [f64]) {
-        if !restriction.holds(values) {
+        if !restriction.holds(self, values) {
             let unsorted = values.to_vec();
-            self.relabel(&unsorted, &restriction.sources(values), values);
+            self.relabel(&unsorted, &restriction.sources(self, values), values);
         }
     }
 
@@ -126,25 +179,30 @@ impl Model {
     }
 
     /// Whether exchanging two states leaves the priors, fixed values and known states as they are.
-    pub(crate) fn interchangeable(&self, coded: &Coded, a: usize, b: usize) -> bool {
+    fn interchangeable(&self, coded: &Coded, a: usize, b: usize) -> bool {
         self.is_unchanged_by(coded, &self.swap(a, b))
     }
 
     fn is_unchanged_by(&self, coded: &Coded, sources: &[usize]) -> bool {
-        let describe = |(block, entry): (&Block, usize)| match (block.fixed[entry], &block.prior) {
-            (Some(value), _) => [value, -1.0],
-            (_, Prior::Dirichlet(weights)) => [weights[entry], 0.0],
-            (_, &Prior::Normal { mean, weight, .. }) if entry == 0 => [mean, weight],
-            (_, &(Prior::Gamma { shape, rate: scale } | Prior::Normal { shape, scale, .. })) => {
-                [shape, scale]
+        /// What is known of one value in advance.
+        #[derive(Clone, Copy, PartialEq)]
+        enum Knowledge<'a> {
+            Fixed(f64),
+            RowWeight(f64),
+            Prior(&'a Prior),
+        }
+        fn describe((block, entry): (&Block, usize)) -> Knowledge<'_> {
+            match (block.fixed[entry], &block.prior) {
+                (Some(value), _) => Knowledge::Fixed(value),
+                (_, Prior::Dirichlet(weights)) => Knowledge::RowWeight(weights[entry]),
+                (_, prior) => Knowledge::Prior(prior),
             }
-            (_, Prior::Absent) => [0.0; 2],
-        };
+        }
         let entries = self
             .blocks
             .iter()
             .flat_map(|block| (0..block.fixed.len()).map(move |entry| (block, entry)));
-        let before: Vec<[f64; 2]> = entries.map(describe).collect();
+        let before: Vec<Knowledge> = entries.map(describe).collect();
         let mut after = before.clone();
         self.relabel(&before, sources, &mut after);
         after == before
@@ -179,23 +237,32 @@ impl Model {
             .as_deref()
             .filter(|_| !self.symbols().is_empty())
             .and_then(|name| name.split_once(',')?.1.strip_suffix(']'));
-        Restriction {
-            order: symbols.map_or(Order::Emission, |symbols| Order::EmissionOf(symbols.into())),
-            ascending,
-        }
+        let order = symbols.map_or(Order::Emission, |symbols| Order::EmissionOf(symbols.into()));
+        Restriction::inequality(order, ascending)
     }
 
     /// The restriction asked for, where it needs no choice.
     pub(super) fn named_restriction(&self) -> Result<Option<Restriction>> {
         Ok(match &self.spec.order {
-            None | Some(Order::Emission) => None,
+            None | Some(Order::Emission | Order::Matched) => None,
+            Some(Order::Sd) => {
+                ensure!(
+                    !matches!(
+                        self.spec.family,
+                        None | Some(FamilyName::Categorical | FamilyName::Binomial)
+                    ),
+                    "the order sd is for the normal, gamma, negative-binomial and poisson families"
+                );
+                let last = (0..self.states).map(|state| self.emission(state).end - 1);
+                Some(Restriction::inequality(Order::Sd, last.collect()))
+            }
             Some(Order::None) => Some(Restriction::NONE),
             Some(Order::Persistence) => {
                 let stay = |state| self.transitions().start + state * (self.states + 1);
-                Some(Restriction {
-                    order: Order::Persistence,
-                    ascending: (0..self.states).rev().map(stay).collect(),
-                })
+                Some(Restriction::inequality(
+                    Order::Persistence,
+                    (0..self.states).rev().map(stay).collect(),
+                ))
             }
             Some(order @ Order::EmissionOf(text)) => {
                 let digits: Option<Vec<usize>> =
@@ -222,7 +289,12 @@ impl Model {
     /// The restrictions to choose from: one, unless `emission` leaves the symbol open.
     pub(crate) fn restrictions(&self, coded: &Coded) -> Result<Vec<Restriction>> {
         let exchangeable = self.is_exchangeable(coded);
-        if self.states == 1 || self.spec.order.is_none() && !exchangeable {
+        let by_default = self.spec.order.is_none();
+        if self.spec.order == Some(Order::Matched)
+            || by_default && self.has_several_free_emissions()
+        {
+            return Ok(vec![self.matched(coded)]);
+        } else if self.states == 1 || by_default && !exchangeable {
             return Ok(vec![Restriction::NONE]);
         }
         if let Some(restriction) = self.named_restriction()? {
@@ -238,8 +310,49 @@ impl Model {
         self.emission_restrictions(coded)
     }
 
+    /// Whether some state has more than one free emission parameter, so that no single one of them
+    /// is sure to tell the states apart.
+    pub(crate) fn has_several_free_emissions(&self) -> bool {
+        let blocks = self.sides()[1];
+        let free = |own: &[Block]| own.iter().map(Block::degrees_of_freedom).sum::<usize>();
+        blocks.chunks(blocks.len() / self.states).any(|own| free(own) > 1)
+    }
+
+    /// The matching of all states that are alike, or no restriction if none are.
+    pub(crate) fn matched(&self, coded: &Coded) -> Restriction {
+        let groups = self.alike_states(coded);
+        if groups.is_empty() {
+            return Restriction::NONE;
+        }
+        let matching = Some(Matching::new(self, groups, self.reference.clone()));
+        Restriction { order: Order::Matched, ascending: Vec::new(), matching }
+    }
+
+    /// The groups of two or more states that nothing tells apart in advance.
+    pub(crate) fn alike_states(&self, coded: &Coded) -> Vec<Vec<usize>> {
+        let (exchangeable, mut groups) = (self.is_exchangeable(coded), Vec::<Vec<usize>>::new());
+        // A quick look at the transitions spares most of the full comparisons.
+        let fixed = |from: usize, to: usize| self.blocks[1 + from].fixed[to];
+        let moves_agree = |a: usize, b: usize| {
+            let swapped = self.swap(a, b);
+            (0..self.states).all(|to| fixed(a, to) == fixed(b, swapped[to]))
+        };
+        for state in 0..self.states {
+            let is_like = |other| {
+                exchangeable
+                    || moves_agree(state, other) && self.interchangeable(coded, state, other)
+            };
+            match groups.iter_mut().find(|group| is_like(group[0])) {
+                Some(group) => group.push(state),
+                None => groups.push(vec![state]),
+            }
+        }
+        groups.retain(|group| group.len() > 1);
+        groups
+    }
+
     /// The restrictions that `emission` can stand for.
-    pub(crate) fn emission_restrictions(&self, coded: &Coded) -> Result<Vec<Restriction>> {
+    fn emission_restrictions(&self, coded: &Coded) -> Result<Vec<Restriction>> {
         let (symbols, exchangeable) = (self.symbols().len(), self.is_exchangeable(coded));
         let mut entries = vec![symbols.saturating_sub(1)];
         if symbols > 2 || self.memory() > 0 {

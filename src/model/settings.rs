@@ -1,6 +1,6 @@
 //! Priors, fixed values and starting values, given by parameter name.
 
-use super::{Model, Prior};
+use super::{MeanSpread, Model, Prior};
 use crate::error::{Error, Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::collections::BTreeMap;
@@ -115,12 +115,11 @@ impl Model {
                 Prior::Dirichlet(weights) => {
                     weights[entry..][..numbers.len()].copy_from_slice(&numbers)
                 }
-                Prior::Normal { mean, weight, .. } if entry == 0 => {
-                    (*mean, *weight) = (numbers[0], numbers[1])
+                Prior::Normal(prior) if entry == 0 => {
+                    (prior.centre, prior.mean_spread) = (numbers[0], MeanSpread::Weight(numbers[1]))
                 }
-                Prior::Gamma { shape, rate: scale } | Prior::Normal { shape, scale, .. } => {
-                    (*shape, *scale) = (numbers[0], numbers[1]);
-                }
+                Prior::Normal(prior) => prior.set_variance_prior(numbers[0], numbers[1]),
+                Prior::Gamma { shape, rate } => (*shape, *rate) = (numbers[0], numbers[1]),
                 Prior::Absent => return Err(Error::Invalid("this family takes no prior".into())),
             }
         }

@@ -77,10 +77,10 @@ impl Model {
         let mut values = vec![0.0; self.value_count()];
         for _ in 0..100_000 {
             self.draw(|_| 0.0, &mut values, random);
-            if exchangeable {
+            if restriction.only_labels(exchangeable) {
                 self.sort_states(restriction, &mut values);
             }
-            if restriction.holds(&values) {
+            if restriction.holds(self, &values) {
                 return Ok(values);
             }
         }
@@ -119,10 +119,8 @@ impl Model {
                     });
                 }
                 block.maximise(&own_statistic, own);
-                if let (Prior::Normal { scale, .. }, true) =
-                    (&block.prior, own.get(1) == Some(&0.0))
-                {
-                    own[1] = scale.sqrt();
+                if matches!(block.prior, Prior::Normal(_)) && own[1] == 0.0 {
+                    own[1] = 1.0;
                 }
             }
             block.impose_fixed(own);

@@ -38,6 +38,22 @@ pub enum Start {
     Stationary,
 }
 
+/// The prior of emission probabilities.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "expected one weight, or the two shapes of a Beta prior")]
+pub enum EmissionPrior {
+    /// The same Dirichlet weight for every outcome. 1 is uniform.
+    Symmetric(f64),
+    /// Beta(a, b), for the probability of a success or of the last of two symbols.
+    Beta([f64; 2]),
+}
+
+impl From<f64> for EmissionPrior {
+    fn from(weight: f64) -> Self {
+        Self::Symmetric(weight)
+    }
+}
+
 /// A model as a user describes it. Whatever is left out gets its default from the data.
 ///
 /// ```
@@ -74,8 +90,9 @@ pub struct Spec {
     /// The distribution of the first state (default: estimated)
     #[cfg_attr(feature = "cli", arg(long, ignore_case = true))]
     pub start: Option<Start>,
-    /// What labels the states: emission, emission:SYMBOL, emission:PREVIOUS,SYMBOL, persistence or
-    /// none (default: emission, or none where the model or the data tell the states apart)
+    /// What labels the states: matched, emission, emission:SYMBOL, emission:PREVIOUS,SYMBOL, sd,
+    /// persistence or none (default: emission for one emission parameter a state, matched for more,
+    /// and none where the model or the data tell the states apart)
     #[cfg_attr(feature = "cli", arg(long))]
     pub order: Option<Order>,
     /// The Dirichlet weight on the diagonal of the transitions (default: 1)
@@ -84,13 +101,18 @@ pub struct Spec {
     /// The Dirichlet weight off the diagonal (default: 1)
     #[cfg_attr(feature = "cli", arg(long, value_name = "B", allow_negative_numbers = true))]
     pub prior_switch: Option<f64>,
-    /// The symmetric Dirichlet or Beta weight of emission probabilities (default: 1)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "A", allow_negative_numbers = true))]
-    pub prior_emission: Option<f64>,
-    /// The Gamma prior of Poisson rates (default: shape 1, with about the data's mean)
+    /// The Dirichlet weight of emission probabilities, or Beta(A, B) for a success or the last of
+    /// two symbols (default: 1, or scaled to rare binomial proportions)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A[,B]", value_parser = emission_prior, allow_hyphen_values = true))]
+    pub prior_emission: Option<EmissionPrior>,
+    /// The Gamma prior of Poisson rates (default: shape 1, with the highest rate in the data as its mean)
     #[cfg_attr(feature = "cli", arg(long, value_name = "SHAPE,RATE", value_parser = numbers::<2>, allow_hyphen_values = true))]
     pub prior_rate: Option<[f64; 2]>,
-    /// The normal-inverse-gamma prior of normal emissions (default: scaled to the data)
+    /// The prior of normal emissions: the centre and spread of the means, and the range of a
+    /// log-uniform standard deviation (default: scaled to the data)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "CENTRE,SPREAD,LEAST,MOST", value_parser = numbers::<4>, allow_hyphen_values = true))]
+    pub prior_range: Option<[f64; 4]>,
+    /// A normal-inverse-gamma prior of normal emissions, in place of that
     #[cfg_attr(feature = "cli", arg(long, value_name = "MEAN,WEIGHT,SHAPE,SCALE", value_parser = numbers::<4>, allow_hyphen_values = true))]
     pub prior_normal: Option<[f64; 4]>,
     /// Priors by parameter name, or by the start of a name such as `transition[0]`.
@@ -111,7 +133,24 @@ fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
     numbers.ok_or(format!("expected {N} numbers with commas between"))
 }
 
+#[cfg(feature = "cli")]
+fn emission_prior(text: &str) -> Result<EmissionPrior, &'static str> {
+    let symmetric = numbers(text).map(|[weight]| EmissionPrior::Symmetric(weight));
+    symmetric
+        .or(numbers(text).map(EmissionPrior::Beta))
+        .or(Err("expected one number, or two with a comma between"))
+}
+
 impl Spec {
+    /// Whether it gives a prior for the emissions of all states.
+    pub fn has_emission_prior(&self) -> bool {
+        self.prior_emission.is_some() || self.prior_rate.is_some() || self.has_normal_prior()
+    }
+
+    pub(crate) fn has_normal_prior(&self) -> bool {
+        self.prior_range.is_some() || self.prior_normal.is_some()
+    }
+
     /// Reads a model file.
     pub fn from_toml(text: &str) -> Result<Self> {
         toml::from_str(text).map_err(|error| Error::Invalid(error.to_string().trim_end().into()))
@@ -122,6 +161,8 @@ impl Spec {
         let merged = |first: BTreeMap<_, _>, second: BTreeMap<_, _>| {
             second.into_iter().chain(first).collect()
         };
+        let normal = if self.has_normal_prior() { &self } else { &other };
+        let (prior_range, prior_normal) = (normal.prior_range, normal.prior_normal);
         Self {
             family: self.family.or(other.family),
             symbols: self.symbols.or(other.symbols),
@@ -134,7 +175,8 @@ impl Spec {
             prior_switch: self.prior_switch.or(other.prior_switch),
             prior_emission: self.prior_emission.or(other.prior_emission),
             prior_rate: self.prior_rate.or(other.prior_rate),
-            prior_normal: self.prior_normal.or(other.prior_normal),
+            prior_range,
+            prior_normal,
             prior: merged(self.prior, other.prior),
             fixed: merged(self.fixed, other.fixed),
             initial: merged(self.initial, other.initial),

@@ -1,6 +1,6 @@
 //! The events along hidden paths, and the sufficient statistic that they add up to.
 
-use super::{Coded, Model};
+use super::{Coded, Emissions, Model};
 
 /// An observation brings an amount to an entry of one of a state's blocks.
 #[derive(Debug, Clone)]
@@ -26,6 +26,32 @@ impl Tally {
             chain: vec![0.0; model.transitions().end],
             emitted: vec![0.0; coded.observations.len() * model.states()],
         }
+    }
+
+    /// How often the paths are in one of so many states.
+    pub fn visits(&self, state: usize, states: usize) -> f64 {
+        self.chain[state..].iter().step_by(states).sum()
+    }
+
+    /// The log probability of these events, and so of the data together with the paths. An event
+    /// that the values rule out counts as merely very unlikely.
+    pub fn ln_likelihood(&self, model: &Model, coded: &Coded, values: &[f64]) -> f64 {
+        let term = |(&count, log): (&f64, f64)| {
+            count * if log.is_finite() { log } else { f64::MIN_POSITIVE.ln() }
+        };
+        let mut sum: f64 = self.chain.iter().zip(values.iter().map(|p| p.ln())).map(term).sum();
+        let emissions = Emissions::new(model, values);
+        for state in 0..model.states() {
+            let mut logs = coded.constants.clone();
+            emissions.ln_densities(state, &coded.observations, &mut logs);
+            sum += self.emitted[state..]
+                .iter()
+                .step_by(model.states())
+                .zip(logs)
+                .map(term)
+                .sum::<f64>();
+        }
+        sum
     }
 
     /// The sufficient statistic, in the layout of the model.

@@ -50,7 +50,10 @@ fn panel(group: &[Shown], fits: &[&Summary]) -> Panel {
         let ends = rows.clone().filter_map(|(row, y)| Some([[row.lower?, y], [row.upper?, y]]));
         let estimator = Estimator::of(fit.method);
         marks.push(Mark::new(Shape::Segments(2.0), estimator.colour, ends.flatten()));
-        marks.push(estimator.points(4.0, rows.map(|(row, y)| [row.estimate, y])));
+        marks.push(estimator.points(
+            4.0,
+            rows.filter(|(row, _)| row.is_estimable()).map(|(row, y)| [row.estimate, y]),
+        ));
     }
     let x = match group[0].is_probability {
         true => Axis::around("probability", [0.0, 1.0]),

@@ -70,12 +70,17 @@ impl Exact {
                     )
                 };
                 model.draw(statistic, &mut values, random);
-                if restriction.holds(&values) {
+                // Under a matching, the statistic has the right labels already.
+                if restriction.matching.is_some() || restriction.holds(model, &values) {
                     draws.extend_from_slice(&values);
                 } else if self.exchangeable {
                     let first = draws.len();
                     draws.resize(first + values.len(), 0.0);
-                    model.relabel(&values, &restriction.sources(&values), &mut draws[first..]);
+                    model.relabel(
+                        &values,
+                        &restriction.sources(model, &values),
+                        &mut draws[first..],
+                    );
                 }
             }
         }

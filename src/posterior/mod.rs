@@ -136,7 +136,7 @@ impl Exact {
 
     /// Whether the order cuts away part of the posterior, rather than only labelling it.
     fn truncates(&self) -> bool {
-        !self.exchangeable && !self.ordered.restriction.is_none()
+        !self.ordered.restriction.only_labels(self.exchangeable)
     }
 
     /// The probability that the unrestricted posterior gives to the order.

@@ -3,7 +3,7 @@
 use super::Exact;
 use crate::count::{Statistics, refined};
 use crate::inference::{ForecastStep, Quantiles};
-use crate::integral::Side;
+use crate::integral::{Side, prior_chance};
 use crate::model::{Model, Observation, Restriction};
 use crate::numeric::Wide;
 use crate::{Monitor, Result};
@@ -44,6 +44,9 @@ impl Exact {
             .is_some_and(|&first| first >= model.transitions().end);
         let (restriction, copies) = match on_emissions && self.exchangeable {
             true => (&Restriction::NONE, self.order_chance(model)),
+            false if ordered.restriction.matching.is_some() => {
+                (&Restriction::NONE, prior_chance(model, &ordered.restriction).to_f64())
+            }
             false => (&ordered.restriction, 1.0),
         };
         let weights = Side::new(model, 1, &table.emissions, &table.walk().scales, restriction)

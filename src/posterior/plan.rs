@@ -86,6 +86,10 @@ fn order_cost(
     walk: &Walk,
     restrictions: &[Restriction],
 ) -> Cost {
+    if restrictions[0].matching.is_some() {
+        // One assignment problem for each emission statistic.
+        cost.seconds += cost.sides[1] * 5e-8 * (model.states() as f64).powi(2);
+    }
     let Some(&first) = restrictions[0].ascending.first() else { return cost };
     let (k, n, on_chain) =
         (model.states() as f64, walk.steps.len() as f64, first < model.transitions().end);

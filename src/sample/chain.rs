@@ -5,32 +5,38 @@ use crate::inference::Expecter;
 use crate::numeric::Random;
 use crate::{Monitor, Result};
 use rand::RngExt;
-use rand::seq::IteratorRandom;
+use rand::seq::{IteratorRandom, SliceRandom};
+
+/// How many random starts may break the order before one is drawn from the prior.
+const DISPERSED_TRIES: usize = 100;
 
 pub struct Chain {
     pub values: Vec<f64>,
     random: Random,
     pub draws: Vec<f64>,
-    /// The log-likelihood, now and then.
-    pub heights: Vec<f64>,
 }
 
 impl Chain {
-    pub fn new(target: &Target, mut random: Random) -> Result<Self> {
-        let (model, restriction) = (target.model, &target.restriction);
-        let mut values = model.dispersed(target.coded, &mut random);
-        if target.exchangeable {
-            model.sort_states(restriction, &mut values);
-        }
-        for _ in 0..100 {
-            if !restriction.holds(&values) {
-                values = model.dispersed(target.coded, &mut random);
+    /// A chain that starts at these values, unless they break the order.
+    pub fn at(target: &Target, mut values: Vec<f64>, random: Random) -> Option<Self> {
+        target.sort(&mut values);
+        (target.only_labels() || target.allows(&values)).then_some(Self {
+            values,
+            random,
+            draws: Vec::new(),
+        })
+    }
+
+    /// A chain that starts from random values within the range of the data, or else from the prior.
+    pub fn dispersed(target: &Target, mut random: Random) -> Result<Self> {
+        for _ in 0..DISPERSED_TRIES {
+            let values = target.model.dispersed(target.coded, &mut random);
+            if let Some(chain) = Self::at(target, values, random.clone()) {
+                return Ok(chain);
             }
         }
-        if !restriction.holds(&values) {
-            values = model.draw_prior(restriction, false, &mut random)?;
-        }
-        Ok(Self { values, random, draws: Vec::new(), heights: Vec::new() })
+        let values = target.model.draw_prior(&target.restriction, false, &mut random)?;
+        Ok(Self { values, random, draws: Vec::new() })
     }
 
     /// Where a short run goes when one state's emissions start from the prior. Under a vague prior,
@@ -41,13 +47,11 @@ impl Chain {
         random: Random,
         monitor: &Monitor,
     ) -> Result<Vec<Vec<f64>>> {
-        let (model, mut chain) = (target.model, Self::new(target, random)?);
+        let (model, mut chain) = (target.model, Self::dispersed(target, random)?);
         let (mut prior, own) = (chain.values.clone(), model.emission(state));
         model.draw(|_| 0.0, &mut prior, &mut chain.random);
         chain.values[own.clone()].copy_from_slice(&prior[own]);
-        if target.exchangeable {
-            model.sort_states(&target.restriction, &mut chain.values);
-        }
+        target.sort(&mut chain.values);
         if target.ln_likelihood(&chain.values) == f64::NEG_INFINITY {
             return Ok(Vec::new());
         }
@@ -72,16 +76,10 @@ impl Chain {
             if sweep % thinning == 0 {
                 self.draws.extend_from_slice(&self.values);
             }
-            if sweep % (16 * thinning) == 0 {
-                self.heights.push(target.ln_likelihood(&self.values));
-            }
+            // A matched draw has the labels of its path. Metropolis moves know only the values.
+            target.sort(&mut self.values);
         }
         Ok(())
-    }
-
-    pub fn forget(&mut self) {
-        self.draws.clear();
-        self.heights.clear();
     }
 
     /// Relabels everything by the target's order.
@@ -93,7 +91,14 @@ impl Chain {
     fn gibbs(&mut self, target: &Target) {
         let (model, statistic) =
             (target.model, target.draw_statistic(&self.values, &mut self.random));
-        if target.exchangeable || target.restriction.is_none() {
+        if let Some(matching) = &target.restriction.matching {
+            let (mut precedence, mut matched) =
+                (Vec::from_iter(0..model.states()), statistic.clone());
+            precedence.shuffle(&mut self.random);
+            let sources = matching.of_statistic(&statistic[model.transitions().end..], &precedence);
+            model.relabel(&statistic, &sources, &mut matched);
+            return model.draw(|at| matched[at], &mut self.values, &mut self.random);
+        } else if target.only_labels() {
             model.draw(|at| statistic[at], &mut self.values, &mut self.random);
             return model.sort_states(&target.restriction, &mut self.values);
         }
@@ -105,7 +110,7 @@ impl Chain {
                 &mut self.values[block.values.clone()],
                 &mut self.random,
             );
-            if !target.restriction.holds(&self.values) {
+            if !target.allows(&self.values) {
                 self.values[block.values.clone()].copy_from_slice(&before);
             }
         }
@@ -140,7 +145,7 @@ impl Chain {
             offers.push((Move::Leap, target.peaks.draw(model, component, &mut self.random)));
         }
         offers.retain(|(kind, values)| {
-            target.restriction.holds(values)
+            target.allows(values)
                 && (*kind == Move::Leap || values.iter().all(|value| value.abs() < 1e150))
         });
         if offers.is_empty() {

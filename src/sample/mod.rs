@@ -16,13 +16,12 @@ mod target;
 
 pub use diagnostics::{Diagnostics, batch_mean};
 
-use crate::inference::{Given, Runs};
 use crate::model::{Coded, Model, Restriction};
-use crate::numeric::{Measured, mean, stream, variance};
+use crate::numeric::{Measured, stream, variance};
 use crate::{Budget, Data, Result};
 use blend::Blend;
 use chain::Chain;
-use peaks::{peaks, scout};
+
 use proposal::Proposals;
 use rayon::prelude::*;
 use target::Target;
@@ -34,6 +33,10 @@ const PILOT: usize = 256;
 /// The most draws kept from one chain, and the most numbers kept in all.
 const MOST_DRAWS: usize = 16_384;
 const MOST_NUMBERS: usize = 1 << 24;
+
+/// The evidence fails its check if it is under its lower bound by this many errors, and this slack.
+const BOUND_ERRORS: f64 = 4.0;
+const BOUND_SLACK: f64 = 0.01;
 
 #[derive(Debug)]
 pub struct Sampled {
@@ -53,11 +56,14 @@ impl Sampled {
         workers: usize,
         budget: &Budget,
     ) -> Result<Self> {
-        let (runs, exchangeable, asked) =
-            (coded.distinct_runs(), model.is_exchangeable(coded), model.restrictions(coded)?);
-        // Alike states are always sorted, so that label switching cannot hide in the diagnostics.
-        let unlabelled = exchangeable && asked[0].is_none() && model.states() > 1;
-        let orders = if unlabelled { model.emission_restrictions(coded)? } else { asked };
+        let (runs, exchangeable) = (coded.distinct_runs(), model.is_exchangeable(coded));
+        let (found, asked) = (crate::peaks::find(model, data, budget)?, model.restrictions(coded)?);
+        // Alike states are always labelled, so that label switching cannot hide in the diagnostics.
+        let unlabelled = asked[0].is_none();
+        let mut orders = if unlabelled { vec![model.matched(coded)] } else { asked };
+        if orders[0].lacks_reference() {
+            orders = crate::peaks::with_reference(model, &orders[0], &found).restrictions(coded)?;
+        }
         let mut target = Target {
             model,
             coded,
@@ -67,17 +73,15 @@ impl Sampled {
             proposals: None,
             peaks: Blend::new(model, &[]),
         };
-        let mut chains: Vec<Chain> = (0..CHAINS)
-            .map(|chain| Chain::new(&target, stream(seed, chain as u64)))
-            .collect::<Result<_>>()?;
-        Given::new(model, coded, &chains[0].values).check_possible(data)?;
-        let scouted = scout(&target, seed, workers, budget)?;
+        let mut chains = peaks::start_chains(&target, &found, seed)?;
+        let mut explored = peaks::explore(&target, &found, seed, workers, budget)?;
+        target.peaks = peaks::leaps(&target, &explored, &[], seed);
         let most_draws =
             (MOST_NUMBERS / CHAINS / model.value_count()).clamp(64, MOST_DRAWS) / 64 * 64;
-        let mut left = 2.0 * budget.seconds / (CHAINS as f64 * sweep_seconds(model, coded, &runs));
+        let mut left = 2.0 * budget.seconds / (CHAINS as f64 * coded.sweep_seconds(model));
         let (mut sweeps, mut warm, mut thinning) =
             (PILOT.min((left / 3.0) as usize).max(64) / 64 * 64, false, 1);
-        let diagnostics = loop {
+        let mut diagnostics = loop {
             left -= sweeps as f64 * if target.proposals.is_none() { 1.0 } else { 2.0 };
             chains.par_iter_mut().with_min_len(CHAINS.div_ceil(workers)).enumerate().try_for_each(
                 |(index, chain)| {
@@ -112,8 +116,8 @@ impl Sampled {
             if needed > 5000.0 {
                 target.proposals = Proposals::new(model, &draws);
             }
-            target.peaks = peaks(&target, &scouted, &chains, seed);
-            rescue_stragglers(model, &mut chains);
+            explored.extend(chains.iter().flat_map(|chain| peaks::worst_covered(&target, chain)));
+            target.peaks = peaks::leaps(&target, &explored, &chains, seed);
             let wanted = (1.25 * needed)
                 .max(1024.0)
                 .min(6.0 * (length * thinning) as f64)
@@ -121,17 +125,19 @@ impl Sampled {
                 .max(sweeps as f64);
             thinning = (wanted as usize).div_ceil(most_draws);
             (sweeps, warm) = ((wanted as usize / thinning).next_multiple_of(64) * thinning, true);
-            chains.iter_mut().for_each(Chain::forget);
+            chains.iter_mut().for_each(|chain| chain.draws.clear());
         };
         let mut draws: Vec<f64> = chains.into_iter().flat_map(|chain| chain.draws).collect();
-        let ln_evidence = evidence::bridge(&target, &draws, seed, &budget.monitor)?;
-        if unlabelled {
-            let (mut random, mut labels) =
-                (stream(seed, u64::MAX), (0..model.states()).collect::<Vec<_>>());
+        let (ln_evidence, has_settled) =
+            evidence::bridge(&target, &draws, seed, &budget.monitor)?.unzip();
+        diagnostics.log_evidence_bound = peaks::ln_evidence_bound(&target, &found, &explored, seed);
+        diagnostics.converged &=
+            has_settled != Some(false) && !is_below_bound(ln_evidence, &diagnostics);
+        if let Some(matching) = target.restriction.matching.as_ref().filter(|_| unlabelled) {
+            let mut random = stream(seed, u64::MAX);
             for draw in draws.chunks_mut(model.value_count()) {
-                rand::seq::SliceRandom::shuffle(labels.as_mut_slice(), &mut random);
-                let sorted = draw.to_vec();
-                model.relabel(&sorted, &labels, draw);
+                let labelled = draw.to_vec();
+                model.relabel(&labelled, &matching.shuffled(model.states(), &mut random), draw);
             }
         }
         Ok(Self {
@@ -140,6 +146,20 @@ impl Sampled {
             diagnostics,
             ln_evidence,
         })
+    }
+
+    /// Why the results cannot be trusted, unless they have converged.
+    pub fn complaint(&self) -> Option<String> {
+        let of_evidence = || match self.diagnostics.log_evidence_bound {
+            Some(bound) if is_below_bound(self.ln_evidence, &self.diagnostics) => {
+                format!(
+                    "the log evidence is under its lower bound of {bound:.2}, so the chains missed a peak"
+                )
+            }
+            _ => "the iteration for the evidence did not settle".into(),
+        };
+        (!self.diagnostics.converged)
+            .then(|| self.diagnostics.complaint().unwrap_or_else(of_evidence))
     }
 
     /// The draws of one value.
@@ -157,20 +177,10 @@ pub fn column(model: &Model, draws: &[f64], parameter: usize) -> Vec<f64> {
     draws[parameter..].iter().step_by(model.value_count()).copied().collect()
 }
 
-/// The nominal time of one sweep, which keeps the length of a run off the clock.
-fn sweep_seconds(model: &Model, coded: &Coded, runs: &Runs) -> f64 {
-    let windows = coded.windows as f64;
-    let slow = coded.branches() || model.transitions().any(|at| model.fixed(at) == Some(0.0));
-    let (k, distinct) =
-        (model.states() as f64, runs.iter().map(|run| run.0.len()).sum::<usize>() as f64);
-    let passes = (distinct * (3.0 + 0.3 * k * k) + coded.steps.len() as f64 * (5.0 + 2.0 * k))
-        * windows
-        * if slow { 3.0 } else { 1.0 };
-    1e-9 * (1000.0
-        + passes
-        + 25.0 * k * coded.observations.len() as f64
-        + 60.0 * model.value_count() as f64
-        + (k * windows).powi(2))
+fn is_below_bound(ln_evidence: Option<Measured>, diagnostics: &Diagnostics) -> bool {
+    ln_evidence.zip(diagnostics.log_evidence_bound).is_some_and(|(found, bound)| {
+        found.value + BOUND_ERRORS * found.mc_error.unwrap_or(0.0) + BOUND_SLACK < bound
+    })
 }
 
 /// The order that leaves the least posterior variance.
@@ -188,18 +198,4 @@ fn tightest<'a>(model: &Model, orders: &'a [Restriction], chains: &[Chain]) -> &
     };
     let spreads: Vec<f64> = orders.par_iter().map(spread).collect();
     &orders[(0..orders.len()).min_by(|&a, &b| spreads[a].total_cmp(&spreads[b])).unwrap_or(0)]
-}
-
-/// Moves chains that are stuck on a peak of negligible height to where the best chain is.
-fn rescue_stragglers(model: &Model, chains: &mut [Chain]) {
-    let heights: Vec<f64> =
-        chains.iter().map(|chain| mean(&chain.heights[chain.heights.len() / 2..])).collect();
-    let best = (0..chains.len()).max_by(|&a, &b| heights[a].total_cmp(&heights[b])).unwrap_or(0);
-    let (values, gap) =
-        (chains[best].values.clone(), 10.0 + 2.0 * (model.free_parameters() as f64).sqrt());
-    chains
-        .iter_mut()
-        .zip(&heights)
-        .filter(|(_, height)| **height < heights[best] - gap)
-        .for_each(|(chain, _)| chain.values.clone_from(&values));
 }

@@ -1,37 +1,136 @@
-//! Finding the peaks of the posterior, for the chains to leap between.
+//! Where the chains start, and the peaks that they leap between.
 
+use super::CHAINS;
 use super::blend::Blend;
 use super::chain::Chain;
 use super::target::Target;
-use crate::numeric::stream;
+use crate::numeric::{ln_gamma, ln_mean_exp, stream};
+use crate::peaks::PosteriorPeak;
 use crate::{Budget, Result};
 use rayon::prelude::*;
 
-/// How many short runs look for other peaks.
+/// How many short runs look for peaks that only the prior makes.
 const SCOUTS: usize = 8;
+/// A peak whose bound on the log evidence is within this of the best may hold a thousandth of the
+/// posterior. The chains start on such peaks.
+const MAJOR_GAP: f64 = 7.0;
+/// The bounds are not equally tight, so leaps are offered to peaks up to this far down.
+const MINOR_GAP: f64 = 20.0;
+const MOST_PEAKS: usize = 64;
+/// How many paths stand for a major and for a minor peak, and for each chain's own draws.
+const MAJOR_PATHS: usize = 12;
+const MINOR_PATHS: usize = 4;
+const CHAIN_PATHS: usize = 16;
 
-/// Where the short runs go.
-pub fn scout(target: &Target, seed: u64, workers: usize, budget: &Budget) -> Result<Vec<Vec<f64>>> {
-    let (states, monitor) = (target.model.states(), budget.monitor.muted());
-    let run = |index: usize| {
-        Chain::scout(target, index % states, stream(seed, 8 << 32 | index as u64), &monitor)
+/// Of so many draws of each chain, the ones that the leaps cover worst are added to them for good.
+const INSPECTED_DRAWS: usize = 128;
+const WORST_DRAWS: usize = 8;
+
+fn within(peaks: &[PosteriorPeak], gap: f64) -> &[PosteriorPeak] {
+    let is_near = |peak: &PosteriorPeak| peak.ln_evidence_bound >= peaks[0].ln_evidence_bound - gap;
+    &peaks[..peaks.partition_point(is_near).min(MOST_PEAKS)]
+}
+
+/// Chains on the major peaks in turn, or from random values where no peak meets the order.
+pub fn start_chains(target: &Target, peaks: &[PosteriorPeak], seed: u64) -> Result<Vec<Chain>> {
+    let major = within(peaks, MAJOR_GAP);
+    let start = |index: usize| {
+        let random = stream(seed, index as u64);
+        let on_peak = major.iter().cycle().nth(index);
+        match on_peak.and_then(|peak| Chain::at(target, peak.values.clone(), random.clone())) {
+            Some(chain) => Ok(chain),
+            None => Chain::dispersed(target, random),
+        }
     };
-    let runs = (0..SCOUTS).into_par_iter().with_min_len(SCOUTS.div_ceil(workers)).map(run);
+    (0..CHAINS).map(start).collect()
+}
+
+/// Draws from short runs on each peak, and from the scouts.
+pub fn explore(
+    target: &Target,
+    peaks: &[PosteriorPeak],
+    seed: u64,
+    workers: usize,
+    budget: &Budget,
+) -> Result<Vec<Vec<f64>>> {
+    let (major, peaks) = (within(peaks, MAJOR_GAP).len(), within(peaks, MINOR_GAP));
+    let (model, monitor) = (target.model, budget.monitor.muted());
+    let run = |index: usize| {
+        let random = stream(seed, 8 << 32 | index as u64);
+        let Some(peak) = peaks.get(index) else {
+            return Chain::scout(target, index % model.states(), random, &monitor);
+        };
+        let Some(mut chain) = Chain::at(target, peak.values.clone(), random) else {
+            return Ok(Vec::new());
+        };
+        chain.run(target, 0, if index < major { MAJOR_PATHS } else { MINOR_PATHS }, 1, &monitor)?;
+        Ok(chain.draws.chunks(model.value_count()).map(<[f64]>::to_vec).collect())
+    };
+    let count = peaks.len() + SCOUTS;
+    let runs = (0..count).into_par_iter().with_min_len(count.div_ceil(workers)).map(run);
     Ok(runs.collect::<Result<Vec<_>>>()?.concat())
 }
 
-/// A blend of where the scouts went and where the chains have been.
-pub fn peaks(target: &Target, scouted: &[Vec<f64>], chains: &[Chain], seed: u64) -> Blend {
-    let (width, mut random) = (target.model.value_count(), stream(seed, 9 << 32));
-    let visited = chains
-        .iter()
-        .flat_map(|chain| chain.draws.chunks(width).step_by(chain.draws.len() / width / 16));
-    let statistic = |values: &[f64]| {
-        let mut values = values.to_vec();
-        target.model.sort_states(&target.restriction, &mut values);
+/// So many of a chain's draws, evenly spaced, with labels that meet the order.
+fn spaced(target: &Target, chain: &Chain, count: usize) -> Vec<Vec<f64>> {
+    let draws = chain.draws.chunks(target.model.value_count());
+    let step = (draws.len() / count).max(1);
+    let mut spaced: Vec<Vec<f64>> = draws.step_by(step).map(<[f64]>::to_vec).collect();
+    spaced.iter_mut().for_each(|values| target.sort(values));
+    spaced
+}
+
+/// The draws of a chain where the posterior most exceeds the proposal for leaps. A chain that
+/// strays to such a place cannot leap away again.
+pub fn worst_covered(target: &Target, chain: &Chain) -> Vec<Vec<f64>> {
+    let draws = spaced(target, chain, INSPECTED_DRAWS);
+    let heights = target.expecter().ln_likelihoods(draws.iter().map(Vec::as_slice));
+    let excess = |(values, height): (Vec<f64>, f64)| {
+        (height - target.peaks.ln_over_prior(target.model, &values), values)
+    };
+    let mut ranked: Vec<_> = draws.into_iter().zip(heights).map(excess).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.into_iter().take(WORST_DRAWS).map(|(_, values)| values).collect()
+}
+
+/// The statistics of paths from where the short runs went and where the chains have been.
+fn paths(target: &Target, explored: &[Vec<f64>], chains: &[Chain], seed: u64) -> Vec<Vec<f64>> {
+    let mut random = stream(seed, 9 << 32);
+    let visited = chains.iter().flat_map(|chain| spaced(target, chain, CHAIN_PATHS));
+    let statistic = |mut values: Vec<f64>| {
+        target.sort(&mut values);
         target.draw_statistic(&values, &mut random)
     };
-    let statistics: Vec<_> =
-        scouted.iter().map(Vec::as_slice).chain(visited).map(statistic).collect();
-    Blend::new(target.model, &statistics)
+    explored.iter().cloned().chain(visited).map(statistic).collect()
+}
+
+/// A proposal that covers every peak seen so far.
+pub fn leaps(target: &Target, explored: &[Vec<f64>], chains: &[Chain], seed: u64) -> Blend {
+    Blend::new(target.model, &paths(target, explored, chains, seed))
+}
+
+/// A lower bound on the log evidence, which is a sum over all hidden paths: the sum over some of
+/// them, or the best variational bound if that is higher. `None` if the order cuts the prior.
+pub fn ln_evidence_bound(
+    target: &Target,
+    peaks: &[PosteriorPeak],
+    explored: &[Vec<f64>],
+    seed: u64,
+) -> Option<f64> {
+    let (model, k) = (target.model, target.model.states());
+    let variational = peaks.first().filter(|_| target.only_labels())?.ln_evidence_bound;
+    // A path that leaves `u` of `k` exchangeable states unvisited has `k! / u!` relabellings.
+    let ln_copies = |statistic: &[f64]| {
+        let entries = |state: usize| statistic[state..model.transitions().end].iter().step_by(k);
+        let unvisited = (0..k).filter(|&state| entries(state).all(|&count| count == 0.0)).count();
+        f64::from(target.exchangeable)
+            * (ln_gamma(k as f64 + 1.0) - ln_gamma(unvisited as f64 + 1.0))
+    };
+    let weigh = |statistic: &Vec<f64>| model.ln_evidence(statistic) + ln_copies(statistic);
+    let mut weights: Vec<f64> = paths(target, explored, &[], seed).iter().map(weigh).collect();
+    // Paths of different weights are surely not relabellings of each other.
+    weights.sort_by(f64::total_cmp);
+    weights.dedup_by(|a, b| *a - *b < 1e-3);
+    let ln_sum = ln_mean_exp(&weights) + (weights.len() as f64).ln();
+    Some(variational.max(ln_sum + target.coded.ln_constant(model)))
 }

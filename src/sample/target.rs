@@ -19,9 +19,25 @@ pub struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
+    /// Whether the order only labels the posterior, and cuts none of it away.
+    pub fn only_labels(&self) -> bool {
+        self.restriction.only_labels(self.exchangeable)
+    }
+
+    pub fn allows(&self, values: &[f64]) -> bool {
+        self.restriction.holds(self.model, values)
+    }
+
+    /// Relabels values to meet the order, where relabelling can.
+    pub fn sort(&self, values: &mut [f64]) {
+        if self.only_labels() {
+            self.model.sort_states(&self.restriction, values);
+        }
+    }
+
     /// The log-likelihood, or minus infinity where the order fails.
     pub fn ln_likelihood(&self, values: &[f64]) -> f64 {
-        match self.restriction.holds(values) {
+        match self.allows(values) {
             true => Given::new(self.model, self.coded, values).ln_likelihood(self.runs),
             false => f64::NEG_INFINITY,
         }

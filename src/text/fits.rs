@@ -48,6 +48,10 @@ fn lines(
         Order::Emission => " (the states ascend in their first emission parameter)".into(),
         Order::EmissionOf(symbols) => format!(" (the states ascend in emission[state,{symbols}])"),
         Order::Persistence => " (the states descend in the probability of staying)".into(),
+        Order::Matched => {
+            " (the states take the labels of the best peak that they are most like)".into()
+        }
+        Order::Sd => " (the states ascend in their standard deviation)".into(),
         Order::None => String::new(),
     };
     let lines = [
@@ -105,6 +109,9 @@ impl Summary {
                 optional(error(row)),
             ];
             match (row.fixed, row.boundary == Some(true) && row.sd.is_none()) {
+                _ if !row.is_estimable() => {
+                    table.push([&row.name, "-", "not estimable"].map(String::from))
+                }
                 (false, false) => table.push(
                     cells
                         .into_iter()
@@ -139,10 +146,17 @@ impl Summary {
             )?;
         }
         if let Some(sampler) = self.sampler {
-            writeln!(
+            let effective = sampler.ess_bulk.zip(sampler.ess_tail).map(|(bulk, tail)| {
+                format!(", least effective sample size {bulk:.0} (bulk) and {tail:.0} (tail)")
+            });
+            say(
                 f,
-                "Sampler: {} draws, largest split R-hat {:.4}",
-                sampler.draws, sampler.r_hat
+                &format!(
+                    "Sampler: {} draws, largest R-hat {:.4}{}",
+                    sampler.draws,
+                    sampler.r_hat,
+                    effective.unwrap_or_default()
+                ),
             )?;
         }
         if let (Some(value), Some(aic), Some(bic)) = (self.log_likelihood, self.aic, self.bic) {
@@ -171,20 +185,27 @@ impl Summary {
                 "{} after {iterations} iterations",
                 if status == Status::Converged { "Converged" } else { "Stopped" }
             )?;
-            say(f, &format!("Optima (starts): {}{more}", optima.join(", ")))?;
+            let abandoned = match self.abandoned_starts {
+                Some(count @ 1..) => format!("; {} abandoned", counted(count, "start")),
+                _ => String::new(),
+            };
+            say(f, &format!("Optima (starts): {}{more}{abandoned}", optima.join(", ")))?;
         }
         if let Some(long_run) = &self.long_run {
             let states: Vec<String> =
                 long_run.states.iter().map(|&share| format!("{share:.4}")).collect();
-            let [mean, variance, lag] =
-                [long_run.mean, long_run.variance, long_run.autocorrelation[0]].map(number);
-            say(
-                f,
-                &format!(
-                    "In the long run: states {}; mean {mean}, variance {variance}, lag-1 autocorrelation {lag}",
-                    states.join(", ")
-                ),
-            )?;
+            let figures = [
+                ("mean", long_run.mean),
+                ("variance", long_run.variance),
+                ("lag-1 autocorrelation", long_run.autocorrelation.first().copied()),
+            ];
+            let figures = figures
+                .into_iter()
+                .filter_map(|(name, value)| Some(format!("{name} {}", number(value?))));
+            let figures = figures
+                .reduce(|all, next| all + ", " + &next)
+                .map_or(String::new(), |all| format!("; {all}"));
+            say(f, &format!("In the long run: states {}{figures}", states.join(", ")))?;
         }
         Ok(())
     }
@@ -214,7 +235,9 @@ impl Display for Comparison {
             } else {
                 optional(mode.sd)
             };
-            let estimate = if mode.boundary == Some(true) {
+            let estimate = if !mode.is_estimable() {
+                "not estimable".into()
+            } else if mode.boundary == Some(true) {
                 format!("{:.4}", mode.estimate)
             } else {
                 number(mode.estimate)

@@ -1,6 +1,9 @@
 //! What several test files need.
 #![allow(dead_code)]
 
+#[cfg(feature = "cli")]
+pub mod program;
+
 use exact_hmm::{Data, Fit, Hmm, Method, Model, Options, Spec};
 use proptest::test_runner::{Config, RngSeed};
 

@@ -128,7 +128,7 @@ impl Case {
             states: Some(k),
             prior_stay: Some(stay),
             prior_switch: Some(switch),
-            prior_emission: Some(emission),
+            prior_emission: Some(emission.into()),
             ..Spec::default()
         };
         let label = |window: usize, base: usize| {

@@ -11,7 +11,7 @@ mod weights;
 use super::ranked::Variable;
 use super::side::{Shape, Side};
 use crate::count::{Statistics, Table, Walk};
-use crate::model::{Coded, Model, Prior, Restriction};
+use crate::model::{Coded, Matching, Model, Prior, Restriction};
 use crate::numeric::{Int, fraction_of, ratio_of};
 use crate::{Error, Monitor, Result};
 use num_rational::BigRational;
@@ -120,6 +120,11 @@ pub fn fractions(
         for chances in Side::new(model, side, &zero, scales, restriction).exact_chances(monitor)? {
             evidence = times(&evidence, &(chances[0].1.clone(), chances[0].0.clone()));
         }
+    }
+    for factor in
+        restriction.matching.iter().flat_map(Matching::group_sizes).flat_map(|size| 1..=size)
+    {
+        evidence = times(&evidence, &(Int::from(factor as u64), Int::one()));
     }
     crate::error::ensure!(
         evidence.0 > Int::default(),

@@ -124,6 +124,11 @@ impl Side<'_> {
                 parts[0] *= pow(rate.clone(), *shape) * pow(unit.clone(), events);
                 parts[1] *= pow(step.clone() * statistic[column + 1] + rate, shape + events);
             }
+            match self.matching.map(|matching| self.right_labellings(matching, statistic)) {
+                Some(Some(labellings)) => parts[1] *= Int::from(labellings as u64),
+                Some(None) => parts[0] = Int::zero(),
+                None => {}
+            }
             Ok(parts.into())
         };
         let (mut plain, bottom) =

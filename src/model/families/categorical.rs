@@ -1,13 +1,14 @@
 //! Symbols, which may depend on the symbols before them (the double chain Markov model).
 
-use crate::model::{Block, Family, Observation};
+use crate::model::{Block, Family, Observation, Prior};
 use crate::numeric::{Random, pick};
 
 #[derive(Debug)]
 pub struct Categorical {
     pub symbols: Vec<String>,
     pub memory: usize,
-    pub weight: f64,
+    /// The Dirichlet weight of each symbol.
+    pub weights: Vec<f64>,
 }
 
 impl Categorical {
@@ -28,7 +29,9 @@ impl Family for Categorical {
                 |before| self.symbols.iter().map(move |symbol| format!("{before},{symbol}"));
             labels = labels.iter().flat_map(longer).collect();
         }
-        let row = |labels| Block::dirichlet("emission", labels, self.weight);
+        let prior = Prior::Dirichlet(self.weights.clone());
+        let row =
+            |labels| Block { prior: prior.clone(), ..Block::dirichlet("emission", labels, 1.0) };
         labels.chunks(self.symbols.len()).map(row).collect()
     }
 

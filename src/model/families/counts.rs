@@ -73,7 +73,8 @@ impl Family for Poisson {
 
 #[derive(Debug)]
 pub struct Binomial {
-    pub weight: f64,
+    /// The two shapes of the Beta prior.
+    pub prior: [f64; 2],
 }
 
 impl Family for Binomial {
@@ -82,7 +83,7 @@ impl Family for Binomial {
     }
 
     fn blocks(&self) -> Vec<Block> {
-        vec![Block::beta("probability", self.weight, self.weight)]
+        vec![Block::beta("probability", self.prior[0], self.prior[1])]
     }
 
     fn statistic(&self, at: Observation, add: &mut dyn FnMut(usize, f64)) {

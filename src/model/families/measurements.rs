@@ -1,14 +1,14 @@
 //! Families for continuous measurements.
 
-use crate::model::{Block, Family, Observation, Prior};
+use crate::model::default_priors::MEASUREMENT_LIMIT;
+use crate::model::{Block, Family, NormalPrior, Observation, Prior};
 use crate::numeric::{Law, Point, Random, digamma, normal_cdf};
 use rand_distr::{Distribution, StandardNormal};
 use std::f64::consts::TAU;
 
 #[derive(Debug)]
 pub struct Normal {
-    /// The mean, weight, shape and scale of [`Prior::Normal`].
-    pub prior: [f64; 4],
+    pub prior: NormalPrior,
 }
 
 impl Family for Normal {
@@ -17,9 +17,8 @@ impl Family for Normal {
     }
 
     fn blocks(&self) -> Vec<Block> {
-        let [mean, weight, shape, scale] = self.prior;
         let names = vec![Some("mean[{}]".into()), Some("sd[{}]".into())];
-        vec![Block::new(Prior::Normal { mean, weight, shape, scale }, names)]
+        vec![Block::new(Prior::Normal(self.prior.clone()), names)]
     }
 
     fn statistic(&self, at: Observation, add: &mut dyn FnMut(usize, f64)) {
@@ -36,7 +35,7 @@ impl Family for Normal {
     }
 
     fn check(&self, at: Observation) -> Result<(), String> {
-        match at.value.abs() <= 1e30 {
+        match at.value.abs() <= MEASUREMENT_LIMIT {
             true => Ok(()),
             false => Err(format!("{:e} is outside the limit of ±1e30", at.value)),
         }
@@ -91,7 +90,7 @@ impl Family for Gamma {
     }
 
     fn check(&self, at: Observation) -> Result<(), String> {
-        match (1e-30..=1e30).contains(&at.value) {
+        match (MEASUREMENT_LIMIT.recip()..=MEASUREMENT_LIMIT).contains(&at.value) {
             true => Ok(()),
             false => Err(format!("{} is not a positive number from 1e-30 to 1e30", at.value)),
         }

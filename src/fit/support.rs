@@ -1,0 +1,54 @@
+//! Whether the data support hidden states at all.
+
+use super::summarise::once;
+use super::{Fit, Method, Options, Outcome};
+use crate::Result;
+use crate::mle::Search;
+use crate::model::Tally;
+use crate::numeric::Measured;
+
+/// Below a Bayes factor of 3, evidence is barely worth a mention (Kass and Raftery, 1995).
+pub fn supports_states(ln_bayes_factor: f64) -> bool {
+    ln_bayes_factor >= 3f64.ln()
+}
+
+impl Fit {
+    /// The log Bayes factor against the same model with one state. For a mode it is approximated
+    /// by half the difference in BIC. `None` where the states are not in question.
+    pub(super) fn support(&self) -> Result<Option<Measured>> {
+        let is_known = self.coded.kinds.iter().any(|kind| kind.known().is_some());
+        let is_open = self.model.states() > 1 && !is_known && self.method() != Method::Given;
+        let compared = || {
+            Ok(match self.outcome {
+                _ if !is_open => None,
+                Outcome::Mode(_) => {
+                    let bics = self.criteria().zip(self.one_state_mode()?.criteria());
+                    bics.map(|([.., own], [.., simple])| Measured::exact(0.5 * (simple - own)))
+                }
+                _ => self
+                    .log_evidence()
+                    .zip(self.one_state_evidence()?)
+                    .map(|(own, simple)| own.minus(simple)),
+            })
+        };
+        once(&self.support, compared).copied()
+    }
+
+    fn one_state_mode(&self) -> Result<Self> {
+        let search = Search { starts: 1, min_sd: self.options.search.min_sd, ..Search::default() };
+        let options = Options { method: Method::BaumWelch, search, ..self.options.inner() };
+        Self::new(&self.model.with_one_state(&self.data)?, &self.data, &options)
+    }
+
+    /// Under the emission prior that all states share.
+    fn one_state_evidence(&self) -> Result<Option<Measured>> {
+        let (model, coded) = (self.model.with_one_state(&self.data)?, &self.coded);
+        if coded.branches() {
+            let options = Options { method: Method::Auto, rational: false, ..self.options.clone() };
+            return Ok(Self::new(&model, &self.data, &options)?.log_evidence());
+        }
+        let emitted = coded.sure_observations().map(|(_, times)| times as f64).collect();
+        let statistic = Tally { chain: vec![0.0; 2], emitted }.statistic(&model, coded);
+        Ok(Some(Measured::exact(model.ln_evidence(&statistic) + coded.ln_constant(&model))))
+    }
+}

@@ -1,0 +1,252 @@
+//! The global search for peaks, which serves the optimiser and the sampler.
+//!
+//! 1. Half the starts are random, and half fit a random segmentation of the data.
+//! 2. They race: those that fall hopelessly behind are abandoned.
+//! 3. The best peak is rearranged, by splitting and merging states, until that gains nothing.
+
+use super::segmentation::Segmenter;
+use super::{Climb, Problem, SAME_OPTIMUM, Search, Status, Winner};
+use crate::error::ensure;
+use crate::inference::{Given, Hmm};
+use crate::model::Restriction;
+use crate::numeric::{Random, stream};
+use crate::{Data, Result};
+use rand::RngExt;
+use rayon::prelude::*;
+
+/// The iterations before the first starts are abandoned. Each later round doubles the total.
+const FIRST_ROUND: usize = 16;
+/// A start stays in the race while this many more rounds like its last could close its deficit.
+const PATIENCE: f64 = 8.0;
+/// It may also trail by this much after the first round, and by half as much after each later
+/// one. That gives a start on a plateau the time to leave it.
+const FIRST_MARGIN: f64 = 20.0;
+/// The fewest rearrangements that are tried before a peak is taken to be the best.
+const FEWEST_MOVES: usize = 8;
+/// Peaks within this of the best are rearranged too.
+const RIVAL_GAP: f64 = 10.0;
+/// With more distinct peaks than this, the search ends after two fruitless rounds and not one.
+const RUGGED: usize = 6;
+/// States whose emission parameters agree to this relative difference are one state twice.
+const TWINS: f64 = 1e-6;
+
+/// What makes one peak better than another.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    /// Its likelihood, less what it owes to states that have collapsed.
+    Likelihood,
+    /// The posterior mass around it.
+    Evidence,
+}
+
+/// The end of a climb.
+#[derive(Debug, Clone)]
+pub struct Peak {
+    pub climb: Climb,
+    /// How well it meets the goal, on the scale of a log-likelihood.
+    pub merit: f64,
+    /// Whether a start reached it, or a rearrangement that beat all before it.
+    pub is_counted: bool,
+}
+
+impl Peak {
+    /// Whether two climbs seem to have ended on the same peak, even at a loose tolerance.
+    pub fn is_level_with(&self, other: &Self) -> bool {
+        (self.merit - other.merit).abs() < 10.0 * SAME_OPTIMUM
+    }
+}
+
+/// One search.
+pub struct Searcher<'a> {
+    pub problem: Problem<'a>,
+    pub goal: Goal,
+    /// Whether to climb by L-BFGS, not by Baum-Welch.
+    pub direct: bool,
+    pub exchangeable: bool,
+    /// An order that peaks must meet, where relabelling them would not do.
+    pub restriction: &'a Restriction,
+    pub seed: u64,
+}
+
+impl Searcher<'_> {
+    /// The peaks that were found, best first, and how many starts were abandoned.
+    pub fn run(&self, data: &Data) -> Result<(Vec<Peak>, usize)> {
+        let Problem { model, coded, search, .. } = self.problem;
+        let segmenter = Segmenter::new(&self.problem);
+        let mut starts =
+            self.each(search.starts, 0, |index, random| self.start(index, &segmenter, random))?;
+        let last = &mut starts[search.starts - 1].values;
+        ensure!(
+            Hmm::settle_start(model, last),
+            "the transitions have no unique stationary distribution"
+        );
+        Given::new(model, coded, last).check_possible(data)?;
+
+        let (mut peaks, abandoned) = self.race(starts, f64::NEG_INFINITY)?;
+        let goes_on = |best: &Peak| search.starts > 1 || self.is_saddle(&best.climb);
+        if model.states() > 1
+            && search.winner == Winner::Likelihood
+            && peaks.first().is_some_and(goes_on)
+        {
+            self.rearrange(&mut peaks, &segmenter)?;
+        }
+        Ok((peaks, abandoned))
+    }
+
+    /// So many climbs, each from values that have their own random numbers.
+    fn each(
+        &self,
+        count: usize,
+        round: u64,
+        values: impl Fn(usize, &mut Random) -> Vec<f64> + Sync,
+    ) -> Result<Vec<Climb>> {
+        let Problem { model, monitor, workers, .. } = self.problem;
+        let climb = |index: usize| {
+            monitor.check()?;
+            let mut values = values(index, &mut stream(self.seed, round << 32 | index as u64));
+            self.problem.constrain(&mut values);
+            Hmm::settle_start(model, &mut values);
+            Ok(Climb::from(values))
+        };
+        (0..count).into_par_iter().with_min_len(count.div_ceil(workers)).map(climb).collect()
+    }
+
+    /// The first start takes the model's starting values. If those leave something open, so does
+    /// the first half of the starts.
+    fn start(&self, index: usize, segmenter: &Segmenter, random: &mut Random) -> Vec<f64> {
+        let Problem { model, coded, search, .. } = self.problem;
+        let mut values = model.dispersed(coded, random);
+        // The size of a basin means something only among random starts.
+        if index % 2 == 1 && search.winner == Winner::Likelihood {
+            values = segmenter.divided(&values, random);
+        }
+        if index == 0 || 2 * index < search.starts && !model.has_all_starting_values() {
+            model.impose_starting_values(&mut values);
+        }
+        values
+    }
+
+    /// Adds the peaks that rearranging the best one and its rivals leads to, until none is better.
+    /// For the evidence every rival counts, so the search also goes on while it finds new ones.
+    fn rearrange(&self, peaks: &mut Vec<Peak>, segmenter: &Segmenter) -> Result<()> {
+        let Problem { model, search, .. } = self.problem;
+        let (k, moves) = (model.states(), (search.starts / 2).max(FEWEST_MOVES));
+        let mut fruitless = 0;
+        // Each round puts about one state right.
+        for round in 1..=2 * k as u64 {
+            let (best, rivals) = (peaks[0].merit, rivals(peaks));
+            let climbs = self.each(moves, round, |index, random| {
+                let from = if index % 2 == 0 { 0 } else { random.random_range(0..rivals.len()) };
+                let mut values = segmenter.rearranged(&rivals[from], random);
+                if !self.exchangeable && index % 3 == 0 {
+                    let [a, b] = [(); 2].map(|()| random.random_range(0..k));
+                    model.relabel(&values.clone(), &model.swap(a, b), &mut values);
+                    model.impose_fixed_values(&mut values);
+                }
+                values
+            })?;
+            let (found, _) = self.race(climbs, best)?;
+            let has_gained = found.first().is_some_and(|new| new.merit > best + SAME_OPTIMUM);
+            let is_new = |peak: &Peak| has_gained || peak.merit < best - SAME_OPTIMUM;
+            peaks.extend(
+                found
+                    .into_iter()
+                    .filter(is_new)
+                    .enumerate()
+                    .map(|(rank, peak)| Peak { is_counted: has_gained && rank == 0, ..peak }),
+            );
+            sort_best_first(peaks);
+            let has_new_rival = self::rivals(peaks).len() > rivals.len();
+            let is_fruitful = has_gained || self.goal == Goal::Evidence && has_new_rival;
+            fruitless = if is_fruitful { 0 } else { fruitless + 1 };
+            let distinct = peaks
+                .chunk_by(Peak::is_level_with)
+                .filter(|same| same[0].climb.status == Status::Converged);
+            if fruitless > usize::from(distinct.count() > RUGGED) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Climbs in rounds against each other and a merit to beat. Returns the peaks that meet the
+    /// order, best first, and how many climbs were abandoned.
+    fn race(&self, mut climbs: Vec<Climb>, mut leader: f64) -> Result<(Vec<Peak>, usize)> {
+        let Problem { model, search, .. } = self.problem;
+        let is_race = search.starts > 1 && search.winner == Winner::Likelihood;
+        let (mut limit, mut margin) =
+            (if is_race { FIRST_ROUND / 2 } else { usize::MAX }, 2.0 * FIRST_MARGIN);
+        let (mut finished, mut abandoned) = (Vec::new(), 0);
+        let is_ordered = |climb: &Climb| self.restriction.holds(model, &climb.values);
+        let mut places: Vec<usize> = (0..climbs.len()).collect();
+        while !climbs.is_empty() {
+            let before: Vec<f64> = climbs.iter().map(|climb| climb.ln_likelihood).collect();
+            let round = Search { max_iterations: limit.min(search.max_iterations), ..search };
+            Problem { search: round, ..self.problem }.climb(&mut climbs, self.direct)?;
+            let merits: Vec<f64> = climbs.iter().map(|climb| self.merit(climb)).collect();
+            let ordered = climbs.iter().zip(&merits).filter(|(climb, _)| is_ordered(climb));
+            leader = ordered.map(|(_, &merit)| merit).fold(leader, f64::max);
+
+            let field = std::mem::take(&mut climbs).into_iter().zip(std::mem::take(&mut places));
+            for ((climb, place), (merit, before)) in field.zip(merits.into_iter().zip(before)) {
+                let gain = climb.ln_likelihood - before;
+                if !merit.is_finite() {
+                    continue;
+                } else if climb.status == Status::Converged || limit >= search.max_iterations {
+                    finished.push((place, Peak { climb, merit, is_counted: true }));
+                } else if leader - merit > margin + PATIENCE * gain {
+                    abandoned += 1;
+                } else {
+                    climbs.push(climb);
+                    places.push(place);
+                }
+            }
+            (limit, margin) = (limit.saturating_mul(2), margin / 2.0);
+        }
+        finished.sort_by_key(|&(place, _)| place);
+        let mut peaks: Vec<Peak> = finished
+            .into_iter()
+            .map(|(_, peak)| peak)
+            .filter(|peak| is_ordered(&peak.climb))
+            .collect();
+        sort_best_first(&mut peaks);
+        Ok((peaks, abandoned))
+    }
+
+    fn merit(&self, climb: &Climb) -> f64 {
+        match self.goal {
+            _ if !climb.ln_likelihood.is_finite() => f64::NEG_INFINITY,
+            Goal::Likelihood => climb.ln_likelihood - self.problem.collapse_penalty(&climb.values),
+            Goal::Evidence => self.problem.ln_evidence_bound(&climb.values),
+        }
+    }
+
+    /// Whether a climb has stopped with two states alike, which Baum-Welch can never part.
+    fn is_saddle(&self, climb: &Climb) -> bool {
+        let model = self.problem.model;
+        let emission = |state: usize| &climb.values[model.emission(state)];
+        let agree = |(x, y): (&f64, &f64)| (x - y).abs() <= TWINS * x.abs();
+        let has_twin = |a: usize| (0..a).any(|b| emission(a).iter().zip(emission(b)).all(agree));
+        climb.status == Status::Converged && (0..model.states()).any(has_twin)
+    }
+}
+
+/// The values of the best peak, and of each other distinct one that is nearly as good.
+fn rivals(peaks: &[Peak]) -> Vec<Vec<f64>> {
+    let is_rival = |peak: &&Peak| {
+        peak.climb.status == Status::Converged && peak.merit > peaks[0].merit - RIVAL_GAP
+    };
+    let mut rivals: Vec<&Peak> =
+        [&peaks[0]].into_iter().chain(peaks.iter().filter(is_rival)).collect();
+    rivals.dedup_by(|later, earlier| later.is_level_with(earlier));
+    rivals.into_iter().map(|peak| peak.climb.values.clone()).collect()
+}
+
+/// Of those that reach the best peak, the earliest leads, so that the labels of given starting
+/// values survive.
+fn sort_best_first(peaks: &mut [Peak]) {
+    let best = peaks.iter().map(|peak| peak.merit).fold(f64::NEG_INFINITY, f64::max);
+    let is_top = |peak: &Peak| peak.climb.status == Status::Converged && peak.merit > best - 1e-6;
+    let rank = |peak: &Peak| if is_top(peak) { best } else { peak.merit };
+    peaks.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+}

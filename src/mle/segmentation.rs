@@ -1,0 +1,222 @@
+//! Hidden paths as starting points: splitting and merging their states.
+//!
+//! Baum-Welch cannot carry a state across a gap in the data. A path can be cut and joined freely,
+//! and the values that fit it best are then a new start (compare Hoff, 4.1.2.2).
+
+use super::Problem;
+use crate::inference::Given;
+use crate::model::{Observation, Prior, Tally};
+use crate::numeric::Random;
+use hashbrown::HashSet;
+use rand::RngExt;
+use rand::seq::{IndexedRandom, SliceRandom};
+
+/// Added to each count of a path. Baum-Welch never revives a probability or a rate of zero.
+const PSEUDO_COUNT: f64 = 0.1;
+/// A split or a merge is the best of at most this many random ones, as in greedy k-means++.
+const MOST_TRIES: usize = 12;
+
+/// The share of splits that move a stretch of time. The others move like values.
+const SHARE_BY_TIME: f64 = 0.25;
+
+/// A state for each step of the distinct sequences, one sequence after another.
+type Path = Vec<usize>;
+
+/// Makes starting values from random segmentations of the data.
+pub(super) struct Segmenter<'a> {
+    /// The problem, with a floor that keeps a new state from starting as a spike.
+    problem: Problem<'a>,
+    /// What was seen at each step of a path: the number of an observation, unless it is missing.
+    seen: Vec<Option<usize>>,
+}
+
+impl<'a> Segmenter<'a> {
+    pub fn new(problem: &Problem<'a>) -> Self {
+        let kinds = problem.runs.iter().flat_map(|&(steps, _)| steps);
+        let seen = kinds.map(|&kind| problem.coded.kinds[kind as usize].options().next()).collect();
+        Self { problem: Problem { least_sd: problem.narrow_sd, ..*problem }, seen }
+    }
+
+    /// Values from splitting one state again and again. Unused states keep those of `base`.
+    pub fn divided(&self, base: &[f64], random: &mut Random) -> Vec<f64> {
+        let mut labels: Vec<usize> = (0..self.problem.model.states()).collect();
+        labels.shuffle(random);
+        let mut path = vec![labels[0]; self.seen.len()];
+        for used in 1..labels.len() {
+            let by_time = random.random_bool(SHARE_BY_TIME);
+            path = self.best_of_some(base, random, |random| {
+                self.split(
+                    &path,
+                    labels[random.random_range(0..used)],
+                    labels[used],
+                    by_time,
+                    random,
+                )
+            });
+        }
+        self.values_of(&self.tally(&path), base)
+    }
+
+    /// Values near a peak: one state takes over a part of another. Half the time it first hands
+    /// its own steps to a third.
+    pub fn rearranged(&self, peak: &[f64], random: &mut Random) -> Vec<f64> {
+        let Problem { model, coded, runs, .. } = self.problem;
+        let given = Given::new(model, coded, peak);
+        let mut path: Path = runs.iter().flat_map(|run| given.draw_run(run.0, random)).collect();
+        let any = |random: &mut Random| random.random_range(0..model.states());
+        let other_than = |state: usize, random: &mut Random| {
+            (state + random.random_range(1..model.states())) % model.states()
+        };
+        let freed = random.random::<bool>().then(|| any(random));
+        if let Some(freed) = freed {
+            path = self.best_of_some(peak, random, |random| {
+                merged(&path, freed, other_than(freed, random))
+            });
+        }
+        // A short stretch changes little, so it would win every comparison with a real move.
+        let by_time = random.random_bool(SHARE_BY_TIME);
+        path = self.best_of_some(peak, random, |random| {
+            let taker = freed.unwrap_or_else(|| any(random));
+            self.split(&path, other_than(taker, random), taker, by_time, random)
+        });
+        self.values_of(&self.tally(&path), peak)
+    }
+
+    /// The best-fitting of a few random paths. Their number is random too, so that starts differ.
+    fn best_of_some(
+        &self,
+        base: &[f64],
+        random: &mut Random,
+        propose: impl Fn(&mut Random) -> Path,
+    ) -> Path {
+        let Problem { model, coded, .. } = self.problem;
+        let tries = random.random_range(1..=MOST_TRIES.min(3 * model.states()));
+        let scored = (0..tries).map(|_| {
+            let path = propose(random);
+            let tally = self.tally(&path);
+            (tally.ln_likelihood(model, coded, &self.values_of(&tally, base)), path)
+        });
+        scored.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is at least one try").1
+    }
+
+    /// The path with some steps of `giver` moved to `taker`: a stretch of time, or like values.
+    fn split(
+        &self,
+        path: &Path,
+        giver: usize,
+        taker: usize,
+        by_time: bool,
+        random: &mut Random,
+    ) -> Path {
+        let steps: Vec<usize> =
+            (0..path.len()).filter(|&t| path[t] == giver && self.seen[t].is_some()).collect();
+        let moved = if steps.is_empty() {
+            steps
+        } else if by_time {
+            stretch(&steps, random).to_vec()
+        } else if self.problem.model.symbols().is_empty() {
+            self.with_numbers_in_a_range(steps, random)
+        } else if self.problem.model.memory() > 0 && random.random_ratio(3, 4) {
+            self.with_a_pattern(steps, random)
+        } else {
+            self.with_some_symbols(steps, random)
+        };
+        let mut path = path.clone();
+        moved.into_iter().for_each(|t| path[t] = taker);
+        path
+    }
+
+    fn observation(&self, step: usize) -> Observation {
+        self.problem.coded.observations[self.seen[step].expect("missing steps are not moved")]
+    }
+
+    /// A uniform cut tends to fall in a gap between levels. A second one frees an inner band.
+    fn with_numbers_in_a_range(&self, mut steps: Vec<usize>, random: &mut Random) -> Vec<usize> {
+        let level = |&step: &usize| {
+            let at = self.observation(step);
+            if at.size > 0.0 { at.value / at.size } else { 0.0 }
+        };
+        let least = steps.iter().map(level).fold(f64::INFINITY, f64::min);
+        let most = steps.iter().map(level).fold(f64::NEG_INFINITY, f64::max);
+        let cut = |random: &mut Random| match random.random() {
+            true => least + random.random::<f64>() * (most - least),
+            false => steps.choose(random).map_or(least, level),
+        };
+        let first = cut(random);
+        let second = [f64::NEG_INFINITY, f64::INFINITY, cut(random)][random.random_range(0..3)];
+        steps.retain(|step| (first.min(second)..=first.max(second)).contains(&level(step)));
+        steps
+    }
+
+    /// The steps that show one or two of their symbols, or about half of them. A rare symbol is as
+    /// likely to move as a common one.
+    fn with_some_symbols(&self, mut steps: Vec<usize>, random: &mut Random) -> Vec<usize> {
+        let symbol = |&step: &usize| self.observation(step).value as usize;
+        let mut chosen = vec![false; self.problem.model.symbols().len()];
+        steps.iter().for_each(|step| chosen[symbol(step)] = true);
+        let mut shown: Vec<usize> = (0..chosen.len()).filter(|&symbol| chosen[symbol]).collect();
+        shown.shuffle(random);
+        let count = [1, 1, 2, shown.len().div_ceil(2)][random.random_range(0..4)];
+        shown.into_iter().skip(count).for_each(|symbol| chosen[symbol] = false);
+        steps.retain(|step| chosen[symbol(step)]);
+        steps
+    }
+
+    /// The steps whose symbol and context also occur in a short random stretch of them. States with
+    /// memory can differ in what follows what, and yet show the same symbols.
+    fn with_a_pattern(&self, mut steps: Vec<usize>, random: &mut Random) -> Vec<usize> {
+        let length = random.random_range(1..=2 * self.problem.model.symbols().len());
+        let sample = steps[random.random_range(0..steps.len())..].iter().take(length);
+        let pattern: HashSet<Option<usize>> = sample.map(|&step| self.seen[step]).collect();
+        steps.retain(|&step| pattern.contains(&self.seen[step]));
+        steps
+    }
+
+    /// The events along a path. A step whose state is known keeps it.
+    fn tally(&self, path: &Path) -> Tally {
+        let Problem { model, coded, runs, .. } = self.problem;
+        let (k, mut tally, mut states) = (model.states(), Tally::zeros(model, coded), path.iter());
+        for &(steps, times) in runs {
+            // The first row of the chain holds the starts, and row `1 + i` the moves from `i`.
+            let mut row = 0;
+            for (&kind, &state) in steps.iter().zip(&mut states) {
+                let kind = &coded.kinds[kind as usize];
+                let state = kind.known().unwrap_or(state);
+                tally.chain[row * k + state] += times as f64;
+                if kind.options().len() == 1 {
+                    tally.emitted[kind.options().start * k + state] += times as f64;
+                }
+                row = 1 + state;
+            }
+        }
+        tally
+    }
+
+    /// The values that fit a path's events best, kept off the boundary.
+    fn values_of(&self, tally: &Tally, base: &[f64]) -> Vec<f64> {
+        let Problem { model, coded, .. } = self.problem;
+        let (mut tally, mut values) = (tally.clone(), base.to_vec());
+        let mut statistic = tally.statistic(model, coded);
+        tally.chain.iter_mut().for_each(|count| *count += PSEUDO_COUNT);
+        for block in model.blocks() {
+            let own = &mut statistic[block.statistic.clone()];
+            match block.prior {
+                Prior::Dirichlet(_) => own.iter_mut().for_each(|count| *count += PSEUDO_COUNT),
+                Prior::Gamma { .. } => own[0] += PSEUDO_COUNT,
+                Prior::Normal(_) | Prior::Absent => {}
+            }
+        }
+        self.problem.maximise(&tally, &statistic, &mut values);
+        values
+    }
+}
+
+fn merged(path: &Path, from: usize, into: usize) -> Path {
+    path.iter().map(|&state| if state == from { into } else { state }).collect()
+}
+
+/// A random run of consecutive items, whose length is log-uniform.
+fn stretch<'a>(items: &'a [usize], random: &mut Random) -> &'a [usize] {
+    let length = (items.len() as f64).powf(random.random()) as usize;
+    &items[random.random_range(0..=items.len() - length)..][..length]
+}

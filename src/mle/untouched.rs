@@ -1,0 +1,62 @@
+//! Parameters that the likelihood does not depend on, such as the row of a context that never
+//! occurs. Maximum likelihood has no estimate of them.
+
+use super::{Mode, Problem};
+use crate::inference::Given;
+use crate::model::{Block, Model, Start};
+
+/// An event that is expected less often than this never happens.
+pub const NEVER: f64 = 1e-6;
+
+impl Problem<'_> {
+    /// For each value, whether it is free and no step of the data bears on it.
+    pub fn untouched(&self, values: &[f64]) -> Vec<bool> {
+        let Self { model, coded, runs, .. } = *self;
+        let tally = Given::new(model, coded, values).expect(runs).1;
+        let (statistic, k) = (tally.statistic(model, coded), model.states());
+        let mut untouched = vec![false; values.len()];
+        let mut mark = |block: &Block, count: f64| {
+            block.free().for_each(|entry| untouched[block.values.start + entry] = count < NEVER);
+        };
+        let row_total =
+            |row: &Block| row.free().map(|entry| statistic[row.statistic.start + entry]).sum();
+        let [chain, emissions] = model.sides();
+        // A stationary start depends on every row of the transitions.
+        if model.start() != Start::Stationary {
+            chain.iter().for_each(|row| mark(row, row_total(row)));
+        }
+        for (state, blocks) in emissions.chunks(emissions.len() / k).enumerate() {
+            let emitted = self.weighted(&tally, state).map(|(_, weight)| weight).sum();
+            for block in blocks {
+                mark(block, if block.is_row() { row_total(block) } else { emitted });
+            }
+        }
+        untouched
+    }
+}
+
+impl Mode {
+    /// The number of parameters that the data determine, as counted by AIC and BIC.
+    pub fn estimable_parameters(&self, model: &Model) -> usize {
+        let is_touched = |block: &&Block| !self.untouched[block.values.clone()].contains(&true);
+        model.estimated_blocks().iter().filter(is_touched).map(Block::degrees_of_freedom).sum()
+    }
+
+    /// The values, with `weight(entry)` in place of each untouched probability before its row is
+    /// normalised, and as a factor on every other untouched value.
+    pub fn with_placeholders(&self, model: &Model, weight: impl Fn(usize) -> f64) -> Vec<f64> {
+        let mut values = self.best.values.clone();
+        for block in
+            model.blocks().iter().filter(|b| self.untouched[b.values.clone()].contains(&true))
+        {
+            let own = &mut values[block.values.clone()];
+            if block.is_row() {
+                block.free().for_each(|entry| own[entry] = weight(entry));
+                block.normalise(own);
+            } else {
+                block.free().for_each(|entry| own[entry] *= weight(entry));
+            }
+        }
+        values
+    }
+}

@@ -1,0 +1,154 @@
+//! Labelling states by their likeness to the states of a reference fit.
+//!
+//! An inequality on one parameter mixes up states that differ only in another. Matching looks at
+//! all emission parameters. A hidden path takes the labels under which the reference gives its
+//! observations the highest likelihood, and the parameters drawn given the path take them too.
+//! That depends on the path only through its statistic, so it is as easy to count as to sample.
+
+use super::{Model, Prior};
+use crate::numeric::{Random, cheapest_assignment, dot, ln_gamma};
+use rand::seq::SliceRandom;
+use std::cmp::Ordering;
+
+/// Log probabilities are rounded to this step. Sums of counts times them are then exact, so that
+/// ties fall alike on every machine.
+const LOG_STEP: f64 = 1.0 / 1024.0;
+/// Costs are capped here, which keeps their sums finite.
+const MOST_COST: f64 = 1e200;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Matching {
+    /// Groups of states that nothing tells apart in advance. Labels move only within a group.
+    groups: Vec<Vec<usize>>,
+    /// The emission parameters of the reference, state after state. Without any, the states are
+    /// numbered by their first emission parameter.
+    pub reference: Vec<f64>,
+    /// For each label, the numbers whose dot product with a state's statistic is its log-likelihood.
+    natural: Vec<f64>,
+}
+
+impl Matching {
+    pub fn new(model: &Model, groups: Vec<Vec<usize>>, reference: Vec<f64>) -> Self {
+        let (first, mut natural) = (model.transitions().end, Vec::new());
+        for block in model.sides()[1].iter().filter(|_| !reference.is_empty()) {
+            let start = natural.len();
+            block.natural(
+                &reference[block.values.start - first..][..block.values.len()],
+                &mut natural,
+            );
+            for log in natural[start..].iter_mut().filter(|_| block.is_row()) {
+                *log = (log.max(f64::MIN_POSITIVE.ln()) / LOG_STEP).round() * LOG_STEP;
+            }
+        }
+        Self { groups, reference, natural }
+    }
+
+    /// The size of each group of states that are alike.
+    pub fn group_sizes(&self) -> impl Iterator<Item = usize> {
+        self.groups.iter().map(Vec::len)
+    }
+
+    /// The log of the number of ways to relabel the states.
+    pub fn ln_relabellings(&self) -> f64 {
+        self.group_sizes().map(|size| ln_gamma(size as f64 + 1.0)).sum()
+    }
+
+    /// A random relabelling.
+    pub fn shuffled(&self, states: usize, random: &mut Random) -> Vec<usize> {
+        let mut sources: Vec<usize> = (0..states).collect();
+        for labels in &self.groups {
+            let mut shuffled = labels.clone();
+            shuffled.shuffle(random);
+            labels.iter().zip(shuffled).for_each(|(&label, state)| sources[label] = state);
+        }
+        sources
+    }
+
+    /// The state that should take each label, given the emission statistics of a path.
+    /// States with equal statistics keep the order that they have in `precedence`.
+    pub fn of_statistic(&self, emissions: &[f64], precedence: &[usize]) -> Vec<usize> {
+        let (k, width) = (precedence.len(), emissions.len() / precedence.len());
+        let own = |state: usize| &emissions[state * width..][..width];
+        let sort = |&a: &usize, &b: &usize| {
+            lexical(own(a), own(b)).then(precedence[a].cmp(&precedence[b]))
+        };
+        self.sources(k, sort, |state, label| -dot(own(state), &self.natural[label * width..]))
+    }
+
+    /// The state that should take each label, given parameter values that have no path.
+    pub fn of_values(&self, model: &Model, values: &[f64]) -> Vec<usize> {
+        let own = |state: usize| &values[model.emission(state)];
+        let width = model.emission(0).len();
+        let sort = |&a: &usize, &b: &usize| match model.symbols().len() {
+            // Of two symbols the last leads, as it does in the order `emission`.
+            2 => lexical(own(b), own(a)),
+            _ => lexical(own(a), own(b)),
+        };
+        self.sources(model.states(), sort, |state, label| {
+            distance(model, own(state), &self.reference[label * width..][..width])
+        })
+    }
+
+    /// Sorting each group first makes the outcome of a tie independent of the labels that came in.
+    fn sources(
+        &self,
+        states: usize,
+        sort: impl Fn(&usize, &usize) -> Ordering,
+        cost: impl Fn(usize, usize) -> f64,
+    ) -> Vec<usize> {
+        let mut sources: Vec<usize> = (0..states).collect();
+        for labels in &self.groups {
+            let mut sorted = labels.clone();
+            sorted.sort_by(&sort);
+            let ranks = if self.reference.is_empty() {
+                (0..labels.len()).collect()
+            } else {
+                let pairs = sorted
+                    .iter()
+                    .flat_map(|&state| labels.iter().map(move |&label| (state, label)));
+                // The order of `min` and `max` also turns NaN into the highest cost.
+                let capped =
+                    pairs.map(|(state, label)| MOST_COST.min(cost(state, label)).max(-MOST_COST));
+                cheapest_assignment(&capped.collect::<Vec<_>>())
+            };
+            labels.iter().zip(ranks).for_each(|(&label, rank)| sources[label] = sorted[rank]);
+        }
+        sources
+    }
+
+    /// If a path's emission statistics already have the right labels, the number of labellings
+    /// that are right: those that only exchange states with equal statistics.
+    pub fn right_labellings(&self, emissions: &[f64], states: usize) -> Option<f64> {
+        let width = emissions.len() / states;
+        let own = |state: usize| &emissions[state * width..][..width];
+        let sources = self.of_statistic(emissions, &Vec::from_iter(0..states));
+        let equal_so_far = |group: &[usize], place: usize| {
+            group[..=place].iter().filter(|&&other| own(other) == own(group[place])).count() as f64
+        };
+        (0..states).all(|label| own(sources[label]) == own(label)).then(|| {
+            let each = self
+                .groups
+                .iter()
+                .flat_map(|group| (0..group.len()).map(|place| equal_so_far(group, place)));
+            each.product()
+        })
+    }
+}
+
+fn lexical(a: &[f64], b: &[f64]) -> Ordering {
+    a.partial_cmp(b).unwrap_or(Ordering::Equal)
+}
+
+/// How unlike the emissions of two states are. It grows slowly, so that one stray state cannot
+/// outweigh the match of all the others.
+fn distance(model: &Model, a: &[f64], b: &[f64]) -> f64 {
+    if matches!(model.sides()[1][0].prior, Prior::Dirichlet(_) | Prior::Gamma { .. }) {
+        // The squared Hellinger distance, summed over the rows.
+        return a.iter().zip(b).map(|(p, q)| (p.sqrt() - q.sqrt()).powi(2)).sum();
+    }
+    // The Bhattacharyya distance between normal distributions with the same moments.
+    let ((mean_a, variance_a), (mean_b, variance_b)) = (model.moments(a), model.moments(b));
+    let variance = 0.5 * (variance_a + variance_b);
+    let of_spread = 0.5 * (variance / (variance_a.sqrt() * variance_b.sqrt())).ln();
+    ((mean_a - mean_b).powi(2) / (8.0 * variance) + of_spread).ln_1p()
+}

@@ -1,0 +1,245 @@
+//! The prior of a normal mean and standard deviation: a mixture of normal-inverse-gamma priors.
+//!
+//! Under one component, `σ² ~ inverse-gamma(shape, scale)` and `μ | σ ~ N(centre, σ² / weight)`.
+//! After `n` values whose deviations from the centre have the sum `s` and the sum of squares `q`,
+//!
+//! ```text
+//! centre' = centre + s / (weight + n)     weight' = weight + n
+//! scale'  = scale + (q - s² / weight') / 2    shape' = shape + n / 2
+//! ```
+//!
+//! One component outweighs a few observations whose spread is far from its own. So the default
+//! has a component for each doubling of `σ`, which makes `ln σ` nearly uniform over a range. Their
+//! weights give `μ` the same spread in each, and `σ` is cut off below the range.
+
+use crate::error::{Result, ensure};
+use crate::numeric::{Law, Random, ln_gamma, ln_mean_exp, pick, solve};
+use rand::RngExt;
+use rand_distr::{Distribution, Gamma, StandardNormal};
+use std::f64::consts::TAU;
+
+/// The shape of each component of a range. With a component for each doubling of `σ`, the density
+/// of `ln σ` is then level to 4%.
+const RANGE_SHAPE: f64 = 2.0;
+/// Below this weight, `q - s² / weight'` would lose all its digits for a state far from the centre.
+/// So a state more than a million of its standard deviations from the centre comes out too wide.
+const LEAST_WEIGHT: f64 = 1e-12;
+/// Draws of `σ` below its cut-off are repeated this often, before one is found by inversion.
+const REJECTION_TRIES: usize = 8;
+
+/// What is held fixed: the mean, and the standard deviation.
+type Fixed = [Option<f64>; 2];
+
+/// How widely the mean may lie about the centre.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum MeanSpread {
+    /// As widely as the average of this many observations.
+    Weight(f64),
+    /// With about this standard deviation, whatever `σ` is.
+    Sd(f64),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct NormalPrior {
+    pub centre: f64,
+    pub mean_spread: MeanSpread,
+    shape: f64,
+    /// The scale of each component.
+    scales: Vec<f64>,
+    /// The prior has no mass below this standard deviation.
+    least_sd: f64,
+}
+
+/// One normal-inverse-gamma distribution.
+#[derive(Clone, Copy)]
+struct Component {
+    centre: f64,
+    weight: f64,
+    shape: f64,
+    scale: f64,
+}
+
+impl Component {
+    /// The posterior after a statistic `(n, s, q)`.
+    fn updated(self, statistic: [f64; 3], fixed_mean: Option<f64>) -> Self {
+        let [n, sum, squares] = statistic;
+        let weight = self.weight + n;
+        let shift = fixed_mean.map_or(sum / weight, |mean| mean - self.centre);
+        let residual_squares = match fixed_mean {
+            Some(_) => squares + shift * (n * shift - 2.0 * sum),
+            None => squares - sum * shift,
+        };
+        Self {
+            centre: self.centre + shift,
+            weight,
+            shape: self.shape + 0.5 * n,
+            scale: self.scale + 0.5 * residual_squares.max(0.0),
+        }
+    }
+
+    /// The distribution of `1 / σ²`.
+    fn precision(self) -> Law {
+        Law::gamma(self.shape, self.scale)
+    }
+
+    /// The log probability that `σ` is at least `least_sd`.
+    fn ln_mass_above(self, least_sd: f64) -> f64 {
+        let most_precision = least_sd.powi(-2);
+        // A Gamma variable exceeds twice its shape plus 60 with a probability under 1e-17.
+        if self.scale * most_precision > 2.0 * self.shape + 60.0 {
+            return 0.0;
+        }
+        self.precision().tails(crate::numeric::Point::new(most_precision)).0.ln()
+    }
+
+    /// A draw of `σ`, given that it is at least `least_sd`.
+    fn draw_sd(self, least_sd: f64, random: &mut Random) -> f64 {
+        let gamma = Gamma::new(self.shape, 1.0).expect("the shape is positive");
+        for _ in 0..REJECTION_TRIES {
+            let sd = (self.scale / gamma.sample(random)).sqrt();
+            if sd >= least_sd {
+                return sd;
+            }
+        }
+        let ln_wanted = (1.0 - random.random::<f64>()).ln() + self.ln_mass_above(least_sd);
+        let (law, top) = (self.precision(), -2.0 * least_sd.ln());
+        let ln_precision = solve(top - 100.0..top, top, |ln_precision| {
+            let point = law.point(ln_precision);
+            let ln_below = law.tails(point).0.ln();
+            (ln_below - ln_wanted, (law.ln_density(point) - ln_below).exp())
+        });
+        (-0.5 * ln_precision).exp().max(least_sd)
+    }
+}
+
+impl NormalPrior {
+    /// One normal-inverse-gamma prior.
+    pub fn conjugate([centre, weight, shape, scale]: [f64; 4]) -> Self {
+        let mean_spread = MeanSpread::Weight(weight);
+        Self { centre, mean_spread, shape, scales: vec![scale], least_sd: 0.0 }
+    }
+
+    /// A mean with this centre and spread, and a standard deviation that is about log-uniform.
+    pub fn over_range([centre, spread, least_sd, greatest_sd]: [f64; 4]) -> Result<Self> {
+        ensure!(
+            1e-45 <= least_sd && least_sd <= greatest_sd && greatest_sd <= 1e45,
+            "the prior range of the standard deviation must ascend within 1e-45 to 1e45, not go from {least_sd} to {greatest_sd}"
+        );
+        ensure!(
+            (1e-45..=1e45).contains(&spread),
+            "the prior spread of the means must be from 1e-45 to 1e45, not {spread}"
+        );
+        let doublings = (greatest_sd / least_sd).log2().ceil() as i32;
+        let scale = |doubling| RANGE_SHAPE * (least_sd * 2f64.powi(doubling)).powi(2);
+        let scales = (0..=doublings).map(scale).collect();
+        let mean_spread = MeanSpread::Sd(spread);
+        Ok(Self { centre, mean_spread, shape: RANGE_SHAPE, scales, least_sd })
+    }
+
+    /// Replaces the prior of the variance by one inverse-gamma distribution.
+    pub fn set_variance_prior(&mut self, shape: f64, scale: f64) {
+        (self.shape, self.scales, self.least_sd) = (shape, vec![scale], 0.0);
+    }
+
+    /// Keeps only the component that suits a fixed standard deviation.
+    pub fn fix_sd(&mut self, sd: f64) {
+        if let MeanSpread::Sd(spread) = self.mean_spread {
+            self.mean_spread = MeanSpread::Weight((sd / spread).powi(2).clamp(1e-9, 1e9));
+        }
+        self.set_variance_prior(self.shape, self.scales[0]);
+    }
+
+    /// Multiplies the weight of the prior by a factor, and keeps the prior means.
+    pub fn strengthen(&mut self, factor: f64) {
+        self.mean_spread = match self.mean_spread {
+            MeanSpread::Weight(weight) => MeanSpread::Weight(weight * factor),
+            MeanSpread::Sd(spread) => MeanSpread::Sd(spread / factor.sqrt()),
+        };
+        self.shape = 1.0 + (self.shape - 1.0) * factor;
+        self.scales.iter_mut().for_each(|scale| *scale *= factor);
+    }
+
+    /// The weight, shape and first scale, to be checked. Weights that follow from a spread stand as 1.
+    pub fn given_numbers(&self) -> [f64; 3] {
+        let weight = if let MeanSpread::Weight(weight) = self.mean_spread { weight } else { 1.0 };
+        [weight, self.shape, self.scales[0]]
+    }
+
+    fn components(&self) -> impl Iterator<Item = Component> {
+        self.scales.iter().map(|&scale| {
+            let weight = match self.mean_spread {
+                MeanSpread::Weight(weight) => weight,
+                MeanSpread::Sd(spread) => {
+                    (scale / self.shape / (spread * spread)).clamp(LEAST_WEIGHT, 1e9)
+                }
+            };
+            Component { centre: self.centre, weight, shape: self.shape, scale }
+        })
+    }
+
+    /// For each component, the log of its evidence for a statistic, less the terms that all share.
+    fn ln_weights(&self, statistic: [f64; 3], [mean, sd]: Fixed) -> Vec<f64> {
+        let ln_weight = |prior: Component| {
+            let posterior = prior.updated(statistic, mean);
+            let of_mean = mean.map_or(0.5 * (prior.weight / posterior.weight).ln(), |_| 0.0);
+            let of_sd = match sd {
+                Some(sd) => -statistic[0] * sd.ln() - (posterior.scale - prior.scale) / (sd * sd),
+                None => {
+                    prior.shape * prior.scale.ln() - posterior.shape * posterior.scale.ln()
+                        + posterior.ln_mass_above(self.least_sd)
+                }
+            };
+            of_mean + of_sd
+        };
+        self.components().map(ln_weight).collect()
+    }
+
+    /// The log of a statistic's likelihood, averaged over the prior.
+    pub fn ln_evidence(&self, statistic: [f64; 3], fixed: Fixed) -> f64 {
+        let half = 0.5 * statistic[0];
+        let shared = fixed[1].map_or(ln_gamma(self.shape + half) - ln_gamma(self.shape), |_| 0.0);
+        let kept: Vec<f64> = self.components().map(|c| c.ln_mass_above(self.least_sd)).collect();
+        ln_mean_exp(&self.ln_weights(statistic, fixed)) - ln_mean_exp(&kept) + shared
+            - half * TAU.ln()
+    }
+
+    /// The log density of the free ones among `μ` and `ln σ`, up to a constant.
+    pub fn ln_density(&self, [mean, sd]: [f64; 2], fixed: Fixed) -> f64 {
+        if sd < self.least_sd {
+            return f64::NEG_INFINITY;
+        }
+        let (precision, ln_sd) = (sd.powi(-2), sd.ln());
+        let ln_density = |prior: Component| {
+            let squared_gap = prior.weight * precision * (mean - prior.centre).powi(2);
+            let of_mean = 0.5 * (prior.weight.ln() - squared_gap) - ln_sd;
+            let of_sd = prior.shape * (prior.scale.ln() - 2.0 * ln_sd) - prior.scale * precision;
+            fixed[0].map_or(of_mean, |_| 0.0) + fixed[1].map_or(of_sd, |_| 0.0)
+        };
+        ln_mean_exp(&self.components().map(ln_density).collect::<Vec<_>>())
+    }
+
+    /// Each component's posterior after a statistic, and numbers in proportion to their weights.
+    fn posterior(&self, statistic: [f64; 3], fixed: Fixed) -> (Vec<Component>, Vec<f64>) {
+        let mut weights = self.ln_weights(statistic, fixed);
+        let greatest = weights.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        weights.iter_mut().for_each(|weight| *weight = (*weight - greatest).exp());
+        (self.components().map(|prior| prior.updated(statistic, fixed[0])).collect(), weights)
+    }
+
+    /// A draw of the mean and the standard deviation from their posterior after a statistic.
+    pub fn draw(&self, statistic: [f64; 3], fixed: Fixed, random: &mut Random) -> [f64; 2] {
+        let (components, weights) = self.posterior(statistic, fixed);
+        let chosen = components[pick(&weights, random.random())];
+        let sd = fixed[1].unwrap_or_else(|| chosen.draw_sd(self.least_sd, random));
+        let noise: f64 = StandardNormal.sample(random);
+        [fixed[0].unwrap_or(chosen.centre + noise * sd / chosen.weight.sqrt()), sd]
+    }
+
+    /// A mean and a standard deviation in the middle of their posterior after a statistic.
+    pub fn typical(&self, statistic: [f64; 3], fixed: Fixed) -> [f64; 2] {
+        let (components, weights) = self.posterior(statistic, fixed);
+        let middle = components[pick(&weights, 0.5)];
+        let sd = (middle.scale / middle.shape).sqrt().max(self.least_sd);
+        [fixed[0].unwrap_or(middle.centre), fixed[1].unwrap_or(sd)]
+    }
+}

@@ -1,0 +1,85 @@
+//! The peaks of a posterior. The sampler starts on them and leaps between them, and the best is
+//! the reference that states are matched to.
+
+use crate::inference::Given;
+use crate::mle::{Goal, Problem, Search, Searcher};
+use crate::model::{Coded, Model, Restriction};
+use crate::{Budget, Data, Result, Sequence};
+
+/// The search is the same whatever the user's seed, so that every method has the same reference.
+const SEED: u64 = 0;
+const MOST_STARTS: usize = 48;
+/// A peak need only be located, since a sampler or a count does the rest.
+const ITERATIONS: usize = 128;
+const TOLERANCE: f64 = 1e-4;
+/// The share of the nominal seconds that the search may take, and the least that it is given.
+const SHARE_OF_BUDGET: f64 = 0.5;
+const LEAST_SECONDS: f64 = 1.0;
+
+pub struct PosteriorPeak {
+    /// The middle of the posterior given the paths that are likely there.
+    pub values: Vec<f64>,
+    /// A lower bound on the log evidence from this peak alone, before any restriction.
+    pub ln_evidence_bound: f64,
+}
+
+/// The distinct peaks, best first. There are none if all break an order that cuts the prior.
+pub fn find(model: &Model, data: &Data, budget: &Budget) -> Result<Vec<PosteriorPeak>> {
+    // Errors name places in the data as they were given.
+    let given = Coded::new(model, data)?;
+    let (exchangeable, orders) = (model.is_exchangeable(&given), model.restrictions(&given)?);
+    let typical = model.typical(&vec![0.0; model.coordinate_count()]);
+    Given::new(model, &given, &typical).check_possible(data)?;
+
+    let data = in_standard_order(data);
+    let (model, coded) = (&model.clone().without_starting_values(), Coded::new(model, &data)?);
+    let (runs, monitor) = (coded.distinct_runs(), budget.monitor.muted());
+    let passes = (SHARE_OF_BUDGET * budget.seconds).max(LEAST_SECONDS) / coded.sweep_seconds(model);
+    let starts = (passes as usize / ITERATIONS).clamp(2, MOST_STARTS);
+    let search =
+        Search { starts, max_iterations: ITERATIONS, tolerance: TOLERANCE, ..Search::default() };
+    let problem = Problem::new(model, &coded, &runs, search, &monitor)
+        .with_workers(budget.workers(coded.pass_memory(model))?);
+    let restriction =
+        if orders[0].only_labels(exchangeable) { &Restriction::NONE } else { &orders[0] };
+    let searcher = Searcher {
+        problem,
+        goal: Goal::Evidence,
+        direct: false,
+        exchangeable,
+        restriction,
+        seed: SEED,
+    };
+
+    let (mut peaks, _) = searcher.run(&data)?;
+    peaks.dedup_by(|later, earlier| later.is_level_with(earlier));
+    let located = peaks.into_iter().map(|peak| {
+        let tally = Given::new(model, &coded, &peak.climb.values).expect(&runs).1;
+        PosteriorPeak {
+            values: model.typical(&tally.statistic(model, &coded)),
+            ln_evidence_bound: peak.merit,
+        }
+    });
+    Ok(located.collect())
+}
+
+/// The model with the best peak as its reference, if it matches its states and has none yet.
+pub fn with_reference(model: &Model, matched: &Restriction, peaks: &[PosteriorPeak]) -> Model {
+    match peaks.first().filter(|_| matched.lacks_reference()) {
+        Some(best) => {
+            let mut values = best.values.clone();
+            model.sort_states(matched, &mut values);
+            model.labelled_like(matched, &values)
+        }
+        None => model.clone(),
+    }
+}
+
+/// The sequences sorted, so that the order in which they were given cannot change a result.
+fn in_standard_order(data: &Data) -> Data {
+    let bits = |numbers: &[f64]| numbers.iter().map(|number| number.to_bits()).collect::<Vec<_>>();
+    let key = |own: &Sequence| (bits(&own.values), bits(&own.sizes), own.known.clone());
+    let mut data = data.clone();
+    data.sequences.sort_by_cached_key(key);
+    data
+}
