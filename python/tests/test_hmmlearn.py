@@ -46,7 +46,7 @@ def assert_same(a, b):
 @pytest.mark.parametrize("lengths", [None, LENGTHS])
 def test_the_same_parameters_give_the_same_results(name, lengths):
     a, b, X = by_hand(ours, name), by_hand(theirs, name), observations(name)
-    for method in ("score", "predict", "predict_proba", "aic", "bic"):
+    for method in ("score", "predict", "predict_proba"):
         assert_same(getattr(a, method)(X, lengths), getattr(b, method)(X, lengths))
     for algorithm in ("viterbi", "map"):
         for pair in zip(*(own.decode(X, lengths, algorithm) for own in (a, b)), strict=True):
@@ -132,3 +132,20 @@ def test_overwriting_a_value_set_by_hand_warns(flips):
 def test_what_cannot_be_honoured_is_refused(model, message, flips):
     with pytest.raises(ValueError, match=message):
         model.fit(flips)
+
+
+@each_family
+def test_criteria_agree_at_the_maximum(name):
+    X = observations(name)
+    a, b = (
+        by_hand(ours, name).set_params(method="baum-welch", init_params=""),
+        by_hand(theirs, name),
+    )
+    a.fit(X)
+    for attribute in ("startprob_", "transmat_", "emissionprob_", "lambdas_", "means_"):
+        if hasattr(a, attribute):
+            setattr(b, attribute, getattr(a, attribute))
+    if name == "GaussianHMM":
+        b.covars_ = a.covars_[:, 0]
+    assert_same(a.score(X), b.score(X))
+    assert_allclose([a.aic(X), a.bic(X)], [b.aic(X), b.bic(X)], rtol=0, atol=1e-8)

@@ -203,3 +203,45 @@ def test_a_bad_number_of_states_is_named_before_the_shapes():
     model = CategoricalHMM().fit([1, 0, 1]).set_params(n_components=2.0)
     with pytest.raises(ValueError, match="n_components"):
         model.score([1])
+
+
+def test_criteria_come_from_the_maximum(root):
+    X = np.loadtxt(root / "examples/data/earthquakes.csv", delimiter=",", skiprows=1)[:, 1]
+    found = [round(exact_hmm.PoissonHMM(k, max_seconds=1).fit(X).aic(X), 1) for k in (2, 3, 4)]
+    # Four states have many peaks, one of them at 690.8.
+    assert found[:2] == [693.8, 679.1]
+    assert 690 < found[2] <= 690.8
+
+
+def test_a_partial_start_leaves_a_search():
+    rng = np.random.default_rng(0)
+    X = np.repeat([0, 50, 100, 0, 100, 50], 20) + rng.normal(size=120)
+    for seed in range(20):
+        model = exact_hmm.GaussianHMM(3, init_params="mc", n_iter=500, random_state=seed)
+        model.startprob_, model.transmat_ = np.full(3, 1 / 3), np.full((3, 3), 1 / 3)
+        assert np.sort(model.fit(X).means_.ravel()) == pytest.approx([0, 50, 100], abs=1)
+
+
+def test_cross_validation_never_drops_the_exposure():
+    import sklearn
+    from sklearn.model_selection import cross_val_score
+
+    y, exposure = np.array([1, 20, 2, 40]), np.array([1.0, 10, 2, 20])
+    run = {"params": {"exposure": exposure}, "cv": 2, "error_score": "raise"}
+    with pytest.raises(ValueError, match="need one too"):
+        cross_val_score(exact_hmm.PoissonHMM(1), y, **run)
+    with sklearn.config_context(enable_metadata_routing=True):
+        scores = cross_val_score(exact_hmm.PoissonHMM(1), y, **run)
+    by_hand = exact_hmm.PoissonHMM(1).fit(y[2:], exposure=exposure[2:])
+    assert scores[0] == by_hand.score(y[:2], exposure=exposure[:2])
+
+
+def test_codes_that_equal_as_numbers_stay_apart():
+    model = CategoricalHMM().fit(["250.1", "250.10", "401"])
+    assert model.symbols_.tolist() == ["250.1", "250.10", "401"]
+
+
+def test_a_figure_is_not_saved_under_another_format(tmp_path):
+    with pytest.raises(ValueError, match="must end in"):
+        CategoricalHMM().fit([0, 1, 1]).result_.plot().save(tmp_path / "x.png")
+    assert not list(tmp_path.iterdir())
