@@ -15,6 +15,9 @@ fn options(pairs: &str) -> ReadOptions {
         match (name, value) {
             ("column", _) => o.column = text,
             ("id", _) => o.id = text,
+            ("columns", _) => o.columns = text,
+            ("quotes", "literal") => o.quotes = Some(Quotes::Literal),
+            ("quotes", "multiline") => o.quotes = Some(Quotes::Multiline),
             ("time", _) => o.time = text,
             ("time-step", _) => o.time_step = text,
             ("trials", _) => o.trials = text,
@@ -321,6 +324,131 @@ fn workbooks() {
     assert!(read(&bytes[..bytes.len() / 2], "").is_err());
 }
 
+fn fault(name: &str, pairs: &str) -> Result<Data> {
+    read_path(format!("tests/faults/{name}").as_ref(), &options(pairs)).map(|reading| reading.data)
+}
+
+#[test]
+fn times_from_other_programs_have_no_invented_gaps() {
+    let cases = [
+        ("two_digit_mon_yy_1960_1979.csv", "", 240, "1960-01", "1979-12"),
+        ("stata_tw.csv", "", 12, "2020w46", "2021w5"),
+        ("stata_td.csv", "", 12, "2024-01-01", "2024-01-12"),
+        ("spss_qyr.csv", "", 12, "2020-Q1", "2022-Q4"),
+        ("clock_times.ods", "", 12, "08:00:00", "19:00:00"),
+        ("clock_ends_at_24.xlsx", "", 24, "01:00:00", "24:00:00"),
+        ("step_1_5_seconds.xlsx", "", 12, "00:00:00", "00:00:16.5"),
+        (
+            "panel_daily_own_hour_over_dst.csv",
+            "id=id",
+            12,
+            "2024-01-01T08:00:00",
+            "2024-04-02T09:00:00",
+        ),
+    ];
+    for (name, pairs, steps, first, last) in cases {
+        let data = fault(name, &format!("time=t {pairs}")).unwrap();
+        let times: Vec<&str> =
+            data.sequences.iter().flat_map(|own| &own.times).map(String::as_str).collect();
+        assert_eq!(
+            (data.observed().count(), times.len(), times[0], times[times.len() - 1]),
+            (steps, steps, first, last)
+        );
+    }
+}
+
+#[test]
+fn tables_from_other_programs_give_the_column_asked_for() {
+    let cases = [
+        ("pandas_unnamed_series.csv", "column=2"),
+        ("R_write_table_one_column.txt", "column=wet"),
+        ("R_write_table_tab_na_empty.tsv", "column=y"),
+        ("R_write_table_comma.csv", "column=y"),
+        ("tsv_with_comma_in_cells.tsv", "column=y"),
+        ("stray_quote_mid.csv", "column=y quotes=literal"),
+        ("headerless_starts_at_B.xlsx", "column=2"),
+    ];
+    for (name, pairs) in cases {
+        assert_eq!(show(&fault(name, pairs).unwrap()), "0 1 1 0 1 0 0 1 1 1 0 1", "{name}");
+    }
+    assert!(show(&fault("numbers_mixed_text_comma.xlsx", "").unwrap()).starts_with("1.125 2.375 "));
+    for (name, pairs, sequences) in [
+        ("coin_lines.txt", "wide separator=none", 4),
+        ("numeric_headers.fasta", "", 4),
+        ("semicolon_first.fasta", "", 1),
+    ] {
+        let data = fault(name, pairs).unwrap();
+        assert_eq!((data.sequences.len(), data.steps()), (sequences, 8 * sequences), "{name}");
+    }
+    assert_read(&[
+        ("wet\n1 0\n2 1\n", "", "0 1"),
+        ("n\n1 234\n2 345\n", "", "1234 2345"),
+        ("t,y\n1,4,\n2,5,\n", "column=y", "4 5"),
+        ("y,note\n1,\"two\nlines\"\n0,b\n", "column=y", "1 0"),
+        ("y,note\n1,\"a, b\nc, d\"\n0,b\n", "column=y quotes=multiline", "1 0"),
+        (">a\nACnN\n", "missing=N", "a: A C NA NA"),
+        ("code\n250.1\n250.10\n401\n", "", "250.1 250.10 401"),
+    ]);
+}
+
+#[test]
+fn files_with_two_readings_or_none_say_why() {
+    let cases = [
+        ("mon_day_across_months.csv", "time=t", "a day of the month or a year"),
+        ("stray_quote_mid.csv", "column=y", "row 5: a quote"),
+        ("coin_lines.txt", "", "--wide --separator none"),
+        ("coin_lines.txt", "header=no", "--wide --separator none"),
+        ("calc_error_cell.xlsx", "column=w", "row 5: \"#CALC!\" is a spreadsheet error"),
+        (
+            "formulas_without_cached_values.xlsx",
+            "column=wet",
+            "row 10: \"=IF(B10>0,1,0)\" is a formula with no saved value, like 3 more down to row 13",
+        ),
+        ("password.xlsx", "", "password"),
+    ];
+    for (name, pairs, part) in cases {
+        let error = fault(name, pairs).unwrap_err().to_string();
+        assert!(error.contains(part), "{error}");
+    }
+    assert_eq!(fault("formulas_without_cached_values.xlsx", "column=rain").unwrap().steps(), 12);
+    assert_refused(&[("0,1\n0.5,0.25\n0.75,1.5\n", "column=2", "--header yes")]);
+}
+
+#[test]
+fn wide_files_may_hold_other_columns_and_ids_may_have_parts() {
+    let text = "site,id,sex,t1,t2,t3\nx,1,f,0,1,1\ny,1,m,1,0,\n";
+    assert_read(&[
+        (text, "wide id=site,id columns=t1:t3", "x/1: 0 1 1 | y/1: 1 0"),
+        (text, "wide columns=t3,t1", "1 0 | NA 1"),
+        (text, "id=site,id column=t1", "x/1: 0 | y/1: 1"),
+        ("a,b,y\np/q,r,0\np,q/r,1\n", "id=a,b", "\"p/q\"/r: 0 | p/\"q/r\": 1"),
+        ("\"a,b\",y\np,0\n", "id=a,b", "p: 0"),
+    ]);
+    assert_refused(&[
+        (text, "wide id=site,id", "column \"sex\" is not numbered like the steps"),
+        (text, "wide columns=t3:t1", "runs backwards"),
+        (text, "wide id=id columns=id:t3", "--id and --columns"),
+    ]);
+}
+
+#[test]
+fn no_error_advises_an_option_that_was_given() {
+    let cases = [
+        ("t,y\n1,0\n2,1,5\n", "separator=comma column=y"),
+        ("t;y\n1;0\n", "separator=comma skip=0 column=y"),
+        ("t,y\n1,0\n2.5,1\n", "time=t time-step=1"),
+        ("t,y\n1,0\n9999999,1\n", "time=t time-step=1"),
+        ("1,2,3\n4,5,6\n", "decimal=comma"),
+        ("y\n\0\n", "encoding=utf-8"),
+    ];
+    for (text, pairs) in cases {
+        let error = read(text, pairs).unwrap_err().to_string();
+        for (name, _) in pairs.split(' ').filter_map(|pair| pair.split_once('=')) {
+            assert!(name == "time" || !error.contains(&format!("--{name}")), "{error}");
+        }
+    }
+}
+
 #[test]
 fn example_files() {
     let example = |name: &str, pairs| {
@@ -365,7 +493,14 @@ proptest! {
     }
 
     #[test]
-    fn no_text_causes_a_panic(
+fn an_escaped_label_is_read_back(label in r#"(a|NA|#REF!|1\.50|[-+=@'",]){1,4}"#) {
+    let cell = format!("\"{}\"", escape(&label).replace('"', "\"\""));
+    let data = read(format!("id,y\n{cell},{cell}\n{cell},other\n"), "id=id column=y")?.data;
+    prop_assert_eq!(show(&data), format!("{label}: {label} other"));
+}
+
+#[test]
+fn no_text_causes_a_panic(
         text in "(t,y\n)?(0|1|é|y|NA|1e308|-1e308|2024-01|Q|:|>|# |total|\"|,|,|;| |\r|\n|\n){0,24}",
         pairs in prop::sample::select(vec![
             "", "wide", "time=t", "id=t", "wide id=t", "header=yes", "header=no time=1 column=2",

@@ -2,6 +2,7 @@
 
 use crate::args::OutputArgs;
 use exact_hmm::Monitor;
+use exact_hmm::read::escape;
 use exact_hmm::text::paragraph;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -108,13 +109,6 @@ impl<I: IntoIterator<Item: Serialize>, F: Fn() -> I> Serialize for Lazily<F> {
     }
 }
 
-/// Text that a spreadsheet would run as a formula gets a leading apostrophe.
-pub fn as_text(text: &str) -> String {
-    let formula = text.starts_with(['=', '+', '-', '@', '\t', '\r'])
-        && !text.parse::<f64>().is_ok_and(f64::is_finite);
-    if formula { format!("'{text}") } else { text.into() }
-}
-
 /// The cells of a row by column name. Lists and maps spread into `name[key]`.
 fn cells(row: &impl Serialize) -> Vec<(String, String)> {
     fn spread(name: String, value: &Value, cells: &mut Vec<(String, String)>) {
@@ -129,7 +123,7 @@ fn cells(row: &impl Serialize) -> Vec<(String, String)> {
                 map.iter().for_each(|(key, value)| spread(within(key), value, cells))
             }
             Value::Null => cells.push((name, String::new())),
-            Value::String(text) => cells.push((name, as_text(text))),
+            Value::String(text) => cells.push((name, escape(text).into())),
             plain => cells.push((name, plain.to_string())),
         }
     }
@@ -144,7 +138,7 @@ pub struct Csv(csv::Writer<BufWriter<io::StdoutLock<'static>>>);
 impl Csv {
     pub fn new<S: AsRef<str>>(header: impl IntoIterator<Item = S>) -> Outcome<Self> {
         let mut csv = Self(csv::Writer::from_writer(stdout()));
-        csv.write(header.into_iter().map(|name| as_text(name.as_ref())))?;
+        csv.write(header.into_iter().map(|name| escape(name.as_ref()).into_owned()))?;
         Ok(csv)
     }
 

@@ -3,7 +3,7 @@
 use crate::args::Shared;
 use crate::output::{Csv, Outcome, complain, fail, note, print};
 use crate::session::Uses;
-use exact_hmm::read::{Value, read_value};
+use exact_hmm::read::{Value, escape, read_value};
 use exact_hmm::text::{number, paragraph};
 use exact_hmm::{Data, Error, Method, Model, Sizes, Stream, Update};
 use std::io::BufRead;
@@ -91,7 +91,7 @@ fn show(update: &Update, model: &Model, shared: &Shared, csv: &mut Option<Csv>) 
             .map(|value| if value.is_nan() { String::new() } else { format!("{value:?}") });
         let about = [
             update.step.to_string(),
-            crate::output::as_text(observed),
+            update.observed.as_deref().map_or("NA".into(), |label| escape(label).into()),
             update.order.as_ref().map_or(String::new(), ToString::to_string),
         ];
         csv.write(about.into_iter().chain(values))?;

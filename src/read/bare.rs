@@ -1,10 +1,14 @@
 //! Text without columns: FASTA, runs of characters, and a sequence on one line.
 
-use super::rows::{Row, Rows, lines, separate};
+use super::rows::{Row, Rows, TextRows, lines};
+use super::separator::separate;
 use super::value::{is_digits, is_missing, is_number, is_text, trim};
 use super::{Header, Input, Separator, quoted, steps::Steps};
 use crate::{Data, Result};
 use hashbrown::HashSet;
+
+/// The lines that bare text is judged by.
+const SAMPLE_LINES: usize = 200;
 
 /// Reads bare text, or returns `None` if the text is a table.
 pub(super) fn read(text: &str, input: &mut Input) -> Result<Option<Data>> {
@@ -27,9 +31,19 @@ pub(super) fn read(text: &str, input: &mut Input) -> Result<Option<Data>> {
             push_characters(line, row, &mut steps, input)?;
         }
     } else {
-        match filled.take(2).collect::<Vec<_>>()[..] {
+        let sample: Vec<(u32, &str)> = filled.take(SAMPLE_LINES).collect();
+        match sample[..] {
             [(row, line)] if !options.wide && options.header != Some(Header::Yes) => {
                 read_line(line, row, &mut steps, input)?;
+            }
+            [(row, line), _, ..]
+                if options.separator.is_none() && !options.wide && are_runs(&sample) =>
+            {
+                let problem = format!(
+                    "{}, with --wide if each line is a sequence: --wide --separator none",
+                    unclear(line)
+                );
+                return Err(input.error_at(row, problem));
             }
             _ => return Ok(None),
         }
@@ -38,7 +52,7 @@ pub(super) fn read(text: &str, input: &mut Input) -> Result<Option<Data>> {
 }
 
 /// What to say of text that could be one value, or one for each character.
-pub(super) fn unclear(text: &str) -> String {
+fn unclear(text: &str) -> String {
     format!(
         "{} could be one value, or one for each character; give --separator comma for the \
          first or --separator none for the second",
@@ -46,11 +60,35 @@ pub(super) fn unclear(text: &str) -> String {
     )
 }
 
-/// Labels such as `>5` also start with `>`, but FASTA goes on with letters.
-fn is_fasta<'a>(mut lines: impl Iterator<Item = &'a str>) -> bool {
-    let residue = |c: char| c.is_ascii_alphanumeric() || " *-.?".contains(c);
-    lines.next().is_some_and(|line| line.starts_with('>') && !is_number(&line[1..]))
-        && lines.find(|line| !line.starts_with(['>', ';'])).is_some_and(|l| l.chars().all(residue))
+/// Whether lines such as `0110100` or `HTTHHT` are unlikely to be one value each.
+fn are_runs(sample: &[(u32, &str)]) -> bool {
+    const SHORTEST_RUN_OF_LETTERS: usize = 6;
+    const MOST_LETTERS: usize = 5;
+    let lines = || sample.iter().map(|&(_, line)| line);
+    if lines().all(is_digits) {
+        let is_no_count = |line: &str| line.len() > 15 || line.len() > 2 && line.starts_with('0');
+        return lines().any(is_no_count)
+            || lines().all(|line| line.len() > 3 && line.bytes().all(|digit| digit <= b'1'));
+    }
+    lines()
+        .all(|line| line.len() >= SHORTEST_RUN_OF_LETTERS && line.chars().all(char::is_alphabetic))
+        && lines().flat_map(str::chars).collect::<HashSet<_>>().len() <= MOST_LETTERS
+}
+
+/// Labels such as `>5` also start with `>`, but FASTA goes on with residues. After a name that is
+/// a number, they must not look like a word.
+fn is_fasta<'a>(lines: impl Iterator<Item = &'a str>) -> bool {
+    let mut lines = lines.filter(|line| !line.starts_with(';'));
+    let Some(name) = lines.next().and_then(|line| line.strip_prefix('>')) else { return false };
+    let is_residue = |c: char| c.is_ascii_alphanumeric() || " *-.?".contains(c);
+    let is_no_word = |line: &str| {
+        is_text(line)
+            && (!line.contains(char::is_lowercase)
+                || line.len() > 15
+                || line.chars().all(|c| "acgtun-".contains(c)))
+    };
+    let body = lines.find(|line| !line.starts_with('>'));
+    body.is_some_and(|line| line.chars().all(is_residue) && (!is_number(name) || is_no_word(line)))
 }
 
 fn read_fasta<'a>(
@@ -73,7 +111,7 @@ fn read_fasta<'a>(
 
 fn push_characters(line: &str, row: u32, steps: &mut Steps, input: &Input) -> Result<()> {
     let mut characters = line.matches(|c: char| !c.is_whitespace());
-    characters.try_for_each(|character| steps.push(character, row, input))
+    characters.try_for_each(|character| steps.push(character.into(), row, input))
 }
 
 fn read_line(line: &str, row: u32, steps: &mut Steps, input: &mut Input) -> Result<()> {
@@ -86,7 +124,7 @@ fn read_line(line: &str, row: u32, steps: &mut Steps, input: &mut Input) -> Resu
     }
     let (line, separator) = separate(line, 0, input);
     let mut cells = Row::default();
-    Rows::new(&line, separator).read(&mut cells, input)?;
+    TextRows::new(&line, separator, input).read(&mut cells, input)?;
     let mut seen = HashSet::new();
     let like_names =
         cells.filled().all(|cell| is_text(cell) && cell.len() > 1 && seen.insert(cell));
@@ -98,7 +136,7 @@ fn read_line(line: &str, row: u32, steps: &mut Steps, input: &mut Input) -> Resu
     if cells.width() < cells.len() {
         input.note("skipped the empty cells at the end of the line; write NA to keep them");
     }
-    cells.cells().take(cells.width()).try_for_each(|cell| steps.push(cell, row, input))
+    cells.cells().take(cells.width()).try_for_each(|cell| steps.push(cell.into(), row, input))
 }
 
 /// Whether a line is a run of one-character observations, such as `0110100` or `HTTH`.

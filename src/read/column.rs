@@ -1,12 +1,12 @@
 //! A column of cells, and whether it holds numbers or labels.
 
-use super::value::{is_missing, is_number, local_number, number};
-use super::{Decimal, Input, quoted, read_value};
+use super::value::{
+    Cell, Kind, Missing, is_missing, is_number, is_padded_number, is_spreadsheet_error,
+    local_number, number, unescape,
+};
+use super::{Decimal, Input, quoted};
 use crate::{Error, Result};
-use hashbrown::HashMap;
-
-const SPREADSHEET_ERRORS: [&str; 7] =
-    ["#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"];
+use hashbrown::{HashMap, HashSet};
 
 /// Trimmed cells, stored end to end.
 #[derive(Default)]
@@ -15,6 +15,8 @@ pub(super) struct Column {
     name: String,
     text: String,
     ends: Vec<u32>,
+    /// The type of each cell, up to the last that is not text.
+    kinds: Vec<Kind>,
 }
 
 impl Column {
@@ -23,8 +25,12 @@ impl Column {
     }
 
     #[inline(always)]
-    pub fn push(&mut self, cell: &str) {
-        self.text.push_str(cell);
+    pub fn push(&mut self, cell: Cell) {
+        if cell.kind != Kind::Text {
+            self.kinds.resize(self.ends.len(), Kind::Text);
+            self.kinds.push(cell.kind);
+        }
+        self.text.push_str(cell.text);
         self.ends.push(self.text.len() as u32);
     }
 
@@ -33,6 +39,25 @@ impl Column {
         self.ends
             .iter()
             .map(move |&end| &self.text[std::mem::replace(&mut start, end as usize)..end as usize])
+    }
+
+    fn typed_cells(&self) -> impl Iterator<Item = Cell<'_>> {
+        let kinds = self.kinds.iter().copied().chain(std::iter::repeat(Kind::Text));
+        self.cells().zip(kinds).map(|(text, kind)| Cell { text, kind })
+    }
+
+    /// Refuses formulas that were saved without their values, as programs that write workbooks do.
+    pub fn check_calculated(&self, rows: &[u32], input: &Input) -> Result<()> {
+        let mut places = (0..self.kinds.len()).filter(|&at| self.kinds[at] == Kind::Uncalculated);
+        let Some(first) = places.next() else { return Ok(()) };
+        let later: Vec<u32> = places.map(|at| rows[at]).collect();
+        let others = later.last().map_or(String::new(), |last| {
+            format!(", like {} more down to row {last}", later.len())
+        });
+        let problem = format!(
+            "is a formula with no saved value{others}; open the workbook in a spreadsheet and save it"
+        );
+        Err(self.error(first, &problem, rows, input))
     }
 
     /// The file and column, for messages.
@@ -56,10 +81,9 @@ impl Column {
     /// Empties the cells that the user calls missing.
     pub fn clear(&mut self, missing: &[String]) {
         if !missing.is_empty() {
-            let missing: Vec<_> = missing.iter().map(|text| read_value(text)).collect();
-            let mut cleared = Self::named(&self.name);
-            for cell in self.cells() {
-                cleared.push(if missing.contains(&read_value(cell)) { "" } else { cell });
+            let (missing, mut cleared) = (Missing::new(missing), Self::named(&self.name));
+            for cell in self.typed_cells() {
+                cleared.push(if missing.contains(cell.text) { "".into() } else { cell });
             }
             *self = cleared;
         }
@@ -67,11 +91,16 @@ impl Column {
 
     /// The cells as numbers, with NaN for a missing one, or `None` if there is text.
     pub fn as_numbers(&self, rows: &[u32], input: &mut Input) -> Result<Option<Vec<f64>>> {
-        let local = |decimal| self.parse(|cell| local_number(cell, decimal));
+        let local = |decimal| {
+            self.parse(|cell| match cell.kind {
+                Kind::Number => number(cell.text),
+                _ => local_number(cell.text, decimal),
+            })
+        };
         if let Some(decimal) = input.options.decimal {
             return Ok(local(decimal));
         }
-        if let Some(numbers) = self.parse(number) {
+        if let Some(numbers) = self.parse(|cell| number(cell.text)) {
             return Ok(Some(numbers));
         }
         match (local(Decimal::Point), local(Decimal::Comma)) {
@@ -89,6 +118,24 @@ impl Column {
             }
             (point, None) => Ok(point),
         }
+    }
+
+    /// Whether one of these numbers, which are not whole, has two spellings. Then they may be codes,
+    /// such as 250.1 and 250.10.
+    pub fn spells_a_number_twice(&self, numbers: &[f64]) -> bool {
+        let fractions = || self.cells().zip(numbers).filter(|(_, number)| number.fract() != 0.0);
+        if !self.text.contains('.')
+            || !self.cells().all(|cell| is_missing(cell) || !cell.contains(','))
+        {
+            return false;
+        }
+        let padded: HashSet<u64> = fractions()
+            .filter(|(cell, _)| cell.ends_with('0') && is_padded_number(cell))
+            .map(|(_, number)| number.to_bits())
+            .collect();
+        !padded.is_empty()
+            && fractions()
+                .any(|(cell, number)| !cell.ends_with('0') && padded.contains(&number.to_bits()))
     }
 
     /// The cells as numbers, where text is an error.
@@ -115,11 +162,12 @@ impl Column {
                 firsts.len() as f64 - 1.0
             }));
         }
-        if let Some(&(index, _)) = firsts.iter().find(|(_, l)| SPREADSHEET_ERRORS.contains(l)) {
+        if let Some(&(index, _)) = firsts.iter().find(|(_, l)| is_spreadsheet_error(l)) {
             let problem = "is a spreadsheet error; mend it, or mark it with --missing";
             return Err(self.error(index, problem, rows, input));
         }
-        if firsts.iter().any(|(_, label)| is_number(label)) {
+        let is_plain_number = |(_, label): &(usize, &str)| number(unescape(label)).is_some();
+        if firsts.iter().any(|(_, label)| is_number(label)) && !firsts.iter().all(is_plain_number) {
             let text = firsts.iter().find(|(_, label)| !is_number(label));
             let (index, _) =
                 text.or(firsts.iter().find(|(_, l)| l.contains(','))).unwrap_or(&firsts[0]);
@@ -127,13 +175,13 @@ impl Column {
                         --missing can mark it as missing";
             input.notes.push(self.error(*index, note, rows, input).to_string());
         }
-        Ok((values, firsts.into_iter().map(|(_, label)| label.to_owned()).collect()))
+        Ok((values, firsts.into_iter().map(|(_, label)| unescape(label).to_owned()).collect()))
     }
 
-    fn parse(&self, number: impl Fn(&str) -> Option<f64>) -> Option<Vec<f64>> {
+    fn parse(&self, number: impl Fn(Cell) -> Option<f64>) -> Option<Vec<f64>> {
         let mut numbers = Vec::with_capacity(self.ends.len());
-        for cell in self.cells() {
-            numbers.push(number(cell).or_else(|| is_missing(cell).then_some(f64::NAN))?);
+        for cell in self.typed_cells() {
+            numbers.push(number(cell).or_else(|| is_missing(cell.text).then_some(f64::NAN))?);
         }
         Some(numbers)
     }

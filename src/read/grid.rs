@@ -63,7 +63,9 @@ pub(super) fn lay_out(
     let step_text = describe(step, scale);
     let regular = |pair| span(pair) >= 1.0 && (gap(pair) / step - span(pair)).abs() <= slack;
     let like_serials = scale == Scale::Number && positions.iter().all(|p| (2e4..6e4).contains(p));
-    let advice = if like_serials {
+    let advice = if given.is_some() {
+        "leave out --time to use the rows as they stand"
+    } else if like_serials {
         "if these are a spreadsheet's day numbers, format them as dates; else give --time-step"
     } else {
         "give --time-step, or leave out --time to use the rows as they stand"
@@ -83,9 +85,9 @@ pub(super) fn lay_out(
     let limit = plausible.min(MAX_SKIPPED).min((MAX_STEPS - rows.len()) as f64);
     if skipped > limit {
         let widest = pairs().max_by(|&a, &b| gap(a).total_cmp(&gap(b))).unwrap_or_default();
-        let advice = format!(
-            "at most {limit} skipped steps are filled in, so look for a typo or give --time-step"
-        );
+        let or_step = if given.is_none() { " or give --time-step" } else { "" };
+        let advice =
+            format!("at most {limit} skipped steps are filled in, so look for a typo{or_step}");
         return Err(error(
             widest,
             &format!("is {:.0} steps after", span(widest).min(1e18)),

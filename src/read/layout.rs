@@ -1,44 +1,14 @@
-//! Telling data from the titles, header and footer around it.
+//! Telling data from the titles and the header above it.
 
-use super::rows::{Row, line_ends, lines};
-use super::value::{is_digits, is_number, is_text, trim};
+use super::rows::Row;
+use super::value::{is_digits, is_number, is_text};
 use super::{Header, Input, quoted};
 use crate::Result;
-use hashbrown::HashMap;
-
-/// First cells, or their starts, of the rows that people put below a table.
-const FOOTERS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
-const FOOTNOTES: [&str; 5] = ["source:", "note:", "notes:", "# ", "```"];
+use hashbrown::{HashMap, HashSet};
 
 /// A column name without the letter case, spacing and comment mark that don't distinguish it.
 pub(super) fn fold(name: &str) -> String {
     name.trim_start_matches('#').to_lowercase().replace(|c: char| c.is_whitespace() || c == '_', "")
-}
-
-/// The text without any totals and footnotes at its end.
-pub(super) fn without_footer<'a>(mut text: &'a str, separator: u8, input: &mut Input) -> &'a str {
-    let separator = char::from(separator);
-    let last_line = |text: &'a str| {
-        let text = text.trim_end_matches(|c: char| c.is_whitespace() || c == separator);
-        text.split_at(text.rfind(['\r', '\n']).map_or(0, |end| end + 1))
-    };
-    let first_cell = |line: &str| {
-        let cell = line.split(separator).map(trim).find(|cell| !cell.is_empty());
-        cell.unwrap_or_default().trim_start_matches('"').to_lowercase()
-    };
-    loop {
-        let (above, line) = last_line(text);
-        let cell = first_cell(line);
-        let is_total = FOOTERS.contains(&cell.trim_end_matches(':'))
-            && line.split(separator).any(|cell| is_number(trim(cell)))
-            && !lines(above).skip(1).any(|line| first_cell(line) == cell);
-        if above.is_empty() || !is_total && !FOOTNOTES.iter().any(|note| cell.starts_with(note)) {
-            return text;
-        }
-        let row = line_ends(above) + 1;
-        input.note(format!("skipped row {row} as a footer: {}", quoted(line)));
-        text = above;
-    }
 }
 
 /// The number of rows above the header, or above the data if there is no header.
@@ -64,9 +34,21 @@ pub(super) fn count_titles(sample: &[Row], input: &Input) -> usize {
     };
     let titles = sample.iter().take(sample.len() - 1).take_while(|row| is_title(row)).count();
 
+    // R's header of a single column stands alone, above rows that start with their names.
+    let is_named = |(row, number): (&Row, u32)| {
+        row.len() == 2 && (row.starts_with_row_name || row.cell(0).parse() == Ok(number))
+    };
+    if titles == 1
+        && !options.wide
+        && !is_comment(&sample[0])
+        && sample[1..].iter().zip(1..).all(is_named)
+        && !sample[1].cells().all(is_text)
+    {
+        return 0;
+    }
     // The header may also lie below a block of details, or a row of group names.
     let named = |at: usize| {
-        has_named_columns(&sample[at], input)
+        has_named_columns(sample[at].cells(), input)
             && (at <= titles || heads_numbers(at) || after_blank(at) && wordy(&sample[at]))
     };
     let set_apart =
@@ -77,11 +59,32 @@ pub(super) fn count_titles(sample: &[Row], input: &Input) -> usize {
     named.or_else(|| below_titles.clone().find(|&at| set_apart(at))).unwrap_or(titles)
 }
 
-/// Whether columns were asked for by name, and this row has them all.
-fn has_named_columns(row: &Row, input: &Input) -> bool {
-    let is_position = |name: &str| name.parse().is_ok_and(|n: usize| n <= row.len());
-    !input.options.named_columns().all(is_position)
-        && input.options.named_columns().all(|name| row.cells().any(|c| fold(c) == fold(name)))
+/// Whether columns were asked for by name, and these cells have them all.
+pub(super) fn has_named_columns<'a>(
+    cells: impl Iterator<Item = &'a str> + Clone,
+    input: &Input,
+) -> bool {
+    let is_position = |name: &str| name.parse().is_ok_and(|n: usize| n <= cells.clone().count());
+    let is_cell = |name: &str| cells.clone().any(|cell| fold(cell) == fold(name));
+    // An option may list several columns, or give a range of them.
+    let all = |test: &dyn Fn(&str) -> bool| {
+        input.options.named_columns().all(|name| test(name) || name.split([',', ':']).all(test))
+    };
+    !all(&is_position) && all(&is_cell)
+}
+
+/// Whether a row is 0, 1, 2 and so on, after any empty cell: the names that pandas gives by default.
+fn has_default_names(row: &Row) -> bool {
+    row.cells()
+        .skip(usize::from(row.cell(0).is_empty()))
+        .zip(0..)
+        .all(|(cell, n): (_, u32)| cell.parse() == Ok(n))
+}
+
+/// Whether the first cells of some rows could name them: all are there, and no two are the same.
+pub(super) fn has_row_names(rows: &[Row]) -> bool {
+    let names: HashSet<&str> = rows.iter().map(|row| row.cell(0)).collect();
+    !rows.is_empty() && names.len() == rows.len() && !names.contains("")
 }
 
 pub(super) fn is_units(row: &Row) -> bool {
@@ -95,13 +98,22 @@ pub(super) fn has_header(sample: &[Row], input: &mut Input) -> Result<bool> {
     if let Some(header) = input.options.header {
         return Ok(header == Header::Yes);
     }
-    if has_named_columns(first, input) {
+    if has_named_columns(first.cells(), input) {
         return Ok(true);
     }
     let shown = quoted(&first.filled().collect::<Vec<_>>().join(" "));
     let problem = format!("{shown} could be a header or data; give --header yes or --header no");
     let unclear = Err(input.error_at(first.number, problem));
     let (wide, alone) = (input.options.wide, first.filled().count() == 1);
+    if first.len() > 1 && has_default_names(first) && !body.is_empty() {
+        let is_whole = |cell: &str| cell.parse::<i64>().is_ok();
+        if first.cell(0).is_empty() && has_row_names(body) {
+            input.note(format!("read {shown} as a header; if it is data, give --header no"));
+            return Ok(true);
+        } else if !wide && first.len() > 2 || !body.iter().flat_map(Row::cells).any(is_whole) {
+            return unclear;
+        }
+    }
     if !first.cells().any(is_text) {
         let numbers: Vec<i64> = first.cells().filter_map(|cell| cell.parse().ok()).collect();
         let counts_up = numbers.len() > 2 && numbers.windows(2).all(|n| n[0] < n[1]);

@@ -1,16 +1,18 @@
 //! Tables with one row for each step.
 
-use super::value::{id, is_digits};
-use super::{BlankLines, Input, column::Column, listed, quoted, steps::Steps, table::Table};
+use super::table::{Table, id_of};
+use super::{BlankLines, Input, advice, column::Column, listed, quoted, steps::Steps};
 use crate::{Data, Error, Result};
 
 pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
     let options = input.options;
     let find = |name: Option<&String>| name.map(|name| table.column(name, input)).transpose();
-    let (ids, times) = (find(options.id.as_ref())?, find(options.time.as_ref())?);
+    let ids = options.id.as_ref().map_or(Ok(Vec::new()), |list| table.columns(list, input))?;
+    let times = find(options.time.as_ref())?;
     let sizes = find(options.trials.as_ref().or(options.exposure.as_ref()))?;
     let known = find(options.known.as_ref())?;
-    let others: Vec<usize> = [ids, times, sizes, known].into_iter().flatten().collect();
+    let others: Vec<usize> =
+        [times, sizes, known].into_iter().flatten().chain(ids.clone()).collect();
     let values = match find(options.column.as_ref())? {
         Some(column) => column,
         None => only_column(&table, &others, input)?,
@@ -20,7 +22,6 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
         let name = quoted(&names[values]);
         return Err(input.error(format!("column {name} is named by --column and another option")));
     }
-    refuse_packed_digits(&table, input)?;
 
     let mut steps = Steps::default();
     let column = |at: usize| Column::named(&names[at]);
@@ -36,16 +37,17 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
     let name = names[values].as_str();
     let has_extras = times.or(sizes).or(known).is_some();
     let (mut previous, mut skipped) = (table.top, 0);
-    table.for_each_row(input, |row| {
+    let has_only_row_order = ids.is_empty() && times.is_none();
+    table.for_each_row(input, |row, input| {
         let error = |column: usize, problem| {
             let name = quoted(&names[column]);
             Error::input(format!("{}, column {name}, row {}", input.name, row.number), problem)
         };
         for blank in previous + 1..row.number {
             match options.blank_lines {
-                Some(BlankLines::Gap) if ids.is_none() && times.is_none() => {
-                    steps.push("", blank, input)?;
-                    steps.sizes.iter_mut().chain(&mut steps.known).for_each(|c| c.push(""));
+                Some(BlankLines::Gap) if has_only_row_order => {
+                    steps.push("".into(), blank, input)?;
+                    steps.sizes.iter_mut().chain(&mut steps.known).for_each(|c| c.push("".into()));
                 }
                 None if one_column => return Err(input.error_at(blank, UNCLEAR_BLANK)),
                 _ => skipped += 1,
@@ -59,15 +61,12 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
         if can_repeat_header && value == name && row.cells().eq(&names) {
             return Err(input.error_at(row.number, "the header is repeated here; remove this row"));
         }
-        if let Some(ids) = ids {
-            match id(row.cell(ids)) {
-                "" => return Err(error(ids, "the id is empty; every row needs one")),
-                id => steps.switch_to(id),
-            }
+        if !ids.is_empty() {
+            steps.switch_to(&id_of(row, &ids, input)?);
         }
         let push = |at: Option<usize>, column: &mut Option<Column>| {
             if let (Some(at), Some(column)) = (at, column) {
-                column.push(row.cell(at));
+                column.push(row.typed_cell(at));
             }
         };
         if has_extras {
@@ -75,10 +74,13 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
             push(sizes, &mut steps.sizes);
             push(known, &mut steps.known);
         }
-        steps.push(value, row.number, input)
+        steps.push(row.typed_cell(values), row.number, input)
     })?;
     if skipped > 0 {
-        let advice = if ids.or(times).is_none() { "; --blank-lines gap keeps them" } else { "" };
+        let advice = advice(&[(
+            has_only_row_order && options.blank_lines.is_none(),
+            "--blank-lines gap keeps them",
+        )]);
         input.note(format!("blank rows skipped: {skipped}{advice}"));
     }
     steps.into_data(input)
@@ -94,7 +96,20 @@ fn only_column(table: &Table, taken: &[usize], input: &mut Input) -> Result<usiz
     let (named, mut unnamed): (Vec<usize>, Vec<usize>) =
         free.partition(|&at| table.has_header && !table.names[at].is_empty());
     unnamed.retain(|&at| has_data(at) || table.names.len() == 1);
-    let names = listed(&table.names);
+    let (names, options) = (listed(&table.names), input.options);
+    let advice = advice(&[
+        (
+            options.named_columns().count() == options.id.iter().count(),
+            "if each row is a sequence, give --wide",
+        ),
+        (
+            !table.has_header
+                && table.names.len() == 2
+                && input.can_take_separator()
+                && options.decimal.is_none(),
+            "for decimal commas, give --decimal comma",
+        ),
+    ]);
     match (&named[..], &unnamed[..]) {
         (&[only], []) | ([], &[only]) => Ok(only),
         (&[only], [0]) => {
@@ -102,28 +117,7 @@ fn only_column(table: &Table, taken: &[usize], input: &mut Input) -> Result<usiz
             Ok(only)
         }
         ([], []) => Err(input.error(format!("no column is left for observations among {names}"))),
-        _ if table.has_header => Err(input.error(format!(
-            "choose the observations with --column; the columns are {names}. \
-             If each row is a sequence, give --wide"
-        ))),
-        _ => Err(input.error(format!(
-            "there is no header, so choose the observations by position with --column: {names}. \
-             If each row is a sequence, give --wide; for decimal commas, --decimal comma"
-        ))),
-    }
+        _ if table.has_header => Err(input.error(format!("choose the observations with --column; the columns are {names}{advice}"))),
+_ => Err(input.error(format!("there is no header, so choose the observations by position with --column: {names}{advice}"))),
 }
-
-/// Refuses lines such as `0110100`, which are unlikely to be one number each.
-fn refuse_packed_digits(table: &Table, input: &Input) -> Result<()> {
-    let mut cells = table.sample.iter().map(|row| row.cell(0));
-    let long = |cell: &str| cell.len() > 15 || cell.len() > 2 && cell.starts_with('0');
-    let packed = table.names.len() == 1
-        && input.options.separator.is_none()
-        && !table.has_header
-        && cells.clone().all(is_digits)
-        && (cells.clone().any(long) || cells.all(|c| c.len() > 3 && c.bytes().all(|b| b <= b'1')));
-    match table.sample.first() {
-        Some(row) if packed => Err(input.error_at(row.number, super::bare::unclear(row.cell(0)))),
-        _ => Ok(()),
-    }
 }

@@ -15,12 +15,15 @@
 
 mod bare;
 mod column;
+mod dates;
+mod footer;
 mod grid;
 mod layout;
 mod long;
 mod options;
 mod rows;
 mod scale;
+mod separator;
 mod steps;
 mod table;
 mod time;
@@ -28,8 +31,8 @@ mod value;
 mod wide;
 mod workbook;
 
-pub use options::{BlankLines, DateOrder, Decimal, Header, ReadOptions, Separator};
-pub use value::{Value, read_value};
+pub use options::{BlankLines, DateOrder, Decimal, Header, Quotes, ReadOptions, Separator};
+pub use value::{Value, escape, read_value};
 
 use crate::{Data, Error, Result};
 use encoding_rs::Encoding;
@@ -68,8 +71,13 @@ pub fn read_path(path: &Path, options: &ReadOptions) -> Result<Reading> {
 pub fn read_bytes(bytes: &[u8], name: &str, options: &ReadOptions) -> Result<Reading> {
     options.validate()?;
     check_size(bytes.len() as u64, name)?;
-    let mut input = Input { name: name.to_owned(), options, notes: Vec::new() };
-    let data = if workbook::is_workbook(bytes) {
+    let mut input = Input {
+        name: name.to_owned(),
+        options,
+        is_workbook: workbook::is_workbook(bytes),
+        notes: Vec::new(),
+    };
+    let data = if input.is_workbook {
         workbook::read(bytes, &mut input)?
     } else if options.sheet.is_some() {
         return Err(input.error("--sheet needs a workbook, and this file is not one"));
@@ -88,7 +96,10 @@ fn check_size(bytes: u64, name: &str) -> Result<()> {
 
 fn decode<'a>(bytes: &'a [u8], input: &Input) -> Result<Cow<'a, str>> {
     let label = input.options.encoding.as_deref().unwrap_or("utf-8");
-    let advice = "name the file's encoding, such as --encoding windows-1252 or utf-16le";
+    let advice = match input.options.encoding {
+        None => "name the file's encoding, such as --encoding windows-1252 or utf-16le",
+        Some(_) => "common encodings are utf-8, windows-1252 and utf-16le",
+    };
     let encoding = Encoding::for_label_no_replacement(label.as_bytes())
         .ok_or_else(|| input.error(format!("unknown encoding {label:?}; {advice}")))?;
     let (text, encoding, malformed) = encoding.decode(bytes);
@@ -108,14 +119,15 @@ fn read_text(text: &str, input: &mut Input) -> Result<Data> {
     match bare::read(text, input)? {
         Some(data) => Ok(data),
         None => {
-            let (text, separator) = rows::separate(text, input.options.skip.unwrap_or(0), input);
-            read_table(&text, separator, input)
+            let (text, separator) =
+                separator::separate(text, input.options.skip.unwrap_or(0), input);
+            read_table(rows::TextRows::new(&text, separator, input), input)
         }
     }
 }
 
-fn read_table(text: &str, separator: u8, input: &mut Input) -> Result<Data> {
-    let table = table::Table::find(text, separator, input)?;
+fn read_table(rows: impl rows::Rows, input: &mut Input) -> Result<Data> {
+    let table = table::Table::find(rows, input)?;
     if input.options.wide { wide::read(table, input) } else { long::read(table, input) }
 }
 
@@ -123,12 +135,18 @@ fn read_table(text: &str, separator: u8, input: &mut Input) -> Result<Data> {
 struct Input<'a> {
     name: String,
     options: &'a ReadOptions,
+    is_workbook: bool,
     notes: Vec<String>,
 }
 
 impl Input<'_> {
     fn note(&mut self, note: impl Display) {
         self.notes.push(format!("{}: {note}", self.name));
+    }
+
+    /// Whether naming a separator could change how the file is read.
+    fn can_take_separator(&self) -> bool {
+        !self.is_workbook && self.options.separator.is_none()
     }
 
     fn error(&self, problem: impl ToString) -> Error {
@@ -138,6 +156,15 @@ impl Input<'_> {
     fn error_at(&self, row: u32, problem: impl ToString) -> Error {
         Error::input(format!("{}, row {row}", self.name), problem)
     }
+}
+
+/// Those pieces of advice that could help, each after a semicolon.
+fn advice(pieces: &[(bool, &str)]) -> String {
+    pieces
+        .iter()
+        .filter(|(could_help, _)| *could_help)
+        .map(|(_, piece)| format!("; {piece}"))
+        .collect()
 }
 
 /// Text in quotes, cut to a length that suits a message.

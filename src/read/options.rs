@@ -9,12 +9,15 @@ pub struct ReadOptions {
     /// The column of observations, if there are several columns
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub column: Option<String>,
-    /// The column that says which sequence a row belongs to
+    /// The column that says which sequence a row belongs to, or several such as site,patient
     #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub id: Option<String>,
     /// Read each row as a sequence
     #[cfg_attr(feature = "cli", arg(long))]
     pub wide: bool,
+    /// With --wide: the columns of observations, such as t1:t12 or jan,feb (default: all but the id)
+    #[cfg_attr(feature = "cli", arg(long, value_name = "FIRST:LAST"))]
+    pub columns: Option<String>,
     /// With --wide: no column is an id, even if one looks like it
     #[cfg_attr(feature = "cli", arg(long))]
     pub no_id: bool,
@@ -48,6 +51,9 @@ pub struct ReadOptions {
     /// What separates the values; with none, each character is a value
     #[cfg_attr(feature = "cli", arg(long))]
     pub separator: Option<Separator>,
+    /// Whether a quote is an ordinary character, or may hold several lines that look like rows
+    #[cfg_attr(feature = "cli", arg(long))]
+    pub quotes: Option<Quotes>,
     /// The number of rows above the table
     #[cfg_attr(feature = "cli", arg(long, value_name = "ROWS"))]
     pub skip: Option<u32>,
@@ -68,9 +74,17 @@ pub struct ReadOptions {
 impl ReadOptions {
     /// The names of the columns that the user asked for.
     pub(super) fn named_columns(&self) -> impl Iterator<Item = &str> {
-        [&self.column, &self.id, &self.time, &self.trials, &self.exposure, &self.known]
-            .into_iter()
-            .filter_map(Option::as_deref)
+        [
+            &self.column,
+            &self.id,
+            &self.time,
+            &self.trials,
+            &self.exposure,
+            &self.known,
+            &self.columns,
+        ]
+        .into_iter()
+        .filter_map(Option::as_deref)
     }
 
     pub(super) fn validate(&self) -> Result<()> {
@@ -80,10 +94,12 @@ impl ReadOptions {
         );
         ensure!(self.time_step.is_none() || self.time.is_some(), "--time-step needs --time");
         ensure!(!self.no_id || self.id.is_none(), "give --id or --no-id, not both");
+        ensure!(self.wide || self.columns.is_none(), "--columns needs --wide");
         ensure!(
-            !self.wide || self.named_columns().count() == self.id.iter().count(),
-            "--wide reads every column but the id as observations, so it does not go with \
-             --column, --time, --trials, --exposure or --known"
+            !self.wide
+                || self.named_columns().count() == self.id.iter().chain(&self.columns).count(),
+            "--wide reads a row of observations, which --columns chooses, so it does not go with \
+     --column, --time, --trials, --exposure or --known"
         );
         ensure!(
             self.separator != Some(Separator::None) || self.named_columns().next().is_none(),
@@ -122,6 +138,16 @@ impl Separator {
             Self::None => None,
         }
     }
+}
+
+/// What a double quote does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Quotes {
+    /// Nothing: it is a character like any other
+    Literal,
+    /// It opens a cell, which may go on over several lines
+    Multiline,
 }
 
 /// Whether the first row names the columns.

@@ -1,11 +1,8 @@
-//! Splitting text into numbered rows of cells.
+//! Numbered rows of cells, and splitting text into them.
 
-use super::value::{is_missing, is_number, is_plain, is_text, trim};
-use super::{Decimal, Input, Separator};
+use super::value::{Cell, Kind, is_plain, trim};
+use super::{Input, Quotes};
 use crate::Result;
-use std::borrow::Cow;
-
-const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 
 /// The lines of a text, whatever its line ends.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
@@ -16,75 +13,25 @@ pub(super) fn line_ends(text: &str) -> u32 {
     (text.matches(['\r', '\n']).count() - text.matches("\r\n").count()) as u32
 }
 
-/// The separator of a table, and its text with any aligned columns closed up.
-pub(super) fn separate<'a>(text: &'a str, skip: u32, input: &Input) -> (Cow<'a, str>, u8) {
-    let given = input.options.separator.and_then(Separator::byte);
-    match given.unwrap_or_else(|| sniff(text, skip, input)) {
-        b' ' => {
-            let closed = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n";
-            (lines(text).map(closed).collect(), b' ')
-        }
-        separator => (text.into(), separator),
-    }
-}
-
-fn sniff(text: &str, skip: u32, input: &Input) -> u8 {
-    let start = lines(&text[..text.floor_char_boundary(1 << 16)]);
-    let start = start.skip(skip as usize);
-    let filled = start.filter(|line| !line.trim().is_empty() && !line.starts_with("# "));
-    let sample: Vec<&str> = filled.take(50).collect();
-    let uses = |c: char| sample.iter().filter(|line| may_separate(c, line)).count();
-    let most = SEPARATORS.map(uses).into_iter().max().unwrap_or(0).max(1);
-    let commonest: Vec<char> = SEPARATORS.into_iter().filter(|&c| uses(c) == most).collect();
-    match commonest[..] {
-        [] if is_spaced(&sample, input) => b' ',
-        [','] if has_decimal_commas(&sample, input) => b';',
-        [] => b',',
-        [only] => only as u8,
-        [first, ..] => {
-            // Hides the sniffer's other candidates, such as the slashes of dates.
-            let other = |c| !char::is_ascii(&c) || "^~#&/".contains(c);
-            let sample = sample.join("\n").replace(other, "-").replace(' ', "");
-            let sniffed = csv_nose::Sniffer::new().sniff_bytes(sample.as_bytes());
-            sniffed.map_or(first as u8, |metadata| metadata.dialect.delimiter)
-        }
-    }
-}
-
-/// Whether a line holds a separator, other than the commas inside the cells of `1,5;wet, cold`.
-fn may_separate(separator: char, line: &str) -> bool {
-    let fields = || line.split(&SEPARATORS[1..]);
-    let is_cell = |field: &str| !field.replace(", ", "").contains(',') || is_number(trim(field));
-    line.contains(separator) && !(separator == ',' && fields().count() > 1 && fields().all(is_cell))
-}
-
-/// Whether spaces separate columns, as opposed to the words of a name or label.
-fn is_spaced(sample: &[&str], input: &Input) -> bool {
-    let is_a_line = |name: &str| sample.iter().any(|line| trim(line).eq_ignore_ascii_case(name));
-    let several_words = |line: &&str| line.trim().contains(' ');
-    input.options.wide
-        || sample.iter().all(several_words) && !input.options.named_columns().any(is_a_line)
-}
-
-/// Whether the sample is a single column of numbers such as `15,04`, under a name.
-fn has_decimal_commas(sample: &[&str], input: &Input) -> bool {
-    let value = |line: &&str| is_missing(trim(line)) || is_number(trim(line));
-    let named = |line: &str| !line.contains(',') && is_text(trim(line));
-    let Some((first, body)) = sample.split_first() else { return false };
-    !input.options.wide
-        && body.iter().all(value)
-        && (named(first) || input.options.decimal == Some(Decimal::Comma))
-}
-
 /// One row of a table.
 #[derive(Clone, Default)]
 pub(super) struct Row {
     /// Counted from 1, as a spreadsheet shows it.
     pub number: u32,
+    /// Whether the first cell is in quotes and some other is not, as R writes a row name.
+    pub starts_with_row_name: bool,
     record: csv::StringRecord,
+    /// The type of each cell of a workbook. Empty for text.
+    kinds: Vec<Kind>,
 }
 
 impl Row {
+    /// A row of a workbook.
+    pub fn typed(number: u32, cells: impl Iterator<Item = (String, Kind)>) -> Self {
+        let (texts, kinds): (Vec<String>, Vec<Kind>) = cells.unzip();
+        Self { number, starts_with_row_name: false, record: texts.into(), kinds }
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.record.len()
@@ -96,7 +43,16 @@ impl Row {
         self.record.get(column).map_or("", trim)
     }
 
-    pub fn cells(&self) -> impl DoubleEndedIterator<Item = &str> {
+    /// The same with its type.
+    #[inline(always)]
+    pub fn typed_cell(&self, column: usize) -> Cell<'_> {
+        Cell {
+            text: self.cell(column),
+            kind: self.kinds.get(column).copied().unwrap_or(Kind::Text),
+        }
+    }
+
+    pub fn cells(&self) -> impl DoubleEndedIterator<Item = &str> + Clone {
         self.record.iter().map(trim)
     }
 
@@ -111,22 +67,60 @@ impl Row {
 }
 
 /// The rows of a table that are not blank.
-pub(super) struct Rows<'a> {
-    text: &'a str,
-    reader: csv::Reader<&'a [u8]>,
-    number: u32,
+pub(super) trait Rows {
+    /// Reads the next row into `row`, or returns false at the end.
+    fn read(&mut self, row: &mut Row, input: &Input) -> Result<bool>;
+
+    /// How many empty columns lie to the left of the rows.
+    fn margin(&self) -> usize {
+        0
+    }
 }
 
-impl<'a> Rows<'a> {
-    pub fn new(text: &'a str, separator: u8) -> Self {
+/// The rows of delimited text.
+pub(super) struct TextRows<'a> {
+    text: &'a str,
+    separator: char,
+    reader: csv::Reader<&'a [u8]>,
+    number: u32,
+    has_quotes: bool,
+}
+
+impl<'a> TextRows<'a> {
+    pub fn new(text: &'a str, separator: u8, input: &Input) -> Self {
+        let quoting = input.options.quotes != Some(Quotes::Literal);
         let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(separator).has_headers(false).flexible(true);
-        Self { text, reader: builder.from_reader(text.as_bytes()), number: 0 }
+        builder.delimiter(separator).has_headers(false).flexible(true).quoting(quoting);
+        let (reader, has_quotes) =
+            (builder.from_reader(text.as_bytes()), quoting && text.contains('"'));
+        Self { text, separator: separator.into(), reader, number: 0, has_quotes }
     }
 
-    /// Reads the next row into `row`, or returns false at the end.
-    #[inline(always)]
-    pub fn read(&mut self, row: &mut Row, input: &Input) -> Result<bool> {
+    /// Refuses a stray quote, which would swallow the rows up to the next one. `written` is the
+    /// row as it stands in the text.
+    fn check_quotes(&self, row: &mut Row, written: &str, input: &Input) -> Result<()> {
+        let (written, quotes) = (written.trim(), written.matches('"').count());
+        row.starts_with_row_name = written.starts_with('"') && quotes < 2 * row.filled().count();
+        if !written.contains(['\r', '\n']) {
+            return Ok(());
+        }
+        let is_like_a_row = |line: &str| line.matches(self.separator).count() + 1 >= row.len();
+        let problem = if quotes % 2 == 1 {
+            "a quote is opened and never closed; remove it, or give --quotes literal"
+        } else if input.options.quotes.is_none()
+            && lines(written).filter(|line| !line.is_empty()).all(is_like_a_row)
+        {
+            "a quote opens here and closes on a later line, but the lines look like rows; give \
+             --quotes literal if they are, or --quotes multiline if they are one cell"
+        } else {
+            return Ok(());
+        };
+        Err(input.error_at(row.number, problem))
+    }
+}
+
+impl Rows for TextRows<'_> {
+    fn read(&mut self, row: &mut Row, input: &Input) -> Result<bool> {
         loop {
             let start = self.reader.position().byte() as usize;
             let more = self.reader.read_record(&mut row.record);
@@ -141,8 +135,8 @@ impl<'a> Rows<'a> {
             }
             self.number += 1;
             row.number = self.number;
-            if end == bytes.len() && has_open_quote(&self.text[start..]) {
-                return Err(input.error_at(row.number, "a quote is opened and never closed"));
+            if self.has_quotes {
+                self.check_quotes(row, &self.text[start..end], input)?;
             }
             // A lone `""` is how programs write a missing value in a single column.
             let starts_filled = row.record.as_slice().bytes().next().is_some_and(is_plain);
@@ -154,9 +148,4 @@ impl<'a> Rows<'a> {
             }
         }
     }
-}
-
-/// Whether the last record of a file has swallowed the lines below it.
-fn has_open_quote(record: &str) -> bool {
-    record.matches('"').count() % 2 == 1 && record.trim().contains(['\r', '\n'])
 }

@@ -1,6 +1,7 @@
 //! Measuring times in numbers, months or seconds.
 
-use super::time::{Style, Times};
+use super::dates::Style;
+use super::time::Times;
 use crate::{Error, Result};
 use jiff::civil::DateTime;
 use jiff::{SignedDuration, Span, SpanRelativeTo, Unit};
@@ -60,7 +61,7 @@ pub(super) fn natural_scale(times: &Times, sequences: &[Vec<usize>]) -> Scale {
         let on_day = |date: DateTime| date.day() == latest.day().min(date.days_in_month());
         dates.all(|date| on_day(date) && date.time() == latest.time())
     };
-    if *style != Style::Week && sequences.iter().all(monthly) {
+    if ![Style::Week, Style::StataWeek].contains(style) && sequences.iter().all(monthly) {
         Scale::Months
     } else {
         Scale::Seconds

@@ -1,6 +1,6 @@
 //! The cells of a file, and their assembly into sequences.
 
-use super::{Input, column::Column, grid, quoted, time::Times};
+use super::{Input, column::Column, grid, quoted, time::Times, value::Cell};
 use crate::{Data, Error, MAX_STEPS, Result, Sequence};
 use hashbrown::HashMap;
 use std::ops::Range;
@@ -27,7 +27,7 @@ pub(super) struct Steps {
 
 impl Steps {
     #[inline(always)]
-    pub fn push(&mut self, value: &str, row: u32, input: &Input) -> Result<()> {
+    pub fn push(&mut self, value: Cell, row: u32, input: &Input) -> Result<()> {
         if self.rows.len() == MAX_STEPS {
             return Err(input.error_at(row, format!("more than the limit of {MAX_STEPS} steps")));
         }
@@ -79,10 +79,15 @@ impl Steps {
         for column in self.sizes.iter_mut().chain(&mut self.known).chain([&mut self.values]) {
             column.clear(&input.options.missing);
         }
+        for column in
+            [&self.times, &self.sizes, &self.known].into_iter().flatten().chain([&self.values])
+        {
+            column.check_calculated(&self.rows, input)?;
+        }
         let source = self.values.source(input);
         let (values, labels) = match self.values.as_numbers(&self.rows, input)? {
-            Some(numbers) => (numbers, Vec::new()),
-            None => self.values.labels(&self.rows, input)?,
+            Some(numbers) if !self.values.spells_a_number_twice(&numbers) => (numbers, Vec::new()),
+            _ => self.values.labels(&self.rows, input)?,
         };
         if values.iter().all(|value| value.is_nan()) {
             return Err(Error::input(source, "there are no observations"));
@@ -91,11 +96,11 @@ impl Steps {
         let all = Sequence { values, sizes, known, rows: self.rows, ..Sequence::default() };
         let indexes = |group: &Group| group.runs.iter().cloned().flatten().collect::<Vec<_>>();
         let mut sequences = if let Some(column) = &self.times {
-            let times = Times::read(column, &all.rows, input)?;
-            let members = match self.groups.as_slice() {
+            let members: Vec<Vec<usize>> = match self.groups.as_slice() {
                 [] => vec![(0..all.rows.len()).collect()],
                 groups => groups.iter().map(indexes).collect(),
             };
+            let times = Times::read(column, &members, &all.rows, input)?;
             let grids = grid::lay_out(&times, members, column, &all.rows, input)?.into_iter();
             grids.map(|g| Sequence { times: g.labels, ..pick(&all, &g.steps) }).collect()
         } else if self.groups.len() > 1 {

@@ -1,9 +1,12 @@
 //! A table: its column names and data rows.
 
-use super::layout::{count_titles, fold, has_header, is_units, without_footer};
+use super::footer::WithoutFooter;
+use super::layout::{count_titles, fold, has_header, has_row_names, is_units};
 use super::rows::{Row, Rows};
-use super::{Input, listed, quoted};
+use super::value::{id, is_digits};
+use super::{Input, advice, listed, quoted};
 use crate::Result;
+use std::borrow::Cow;
 
 /// The number of rows that the layout is judged by.
 const SAMPLE_ROWS: usize = 200;
@@ -17,13 +20,15 @@ pub(super) struct Table<'a> {
     pub sample: Vec<Row>,
     /// The row just above the data.
     pub top: u32,
-    rows: Rows<'a>,
+    /// How many empty columns of a sheet lie before the first, and count in positions.
+    margin: usize,
+    rows: WithoutFooter<'a>,
 }
 
 impl<'a> Table<'a> {
-    pub fn find(text: &'a str, separator: u8, input: &mut Input) -> Result<Self> {
-        let text = without_footer(text, separator, input);
-        let (mut rows, mut row, mut sample) = (Rows::new(text, separator), Row::default(), vec![]);
+    pub fn find(rows: impl Rows + 'a, input: &mut Input) -> Result<Self> {
+        let margin = rows.margin();
+        let (mut rows, mut row, mut sample) = (WithoutFooter::new(rows), Row::default(), vec![]);
         while sample.len() < SAMPLE_ROWS && rows.read(&mut row, input)? {
             if row.number > input.options.skip.unwrap_or(0) {
                 sample.push(row.clone());
@@ -46,20 +51,18 @@ impl<'a> Table<'a> {
                 top = sample[0].number;
                 note_skipped(&sample.remove(0), "units", input);
             }
-            // R's write.table leaves its column of row names out of the header.
-            let longer = |row: &Row| row.width() == names.len() + 1;
-            if b" \t".contains(&separator) && !sample.is_empty() && sample.iter().all(longer) {
+            if lacks_row_names(names.len(), &sample) {
                 input.note("the header is one name short, so the first column is read as unnamed");
                 names.insert(0, String::new());
             }
         } else {
             let width = sample.iter().map(Row::width).max().unwrap_or(0).max(1);
-            names = (1..=width).map(|position| position.to_string()).collect();
+            names = (1..=width).map(|position| (margin + position).to_string()).collect();
         }
-        Ok(Self { names, has_header, sample, top, rows })
+        Ok(Self { names, has_header, sample, top, margin, rows })
     }
 
-    /// The position of the column that an option names.
+    /// The place of the column that an option names, or else gives the position of.
     pub fn column(&self, name: &str, input: &Input) -> Result<usize> {
         let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {
             (0..self.names.len()).filter(|&column| same(&self.names[column])).collect()
@@ -68,26 +71,60 @@ impl<'a> Table<'a> {
         if found.is_empty() {
             found = matching(&|other| fold(other) == fold(name));
         }
-        let (name, names) = (quoted(name), listed(&self.names));
+        if found.is_empty() {
+            found.extend((0..self.names.len()).find(|at| name.parse() == Ok(self.margin + at + 1)));
+        }
+        let (name, names, options) = (quoted(name), listed(&self.names), input.options);
         match found[..] {
             [column] => Ok(column),
-            [] if self.has_header => Err(input.error(format!(
-                "no column {name}; the columns in row {} are {names} \
-                 (if that is not the header, see --header, --skip and --separator)",
-                self.top
-            ))),
+            [] if self.has_header => {
+                let advice = advice(&[
+                    (options.skip.is_none(), "if the header is lower down, give --skip"),
+                    (
+                        self.names.len() == 1 && input.can_take_separator(),
+                        "if it has several names, give --separator",
+                    ),
+                ]);
+                Err(input.error(format!(
+                    "no column {name}; the columns in row {} are {names}{advice}",
+                    self.top
+                )))
+            }
             [] => Err(input.error(format!(
                 "no column {name}; the first row is read as data, so the columns are {names}"
             ))),
-            _ => Err(input.error(format!("several columns are named {name}; rename one"))),
+            _ => {
+                Err(input
+                    .error(format!("several columns are named {name}; give the position of one")))
+            }
         }
+    }
+
+    /// The columns in a list such as `a,b` or `first:last`. A name may itself hold those marks.
+    pub fn columns(&self, list: &str, input: &Input) -> Result<Vec<usize>> {
+        if let Ok(column) = self.column(list, input) {
+            return Ok(vec![column]);
+        }
+        let mut columns = Vec::new();
+        for item in list.split(',') {
+            let is_name = self.column(item, input).is_ok();
+            let (first, last) = item.split_once(':').filter(|_| !is_name).unwrap_or((item, item));
+            let range = self.column(first, input)?..=self.column(last, input)?;
+            if range.is_empty() || range.clone().any(|column| columns.contains(&column)) {
+                return Err(
+                    input.error(format!("{} runs backwards, or repeats a column", quoted(item)))
+                );
+            }
+            columns.extend(range);
+        }
+        Ok(columns)
     }
 
     /// Calls `visit` on each data row.
     pub fn for_each_row(
         &mut self,
-        input: &Input,
-        mut visit: impl FnMut(&Row) -> Result<()>,
+        input: &mut Input,
+        mut visit: impl FnMut(&Row, &Input) -> Result<()>,
     ) -> Result<()> {
         let columns = self.names.len();
         let ragged = input.options.wide && !self.has_header;
@@ -96,19 +133,48 @@ impl<'a> Table<'a> {
             let row = match sample.next() {
                 Some(row) => row,
                 None if self.rows.read(&mut row, input)? => &row,
-                None => return Ok(()),
+                None => break,
             };
             if !ragged && row.len() > columns && row.width() > columns {
+                let advice = advice(&[(
+                    !input.is_workbook,
+                    "put quotes around cells that hold the separator",
+                )]);
                 let problem = format!(
-                    "{} lies past the last column; put quotes around cells that hold the \
-                     separator, or give --separator",
+                    "{} lies past the last column{advice}",
                     quoted(row.cell(row.width() - 1))
                 );
                 return Err(input.error_at(row.number, problem));
             }
-            visit(row)?;
+            visit(row, input)?;
         }
+        self.rows.held.iter().for_each(|row| note_skipped(row, "a footer", input));
+        Ok(())
     }
+}
+
+/// Whether a header of so many names leaves out a first column of row names, as R's does.
+fn lacks_row_names(names: usize, rows: &[Row]) -> bool {
+    // If the extra cell is always empty, the rows may only end in a separator.
+    let is_proved = rows.iter().any(|row| row.width() > names)
+        || rows.iter().all(|row| row.starts_with_row_name && is_digits(row.cell(0)));
+    is_proved && rows.iter().all(|row| row.len() == names + 1) && has_row_names(rows)
+}
+
+/// The id of a row, from one column or from several with slashes between.
+#[inline(always)]
+pub(super) fn id_of<'a>(row: &'a Row, columns: &[usize], input: &Input) -> Result<Cow<'a, str>> {
+    let part = |&column: &usize| id(row.cell(column));
+    if columns.iter().any(|column| part(column).is_empty()) {
+        return Err(input.error_at(row.number, "the id is empty; every row needs one"));
+    }
+    // Quotes keep a/b with c apart from a with b/c.
+    let delimited =
+        |part: &str| if part.contains(['/', '"']) { format!("{part:?}") } else { part.into() };
+    Ok(match columns {
+        [only] => part(only).into(),
+        _ => columns.iter().map(part).map(delimited).collect::<Vec<String>>().join("/").into(),
+    })
 }
 
 fn note_skipped(row: &Row, what: &str, input: &mut Input) {

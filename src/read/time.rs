@@ -1,18 +1,14 @@
-//! Reading a column of times, and writing their labels.
+//! Reading a column of times.
 
-use super::value::{is_digits, is_missing};
+use super::dates::{Moment, Style, compact, moment, stata_week};
+use super::value::is_missing;
 use super::{DateOrder, Input, column::Column};
 use crate::Result;
-use jiff::civil::{Date, DateTime, Time};
-use jiff::{SignedDuration, fmt::temporal::Pieces};
+use jiff::SignedDuration;
+use jiff::civil::{DateTime, Time};
 
-/// Date formats, once every separator is a hyphen.
-const DATES: [&str; 7] =
-    ["%Y-%m-%d", "%d-%b-%Y", "%d-%B-%Y", "%b-%d-%Y", "%B-%d-%Y", "%Y-%b-%d", "%d-%b-%y"];
-/// Month formats, once the day is appended.
-const MONTHS: [&str; 7] =
-    ["%Y-%m-%d", "%YM%m-%d", "%m-%Y-%d", "%b-%Y-%d", "%B-%Y-%d", "%Y-%b-%d", "%b-%y-%d"];
-const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
+/// The latest year that two digits can stand for.
+const LATEST_SHORT_YEAR: i16 = 2039;
 
 /// The time of every row.
 pub(super) enum Times {
@@ -20,48 +16,21 @@ pub(super) enum Times {
     Dates(Vec<DateTime>, Style),
 }
 
-/// How much of a date is written.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(super) enum Style {
-    Quarter,
-    Month,
-    Week,
-    Day,
-    Clock,
-    Utc,
-    ClockOnly,
-}
-
-impl Style {
-    pub fn label(self, time: DateTime) -> String {
-        match self {
-            Self::Quarter => format!("{}-Q{}", time.year(), (time.month() + 2) / 3),
-            Self::Month => time.strftime("%Y-%m").to_string(),
-            Self::Week => time.strftime("%G-W%V").to_string(),
-            Self::Day => time.date().to_string(),
-            Self::Clock => time.to_string(),
-            Self::Utc => format!("{time}Z"),
-            Self::ClockOnly => time.time().to_string(),
-        }
-    }
-}
-
-/// A date as it is written.
-#[derive(Clone, Copy, PartialEq)]
-struct Moment {
-    local: DateTime,
-    /// Seconds ahead of UTC.
-    offset: Option<i32>,
-    style: Style,
-}
-
 impl Times {
-    pub fn read(column: &Column, rows: &[u32], input: &mut Input) -> Result<Self> {
+    /// `sequences` lists the cells of each sequence.
+    pub fn read(
+        column: &Column,
+        sequences: &[Vec<usize>],
+        rows: &[u32],
+        input: &mut Input,
+    ) -> Result<Self> {
         if let Some(index) = column.cells().position(is_missing) {
             return Err(column.error(index, "is not a time; every row needs one", rows, input));
         }
-        if let Some(moments) = column.cells().map(compact).collect() {
-            return Ok(Self::from_moments(moments));
+        for read in [compact, stata_week] {
+            if let Some(moments) = column.cells().map(read).collect() {
+                return Ok(Self::from_moments(moments, sequences));
+            }
         }
         if let Some(numbers) = column.as_numbers(rows, input)? {
             return Ok(Self::Numbers(numbers));
@@ -82,7 +51,7 @@ impl Times {
                 }
             }),
         };
-        moments.map(Self::from_moments).map_err(|index| {
+        let mut moments = moments.map_err(|index| {
             let readable = |order| column.cells().nth(index).and_then(|c| moment(c, Some(order)));
             if readable(DateOrder::Dmy).and(readable(DateOrder::Mdy)).is_some() {
                 let problem = "could have the day or the month first; \
@@ -95,12 +64,16 @@ impl Times {
             let problem = "is not a time like the others; times are numbers, or dates such as \
                            2024-01-31, 31/01/2024, 2024-01 or 2024-Q1";
             column.error(text.unwrap_or(index), problem, rows, input)
-        })
+        })?;
+        settle_short_years(&mut moments, column, rows, input)?;
+        Ok(Self::from_moments(moments, sequences))
     }
 
-    fn from_moments(moments: Vec<Moment>) -> Self {
+    fn from_moments(moments: Vec<Moment>, sequences: &[Vec<usize>]) -> Self {
         // Readings at the same local time each day stay a day apart when the clocks change.
-        let daily = moments.windows(2).all(|m| m[0].local.time() == m[1].local.time());
+        let mut pairs = sequences.iter().flat_map(|cells| cells.windows(2));
+        let daily =
+            pairs.all(|pair| moments[pair[0]].local.time() == moments[pair[1]].local.time());
         let style = |moment: &Moment| match moment.style {
             Style::Clock if daily && moment.local.time() == Time::midnight() => Style::Day,
             Style::Clock if !daily && moment.offset.is_some() => Style::Utc,
@@ -116,62 +89,61 @@ impl Times {
     }
 }
 
-/// A date such as `20240131` or `202401`, which is not to be taken for a number.
-fn compact(cell: &str) -> Option<Moment> {
-    let (padded, style) = match cell.len() {
-        6 if is_digits(cell) => (format!("{cell}01"), Style::Month),
-        8 if is_digits(cell) => (cell.to_owned(), Style::Day),
-        _ => return None,
-    };
-    let date = padded.parse::<Date>().ok().filter(|date| (1700..2200).contains(&date.year()))?;
-    Some(Moment { local: date.into(), offset: None, style })
-}
-
-/// A date, a time of day, or both. Without `order`, a date such as `01/02/2024` is not read.
-fn moment(cell: &str, order: Option<DateOrder>) -> Option<Moment> {
-    let cell = cell.strip_suffix(" UTC").unwrap_or(cell);
-    if let Ok(iso) = Pieces::parse(cell) {
-        return Some(Moment {
-            local: iso.date().to_datetime(iso.time().unwrap_or_default()),
-            offset: iso.to_numeric_offset().map(|offset| offset.seconds()),
-            style: if iso.time().is_some() { Style::Clock } else { Style::Day },
-        });
+/// Gives years of two digits the centuries that put them closest together.
+fn settle_short_years(
+    moments: &mut [Moment],
+    column: &Column,
+    rows: &[u32],
+    input: &mut Input,
+) -> Result<()> {
+    let has_full_year =
+        |cell: &str| cell.as_bytes().windows(4).any(|own| own.iter().all(u8::is_ascii_digit));
+    let is_short =
+        |(cell, moment): (&str, &Moment)| moment.style != Style::ClockOnly && !has_full_year(cell);
+    let short: Vec<usize> = column
+        .cells()
+        .zip(&*moments)
+        .enumerate()
+        .filter(|(_, own)| is_short(*own))
+        .map(|(at, _)| at)
+        .collect();
+    if short.len() == moments.len() && could_be_days(moments) {
+        let problem = "could have a day of the month or a year of two digits; write the year in full, or leave out --time to use the rows as they stand";
+        return Err(column.error(0, problem, rows, input));
     }
-    let Some(colon) = cell.find(':') else {
-        return date(cell, order).map(|(d, style)| Moment { local: d.into(), offset: None, style });
+    let mut years: Vec<i16> = short.iter().map(|&at| moments[at].local.year() % 100).collect();
+    let Some(&first_written) = years.first() else { return Ok(()) };
+    years.sort_unstable();
+    years.dedup();
+    // The series ends before the longest stretch of years that never occur.
+    let gap_after = |&at: &usize| {
+        let next = years[(at + 1) % years.len()];
+        ((next - years[at] - 1).rem_euclid(100), next == first_written)
     };
-    let (day, clock) = cell.split_at(cell[..colon].rfind([' ', 'T']).map_or(0, |space| space + 1));
-    let time = CLOCKS.iter().find_map(|format| Time::strptime(format, clock).ok())?;
-    let (day, style) = match day.trim_end_matches([' ', 'T']) {
-        "" => (Date::default(), Style::ClockOnly),
-        day => (date(day, order)?.0, Style::Clock),
-    };
-    Some(Moment { local: day.to_datetime(time), offset: None, style })
+    let last = years[(0..years.len()).max_by_key(gap_after).unwrap_or(0)];
+    let latest_up_to = |limit: i16, short: i16| limit - (limit - short).rem_euclid(100);
+    let last = latest_up_to(LATEST_SHORT_YEAR, last);
+    for at in short {
+        let local = moments[at].local;
+        let moved = local.with().year(latest_up_to(last, local.year())).build();
+        moments[at].local =
+            moved.map_err(|_| column.error(at, "is not a date in its century", rows, input))?;
+    }
+    input
+        .notes
+        .push(format!("{}: read years of two digits as ending in {last}", column.source(input)));
+    Ok(())
 }
 
-fn date(cell: &str, order: Option<DateOrder>) -> Option<(Date, Style)> {
-    let parts: Vec<_> = cell.split(['-', '/', '.', ',', ' ']).filter(|p| !p.is_empty()).collect();
-    let text = parts.join("-").to_uppercase();
-    // `%Y` also takes two digits, which are not a year of the first century.
-    let parse = |formats: &[&str], text: &str| {
-        formats.iter().find_map(|f| Date::strptime(f, text).ok().filter(|date| date.year() >= 1000))
-    };
-    let ordered: &[&str] = match order {
-        Some(DateOrder::Dmy) => &["%d-%m-%Y", "%d-%m-%y"],
-        Some(DateOrder::Mdy) => &["%m-%d-%Y", "%m-%d-%y"],
-        None => &[],
-    };
-    let quarter = || {
-        let (before, after) = text.split_once('Q')?;
-        let (quarter, after) = after.split_at_checked(1)?;
-        let month = quarter.parse::<u8>().ok()?.checked_sub(1)? * 3 + 1;
-        let year = format!("{before}{after}");
-        parse(&["%Y-%m-%d"], &format!("{}-{month}-1", year.trim_matches('-')))
-    };
-    let first = format!("{text}-1");
-    let day = parse(ordered, &text).or_else(|| parse(&DATES, &text));
-    day.map(|date| (date, Style::Day))
-        .or_else(|| Some((parse(&MONTHS, &first)?, Style::Month)))
-        .or_else(|| Some((parse(&["%G-W%V-%u", "%GW%V-%u"], &first)?, Style::Week)))
-        .or_else(|| Some((quarter()?, Style::Quarter)))
+/// Whether months such as `Jan 10` could as well be days. A year stays the same while the month
+/// changes, and a day does the opposite.
+fn could_be_days(moments: &[Moment]) -> bool {
+    let is_like_a_day =
+        |own: &Moment| own.style == Style::Month && (1..=31).contains(&(own.local.year() % 100));
+    let changes =
+        || moments.windows(2).map(|pair| (pair[0].local, pair[1].local)).filter(|(a, b)| a != b);
+    let like_years = changes().filter(|(a, b)| {
+        a.year() == b.year() || a.month() - b.month() == 11 && b.year() - a.year() == 1
+    });
+    moments.iter().all(is_like_a_day) && 2 * like_years.count() < changes().count()
 }

@@ -1,8 +1,32 @@
 //! What a single cell means.
 
 use super::Decimal;
+use std::borrow::Cow;
 
 const MISSING: [&str; 7] = ["", "NA", "NaN", "N/A", "#N/A", "<NA>", "null"];
+
+/// What a workbook says of a cell. Every cell of a text file is text.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Text,
+    /// A number, spelled as programs write it whatever the decimal mark of the text around it.
+    Number,
+    /// A formula whose value was not saved.
+    Uncalculated,
+}
+
+/// A trimmed cell with its type.
+#[derive(Clone, Copy)]
+pub(super) struct Cell<'a> {
+    pub text: &'a str,
+    pub kind: Kind,
+}
+
+impl<'a> From<&'a str> for Cell<'a> {
+    fn from(text: &'a str) -> Self {
+        Self { text, kind: Kind::Text }
+    }
+}
 
 /// The meaning of one cell.
 #[derive(Debug, Clone, PartialEq)]
@@ -21,7 +45,56 @@ pub fn read_value(text: &str) -> Value {
     match number(cell) {
         Some(number) => Value::Number(number),
         None if is_missing(cell) => Value::Missing,
-        None => Value::Text(cell.to_owned()),
+        None => Value::Text(unescape(cell).to_owned()),
+    }
+}
+
+/// A label as a cell of CSV that is read back as the same label, and that no spreadsheet runs as
+/// a formula. Where need be it gets a leading apostrophe, which spreadsheets take to mean text.
+pub fn escape(label: &str) -> Cow<'_, str> {
+    match (needs_escape(label), label.ends_with('\'')) {
+        (false, _) => label.into(),
+        (true, false) => format!("'{label}").into(),
+        (true, true) => format!("'{label}'").into(),
+    }
+}
+
+fn needs_escape(label: &str) -> bool {
+    let unmarked = label.trim_start_matches('\'');
+    let is_formula =
+        unmarked.starts_with(['=', '+', '-', '@', '\t', '\r']) && number(unmarked).is_none();
+    let would_change = |text: &str| {
+        !text.is_empty() && (is_missing(text) || is_padded_number(text) || strip(text) != text)
+    };
+    is_formula || would_change(label) || would_change(unmarked) || is_spreadsheet_error(unmarked)
+}
+
+/// The label that a trimmed cell stands for: the inverse of [`escape`].
+pub(super) fn unescape(cell: &str) -> &str {
+    cell.strip_prefix('\'')
+        .filter(|label| !label.ends_with('\'') && needs_escape(label))
+        .unwrap_or(cell)
+}
+
+/// Whether a number has zeros after its last decimal, as the code `250.10` does.
+pub(super) fn is_padded_number(cell: &str) -> bool {
+    cell.ends_with('0') && cell.contains('.') && number(cell).is_some()
+}
+
+pub(super) fn is_spreadsheet_error(cell: &str) -> bool {
+    cell.starts_with('#') && cell.parse::<calamine::CellErrorType>().is_ok()
+}
+
+/// The spellings of a missing value that the user added. Letter case does not matter.
+pub(super) struct Missing(Vec<Value>);
+
+impl Missing {
+    pub fn new(spellings: &[String]) -> Self {
+        Self(spellings.iter().map(|text| read_value(&text.to_lowercase())).collect())
+    }
+
+    pub fn contains(&self, cell: &str) -> bool {
+        !self.0.is_empty() && self.0.contains(&read_value(&cell.to_lowercase()))
     }
 }
 
@@ -94,5 +167,5 @@ pub(super) fn local_number(cell: &str, decimal: Decimal) -> Option<f64> {
 
 /// An id, without the `.0` that some programs add to whole numbers.
 pub(super) fn id(cell: &str) -> &str {
-    cell.strip_suffix(".0").filter(|whole| is_digits(whole)).unwrap_or(cell)
+    cell.strip_suffix(".0").filter(|whole| is_digits(whole)).unwrap_or_else(|| unescape(cell))
 }

@@ -1,7 +1,8 @@
 //! Tables with one row for each sequence.
 
-use super::value::{id, is_missing, is_text, number};
-use super::{Input, layout::fold, quoted, read_value, steps::Steps, table::Table};
+use super::table::{Table, id_of};
+use super::value::{Missing, is_missing, is_text, number};
+use super::{Input, advice, layout::fold, quoted, steps::Steps};
 use crate::{Data, Result};
 use hashbrown::HashSet;
 
@@ -10,41 +11,32 @@ const ID_NAMES: [&str; 7] =
 
 pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
     let options = input.options;
-    let ids = options.id.as_ref().map(|name| table.column(name, input)).transpose()?;
-    if table.names.len() == 1 && options.separator.is_none() {
-        return Err(input.error(
-            "--wide finds only one value in each row; if each character is a value, \
-             give --separator none",
-        ));
+    let find =
+        |list: &Option<String>| list.as_ref().map(|list| table.columns(list, input)).transpose();
+    let (ids, chosen) = (find(&options.id)?.unwrap_or_default(), find(&options.columns)?);
+    if let Some(&both) = chosen.iter().flatten().find(|column| ids.contains(column)) {
+        return Err(input.error(format!(
+            "column {} is named by --id and --columns",
+            quoted(&table.names[both])
+        )));
     }
-    if ids.is_none() && !options.no_id {
-        look_for_ids(&table, input)?;
-    }
-    // Columns with no name before the first named one hold row numbers, or nothing.
-    let unnamed = table.names.iter().take_while(|name| name.is_empty()).count();
-    let start = if options.no_id { 0 } else { unnamed };
-    if start > 0 && ids != Some(0) {
-        input.note("skipped the first column, which has no name");
-    }
-    let observed = |at: &usize| Some(*at) != ids;
-    let missing: Vec<_> = options.missing.iter().map(|text| read_value(text)).collect();
-    let absent = |cell: &str| is_missing(cell) || missing.iter().any(|m| *m == read_value(cell));
-
+    let first = if chosen.is_none() { first_observed_column(&table, &ids, input)? } else { 0 };
+    let observed = |width: usize| {
+        chosen.clone().unwrap_or_else(|| (first..width).filter(|at| !ids.contains(at)).collect())
+    };
+    let missing = Missing::new(&options.missing);
     let (mut steps, mut empty_rows) = (Steps::default(), Vec::new());
-    table.for_each_row(input, |row| {
-        let columns = (start..row.len()).filter(observed);
-        let Some(last) = columns.clone().rfind(|&at| !absent(row.cell(at))) else {
+    table.for_each_row(input, |row, input| {
+        let columns: Vec<usize> = observed(row.len());
+        let is_present = |&at: &usize| !is_missing(row.cell(at)) && !missing.contains(row.cell(at));
+        let Some(last) = columns.iter().rposition(is_present) else {
             empty_rows.push(row.number);
             return Ok(());
         };
-        let id = ids.map(|at| id(row.cell(at)));
-        if id == Some("") {
-            return Err(input.error_at(row.number, "the id is empty; every row needs one"));
-        }
-        steps.begin(id.unwrap_or_default(), row.number, input)?;
-        columns
-            .take_while(|&at| at <= last)
-            .try_for_each(|at| steps.push(row.cell(at), row.number, input))
+        steps.begin(&id_of(row, &ids, input)?, row.number, input)?;
+        columns[..=last]
+            .iter()
+            .try_for_each(|&at| steps.push(row.typed_cell(at), row.number, input))
     })?;
     if let [first, ..] = empty_rows[..] {
         let count = empty_rows.len();
@@ -52,12 +44,52 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
     }
     let mut data = steps.into_data(input)?;
     if table.has_header {
-        let times = (start..table.names.len()).filter(observed).map(|at| table.names[at].clone());
+        let times = observed(table.names.len()).into_iter().map(|at| table.names[at].clone());
         for sequence in &mut data.sequences {
             sequence.times = times.clone().take(sequence.values.len()).collect();
         }
     }
     Ok(data)
+}
+
+/// Where the observations start, if the user has not chosen their columns.
+fn first_observed_column(table: &Table, ids: &[usize], input: &mut Input) -> Result<usize> {
+    let options = input.options;
+    if table.names.len() == 1 && options.separator.is_none() {
+        let advice =
+            advice(&[(!input.is_workbook, "if each character is a value, give --separator none")]);
+        return Err(input.error(format!("--wide finds only one value in each row{advice}")));
+    }
+    if options.no_id {
+        return Ok(0);
+    } else if ids.is_empty() {
+        look_for_ids(table, input)?;
+    } else {
+        refuse_other_columns(table, ids, input)?;
+    }
+    // Columns with no name before the first named one hold row numbers, or nothing.
+    let unnamed = table.names.iter().take_while(|name| name.is_empty()).count();
+    if unnamed > 0 && !ids.contains(&0) {
+        input.note("skipped the first column, which has no name");
+    }
+    Ok(unnamed)
+}
+
+/// Refuses a column such as `sex` beside numbered ones such as `t1`, `t2`, `t3`.
+fn refuse_other_columns(table: &Table, ids: &[usize], input: &Input) -> Result<()> {
+    let named =
+        (0..table.names.len()).filter(|at| !ids.contains(at) && !table.names[*at].is_empty());
+    let (numbered, others): (Vec<usize>, Vec<usize>) =
+        named.partition(|&at| table.names[at].contains(char::is_numeric));
+    let (&[first, .., last], &[other, ..]) = (&numbered[..], &others[..]) else { return Ok(()) };
+    let range = |first: usize, last: usize| {
+        quoted(&format!("{}:{}", table.names[first], table.names[last]))
+    };
+    Err(input.error(format!(
+        "column {} is not numbered like the steps; choose the observations with --columns, such as {}",
+        quoted(&table.names[other]),
+        range(first, last)
+    )))
 }
 
 /// Refuses a column that is probably an id, and notes one that might be.
@@ -91,7 +123,9 @@ fn look_for_ids(table: &Table, input: &mut Input) -> Result<()> {
     let probable = names.iter().position(named_as_id);
     let advice = |at: usize| {
         let name = quoted(&names[at]);
-        format!("give --id {name} if column {name} holds ids, or --no-id if it holds observations")
+        format!(
+            "give --id {name} if column {name} holds ids, --no-id if it holds observations, or --columns to leave it out"
+        )
     };
     if let Some(at) = probable.or(ends.into_iter().find(|&at| distinct(at) && like_ids(at))) {
         return Err(input.error(format!("a column looks like ids; {}", advice(at))));
