@@ -190,7 +190,8 @@ fn a_kept_fit_carries_on() {
             json(&format!("fit {options} --save {kept}"), ""),
             json(&format!("fit --load {kept}"), "")
         );
-        for command in ["decode", "forecast --steps 2"] {
+        // A sampled fit keeps only some of its draws.
+for command in ["decode", "forecast --steps 2"].into_iter().filter(|_| method != "sample") {
             assert_eq!(
                 json(&format!("{command} --load {kept}"), ""),
                 json(&format!("{command} {options}"), "")
@@ -200,7 +201,10 @@ fn a_kept_fit_carries_on() {
             json(&format!("decode - --load {kept}"), "0 1 5")["rows"].as_array().unwrap().len(),
             3
         );
-        assert_says(&printed(&format!("stream --load {kept}"), "3\n"), "step 112: 3");
+        for command in ["check", "compare", "select --states 1-2", "fit --each"] {
+    assert_eq!(json(&format!("{command} --load {kept}"), ""), json(&format!("{command} {options}"), ""));
+}
+assert_says(&printed(&format!("stream --load {kept}"), "3\n"), "step 112: 3");
         assert_refused(
             &format!("decode - --load {kept} --save {kept}"),
             "0 1 5",
@@ -208,6 +212,14 @@ fn a_kept_fit_carries_on() {
         );
         assert_eq!(printed(&format!("simulate --load {kept} --length 5"), "").lines().count(), 6);
     }
+}
+
+#[test]
+fn simulated_labels_are_read_back() {
+    let simulated = printed("simulate --symbols +,-,=a,NA --states 1 --length 400 --prior-emission 100", "");
+    let summary = json("fit - --column observed --states 1", &simulated);
+    let names: Vec<_> = summary["parameters"].as_array().unwrap()[2..].iter().map(|row| &row["name"]).collect();
+    assert_eq!(names, ["emission[0,+]", "emission[0,-]", "emission[0,=a]", "emission[0,NA]"]);
 }
 
 #[test]
@@ -237,7 +249,7 @@ fn newer_and_damaged_files_are_named() {
     ];
     for (text, cause) in changed {
         std::fs::write(&path, text).unwrap();
-        assert_refused(&format!("fit --load {path}"), "", cause);
+        assert_refused(&format!("decode --load {path}"), "", cause);
     }
 }
 

@@ -235,7 +235,14 @@ class BaseHMM(Settings):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Keeps the fit in a file that `load` and the command line's `--load` read."""
-        self._result().save(path)
+        fit = self._result()
+        fitted, current = fit._native.point(), self._values()
+        if len(current) != len(fitted) or not np.allclose(current, fitted, rtol=1e-12, atol=0):
+            raise ValueError(
+                "the attributes have changed since the fit. given(X).save(path) keeps them as they "
+                "are, and result_.save(path) keeps the fit"
+            )
+        fit.save(path)
 
     def given(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> Fit:
         """The attributes as fixed values on these data, to forecast, tabulate or plot."""

@@ -245,3 +245,18 @@ def test_a_figure_is_not_saved_under_another_format(tmp_path):
     with pytest.raises(ValueError, match="must end in"):
         CategoricalHMM().fit([0, 1, 1]).result_.plot().save(tmp_path / "x.png")
     assert not list(tmp_path.iterdir())
+
+
+def test_edited_attributes_are_not_lost_in_saving(flips, tmp_path):
+    model = CategoricalHMM().fit(flips)
+    model.transmat_ = np.array([[0.9, 0.1], [0.2, 0.8]])
+    with pytest.raises(ValueError, match="have changed since the fit"):
+        model.save(tmp_path / "fit.json")
+    model.given(flips).save(tmp_path / "fit.json")
+    assert_allclose(exact_hmm.load(tmp_path / "fit.json").transmat_, model.transmat_)
+
+
+def test_a_label_with_a_space_survives_pickling():
+    model = CategoricalHMM().fit(["a", "b ", "b ", "a"])
+    again = pickle.loads(pickle.dumps(model))
+    assert_array_equal(again.result_.decode().path, model.result_.decode().path)

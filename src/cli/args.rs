@@ -99,7 +99,7 @@ pub struct Shared {
     /// A TOML model, with priors by state, fixed values and structural zeros
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     pub model: Option<PathBuf>,
-    /// A kept fit to carry on from
+    /// A kept fit: its model and method, and its data unless there is a file
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     pub load: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Model")]
@@ -175,7 +175,7 @@ pub struct OutputArgs {
 #[derive(Args)]
 pub struct FitArgs {
     /// Fit every sequence by itself, into one table
-    #[arg(long, group = "view", conflicts_with_all = ["load", "save", "plot"])]
+    #[arg(long, group = "view", conflicts_with_all = ["save", "plot"])]
     pub each: bool,
     /// Print so many posterior draws as CSV, with the quantities derived from them
     #[arg(long, value_name = "N", group = "view")]
@@ -190,7 +190,7 @@ pub struct FitArgs {
     #[arg(long, value_name = "POINTS", group = "view", value_parser = clap::value_parser!(u16).range(2..))]
     pub density: Option<u16>,
     /// Print what an exact fit would take, without doing it
-    #[arg(long, group = "view", conflicts_with_all = ["load", "save", "plot"])]
+    #[arg(long, group = "view", conflicts_with_all = ["save", "plot"])]
     pub cost: bool,
     #[command(flatten)]
     pub job: Job,
@@ -199,7 +199,7 @@ pub struct FitArgs {
 #[derive(Args)]
 pub struct CompareArgs {
     /// The number of random models, or of replicates of the true --model (default: 200)
-    #[arg(long, value_name = "N", visible_alias = "replicates", conflicts_with = "file")]
+    #[arg(long, value_name = "N", visible_alias = "replicates", conflicts_with_all = ["file", "load"])]
     pub models: Option<usize>,
     /// The lengths of the simulated sequences (default: 100)
     #[arg(
@@ -207,14 +207,14 @@ pub struct CompareArgs {
         value_name = "N,N",
         value_delimiter = ',',
         alias = "lengths",
-        conflicts_with = "file"
+        conflicts_with_all = ["file", "load"]
     )]
     pub length: Vec<usize>,
     /// The number of the first replicate; any range gives the rows that it has in a longer run
-    #[arg(long, value_name = "N", default_value_t = 0, conflicts_with = "file")]
+    #[arg(long, value_name = "N", default_value_t = 0, conflicts_with_all = ["file", "load"])]
     pub first_replicate: usize,
     /// The trials or exposure at every simulated step
-    #[arg(long, value_name = "N", conflicts_with = "file")]
+    #[arg(long, value_name = "N", conflicts_with_all = ["file", "load"])]
     pub size: Option<f64>,
     #[command(flatten)]
     pub job: Job,

@@ -34,9 +34,9 @@ pub fn about(fit: &Fit) -> Value {
 pub fn compare(args: CompareArgs) -> Outcome {
     let (job, shared) = (&args.job, &args.job.shared);
     job.begin(Uses { plot: true, ..Uses::NONE })?;
-    if job.file.is_some() {
-        let (model, data) = job.model()?;
-        let both = Comparison::new(&model, &data, &shared.options())?;
+    if job.file.is_some() || shared.load.is_some() {
+        let (model, data, options) = job.problem()?;
+        let both = Comparison::new(&model, &data, &options)?;
         let rows = [&both.posterior, &both.mode]
             .into_iter()
             .flat_map(|summary| crate::fit::rows(summary, Value::Null));
@@ -123,13 +123,13 @@ pub fn forecast(args: ForecastArgs) -> Outcome {
     let fit = match &args.sequence {
         None => job.fit()?.0,
         Some(id) => {
-            let (model, mut data) = job.model()?;
+            let (model, mut data, options) = job.problem()?;
             (0..data.sequences.len()).for_each(|index| data.sequences[index].id = data.id(index));
             let index = (0..data.sequences.len()).find(|&index| data.id(index) == *id);
             data.sequences
                 [index.ok_or(Failure::Message(format!("no sequence has the id {id:?}")))?..]
                 .rotate_left(1);
-            Fit::new(&model, &data, &shared.options())?
+            Fit::new(&model, &data, &options)?
         }
     };
     let forecast = fit.forecast(args.steps, &args.size)?;
@@ -151,17 +151,18 @@ pub fn select(mut job: Job) -> Outcome {
     let [states, memories] = [job.shared.states.take(), job.shared.memory.take()]
         .map(|numbers| numbers.map_or(Vec::new(), |numbers| numbers.0));
     // A memory tells the family, as it does elsewhere.
-    job.shared.memory = memories.iter().max().map(|&longest| crate::args::Numbers(vec![longest]));
-    let (model, data) = job.model()?;
-    let selection = Selection::new(&model, &data, &states, &memories, &job.shared.options())?;
+    let longest = memories.iter().max().filter(|_| job.shared.load.is_none());
+    job.shared.memory = longest.map(|&longest| crate::args::Numbers(vec![longest]));
+    let (model, data, options) = job.problem()?;
+    let selection = Selection::new(&model, &data, &states, &memories, &options)?;
     job.shared.output.show(|| &selection, &selection, &selection.models, &[])
 }
 
 pub fn check(args: CheckArgs) -> Outcome {
     let shared = &args.job.shared;
     args.job.begin(Uses { plot: true, ..Uses::NONE })?;
-    let (model, data) = args.job.model()?;
-    let check = Check::new(&model, &data, HoldOut(args.hold_out), &shared.options())?;
+    let (model, data, options) = args.job.problem()?;
+    let check = Check::new(&model, &data, HoldOut(args.hold_out), &options)?;
     let fits = || check.posterior.iter().chain([&check.mode]);
     let rows = fits().flat_map(|own| {
         own.residuals.iter().map(|row| widened(json!({"method": own.method}), row, Value::Null))
@@ -171,13 +172,14 @@ pub fn check(args: CheckArgs) -> Outcome {
 }
 
 pub fn score(job: Job) -> Outcome {
-    job.begin(Uses { load: true, ..Uses::NONE })?;
+    job.begin(Uses::NONE)?;
     let Some(fit) = job.shared.loaded()? else { return fail("score needs a kept fit: see --load") };
-    let (data, notes) = (job.data()?, fit.caveats());
+    let data = job.data()?;
     announce(fit.model(), &data);
     let own = |sequence: &exact_hmm::Sequence| fit.score(&data.with_sequences([sequence.clone()]));
     let each: Vec<Measured> = data.sequences.iter().map(own).collect::<Result<_, _>>()?;
     let all = if let [only] = each[..] { only } else { fit.score(&data)? };
+    let notes = fit.caveats();
     let record = |score: Measured| json!({"log_score": score.value, "mc_error": score.mc_error});
     let rows: Vec<Value> = each
         .iter()
@@ -208,7 +210,7 @@ pub fn score(job: Job) -> Outcome {
 
 pub fn simulate(args: SimulateArgs) -> Outcome {
     let (shared, lengths) = (&args.shared, vec![args.length; args.sequences as usize]);
-    shared.begin(Uses { load: true, ..Uses::NONE }, None)?;
+    shared.begin(Uses::NONE, None)?;
     let seed = shared.options().seed;
     let (model, simulation, notes) = match shared.loaded()? {
         Some(fit) => (fit.model().clone(), fit.simulate(&lengths, args.size, seed)?, fit.caveats()),

@@ -50,11 +50,9 @@ fn statistic(count: &PathCount, simplest: bool) -> Vec<f64> {
 
 pub fn run(job: Job) -> Outcome {
     job.begin(Uses::NONE)?;
-    let ((model, data), output) = (job.model()?, &job.shared.output);
-    let (counter, simplest) = (
-        PathCounter::new(&model, &data, &job.shared.options().budget)?,
-        is_simplest(&model, &data),
-    );
+    let ((model, data, options), output) = (job.problem()?, &job.shared.output);
+    let (counter, simplest) =
+        (PathCounter::new(&model, &data, &options.budget)?, is_simplest(&model, &data));
     let mut names = if simplest {
         ["k1", "k11", "l11", "x1", "xn"].map(String::from).into()
     } else {

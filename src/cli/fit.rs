@@ -14,15 +14,15 @@ const DERIVED_DRAWS: usize = 40_000;
 pub fn run(args: FitArgs) -> Outcome {
     let (job, output) = (&args.job, &args.job.shared.output);
     job.begin(Uses { rational: true, ..Uses::FILES })?;
-    if job.file.is_some() && job.shared.load.is_some() {
+    if job.file.is_some() && job.shared.load.is_some() && !args.each && !args.cost {
         return fail(
             "fit takes a file or --load, not both. To use a kept fit on new data, see score, decode, forecast and stream",
         );
     } else if args.each {
         return each(&args);
     } else if args.cost {
-        let (model, data) = job.model()?;
-        let cost = Fit::cost(&model, &data, &job.shared.options())?;
+        let (model, data, options) = job.problem()?;
+        let cost = Fit::cost(&model, &data, &options)?;
         let row = json!({"table": cost.layout, "cells": cost.cells.ceil(), "bytes": cost.memory.ceil(), "seconds": cost.seconds});
         let [cells, mebibytes, seconds] =
             [cost.cells, cost.memory / 1048576.0, cost.seconds].map(number);
@@ -66,11 +66,9 @@ pub fn rows(summary: &Summary, before: Value) -> impl Iterator<Item = Value> {
 }
 
 fn each(args: &FitArgs) -> Outcome {
-    let (model, data) = args.job.model()?;
+    let (model, data, options) = args.job.problem()?;
     let (mut fits, mut failed) = (Vec::new(), 0);
-    for (index, outcome) in
-        Fit::each(&model, &data, &args.job.shared.options())?.into_iter().enumerate()
-    {
+    for (index, outcome) in Fit::each(&model, &data, &options)?.into_iter().enumerate() {
         match outcome {
             Ok(summary) => fits.push((data.id(index), summary)),
             Err(error) => {
@@ -103,7 +101,7 @@ fn each(args: &FitArgs) -> Outcome {
             .map(|priors| format!(" Priors: {priors}"));
         let heading = format!(
             "Each sequence by itself, with intervals at level {}.{}",
-            args.job.shared.options().level,
+            options.level,
             priors.unwrap_or_default()
         );
         format!("{}\n\n{about}\n{table}", exact_hmm::text::paragraph(&heading))

@@ -7,9 +7,8 @@ use exact_hmm::{
 };
 use std::path::{Path, PathBuf};
 
-/// Which of `--load`, `--save`, `--plot` and `--rational` a command has a use for.
+/// Which of `--save`, `--plot` and `--rational` a command has a use for.
 pub struct Uses {
-    pub load: bool,
     pub save: bool,
     pub plot: bool,
     pub rational: bool,
@@ -19,9 +18,9 @@ pub struct Uses {
 
 impl Uses {
     pub const FILES: Self =
-        Self { load: true, save: true, plot: true, rational: false, saves_over_load: false };
+        Self { save: true, plot: true, rational: false, saves_over_load: false };
     pub const NONE: Self =
-        Self { load: false, save: false, plot: false, rational: false, saves_over_load: false };
+        Self { save: false, plot: false, rational: false, saves_over_load: false };
 }
 
 impl Shared {
@@ -29,13 +28,11 @@ impl Shared {
     pub fn begin(&self, uses: Uses, data: Option<&PathBuf>) -> Outcome {
         let (save, plot) = (&self.output.save, &self.output.plot);
         let given = [
-            ("--load", self.load.is_some()),
             ("--save", save.is_some()),
             ("--plot", plot.is_some()),
             ("--rational", self.method.rational),
         ];
-        for ((option, given), used) in
-            given.into_iter().zip([uses.load, uses.save, uses.plot, uses.rational])
+        for ((option, given), used) in given.into_iter().zip([uses.save, uses.plot, uses.rational])
         {
             if given && !used {
                 return fail(format!("this command has no use for {option}"));
@@ -205,8 +202,23 @@ impl Job {
         Ok(reading.data)
     }
 
+    /// What to fit and how. A kept fit brings its model and options, and its data unless there is a file.
+    pub fn problem(&self) -> Outcome<(Model, Data, Options)> {
+        let Some(kept) = self.shared.loaded()? else {
+            let (model, data) = self.model()?;
+            return Ok((model, data, self.shared.options()));
+        };
+        let mut data = kept.data().clone();
+        if self.file.is_some() {
+            data = self.data()?;
+            announce(kept.model(), &data);
+        }
+        let seed = self.shared.method.seed.unwrap_or(kept.options().seed);
+        Ok((kept.model().clone(), data, Options { seed, ..kept.options().clone() }))
+    }
+
     /// The data and their model, with a note of what was read.
-    pub fn model(&self) -> Outcome<(Model, Data)> {
+    fn model(&self) -> Outcome<(Model, Data)> {
         let (mut spec, data) = (self.shared.spec()?, self.data()?);
         for (option, column, family) in [
             ("--trials", &self.read.trials, FamilyName::Binomial),

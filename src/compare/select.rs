@@ -155,7 +155,7 @@ fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> R
             (fit.log_evidence(), fit.method(), converged && fit.status() == Status::Converged);
         for (evidence, strength) in evidences[1..].iter_mut().zip(STRENGTHS) {
             let other = model.clone().with_prior_strength(strength);
-            *evidence = match fit.exact() {
+            *evidence = match fit.exact()? {
                 Some(exact) => Some(Measured::exact(exact.ln_evidence_under(&other, &fit.coded)?)),
                 None => {
                     let fit = Fit::new(&other, data, options)?;

@@ -107,6 +107,7 @@ impl Fit {
     /// independent draws and gives the errors, and [`Method::Exact`] refuses.
     pub fn decode(&self) -> Result<Decoding<'_>> {
         let (model, coded, budget) = (&self.model, &self.coded, &self.options.budget);
+        let outcome = self.outcome()?;
         let mut decoding = Decoding {
             fit: self,
             probabilities: Vec::new(),
@@ -115,7 +116,7 @@ impl Fit {
             path: Vec::new(),
             notes: self.caveats(),
         };
-        match &self.outcome {
+        match outcome {
             Outcome::Mode(mode) => {
                 let given = Given::new(model, coded, &mode.best.values);
                 given.check_possible(&self.data)?;
@@ -123,7 +124,7 @@ impl Fit {
                 decoding.path = Given::viterbi(model, coded, &mode.best.values).1;
                 return Ok(decoding);
             }
-            Outcome::Exact(exact, _) => {
+            Outcome::Exact(exact) => {
                 let needed =
                     Plan::close(model, coded, &self.data, budget)?.cost.of_decoding(model.states());
                 match budget.admit(needed) {

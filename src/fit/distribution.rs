@@ -145,9 +145,9 @@ impl Fit {
     }
 
     pub(super) fn distributions_of(&self, parameters: &[usize]) -> Result<Vec<Distribution>> {
-        let exact = match &self.outcome {
-            Outcome::Exact(exact, _) => exact,
-            Outcome::Sampled(sampled, _) => {
+        let exact = match self.outcome()? {
+            Outcome::Exact(exact) => exact,
+            Outcome::Sampled(sampled) => {
                 return Ok(parameters
                     .iter()
                     .map(|&at| self.of_draws(&sampled.draws, at))
@@ -179,12 +179,12 @@ impl Fit {
         let matrix = |entry: &dyn Fn(usize, usize) -> Measured| {
             (0..named.len()).map(|i| (0..named.len()).map(|j| entry(i, j)).collect()).collect()
         };
-        Ok(match &self.outcome {
-            Outcome::Exact(exact, _) => {
+        Ok(match self.outcome()? {
+            Outcome::Exact(exact) => {
                 let exact = exact.covariance(model, &named, &self.options.budget)?;
                 matrix(&|i, j| Measured::exact(exact[i][j]))
             }
-            Outcome::Sampled(sampled, _) => {
+            Outcome::Sampled(sampled) => {
                 let centred = |&at: &usize| {
                     let own = sampled.column(model, at);
                     let centre = mean(&own);

@@ -46,14 +46,14 @@ impl Fit {
             (1..=most).contains(&count),
             "the number of draws must be from 1 to {most}, not {count}"
         );
-        match &self.outcome {
-            Outcome::Exact(exact, _) => exact.draws(
+        match self.outcome()? {
+            Outcome::Exact(exact) => exact.draws(
                 &self.model,
                 count,
                 &mut stream(seed, 4 << 32),
                 &self.options.budget.monitor,
             ),
-            Outcome::Sampled(sampled, _) => {
+            Outcome::Sampled(sampled) => {
                 let kept = sampled.diagnostics.draws;
                 ensure!(
                     count <= kept,
@@ -72,17 +72,14 @@ impl Fit {
 
     /// So many draws, or fewer if a sampler kept fewer or the model has very many parameters.
     pub fn draws_available(&self, wanted: usize) -> usize {
-        let kept = if let Outcome::Sampled(sampled, _) = &self.outcome {
-            sampled.diagnostics.draws
-        } else {
-            wanted
-        };
+        let kept =
+            self.sampled().ok().flatten().map_or(wanted, |sampled| sampled.diagnostics.draws);
         self.affordable(wanted).min(kept)
     }
 
     /// Values to average over: the mode alone, or up to so many draws.
     pub(crate) fn value_draws(&self, most: usize) -> Result<Vec<Vec<f64>>> {
-        if let Outcome::Mode(mode) = &self.outcome {
+        if let Some(mode) = self.mode() {
             return Ok(vec![mode.best.values.clone()]);
         }
         let count = self.draws_available(most);
@@ -108,7 +105,7 @@ impl Fit {
                 values.chunks(model.value_count()).flat_map(|draw| model.reported(draw)).collect();
         }
         let chains =
-            if self.exact().is_none() && count.is_multiple_of(CHAINS) { CHAINS } else { 1 };
+            if self.sampled()?.is_some() && count.is_multiple_of(CHAINS) { CHAINS } else { 1 };
         Ok(Draws { names, values, chains })
     }
 
@@ -141,10 +138,10 @@ impl Fit {
 
     /// So many sets of values: draws of a posterior, or the mode again and again.
     fn repeated(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
-        match &self.outcome {
+        match self.outcome()? {
             Outcome::Mode(mode) => Ok(mode.best.values.clone()),
             Outcome::Exact(..) => self.flat_draws(count, seed),
-            Outcome::Sampled(sampled, _) => {
+            Outcome::Sampled(sampled) => {
                 let all: Vec<&[f64]> = sampled.draws.chunks(self.model.value_count()).collect();
                 let mut random = stream(seed, 4 << 32);
                 Ok((0..count)

@@ -1,6 +1,6 @@
 //! The future of the last sequence.
 
-use super::{Fit, Outcome};
+use super::Fit;
 use crate::Result;
 use crate::inference::{Forecast, ForecastStep, Given, forecast, future_sizes};
 
@@ -17,11 +17,11 @@ impl Fit {
             (&self.model, self.options.level, &self.options.budget.monitor);
         self.check_sizes(!sizes.is_empty())?;
         let sizes = future_sizes(model, steps, sizes)?;
-        if let Outcome::Mode(mode) = &self.outcome {
+        if let Some(mode) = self.mode() {
             Given::new(model, &self.coded, &mode.best.values).check_possible(&self.data)?;
         }
         let exact =
-            self.exact().filter(|_| self.coded.runs().last().is_some_and(|run| !run.is_empty()));
+            self.exact()?.filter(|_| self.coded.runs().last().is_some_and(|run| !run.is_empty()));
         let first = exact.map(|exact| exact.next(model, sizes[0], level, monitor)).transpose()?;
         let is_whole = first
             .as_ref()

@@ -1,18 +1,27 @@
 //! A fit as a small, readable file.
 //!
-//! The file holds the model, the data, the options and the results, but not the table of counts,
-//! which is rebuilt when the file is loaded.
+//! The file holds the model, the data, the options and the results, and a sampler's draws. It does
+//! not hold a table of counts, which is rebuilt when something other than the results needs it.
 
+use super::headline::Headline;
+use super::kept_draws::KeptDraws;
 use super::{Fit, Method, Options, Outcome, Summary};
 use crate::error::{Error, Result, ensure};
 use crate::inference::Hmm;
-use crate::model::{Coded, Model, Spec};
+use crate::model::{Coded, Model, Restriction, Setting, Spec};
+use crate::numeric::Measured;
+use crate::sample::{Diagnostics, Sampled};
 use crate::{Budget, Data, write_atomically};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
+use std::sync::OnceLock;
 
 const FORMAT: &str = "exact-hmm fit";
 const VERSION: u64 = 2;
+/// Results that are worked out again must agree to this, beyond their own bound on rounding.
+const AGREEMENT: f64 = 1e-8;
+/// Sampled ones must agree to so many Monte Carlo errors.
+const AGREEMENT_IN_ERRORS: f64 = 5.0;
 
 #[derive(Deserialize)]
 struct Header {
@@ -36,49 +45,116 @@ struct Kept {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     point: Option<Vec<f64>>,
     data: Data,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    draws: Option<KeptDraws>,
+}
+
+impl Kept {
+    /// One field on each line, and the results spread out, keep it both small and readable.
+    fn into_text(self) -> String {
+        let serde_json::Value::Object(fields) = serde_json::json!(self) else {
+            unreachable!("it is a struct")
+        };
+        let line = |(key, value): (&String, &serde_json::Value)| match key.as_str() {
+            "results" => format!("\"{key}\": {value:#}"),
+            _ => format!("\"{key}\": {value}"),
+        };
+        format!("{{\n{}\n}}\n", fields.iter().map(line).collect::<Vec<_>>().join(",\n"))
+    }
+
+    fn upgrade_version_one(&mut self) -> Result<()> {
+        let model = Model::new(&self.model, &self.data)?;
+        // It had no matching, so the default order of its day is spelled out.
+        if model.has_several_free_emissions() {
+            self.model.order.get_or_insert(self.results.order.clone());
+        }
+        // Its names kept the spaces around a label.
+        let bare = |name: &str| name.replace(char::is_whitespace, "");
+        for (row, name) in self.results.parameters.iter_mut().zip(model.names()) {
+            if bare(&row.name) == bare(name) {
+                row.name = name.into();
+            }
+        }
+        Ok(())
+    }
+}
+
+fn kept_sample(
+    model: &Model,
+    draws: &KeptDraws,
+    results: &Summary,
+    headline: &Headline,
+) -> Result<Outcome> {
+    let draws = draws.values(model)?;
+    let diagnostics =
+        results.sampler.ok_or(Error::Invalid("it has draws but no sampler".into()))?;
+    Ok(Outcome::Sampled(Sampled {
+        restriction: headline.restriction.clone(),
+        diagnostics: Diagnostics { draws: draws.len() / model.value_count(), ..diagnostics },
+        draws,
+        ln_evidence: headline.ln_evidence,
+        contradicts_kept_results: false,
+    }))
+}
+
+fn kept_mode(
+    hmm: &Hmm,
+    coded: &Coded,
+    results: &Summary,
+    restriction: Restriction,
+) -> Result<Outcome> {
+    let mut mode = Fit::mode_at(hmm, coded, restriction);
+    let agrees =
+        |kept: f64| (mode.best.ln_likelihood - kept).abs() <= AGREEMENT * kept.abs().max(1.0);
+    ensure!(
+        results.log_likelihood.is_none_or(agrees),
+        "its data and model do not give its results"
+    );
+    (mode.optima, mode.abandoned) = (results.optima.clone(), results.abandoned_starts.unwrap_or(0));
+    mode.best.status = results.status.unwrap_or(mode.best.status);
+    mode.best.iterations = results.iterations.unwrap_or(0);
+    for ((at, _), row) in hmm.model.named().zip(&results.parameters) {
+        mode.untouched[at] = !row.is_estimable();
+    }
+    Ok(Outcome::Mode(mode))
 }
 
 impl Fit {
     /// The fit as the text of a kept file.
     pub fn to_json(&self) -> Result<String> {
         ensure!(self.model.spec().family.is_some(), "a fit on a family of your own cannot be kept");
+        let text = self.kept()?.into_text();
+        // Nothing is handed out that would not open again.
+        Self::from_json(&text, "the fit cannot be kept", &self.options.budget)?;
+        Ok(text)
+    }
+
+    fn kept(&self) -> Result<Kept> {
         let mut model = self.model.spec().clone();
         if self.method() == Method::Given {
-            let values = self.model.names().into_iter().zip(self.estimates());
-            (model.start, model.fixed) =
-                (None, values.map(|(name, value)| (name.into(), value.into())).collect());
+            (model.start, model.fixed) = (None, Default::default());
+            for (name, value) in self.model.names().into_iter().zip(self.estimates()) {
+                let stem = name.split('[').next().unwrap_or(name);
+                if let Setting::List(values) =
+                    model.fixed.entry(stem.into()).or_insert(Setting::List(Vec::new()))
+                {
+                    values.push(value.into());
+                }
+            }
         }
-        let (options, results, data) =
-            (self.options.clone(), self.summary()?.clone(), self.data.clone());
-        let kept = Kept {
+        let lacks_estimates = self.estimates().iter().any(|estimate| estimate.is_nan());
+        Ok(Kept {
             format: FORMAT.into(),
             version: VERSION,
             model,
-            seconds: options.budget.seconds.min(1e9),
-            options,
+            options: self.options.clone(),
+            seconds: self.options.budget.seconds.min(1e9),
+            results: self.summary()?.clone(),
             reference: self.restriction().reference().to_vec(),
-            point: self
-                .point()
-                .ok()
-                .filter(|_| self.estimates().iter().any(|x| x.is_nan()))
-                .map(|hmm| hmm.parameters()),
-            results,
-            data,
-        };
-        // One field on each line, and the results spread out, keep it both small and readable.
-        let serde_json::Value::Object(fields) =
-            serde_json::to_value(kept).expect("a fit is plain data")
-        else {
-            unreachable!()
-        };
-        let line = |(key, value): (&String, &serde_json::Value)| {
-            if key == "results" {
-                format!("\"{key}\": {value:#}")
-            } else {
-                format!("\"{key}\": {value}")
-            }
-        };
-        Ok(format!("{{\n{}\n}}\n", fields.iter().map(line).collect::<Vec<_>>().join(",\n")))
+            point: lacks_estimates.then(|| self.point()).transpose()?.map(|hmm| hmm.parameters()),
+            data: self.data.clone(),
+            draws: self.sampled()?.map(|sampled| KeptDraws::new(&self.model, sampled)),
+        })
     }
 
     /// Reads the text of a kept file. `name` stands for it in errors.
@@ -109,75 +185,88 @@ impl Fit {
         })
     }
 
-    fn restore(kept: Kept, budget: Budget) -> Result<Self> {
-        let Kept { version, mut model, options, results, reference, point, data, .. } = kept;
-        // Version 1 had no matching, so the default order of its day is spelled out.
-        if version == 1 && Model::new(&model, &data)?.has_several_free_emissions() {
-            model.order.get_or_insert(results.order.clone());
+    fn restore(mut kept: Kept, budget: Budget) -> Result<Self> {
+        if kept.version == 1 {
+            kept.upgrade_version_one()?;
         }
+        let Kept { model, options, results, reference, point, data, draws, .. } = kept;
         let (model, options) = (Model::new(&model, &data)?, Options { budget, ..options });
-        let width = model.value_count() - model.transitions().end;
-        ensure!([0, width].contains(&reference.len()), "its reference does not suit its model");
-        let ordered = model.ordered(&results.order, &reference);
         options.checked_method()?;
+        let (coded, width) =
+            (Coded::new(&model, &data)?, model.value_count() - model.transitions().end);
+        ensure!([0, width].contains(&reference.len()), "its reference does not suit its model");
         ensure!(
             results.parameters.iter().map(|row| &row.name).eq(model.names()),
             "its results name other parameters than its model"
         );
-        let optima = results.optima.clone();
-        let estimates: Vec<f64> = results.parameters.iter().map(|row| row.estimate).collect();
-        let mut fit = match results.method {
-            Method::Exact | Method::Sample => {
-                let labelled = if reference.is_empty() { &model } else { &ordered };
-                let fit = Self::new(
-                    labelled,
-                    &data,
-                    &Options { method: results.method, ..options.clone() },
-                )?;
-                Self { model, ..fit }
-            }
-            _ => {
-                let coded = Coded::new(&model, &data)?;
-
-                let mut mode = Self::mode_at(
-                    &Hmm::new(&model, point.as_ref().unwrap_or(&estimates))?,
-                    &coded,
-                    ordered.restrictions(&coded)?.swap_remove(0),
-                );
-                mode.optima = optima;
-                for ((at, _), estimate) in model.named().zip(&estimates) {
-                    mode.untouched[at] = estimate.is_nan();
-                }
-                (mode.best.status, mode.best.iterations) =
-                    (results.status.unwrap_or(mode.best.status), results.iterations.unwrap_or(0));
-                Self::of(model, data, coded, options.clone(), Outcome::Mode(mode))
-            }
-        };
-        let close = |a: f64, b: f64| {
-            (a - b).abs() <= (1e-8 + 2.0 * results.error_bound.unwrap_or(0.0)) * a.abs().max(1.0)
-        };
-        let agrees = match results.method {
-            Method::Exact => {
-                fit.estimates().into_iter().zip(estimates).all(|(a, b)| close(a, b))
-                    && fit
-                        .log_evidence()
-                        .zip(results.log_evidence)
-                        .is_some_and(|(a, b)| close(a.value, b))
-            }
-            _ => fit
-                .criteria()
-                .zip(results.log_likelihood)
-                .is_none_or(|(all, kept)| close(all[0], kept)),
-        };
         ensure!(
-            agrees && fit.coded.observed == results.observations,
+            coded.observed == results.observations,
             "its data and model do not give its results"
         );
-        if let (Outcome::Sampled(_, why), Method::Auto) = (&mut fit.outcome, options.method) {
-            *why = results.notes.first().cloned();
+
+        let ordered = model.ordered(&results.order, &reference);
+        let (outcome, support) = (OnceLock::new(), OnceLock::new());
+        let headline = if matches!(results.method, Method::Exact | Method::Sample) {
+            let mc_error = results.log_bayes_factor_mc_error;
+            support
+                .get_or_init(|| results.log_bayes_factor.map(|value| Measured { value, mc_error }));
+            Headline::of_summary(&results, ordered.restrictions(&coded)?.swap_remove(0))?
+        } else {
+            Headline::of_summary(
+                &results,
+                ordered.without_priors().restrictions(&coded)?.swap_remove(0),
+            )?
+        };
+        let found = match results.method {
+            Method::Exact | Method::Sample => {
+                draws.map(|draws| kept_sample(&model, &draws, &results, &headline)).transpose()?
+            }
+            _ => Some(kept_mode(
+                &Hmm::new(&model, point.as_ref().unwrap_or(&headline.estimates))?,
+                &coded,
+                &results,
+                headline.restriction.clone(),
+            )?),
+        };
+        found.map(|found| outcome.get_or_init(|| found));
+        Ok(Self {
+            model,
+            data,
+            coded,
+            options,
+            headline,
+            outcome,
+            summary: results.into(),
+            support,
+            replicates: OnceLock::new(),
+        })
+    }
+
+    /// Works a kept posterior out again, and compares it with the kept results.
+    pub(super) fn rebuilt(&self) -> Result<Outcome> {
+        let options = Options { method: self.method(), rational: false, ..self.options.clone() };
+        let again = Self::new(&self.model.restricted(self.restriction()), &self.data, &options)?;
+        let bound = again.exact()?.map_or(0.0, |exact| exact.error_bound(&self.model));
+        let agree = |new: Measured, old: f64| {
+            let noise =
+                AGREEMENT_IN_ERRORS * std::f64::consts::SQRT_2 * new.mc_error.unwrap_or(0.0);
+            (new.value - old).abs() <= noise + (AGREEMENT + 2.0 * bound) * old.abs().max(1.0)
+        };
+        let means = again
+            .moments()?
+            .into_iter()
+            .map(|row| Measured { value: row.estimate, mc_error: row.mc_error });
+        let evidences = again.log_evidence().zip(self.log_evidence().map(|old| old.value));
+        let agrees = means.zip(self.estimates()).chain(evidences).all(|(new, old)| agree(new, old));
+        match again.outcome.into_inner().expect("a new fit has its outcome") {
+            Outcome::Sampled(sampled) => {
+                Ok(Outcome::Sampled(Sampled { contradicts_kept_results: !agrees, ..sampled }))
+            }
+            exact if agrees => Ok(exact),
+            _ => Err(Error::Invalid(
+                "the kept fit is damaged: its data and model do not give its results".into(),
+            )),
         }
-        (fit.options, fit.summary) = (options, results.into());
-        Ok(fit)
     }
 
     /// Keeps the fit in a file, atomically.

@@ -4,7 +4,9 @@ mod decode;
 mod distribution;
 mod draws;
 mod forecast;
+mod headline;
 mod kept;
+mod kept_draws;
 mod more;
 mod notes;
 mod options;
@@ -32,6 +34,7 @@ use crate::numeric::Measured;
 use crate::peaks;
 use crate::posterior::{Exact, Plan};
 use crate::sample::Sampled;
+use headline::Headline;
 use route::{Route, route};
 use std::sync::OnceLock;
 
@@ -53,7 +56,9 @@ pub struct Fit {
     pub(crate) data: Data,
     pub(crate) coded: Coded,
     pub(crate) options: Options,
-    pub(crate) outcome: Outcome,
+    headline: Headline,
+    /// Empty in a kept posterior until it is needed.
+    outcome: OnceLock<Outcome>,
     summary: OnceLock<Summary>,
     /// The log Bayes factor against one state, where there is one.
     support: OnceLock<Option<Measured>>,
@@ -63,9 +68,8 @@ pub struct Fit {
 
 #[derive(Debug)]
 pub(crate) enum Outcome {
-    Exact(Box<Exact>, Option<Fractions>),
-    /// With the note of why it is not exact, unless it was asked for.
-    Sampled(Sampled, Option<String>),
+    Exact(Box<Exact>),
+    Sampled(Sampled),
     Mode(Mode),
 }
 
@@ -87,6 +91,7 @@ impl Fit {
         options: &Options,
     ) -> Result<Self> {
         let (coded, budget) = (Coded::new(model, &data)?, &options.budget);
+        let (mut true_fractions, mut why_sampled) = (None, None);
         let outcome = match route(model, &coded, &data, options, earlier.map(|exact| &exact.table))?
         {
             Route::Exact(mut plan, exact_cost) => {
@@ -105,15 +110,13 @@ impl Fit {
                     )?;
                     fractions(model, &coded, &table, &exact.ordered.restriction, &budget.monitor)
                 };
-                let fractions = exact_cost.map(exactly).transpose()?;
-                Outcome::Exact(Box::new(exact), fractions)
+                true_fractions = exact_cost.map(exactly).transpose()?;
+                Outcome::Exact(Box::new(exact))
             }
             Route::Sample(why) => {
                 let workers = budget.workers(coded.pass_memory(model))?;
-                Outcome::Sampled(
-                    Sampled::new(model, &coded, &data, options.seed, workers, budget)?,
-                    why,
-                )
+                why_sampled = why.map(|why| format!("{}: {why}.", headline::SAMPLED));
+                Outcome::Sampled(Sampled::new(model, &coded, &data, options.seed, workers, budget)?)
             }
             Route::Mode if model.free_parameters() == 0 => {
                 Outcome::Mode(Self::mode_at(&Hmm::fixed(model)?, &coded, Restriction::NONE))
@@ -128,12 +131,26 @@ impl Fit {
                 Outcome::Mode(Mode { best: Climb { values, ..mode.best }, ..mode })
             }
         };
-        Ok(Self::of(model.clone(), data, coded, options.clone(), outcome))
+        let mut fit = Self::of(model.clone(), data, coded, options.clone(), outcome);
+        fit.headline.fractions = true_fractions;
+        fit.headline.caveats.splice(..0, why_sampled);
+        Ok(fit)
     }
 
     fn of(model: Model, data: Data, coded: Coded, options: Options, outcome: Outcome) -> Self {
         let (summary, support, replicates) = Default::default();
-        Self { model, data, coded, options, outcome, summary, support, replicates }
+        let headline = Headline::new(&model, &options, &outcome);
+        Self {
+            model,
+            data,
+            coded,
+            options,
+            headline,
+            outcome: outcome.into(),
+            summary,
+            support,
+            replicates,
+        }
     }
 
     /// Values that were given rather than searched for.
@@ -202,16 +219,34 @@ impl Fit {
         })
     }
 
-    pub(crate) fn exact(&self) -> Option<&Exact> {
-        if let Outcome::Exact(exact, _) = &self.outcome { Some(exact) } else { None }
+    fn outcome(&self) -> Result<&Outcome> {
+        summarise::once(&self.outcome, || self.rebuilt())
+    }
+
+    /// The table of an exact fit. A kept fit counts it first.
+    pub(crate) fn exact(&self) -> Result<Option<&Exact>> {
+        if self.method() == Method::Exact {
+            self.outcome()?;
+        }
+        Ok(self.counted())
+    }
+
+    /// The table, if it is at hand.
+    fn counted(&self) -> Option<&Exact> {
+        if let Some(Outcome::Exact(exact)) = self.outcome.get() { Some(exact) } else { None }
+    }
+
+    fn sampled(&self) -> Result<Option<&Sampled>> {
+        let outcome = (self.method() == Method::Sample).then(|| self.outcome()).transpose()?;
+        Ok(if let Some(Outcome::Sampled(sampled)) = outcome { Some(sampled) } else { None })
+    }
+
+    fn mode(&self) -> Option<&Mode> {
+        if let Some(Outcome::Mode(mode)) = self.outcome.get() { Some(mode) } else { None }
     }
 
     pub(crate) fn restriction(&self) -> &Restriction {
-        match &self.outcome {
-            Outcome::Exact(exact, _) => &exact.ordered.restriction,
-            Outcome::Sampled(sampled, _) => &sampled.restriction,
-            Outcome::Mode(mode) => &mode.restriction,
-        }
+        &self.headline.restriction
     }
 
     /// The model, with every default filled in.
@@ -240,24 +275,12 @@ impl Fit {
 
     /// The method that was used. Never [`Method::Auto`].
     pub fn method(&self) -> Method {
-        match (&self.outcome, self.options.method) {
-            (Outcome::Exact(..), _) => Method::Exact,
-            (Outcome::Sampled(..), _) => Method::Sample,
-            _ if self.model.free_parameters() == 0 => Method::Given,
-            (_, Method::Direct) => Method::Direct,
-            _ => Method::BaumWelch,
-        }
+        self.headline.method
     }
 
     /// Why the sampler or the optimiser stopped. An exact fit has always converged.
     pub fn status(&self) -> Status {
-        match &self.outcome {
-            Outcome::Sampled(sampled, _) if !sampled.diagnostics.converged => {
-                Status::IterationLimit
-            }
-            Outcome::Mode(mode) => mode.best.status,
-            _ => Status::Converged,
-        }
+        self.headline.status
     }
 
     /// The order that labels the states, with its symbol if it has one.
@@ -268,13 +291,7 @@ impl Fit {
     /// The posterior means or the mode, in the order of [`Model::names`]. A mode has NaN for a
     /// parameter that the data never touch.
     pub fn estimates(&self) -> Vec<f64> {
-        let estimate = |(at, _): (usize, _)| match &self.outcome {
-            Outcome::Exact(exact, _) => exact.ordered.moments[at].0,
-            Outcome::Sampled(sampled, _) => sampled.mean(&self.model, at).value,
-            Outcome::Mode(mode) if mode.untouched[at] => f64::NAN,
-            Outcome::Mode(mode) => mode.best.values[at],
-        };
-        self.model.named().map(estimate).collect()
+        self.headline.estimates.clone()
     }
 
     /// The estimate of one parameter, if the model has it.
@@ -284,7 +301,7 @@ impl Fit {
 
     /// The model at the estimates. Where a mode has none for a row of probabilities, it is uniform.
     pub fn point(&self) -> Result<Hmm> {
-        if let Outcome::Mode(mode) = &self.outcome {
+        if let Some(mode) = self.mode() {
             return Ok(Hmm { model: self.model.clone(), values: mode.best.values.clone() });
         }
         let clamped = self.model.named().zip(self.estimates()).map(|((at, _), value)| {
@@ -295,7 +312,7 @@ impl Fit {
 
     /// The log-likelihood, AIC and BIC of a mode. `None` for a posterior, or for impossible data.
     pub fn criteria(&self) -> Option<[f64; 3]> {
-        let Outcome::Mode(Mode { best, .. }) = &self.outcome else { return None };
+        let best = &self.mode()?.best;
         let penalised =
             |penalty: f64| penalty * self.free_parameters() as f64 - 2.0 * best.ln_likelihood;
         let (aic, bic) = (penalised(2.0), penalised((self.coded.observed as f64).ln()));
@@ -304,23 +321,19 @@ impl Fit {
 
     /// The number of parameters that can vary, less those that a mode has no estimate of.
     pub fn free_parameters(&self) -> usize {
-        match &self.outcome {
-            Outcome::Mode(mode) => mode.estimable_parameters(&self.model),
-            _ => self.model.free_parameters(),
-        }
+        self.mode().map_or_else(
+            || self.model.free_parameters(),
+            |mode| mode.estimable_parameters(&self.model),
+        )
     }
 
     /// The log probability of the data under the prior. `None` for a mode.
     pub fn log_evidence(&self) -> Option<Measured> {
-        match &self.outcome {
-            Outcome::Exact(exact, _) => Some(Measured::exact(exact.ln_evidence)),
-            Outcome::Sampled(sampled, _) => sampled.ln_evidence,
-            Outcome::Mode(_) => None,
-        }
+        self.headline.ln_evidence
     }
 
     /// The evidence and the means as true fractions, if [`Options::rational`] asked for them.
     pub fn fractions(&self) -> Option<&Fractions> {
-        if let Outcome::Exact(_, fractions) = &self.outcome { fractions.as_ref() } else { None }
+        self.headline.fractions.as_ref()
     }
 }

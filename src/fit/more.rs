@@ -1,6 +1,6 @@
 //! A fit meeting more data: taking them in, or scoring them.
 
-use super::{Fit, Options, Outcome};
+use super::{Fit, Options};
 use crate::Data;
 use crate::error::{Error, Result, ensure};
 use crate::inference::Expecter;
@@ -23,7 +23,7 @@ impl Fit {
 
     /// What [`push`](Self::push) would make of this fit.
     pub fn continued(&self, more: &Data) -> Result<Self> {
-        Self::after(self.exact(), &self.model, self.data.continued(more)?, &self.options)
+        Self::after(self.counted(), &self.model, self.data.continued(more)?, &self.options)
     }
 
     /// The fit for decoding or forecasting other sequences, which come last in its data. A mode
@@ -32,11 +32,10 @@ impl Fit {
     pub fn applied_to(&self, other: &Data) -> Result<Option<Self>> {
         self.check_sizes(other.has_sizes())?;
         let coded = Coded::new(&self.model, other)?;
-        if let Outcome::Mode(_) = self.outcome {
+        if self.mode().is_some() {
             let mut given = Self::given(&self.point()?, other, &self.options)?;
-            if let (Outcome::Mode(new), Outcome::Mode(old)) = (&mut given.outcome, &self.outcome) {
-                (new.best.status, new.best.iterations) = (old.best.status, old.best.iterations);
-            }
+            (given.headline.status, given.headline.caveats) =
+                (self.status(), self.headline.caveats.clone());
             given.support = self.support()?.into();
             return Ok(Some(given));
         }
@@ -56,7 +55,7 @@ impl Fit {
     fn with_sequences(&self, more: &Data) -> Result<Self> {
         let options = Options { rational: false, ..self.options.clone() };
         Self::after(
-            self.exact(),
+            self.counted(),
             &self.model.restricted(self.restriction()),
             self.data.joined(more),
             &options,
@@ -66,11 +65,11 @@ impl Fit {
     /// The log probability of new sequences: given the mode, or with the parameters integrated out.
     pub fn score(&self, more: &Data) -> Result<Measured> {
         self.check_sizes(more.has_sizes())?;
-        if let Outcome::Mode(_) = self.outcome {
+        if self.mode().is_some() {
             return self.point()?.log_likelihood(more).map(Measured::exact);
         }
         let coded = Coded::new(&self.model, more)?;
-        if let Outcome::Sampled(sampled, _) = &self.outcome
+        if let Some(sampled) = self.sampled()?
             && let Some(score) = self.score_by_draws(sampled, &coded)?
         {
             return Ok(score);

@@ -3,7 +3,7 @@
 use super::support::supports_states;
 use super::{Fit, Method, Outcome};
 use crate::inference::Given;
-use crate::mle::{Errors, Mode, Status};
+use crate::mle::{Errors, Mode};
 
 fn listed(states: &[usize]) -> String {
     states.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")
@@ -12,21 +12,15 @@ fn listed(states: &[usize]) -> String {
 impl Fit {
     /// Why the fit is not exact, or not to be trusted. Results read from it carry these too.
     pub fn caveats(&self) -> Vec<String> {
-        let mut notes = Vec::new();
-        match &self.outcome {
-            Outcome::Sampled(sampled, why) => {
-                notes.extend(why.clone());
-                notes.extend(sampled.ln_evidence.is_none().then(|| {
-                    "The evidence could not be estimated, since the order is so unlikely.".into()
-                }));
-                notes.extend(sampled.complaint().map(|why| {
-                    format!("NOT CONVERGED: {why}. Raise --max-seconds, or use fewer states.")
-                }));
-            }
-            Outcome::Mode(mode) if mode.best.status == Status::IterationLimit => {
-                notes.push(format!("NOT CONVERGED: the best start was still climbing after {} iterations. Raise --max-iterations.", mode.best.iterations));
-            }
-            _ => {}
+        let mut notes = self.headline.caveats.clone();
+        if self.method() == Method::Sample && self.log_evidence().is_none() {
+            notes.push(
+                "The evidence could not be estimated, since the order is so unlikely.".into(),
+            );
+        }
+        if matches!(self.outcome.get(), Some(Outcome::Sampled(sampled)) if sampled.contradicts_kept_results)
+        {
+            notes.push("The kept fit has no draws, and new ones disagree with its results, which may be from a minor peak. These results use the new draws. Fit the data again.".into());
         }
         // Only an interrupt can stop this comparison, and the caller's next check sees that too.
         if self.support().ok().flatten().is_some_and(|factor| !supports_states(factor.value)) {
@@ -42,8 +36,8 @@ impl Fit {
         if conditioned > 0 {
             notes.push(format!("Conditioned on, and not modelled: {conditioned} of the {} steps, at the start of each sequence.", self.data.steps()));
         }
-        match &self.outcome {
-            Outcome::Mode(mode) => {
+        match self.mode() {
+            Some(mode) => {
                 if self.options.method == Method::Auto && self.method() != Method::Given {
                     notes.push("This is the maximum of the likelihood, since the model has no conjugate prior.".into());
                 }
@@ -63,7 +57,7 @@ impl Fit {
                 )));
             }
             _ if !self.restriction().only_labels(model.is_exchangeable(&self.coded)) => {
-                let chance = self.exact().map(|exact| {
+                let chance = self.counted().map(|exact| {
                     format!(
                         " Without it, the order would have posterior probability {:.2e}.",
                         exact.order_chance(model)

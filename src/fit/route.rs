@@ -10,6 +10,7 @@ use crate::posterior::Plan;
 /// How a fit will be made.
 pub(super) enum Route {
     Exact(Box<Plan>, Option<Cost>),
+    /// With the reason why not exactly, unless sampling was asked for.
     Sample(Option<String>),
     Mode,
 }
@@ -61,9 +62,7 @@ pub(super) fn route(
         Ok(Route::Exact(Box::new(plan), fractions))
     });
     match exact {
-        Err(Error::TooLarge(why)) if method == Method::Auto => {
-            Ok(Route::Sample(Some(format!("This was sampled, not counted: {why}."))))
-        }
+        Err(Error::TooLarge(why)) if method == Method::Auto => Ok(Route::Sample(Some(why))),
         Err(Error::TooLarge(why)) => Err(Error::TooLarge(format!(
             "{why}; --method sample gives an answer with its Monte Carlo error"
         ))),

@@ -126,8 +126,8 @@ impl Stream {
         else {
             return Ok(update);
         };
-        let (filtered, filtered_mc_error) = match &fit.outcome {
-            Outcome::Exact(exact, _) => (exact.last_state(&self.model), Vec::new()),
+        let (filtered, filtered_mc_error) = match fit.outcome()? {
+            Outcome::Exact(exact) => (exact.last_state(&self.model), Vec::new()),
             _ => {
                 let last = |values: &[f64]| {
                     Given::new(&self.model, &fit.coded, values)
@@ -150,7 +150,7 @@ impl Stream {
             filtered,
             filtered_mc_error,
             next: fit.forecast(1, size.as_slice())?.steps.pop(),
-            parameters: fit.moments(),
+            parameters: fit.moments()?,
             notes: fit.caveats(),
             ..update
         })

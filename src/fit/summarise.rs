@@ -25,32 +25,32 @@ impl Fit {
     }
 
     /// The estimates with their standard deviations, which cost nothing more than a posterior.
-    pub(super) fn moments(&self) -> Vec<Estimate> {
+    pub(super) fn moments(&self) -> Result<Vec<Estimate>> {
+        let outcome = self.outcome()?;
         let row = |(index, (at, name)): (usize, (usize, &str))| {
             let mut row = Estimate {
                 name: name.into(),
+                estimate: self.headline.estimates[index],
                 fixed: self.model.fixed(at).is_some(),
                 ..Estimate::default()
             };
-            match &self.outcome {
-                Outcome::Exact(exact, fractions) => {
-                    (row.estimate, row.sd) =
-                        (exact.ordered.moments[at].0, Some(exact.ordered.moments[at].1.sqrt()));
-                    row.exact = fractions.as_ref().map(|all| {
+            match outcome {
+                Outcome::Exact(exact) => {
+                    row.sd = Some(exact.ordered.moments[at].1.sqrt());
+                    row.exact = self.fractions().map(|all| {
                         format!("{}/{}", all.means[index].numer(), all.means[index].denom())
                     });
                 }
-                Outcome::Sampled(sampled, _) => {
+                Outcome::Sampled(sampled) => {
                     Measured { value: row.estimate, mc_error: row.mc_error } =
                         sampled.mean(&self.model, at);
                     row.set_spread(&sampled.column(&self.model, at), self.options.level);
                 }
-                Outcome::Mode(mode) if mode.untouched[at] => row.estimate = f64::NAN,
-                Outcome::Mode(mode) => row.estimate = mode.best.values[at],
+                Outcome::Mode(_) => {}
             }
             row
         };
-        self.model.named().enumerate().map(row).collect()
+        Ok(self.model.named().enumerate().map(row).collect())
     }
 
     fn summarise(&self) -> Result<Summary> {
@@ -65,7 +65,7 @@ impl Fit {
             observations: self.coded.observed,
             sequences: self.data.sequences.len(),
             level: self.options.level,
-            priors: (!matches!(self.outcome, Outcome::Mode(_))).then(|| model.describe_priors()),
+            priors: self.mode().is_none().then(|| model.describe_priors()),
             log_evidence: evidence.map(|evidence| evidence.value),
             log_evidence_mc_error: evidence.and_then(|evidence| evidence.mc_error),
             evidence: self
@@ -73,8 +73,8 @@ impl Fit {
                 .map(|all| format!("{}/{}", all.evidence.numer(), all.evidence.denom())),
             log_bayes_factor: bayes_factor.map(|factor| factor.value),
             log_bayes_factor_mc_error: bayes_factor.and_then(|factor| factor.mc_error),
-            error_bound: self.exact().map(|exact| exact.error_bound(model)),
-            table: self.exact().map(|exact| exact.table.layout()),
+            error_bound: self.exact()?.map(|exact| exact.error_bound(model)),
+            table: self.exact()?.map(|exact| exact.table.layout()),
             sampler: None,
             log_likelihood: None,
             aic: None,
@@ -86,12 +86,12 @@ impl Fit {
             abandoned_starts: None,
             sequence_log_likelihoods: Vec::new(),
             long_run: None,
-            parameters: self.moments(),
+            parameters: self.moments()?,
             notes: self.notes(),
         };
-        match &self.outcome {
+        match self.outcome()? {
             Outcome::Exact(..) => self.add_intervals(&mut summary)?,
-            Outcome::Sampled(sampled, _) => {
+            Outcome::Sampled(sampled) => {
                 summary.sampler = Some(sampled.diagnostics);
                 summary.status = Some(self.status());
             }

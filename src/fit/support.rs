@@ -1,7 +1,7 @@
 //! Whether the data support hidden states at all.
 
 use super::summarise::once;
-use super::{Fit, Method, Options, Outcome};
+use super::{Fit, Method, Options};
 use crate::Result;
 use crate::mle::Search;
 use crate::model::Tally;
@@ -19,9 +19,9 @@ impl Fit {
         let is_known = self.coded.kinds.iter().any(|kind| kind.known().is_some());
         let is_open = self.model.states() > 1 && !is_known && self.method() != Method::Given;
         let compared = || {
-            Ok(match self.outcome {
+            Ok(match self.mode() {
                 _ if !is_open => None,
-                Outcome::Mode(_) => {
+                Some(_) => {
                     let bics = self.criteria().zip(self.one_state_mode()?.criteria());
                     bics.map(|([.., own], [.., simple])| Measured::exact(0.5 * (simple - own)))
                 }

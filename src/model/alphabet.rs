@@ -57,8 +57,8 @@ pub fn infer(data: &Data) -> Vec<String> {
     spellings.dedup_by_key(|(label, _)| plain(label));
     let mut symbols: Vec<String> = spellings
         .into_iter()
-        .map(|(label, _)| label)
-        .filter(|label| !label.trim().is_empty())
+        .map(|(label, _)| label.trim().to_owned())
+        .filter(|label| !label.is_empty())
         .collect();
     if symbols.iter().all(|symbol| number(symbol).is_some()) {
         symbols.sort_by(|a, b| number(a).partial_cmp(&number(b)).expect("finite numbers"));

@@ -13,6 +13,8 @@ const LEAST_EFFECTIVE_DRAWS: f64 = 400.0;
 const MOST_ERROR_SHARE: f64 = 0.02;
 /// The batches of each chain whose means give Monte Carlo errors and effective sample sizes.
 const BATCHES: usize = 32;
+/// The number of draws is a multiple of this, so that the batches are equal.
+pub const DRAW_MULTIPLE: usize = BATCHES * CHAINS;
 /// The tail effective sample size is that of these two quantiles.
 const TAILS: [f64; 2] = [0.05, 0.95];
 /// Stands for the R-hat of chains that never move, which is infinite.

@@ -14,7 +14,7 @@ mod peaks;
 mod proposal;
 mod target;
 
-pub use diagnostics::{Diagnostics, batch_mean};
+pub use diagnostics::{DRAW_MULTIPLE, Diagnostics, batch_mean};
 
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::{Measured, stream, variance};
@@ -45,6 +45,8 @@ pub struct Sampled {
     pub draws: Vec<f64>,
     pub diagnostics: Diagnostics,
     pub ln_evidence: Option<Measured>,
+    /// Whether it was drawn anew for a kept fit without draws, and disagrees with its results.
+    pub contradicts_kept_results: bool,
 }
 
 impl Sampled {
@@ -145,6 +147,7 @@ impl Sampled {
             draws,
             diagnostics,
             ln_evidence,
+            contradicts_kept_results: false,
         })
     }
 
