@@ -6,10 +6,15 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+/// Methods other than counting may always use this much, so that a tiny limit still lets them run.
+const LEAST_WORKING_BYTES: u64 = 16 << 20;
+/// What a parameter takes in the copies of a model and in a summary, as measured.
+const BYTES_FOR_EACH_PARAMETER: f64 = 900.0;
+
 /// The resources that a job may use.
 #[derive(Debug, Clone)]
 pub struct Budget {
-    /// The most memory for exact work, in bytes. Jobs that run side by side share it.
+    /// The most memory, in bytes, beyond the data and the model. Jobs that run side by side share it.
     pub memory: u64,
     /// The most nominal seconds of exact work before [`Method::Auto`](crate::Method::Auto) samples.
     /// They are predicted from the data, never read from a clock.
@@ -42,16 +47,37 @@ impl Budget {
         )))
     }
 
-    /// How many passes over the data, of so many bytes each, can run at once. Refuses if none can.
-    pub(crate) fn workers(&self, bytes: f64) -> Result<usize> {
-        match (self.memory as f64 / bytes) as usize {
-            0 => Err(Error::TooLarge(format!(
-                "one pass over the data needs up to {} of memory, over the limit of {}; see --max-memory",
-                size(bytes),
-                size(self.memory as f64)
-            ))),
-            workers => Ok(workers),
+    fn working_bytes(&self) -> f64 {
+        self.memory.max(LEAST_WORKING_BYTES) as f64
+    }
+
+    /// Refuses work other than counting that needs more than the memory.
+    pub(crate) fn admit_work(&self, work: &str, bytes: f64) -> Result<()> {
+        if bytes <= self.working_bytes() {
+            return Ok(());
         }
+        Err(Error::TooLarge(format!(
+            "{work} would take up to {} of memory, over the limit of {}; see --max-memory",
+            size(bytes),
+            size(self.memory as f64)
+        )))
+    }
+
+    /// Refuses work that holds a model of `width` values, and so many sets of those values.
+    pub(crate) fn admit_sets(&self, work: &str, sets: usize, width: usize) -> Result<()> {
+        self.admit_work(work, width as f64 * (BYTES_FOR_EACH_PARAMETER + 8.0 * sets as f64))
+    }
+
+    /// The most sets that [`admit_sets`](Self::admit_sets) allows.
+    pub(crate) fn sets(&self, width: usize) -> usize {
+        ((self.working_bytes() / width as f64 - BYTES_FOR_EACH_PARAMETER) / 8.0) as usize
+    }
+
+    /// How many passes over the data, of so many bytes each, can run at once. Refuses if none can.
+    /// Several leave half the memory to the rest of the work.
+    pub(crate) fn workers(&self, bytes: f64) -> Result<usize> {
+        self.admit_work("one pass over the data", bytes)?;
+        Ok(((0.5 * self.working_bytes() / bytes) as usize).max(1))
     }
 
     /// Runs numbered jobs side by side, as many at a time as fit the memory together.

@@ -24,21 +24,29 @@ pub struct PosteriorPeak {
 }
 
 /// The distinct peaks, best first. There are none if all break an order that cuts the prior.
-pub fn find(model: &Model, data: &Data, budget: &Budget) -> Result<Vec<PosteriorPeak>> {
-    // Errors name places in the data as they were given.
-    let given = Coded::new(model, data)?;
-    let (exchangeable, orders) = (model.is_exchangeable(&given), model.restrictions(&given)?);
+pub fn find(
+    model: &Model,
+    coded: &Coded,
+    data: &Data,
+    budget: &Budget,
+) -> Result<Vec<PosteriorPeak>> {
+    let (exchangeable, orders) = (model.is_exchangeable(coded), model.restrictions(coded)?);
     let typical = model.typical(&vec![0.0; model.coordinate_count()]);
-    Given::new(model, &given, &typical).check_possible(data)?;
+    Given::new(model, coded, &typical).check_possible(data)?;
 
-    let data = in_standard_order(data);
-    let (model, coded) = (&model.clone().without_starting_values(), Coded::new(model, &data)?);
+    let sorted = (data.sequences.len() > 1)
+        .then(|| Coded::new(model, &in_standard_order(data)))
+        .transpose()?;
+    let (model, coded) =
+        (&model.clone().without_starting_values(), sorted.as_ref().unwrap_or(coded));
     let (runs, monitor) = (coded.distinct_runs(), budget.monitor.muted());
     let passes = (SHARE_OF_BUDGET * budget.seconds).max(LEAST_SECONDS) / coded.sweep_seconds(model);
-    let starts = (passes as usize / ITERATIONS).clamp(2, MOST_STARTS);
+    let starts = (passes as usize / ITERATIONS)
+        .min(budget.sets(model.value_count()) / Search::SETS_FOR_EACH_START)
+        .clamp(2, MOST_STARTS);
     let search =
         Search { starts, max_iterations: ITERATIONS, tolerance: TOLERANCE, ..Search::default() };
-    let problem = Problem::new(model, &coded, &runs, search, &monitor)
+    let problem = Problem::new(model, coded, &runs, search, &monitor)
         .with_workers(budget.workers(coded.pass_memory(model))?);
     let restriction =
         if orders[0].only_labels(exchangeable) { &Restriction::NONE } else { &orders[0] };
@@ -51,12 +59,12 @@ pub fn find(model: &Model, data: &Data, budget: &Budget) -> Result<Vec<Posterior
         seed: SEED,
     };
 
-    let (mut peaks, _) = searcher.run(&data)?;
+    let (mut peaks, _) = searcher.run(data)?;
     peaks.dedup_by(|later, earlier| later.is_level_with(earlier));
     let located = peaks.into_iter().map(|peak| {
-        let tally = Given::new(model, &coded, &peak.climb.values).expect(&runs).1;
+        let tally = Given::new(model, coded, &peak.climb.values).expect(&runs).1;
         PosteriorPeak {
-            values: model.typical(&tally.statistic(model, &coded)),
+            values: model.typical(&tally.statistic(model, coded)),
             ln_evidence_bound: peak.merit,
         }
     });

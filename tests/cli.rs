@@ -191,7 +191,7 @@ fn a_kept_fit_carries_on() {
             json(&format!("fit --load {kept}"), "")
         );
         // A sampled fit keeps only some of its draws.
-for command in ["decode", "forecast --steps 2"].into_iter().filter(|_| method != "sample") {
+        for command in ["decode", "forecast --steps 2"].into_iter().filter(|_| method != "sample") {
             assert_eq!(
                 json(&format!("{command} --load {kept}"), ""),
                 json(&format!("{command} {options}"), "")
@@ -202,9 +202,12 @@ for command in ["decode", "forecast --steps 2"].into_iter().filter(|_| method !=
             3
         );
         for command in ["check", "compare", "select --states 1-2", "fit --each"] {
-    assert_eq!(json(&format!("{command} --load {kept}"), ""), json(&format!("{command} {options}"), ""));
-}
-assert_says(&printed(&format!("stream --load {kept}"), "3\n"), "step 112: 3");
+            assert_eq!(
+                json(&format!("{command} --load {kept}"), ""),
+                json(&format!("{command} {options}"), "")
+            );
+        }
+        assert_says(&printed(&format!("stream --load {kept}"), "3\n"), "step 112: 3");
         assert_refused(
             &format!("decode - --load {kept} --save {kept}"),
             "0 1 5",
@@ -216,9 +219,11 @@ assert_says(&printed(&format!("stream --load {kept}"), "3\n"), "step 112: 3");
 
 #[test]
 fn simulated_labels_are_read_back() {
-    let simulated = printed("simulate --symbols +,-,=a,NA --states 1 --length 400 --prior-emission 100", "");
+    let simulated =
+        printed("simulate --symbols +,-,=a,NA --states 1 --length 400 --prior-emission 100", "");
     let summary = json("fit - --column observed --states 1", &simulated);
-    let names: Vec<_> = summary["parameters"].as_array().unwrap()[2..].iter().map(|row| &row["name"]).collect();
+    let names: Vec<_> =
+        summary["parameters"].as_array().unwrap()[2..].iter().map(|row| &row["name"]).collect();
     assert_eq!(names, ["emission[0,+]", "emission[0,-]", "emission[0,=a]", "emission[0,NA]"]);
 }
 

@@ -32,12 +32,23 @@ const FAMILIES: [&str; 8] = [
 fn data(family: &str, labels: &[String], ids: &[String], codes: &[Option<usize>]) -> Data {
     let halves = codes.chunks(codes.len().div_ceil(2));
     let mut data = match family.contains("categorical") {
-        true => Data::from_labels(halves.map(|own| own.iter().map(|code| code.map(|code| &labels[code])))),
-        false => Data::from_sequences(halves.map(|own| Sequence::new(own.iter().map(|code| code.map_or(f64::NAN, |code| 1.0 + code as f64))))),
+        true => Data::from_labels(
+            halves.map(|own| own.iter().map(|code| code.map(|code| &labels[code]))),
+        ),
+        false => Data::from_sequences(halves.map(|own| {
+            Sequence::new(own.iter().map(|code| code.map_or(f64::NAN, |code| 1.0 + code as f64)))
+        })),
     };
     for (sequence, id) in data.sequences.iter_mut().zip(ids) {
         (sequence.id, sequence.times) = (id.clone(), vec![id.clone(); sequence.values.len()]);
-        sequence.sizes = vec![4.0; if family.contains("binomial'") && !family.contains("negative") { sequence.values.len() } else { 0 }];
+        sequence.sizes = vec![
+            4.0;
+            if family.contains("binomial'") && !family.contains("negative") {
+                sequence.values.len()
+            } else {
+                0
+            }
+        ];
     }
     data
 }
@@ -97,7 +108,11 @@ fn draws_come_from_the_file_and_not_from_the_seed() {
     let fit = fit("family = 'normal'", &example("earthquakes"), Method::Sample);
     let other_seed = edited(&fit, |kept| kept["options"]["seed"] = 99.into());
     assert_eq!(other_seed.draws(4096, 1).unwrap(), reopened(&fit).draws(4096, 1).unwrap());
-    assert_all_close(&other_seed.draws(4096, 1).unwrap().values, &fit.draws(4096, 1).unwrap().values, 1e-6);
+    assert_all_close(
+        &other_seed.draws(4096, 1).unwrap().values,
+        &fit.draws(4096, 1).unwrap().values,
+        1e-6,
+    );
     assert!(fit.to_json().unwrap().len() < 250_000);
 }
 
@@ -106,7 +121,8 @@ fn new_draws_that_contradict_a_version_one_file_are_reported() {
     let fit = fit("family = 'poisson'", &example("earthquakes"), Method::Sample);
     for (shift, is_reported) in [(0.0, false), (-20.0, true)] {
         let old = edited(&fit, |kept| {
-            (kept["version"], kept["draws"], kept["options"]["seed"]) = (1.into(), Value::Null, 2.into());
+            (kept["version"], kept["draws"], kept["options"]["seed"]) =
+                (1.into(), Value::Null, 2.into());
             kept["results"]["log_evidence"] = (fit.log_evidence().unwrap().value + shift).into();
         });
         assert_eq!(old.decode().unwrap().notes.concat().contains("disagree"), is_reported);
@@ -119,7 +135,8 @@ fn a_version_one_file_keeps_its_order_and_its_spaced_labels() {
     assert_eq!(spaced.decode().unwrap().path.len(), 4);
     spaced.push(&Data::from_labels([[Some("rain")]])).unwrap();
 
-    let mut ordered = Fit::load("tests/fixtures/three-symbols-v1.json", &Budget::default()).unwrap();
+    let mut ordered =
+        Fit::load("tests/fixtures/three-symbols-v1.json", &Budget::default()).unwrap();
     let order = ordered.order().clone();
     ordered.decode().unwrap();
     ordered.push(&Data::from_labels([[Some("a")]])).unwrap();

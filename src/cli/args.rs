@@ -127,7 +127,7 @@ pub struct MethodArgs {
     /// The number of threads (default: all cores); it changes no result
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
-    /// The most memory for exact work, such as 500MB (default: 2GiB)
+    /// The most memory beyond the data, such as 500MB (default: 2GiB)
     #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_size::parse_size(text))]
     pub max_memory: Option<u64>,
     /// The predicted work above which auto samples; a sampler may take twice it (default: 30)

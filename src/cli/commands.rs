@@ -20,11 +20,11 @@ pub fn headed(fit: &Fit, body: impl Display, notes: &[String]) -> String {
 
 /// Rows with how they were found.
 #[derive(Serialize)]
-struct Rows<'a, R> {
+pub struct Rows<'a, R> {
     #[serde(flatten)]
-    about: Value,
-    rows: R,
-    notes: &'a [String],
+    pub about: Value,
+    pub rows: R,
+    pub notes: &'a [String],
 }
 
 pub fn about(fit: &Fit) -> Value {

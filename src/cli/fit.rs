@@ -1,8 +1,8 @@
 //! The `fit` command and its views.
 
 use crate::args::{FitArgs, OutputArgs};
-use crate::commands::{about, headed};
-use crate::output::{Csv, Outcome, fail, note, print_json, widened};
+use crate::commands::{Rows, about, headed};
+use crate::output::{Csv, Lazily, Outcome, fail, note, print_json, widened};
 use crate::session::Uses;
 use exact_hmm::text::{Table, number};
 use exact_hmm::{Fit, Measured, Method, Status, Summary, plot};
@@ -119,6 +119,14 @@ fn each(args: &FitArgs) -> Outcome {
     if failed > 0 { fail(format!("{failed} of the sequences could not be fitted")) } else { Ok(()) }
 }
 
+#[derive(serde::Serialize)]
+struct DrawRows<'a, D> {
+    #[serde(flatten)]
+    about: Value,
+    draws: D,
+    notes: &'a [String],
+}
+
 fn draws(fit: &Fit, count: usize, seed: u64, output: &OutputArgs) -> Outcome {
     let draws = fit.draws(count, seed)?;
     let (derived, notes) = (fit.derived(&draws), fit.caveats());
@@ -128,10 +136,9 @@ fn draws(fit: &Fit, count: usize, seed: u64, output: &OutputArgs) -> Outcome {
         .collect();
     let rows = || draws.rows().zip(derived.rows()).map(|(own, derived)| own.iter().chain(derived));
     if output.json {
-        let rows: Vec<Vec<&f64>> = rows().map(Iterator::collect).collect();
-        return print_json(
-            &json!({"method": fit.method(), "chains": draws.chains, "names": names[1..], "draws": rows, "notes": notes}),
-        );
+        let about = json!({"method": fit.method(), "chains": draws.chains, "names": names[1..]});
+        let draws = Lazily(|| rows().map(Vec::from_iter));
+        return print_json(&DrawRows { about, draws, notes: &notes });
     }
     notes.iter().for_each(|text| note(text));
     // Independent draws have no status to report.
@@ -174,7 +181,7 @@ fn show_measured(
         }));
         record
     };
-    let (records, notes) = (rows.iter().map(record).collect::<Vec<_>>(), fit.caveats());
+    let (records, notes) = (|| rows.iter().map(record), fit.caveats());
     let text = || {
         let mut table = Table::new(labels.len(), labels.iter().chain(columns));
         let cell = |own: &Measured| {
@@ -190,8 +197,8 @@ fn show_measured(
     };
     output.show(
         text,
-        &widened(about(fit), &json!({"rows": records, "notes": notes}), Value::Null),
-        records.iter().map(|record| widened(Value::Null, record, about(fit))),
+        &Rows { about: about(fit), rows: Lazily(records), notes: &notes },
+        records().map(|record| widened(Value::Null, &record, about(fit))),
         &notes,
     )
 }

@@ -2,7 +2,7 @@
 
 use super::{Fit, Method, Outcome};
 use crate::inference::{Given, best_allowed_path};
-use crate::numeric::{BATCHES, Measured};
+use crate::numeric::{BATCHES, Measured, RunningMean};
 use crate::posterior::Plan;
 use crate::{Error, Result, Time};
 use rayon::prelude::*;
@@ -163,13 +163,20 @@ impl Fit {
             }
             Ok(sums)
         };
-        let batches: Vec<Vec<f64>> = draws
-            .par_chunks(draws.len().div_ceil(BATCHES))
-            .enumerate()
-            .map(average)
-            .collect::<Result<_>>()?;
-        Ok((0..batches[0].len())
-            .map(|at| Measured::average(&batches.iter().map(|batch| batch[at]).collect::<Vec<_>>()))
-            .collect())
+        // Only as many batches are held as can run at once.
+        let at_once = self
+            .options
+            .budget
+            .workers(2.0 * self.coded.pass_memory(&self.model))?
+            .min(rayon::current_num_threads());
+        let batches: Vec<_> = draws.chunks(draws.len().div_ceil(BATCHES)).enumerate().collect();
+        let mut means: Vec<RunningMean> = Vec::new();
+        for group in batches.chunks(at_once) {
+            for batch in group.par_iter().copied().map(average).collect::<Result<Vec<_>>>()? {
+                means.resize(batch.len(), RunningMean::default());
+                means.iter_mut().zip(batch).for_each(|(mean, value)| mean.add(value));
+            }
+        }
+        Ok(means.into_iter().map(RunningMean::measured).collect())
     }
 }

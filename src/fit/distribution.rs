@@ -11,6 +11,13 @@ use rayon::prelude::*;
 /// The independent draws behind a distribution that would take too long to work out exactly.
 const DRAWS: usize = 40_000;
 
+/// Bounds on the draws that stand in for a posterior, and on the copies of them that are held.
+const FEWEST_DRAWS: usize = 100;
+const MOST_NUMBERS: usize = 1 << 23;
+const COPIES_OF_A_DRAW: usize = 6;
+/// An entry of a covariance matrix, with its line in a table.
+const COVARIANCE_ENTRY_BYTES: f64 = 500.0;
+
 /// The posterior or the prior of one parameter: exact, or with Monte Carlo errors.
 #[derive(Debug, Clone)]
 pub struct Distribution(Form);
@@ -125,9 +132,11 @@ impl Fit {
         if self.coded.steps.len() < 30 && self.model.value_count() <= 10 { usize::MAX } else { 1 }
     }
 
-    /// At most so many draws, and fewer of a model with very many parameters.
+    /// At most so many draws, and fewer of a model with very many parameters or under a small limit.
     pub(crate) fn affordable(&self, draws: usize) -> usize {
-        draws.min(((1 << 23) / self.model.value_count()).max(100))
+        let width = self.model.value_count();
+        let room = (MOST_NUMBERS / width).min(self.options.budget.sets(width) / COPIES_OF_A_DRAW);
+        draws.min(room.max(FEWEST_DRAWS))
     }
 
     fn of_draws(&self, draws: &[f64], parameter: usize) -> Distribution {
@@ -176,6 +185,10 @@ impl Fit {
             "a covariance matrix can have 1000 parameters at most, not {}",
             named.len()
         );
+        self.options.budget.admit_work(
+            "the covariance matrix",
+            COVARIANCE_ENTRY_BYTES * named.len().pow(2) as f64,
+        )?;
         let matrix = |entry: &dyn Fn(usize, usize) -> Measured| {
             (0..named.len()).map(|i| (0..named.len()).map(|j| entry(i, j)).collect()).collect()
         };

@@ -98,6 +98,12 @@ impl Fit {
 
     /// Draws of the parameters. From an exact fit they are independent, with no burn-in.
     pub fn draws(&self, count: usize, seed: u64) -> Result<Draws> {
+        // The draws are held twice, or once beside what is derived from them.
+        self.options.budget.admit_sets(
+            &format!("{count} draws"),
+            count.saturating_mul(2),
+            self.model.value_count(),
+        )?;
         let (model, mut values) = (&self.model, self.flat_draws(count, seed)?);
         let names: Vec<String> = model.names().into_iter().map(String::from).collect();
         if names.len() < model.value_count() {
@@ -160,6 +166,10 @@ impl Fit {
             (1..=most).contains(&count),
             "the number of paths must be from 1 to {most}, not {count}"
         );
+        let numbers = self.coded.steps.len() + self.model.value_count() + size_of::<Vec<usize>>();
+        self.options
+            .budget
+            .admit_work(&format!("{count} paths"), 8.0 * (count * numbers) as f64)?;
         let (values, mut random) = (self.repeated(count, seed)?, stream(seed, 6 << 32));
         let path = |values: &[f64]| {
             self.options.budget.monitor.check()?;

@@ -91,12 +91,13 @@ impl Fit {
         options: &Options,
     ) -> Result<Self> {
         let (coded, budget) = (Coded::new(model, &data)?, &options.budget);
+        budget.admit_sets("a model with so many parameters", 0, model.value_count())?;
         let (mut true_fractions, mut why_sampled) = (None, None);
         let outcome = match route(model, &coded, &data, options, earlier.map(|exact| &exact.table))?
         {
             Route::Exact(mut plan, exact_cost) => {
                 if plan.restrictions[0].lacks_reference() {
-                    let peaks = peaks::find(model, &data, budget)?;
+                    let peaks = peaks::find(model, &coded, &data, budget)?;
                     plan.restrictions = peaks::with_reference(model, &plan.restrictions[0], &peaks)
                         .restrictions(&coded)?;
                 }
@@ -122,6 +123,12 @@ impl Fit {
                 Outcome::Mode(Self::mode_at(&Hmm::fixed(model)?, &coded, Restriction::NONE))
             }
             Route::Mode => {
+                budget.admit_sets(
+                    "a search with so many starts",
+                    options.search.sets_held(),
+                    model.value_count(),
+                )?;
+                budget.admit_sets("the bootstrap", options.bootstrap, model.value_count())?;
                 let runs = coded.distinct_runs();
                 let problem = Problem::new(model, &coded, &runs, options.search, &budget.monitor)
                     .with_workers(budget.workers(coded.pass_memory(model))?);

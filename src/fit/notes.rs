@@ -88,7 +88,7 @@ mode.untouched.contains(&true).then(|| "No step of the data bears on the paramet
                 mode.collapsed
             )),
             (from_hessian && errors.boundary.contains(&true)).then(|| "Estimates on the boundary have no standard error. The other errors treat them as known.".into()),
-            (from_hessian && errors.root.is_none()).then(|| "There are no standard errors: the likelihood is flat in some direction, or has over 1000 parameters.".into()),
+            (from_hessian && errors.root.is_none()).then(|| "There are no standard errors: the likelihood is flat in some direction, or has over 1000 parameters, or more than the memory allows.".into()),
             (!from_hessian).then(|| format!("Standard errors and intervals are from {} parametric bootstrap replicates.", self.options.bootstrap)),
         ];
         notes.into_iter().flatten().collect()

@@ -157,7 +157,7 @@ impl Fit {
             self.options.search,
             &self.options.budget.monitor,
         )
-        .errors(mode)
+        .errors(mode, &self.options.budget)
     }
 
     /// The stationary behaviour at a mode, unless it depends on values that are not estimates.

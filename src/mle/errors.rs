@@ -61,7 +61,7 @@ impl Problem<'_> {
         Errors { boundary, empty, floored: (floored, self.least_sd), root: None }
     }
 
-    pub fn errors(&self, mode: &Mode) -> Errors {
+    pub fn errors(&self, mode: &Mode, budget: &Budget) -> Errors {
         let (values, mut errors) = (&mode.best.values, self.edges(&mode.best.values));
         let held: Vec<bool> =
             errors.boundary.iter().zip(&mode.untouched).map(|(&a, &b)| a || b).collect();
@@ -71,8 +71,12 @@ impl Problem<'_> {
             .zip(&mode.untouched)
             .for_each(|(edge, &untouched)| *edge &= !untouched);
         let model = self.model.holding(values, &held).in_units_of(values);
-        let root = Problem { model: &model, search: Search { floor: 0.0, ..self.search }, ..*self }
-            .covariance_root(values);
+        // Three matrices of free parameters by values are held at once, and four square ones.
+        let (free, all) = (model.free_parameters() as f64, values.len() as f64);
+        let fits = budget.admit_work("the Hessian", 8.0 * free * (3.0 * all + 4.0 * free)).is_ok();
+        let problem =
+            Problem { model: &model, search: Search { floor: 0.0, ..self.search }, ..*self };
+        let root = fits.then(|| problem.covariance_root(values)).flatten();
         Errors { root, ..errors }
     }
 

@@ -23,6 +23,8 @@ use serde::{Deserialize, Serialize};
 /// Starts whose log-likelihoods differ by less than this have reached the same optimum.
 const SAME_OPTIMUM: f64 = 1e-3;
 
+const MOST_STARTS: usize = 100_000;
+
 /// Which optimum is reported.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
@@ -63,6 +65,14 @@ impl Default for Search {
 impl Search {
     /// Murakami and Taylor's search: ten starts, and the optimum that the most of them reach.
     pub const SLIDES: Self = Self { starts: 10, winner: Winner::Basin, ..Self::DEFAULT };
+    /// The sets of values that a search holds for each start: the start, a peak, and the rearrangements.
+    pub(crate) const SETS_FOR_EACH_START: usize = 6;
+
+    /// The most sets of values that it holds at a time.
+    pub(crate) fn sets_held(&self) -> usize {
+        self.starts.min(MOST_STARTS).saturating_mul(Self::SETS_FOR_EACH_START)
+    }
+
     const DEFAULT: Self = Self {
         starts: 48,
         max_iterations: 10_000,
@@ -175,8 +185,8 @@ impl<'a> Problem<'a> {
             .map(|block| block.remainder() / block.free().count() as f64)
             .fold(1.0, f64::min);
         ensure!(
-            (1..=100_000).contains(&search.starts),
-            "the number of starts must be from 1 to 100000, not {}",
+            (1..=MOST_STARTS).contains(&search.starts),
+            "the number of starts must be from 1 to {MOST_STARTS}, not {}",
             search.starts
         );
         ensure!(search.tolerance >= 0.0, "the tolerance cannot be {}", search.tolerance);

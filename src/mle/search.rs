@@ -156,6 +156,8 @@ impl Searcher<'_> {
                     .map(|(rank, peak)| Peak { is_counted: has_gained && rank == 0, ..peak }),
             );
             sort_best_first(peaks);
+            let mut rank = 0..;
+            peaks.retain(|peak| rank.next() < Some(3 * search.starts) || peak.is_counted);
             let has_new_rival = self::rivals(peaks).len() > rivals.len();
             let is_fruitful = has_gained || self.goal == Goal::Evidence && has_new_rival;
             fruitless = if is_fruitful { 0 } else { fruitless + 1 };

@@ -17,5 +17,7 @@ pub use random::{Random, pick, share_out, stream};
 pub use root::{least_whole, solve};
 pub use scale::{Scale, significant};
 pub use special::{digamma, ln_choose, ln_gamma, ln_stirling_error, normal_cdf, normal_quantile};
-pub use summary::{BATCHES, Measured, dot, ln_mean_exp, mean, quantile, sorted, variance};
+pub use summary::{
+    BATCHES, Measured, RunningMean, dot, ln_mean_exp, mean, quantile, sorted, variance,
+};
 pub use wide::Wide;

@@ -43,6 +43,28 @@ impl Measured {
     }
 }
 
+/// [`Measured::average`] of values that come one at a time (Welford, 1962).
+#[derive(Clone, Copy, Default)]
+pub struct RunningMean {
+    count: f64,
+    mean: f64,
+    squares: f64,
+}
+
+impl RunningMean {
+    pub fn add(&mut self, value: f64) {
+        let gap = value - self.mean;
+        self.count += 1.0;
+        self.mean += gap / self.count;
+        self.squares += gap * (value - self.mean);
+    }
+
+    pub fn measured(self) -> Measured {
+        let error = (self.squares / (self.count - 1.0) / self.count).sqrt();
+        Measured { value: self.mean, mc_error: Some(error).filter(|error| !error.is_nan()) }
+    }
+}
+
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }

@@ -69,6 +69,7 @@ impl Chain {
         monitor: &Monitor,
     ) -> Result<()> {
         let mut expecter = target.expecter();
+        self.draws.reserve_exact(draws * self.values.len());
         for sweep in 0..draws * thinning {
             monitor.report("sampling", sweep as f64 / (draws * thinning) as f64)?;
             self.metropolis(target, index, sweep % 4 == 0, &mut expecter);

@@ -34,6 +34,11 @@ const PILOT: usize = 256;
 const MOST_DRAWS: usize = 16_384;
 const MOST_NUMBERS: usize = 1 << 24;
 
+/// A chain keeps a multiple of this many draws.
+const FEWEST_DRAWS: usize = 64;
+/// The draws may fill one part in this many of the memory. Their copies, the leaps and the bridge
+/// take the rest.
+const SETS_FOR_EACH_DRAW: usize = 5;
 /// The evidence fails its check if it is under its lower bound by this many errors, and this slack.
 const BOUND_ERRORS: f64 = 4.0;
 const BOUND_SLACK: f64 = 0.01;
@@ -58,8 +63,12 @@ impl Sampled {
         workers: usize,
         budget: &Budget,
     ) -> Result<Self> {
+        let width = model.value_count();
+        budget.admit_sets("sampling", SETS_FOR_EACH_DRAW * CHAINS * FEWEST_DRAWS, width)?;
+        let room = budget.sets(width) / SETS_FOR_EACH_DRAW;
         let (runs, exchangeable) = (coded.distinct_runs(), model.is_exchangeable(coded));
-        let (found, asked) = (crate::peaks::find(model, data, budget)?, model.restrictions(coded)?);
+        let (found, asked) =
+            (crate::peaks::find(model, coded, data, budget)?, model.restrictions(coded)?);
         // Alike states are always labelled, so that label switching cannot hide in the diagnostics.
         let unlabelled = asked[0].is_none();
         let mut orders = if unlabelled { vec![model.matched(coded)] } else { asked };
@@ -77,12 +86,19 @@ impl Sampled {
         };
         let mut chains = peaks::start_chains(&target, &found, seed)?;
         let mut explored = peaks::explore(&target, &found, seed, workers, budget)?;
+        explored.truncate(room / 2);
         target.peaks = peaks::leaps(&target, &explored, &[], seed);
-        let most_draws =
-            (MOST_NUMBERS / CHAINS / model.value_count()).clamp(64, MOST_DRAWS) / 64 * 64;
+        let most_draws = ((MOST_NUMBERS / width).min(room) / CHAINS)
+            .clamp(FEWEST_DRAWS, MOST_DRAWS)
+            / FEWEST_DRAWS
+            * FEWEST_DRAWS;
         let mut left = 2.0 * budget.seconds / (CHAINS as f64 * coded.sweep_seconds(model));
-        let (mut sweeps, mut warm, mut thinning) =
-            (PILOT.min((left / 3.0) as usize).max(64) / 64 * 64, false, 1);
+        let (mut sweeps, mut warm, mut thinning) = (
+            PILOT.min(most_draws).min((left / 3.0) as usize).max(FEWEST_DRAWS) / FEWEST_DRAWS
+                * FEWEST_DRAWS,
+            false,
+            1,
+        );
         let mut diagnostics = loop {
             left -= sweeps as f64 * if target.proposals.is_none() { 1.0 } else { 2.0 };
             chains.par_iter_mut().with_min_len(CHAINS.div_ceil(workers)).enumerate().try_for_each(
@@ -112,13 +128,14 @@ impl Sampled {
                 && diagnostics.r_hat < 1.02
                 && 2 * length <= most_draws
             {
-                sweeps = (length / 2).next_multiple_of(64) * thinning;
+                sweeps = (length / 2).next_multiple_of(FEWEST_DRAWS) * thinning;
                 continue;
             }
             if needed > 5000.0 {
                 target.proposals = Proposals::new(model, &draws);
             }
             explored.extend(chains.iter().flat_map(|chain| peaks::worst_covered(&target, chain)));
+            explored.truncate(room / 2);
             target.peaks = peaks::leaps(&target, &explored, &chains, seed);
             let wanted = (1.25 * needed)
                 .max(1024.0)
@@ -126,10 +143,12 @@ impl Sampled {
                 .min(left / 2.0)
                 .max(sweeps as f64);
             thinning = (wanted as usize).div_ceil(most_draws);
-            (sweeps, warm) = ((wanted as usize / thinning).next_multiple_of(64) * thinning, true);
+            (sweeps, warm) =
+                ((wanted as usize / thinning).next_multiple_of(FEWEST_DRAWS) * thinning, true);
             chains.iter_mut().for_each(|chain| chain.draws.clear());
         };
-        let mut draws: Vec<f64> = chains.into_iter().flat_map(|chain| chain.draws).collect();
+        let mut draws = Vec::with_capacity(diagnostics.draws * width);
+        chains.into_iter().for_each(|chain| draws.extend(chain.draws));
         let (ln_evidence, has_settled) =
             evidence::bridge(&target, &draws, seed, &budget.monitor)?.unzip();
         diagnostics.log_evidence_bound = peaks::ln_evidence_bound(&target, &found, &explored, seed);
