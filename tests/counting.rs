@@ -265,3 +265,24 @@ proptest! {
         assert_close(pushed.log_evidence().unwrap().value, whole.log_evidence().unwrap().value, 1e-12);
     }
 }
+
+#[test]
+fn many_sequences_of_one_step_are_counted() {
+    // Lin, Sturmfels and Xu (2009), "Marginal likelihood integrals for mixtures of independence
+    // models": 242 games with 0 to 4 successes in 4 trials.
+    let games =
+        [51, 18, 73, 25, 75].into_iter().zip(0..).flat_map(|(times, wins)| vec![wins; times]);
+    let game =
+        |wins: i32| exact_hmm::Sequence { sizes: vec![4.0], ..exact_hmm::Sequence::new([wins]) };
+    let data = Data::from_sequences(games.map(game));
+    let fit = common::fit("family = 'binomial'", &data, Method::Auto);
+    assert_eq!(fit.method(), Method::Exact);
+    // They give 0.7788716338838678611335742e-22 for the counts in any order.
+    let ln_orders =
+        libm::lgamma(243.0) - [52.0, 19.0, 74.0, 26.0, 76.0].map(libm::lgamma).iter().sum::<f64>();
+    common::assert_close(
+        fit.log_evidence().unwrap().value + ln_orders,
+        0.778_871_633_883_867_9e-22f64.ln(),
+        1e-12,
+    );
+}

@@ -53,10 +53,13 @@ impl Size {
         let rows = walk.open[walk.states..].chunks(walk.states);
         let exits: Vec<usize> = rows.map(|row| row.iter().filter(|&&open| open).count()).collect();
         let near_certain = (2.0 * open.len() as f64 + 1.0).powi(((k - 1) * (k - 1)) as i32);
+        // The steps in each state and the transitions settle the starts. Short sequences have few.
+        let by_transitions = k as f64 * compositions(steps.saturating_sub(sequences), k * k);
         let size = |spans: &[usize]| {
             let row =
                 |(&state, span): (&usize, _)| compositions(span + certain[state], exits[state]);
             let chains = ends * all_but_greatest(live.iter().zip(spans).map(row)).min(near_certain);
+            let chains = chains.min(by_transitions);
             let emissions =
                 fillings * all_but_greatest(spans.iter().map(|&span| spread.by_span[span]));
             Self { cells: chains * emissions, chains, emissions }
