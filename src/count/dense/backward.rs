@@ -6,7 +6,7 @@
 #![allow(unsafe_code)]
 
 use super::lattice::Lattice;
-use super::schedule::{self, Job, Tiling, each_job, is_plain};
+use super::schedule::{self, Job, Tiling, Wave, each_job, is_plain};
 use super::store::{Shared, Store};
 use super::{Dense, kernel};
 use crate::count::{Row, Walk};
@@ -75,8 +75,9 @@ impl Dense {
         let size = |rows: &[(u32, u32)]| {
             rows.iter().map(|row| row.1 as usize).sum::<usize>() * layers[0] * layers[1]
         };
-        let updates =
-            waves.iter().flatten().map(|job| job.work).sum::<usize>() * layers[0] * layers[1];
+        let updates = waves.iter().flat_map(Wave::jobs).map(|job| job.work).sum::<usize>()
+            * layers[0]
+            * layers[1];
         let spare = spare.min(1e8 + LOGGED_PER_UPDATE * updates as f64);
         let mut counts = Store::new(lattice.plane, layers, 1)?;
         let (mut in_zero, mut end, mut log) =
@@ -103,7 +104,7 @@ impl Dense {
                 counts.cells_mut().fill(0.0);
             }
             counts.cells_mut()[0] = self.precision.one();
-            schedule::advance(lattice, &mut counts, &waves[..start], &monitor.muted())?;
+            schedule::advance(&mut counts, &waves[..start], &monitor.muted())?;
             log = log.filter(|log| log.plane >= logged);
             let log = match &mut log {
                 Some(log) => log,
@@ -146,7 +147,7 @@ impl Dense {
                         dispatch!(level, simd => unsafe { reverse(simd, lattice, counts, weights, job, history) })
                     })
                 });
-                for (job, sums) in wave.iter().zip(sums) {
+                for (job, sums) in wave.jobs().iter().zip(sums) {
                     in_zero[job.steps.clone()]
                         .iter_mut()
                         .zip(sums)

@@ -75,7 +75,7 @@ impl Dense {
         }
         let steps = earlier.map_or(0, |earlier| earlier.lattice.steps())..n;
         let waves = schedule::waves(&lattice, steps, schedule::COUNTING);
-        schedule::advance(&lattice, &mut store, &waves, monitor)?;
+        schedule::advance(&mut store, &waves, monitor)?;
         let first_chain =
             (0..=n + 1).scan(0, |sum, k| Some(std::mem::replace(sum, *sum + width(k.min(n), n))));
         Ok(Self { precision, first_chain: first_chain.collect(), lattice, store })

@@ -38,7 +38,39 @@ pub struct Job {
     pub work: usize,
 }
 
-pub fn waves(lattice: &Lattice, steps: Range<usize>, tiling: Tiling) -> Vec<Vec<Job>> {
+/// Jobs of one lattice that share no row. Only [`waves`] can make one.
+pub struct Wave<'a> {
+    lattice: &'a Lattice,
+    jobs: Vec<Job>,
+}
+
+impl Wave<'_> {
+    pub fn jobs(&self) -> &[Job] {
+        &self.jobs
+    }
+
+    /// The claim that the `unsafe` code rests on: each row is used by one job at most, and only
+    /// within its own room.
+    fn has_disjoint_rows(&self) -> bool {
+        let (lattice, mut owners) = (self.lattice, hashbrown::HashMap::new());
+        self.jobs.iter().enumerate().all(|(index, job)| {
+            job.sites.clone().all(|site| {
+                let born = lattice.sites[site].birth as usize;
+                (job.steps.start.max(born)..job.steps.end).all(|t| {
+                    // Fused steps use the length of the last of them.
+                    let len = lattice.len(site, (t + FUSED).min(job.steps.end) - 1);
+                    [(site, 0), (lattice.partner(site, t), 1)].into_iter().all(|row| {
+                        let room =
+                            super::capacity(lattice.sites[row.0].span as usize, lattice.steps());
+                        len <= room && *owners.entry(row).or_insert(index) == index
+                    })
+                })
+            })
+        })
+    }
+}
+
+pub fn waves(lattice: &Lattice, steps: Range<usize>, tiling: Tiling) -> Vec<Wave<'_>> {
     let mut waves: Vec<Vec<Job>> = Vec::new();
     for (sites, diagonal) in lattice.tiles(tiling.bits) {
         let oldest =
@@ -53,11 +85,14 @@ pub fn waves(lattice: &Lattice, steps: Range<usize>, tiling: Tiling) -> Vec<Vec<
             }
         }
     }
+    let waves: Vec<Wave> = waves.into_iter().map(|jobs| Wave { lattice, jobs }).collect();
+    debug_assert!(waves.iter().all(Wave::has_disjoint_rows));
     waves
 }
 
 /// Maps the jobs of a wave, on several threads if there is enough to do.
-pub fn each_job<T: Send>(wave: &[Job], work: impl Fn(usize, &Job) -> T + Sync) -> Vec<T> {
+pub fn each_job<T: Send>(wave: &Wave, work: impl Fn(usize, &Job) -> T + Sync) -> Vec<T> {
+    let wave = wave.jobs();
     let run = |(index, job)| work(index, job);
     match wave.iter().map(|job| job.work).sum::<usize>() < PARALLEL_WORK
         || rayon::current_num_threads() == 1
@@ -67,20 +102,15 @@ pub fn each_job<T: Send>(wave: &[Job], work: impl Fn(usize, &Job) -> T + Sync) -
     }
 }
 
-pub fn advance(
-    lattice: &Lattice,
-    store: &mut Store,
-    waves: &[Vec<Job>],
-    monitor: &Monitor,
-) -> Result<()> {
+pub fn advance(store: &mut Store, waves: &[Wave], monitor: &Monitor) -> Result<()> {
     let (store, level) = (store.share(), Level::new());
-    let work = |wave: &[Job]| wave.iter().map(|job| job.work as f64).sum::<f64>();
-    let (total, mut done) = (waves.iter().map(|wave| work(wave)).sum::<f64>(), 0.0);
+    let work = |wave: &Wave| wave.jobs.iter().map(|job| job.work as f64).sum::<f64>();
+    let (total, mut done) = (waves.iter().map(work).sum::<f64>(), 0.0);
     for wave in waves {
         monitor.report("counting paths", done / total)?;
         let outcomes = each_job(wave, |_, job| {
             // SAFETY: jobs of one wave share no row.
-            dispatch!(level, simd => unsafe { run(simd, lattice, store, job) });
+            dispatch!(level, simd => unsafe { run(simd, wave.lattice, store, job) });
             monitor.check()
         });
         outcomes.into_iter().collect::<Result<()>>()?;
