@@ -3,38 +3,62 @@
 
 mod oracle;
 
-use exact_hmm::{Budget, Data, Error, Fit, Method, Model, Options, Order, Spec};
+use exact_hmm::{Budget, Data, Fit, Method, Model, Options, Order, Spec};
 use num_traits::Zero;
 use oracle::{Case, Kind, Oracle, float};
 use rayon::prelude::*;
 
-/// Runs a check on seeded cases, and names those that fail.
-fn for_cases(quick: u64, check: impl Fn(&Case, &Oracle, &Model, &Data) + Sync) {
+/// Whether a case could be compared with the oracle.
+#[derive(PartialEq)]
+enum Verdict {
+    Checked,
+    Skipped,
+}
+
+/// At most one case in this many may be skipped.
+const CASES_FOR_EACH_SKIP: usize = 20;
+
+/// Runs a check on seeded cases, names those that fail, and caps those that show nothing.
+fn for_cases(quick: u64, check: impl Fn(&Case, &Oracle, &Model, &Data) -> Verdict + Sync) {
     let count = std::env::var("CASES").map_or(quick, |count| count.parse().unwrap());
-    let fails = |&seed: &u64| {
+    let judge = |seed: u64| {
         let case = Case::new(seed);
         let (oracle, data) = (Oracle::new(&case), case.data());
         let run = || {
             let model = Model::new(&case.spec, &data).unwrap();
-            let fit = || Fit::new(&model, &data, &Options::using(Method::Exact));
+            let fit = Fit::new(&model, &data, &Options::using(Method::Exact));
+            if oracle.total(&[]).is_zero() {
+                assert!(fit.is_err());
+                return Verdict::Checked;
+            }
+            // An order that the fixed values all but rule out may be refused, and must not panic.
+            if float(&oracle.prior_chance()) < 1e-3 {
+                assert!(
+                    fit.and_then(|fit| fit.summary().map(drop))
+                        .err()
+                        .is_none_or(|error| error.to_string().contains("order"))
+                );
+                return Verdict::Skipped;
+            }
             // Two fixed values may tie, and then no order can tell their states apart.
-            let is_tied = |error: Error| error.to_string().contains("fixed and equal");
-            match oracle.total(&[]).is_zero() {
-                true => assert!(fit().is_err()),
-                // An order that the fixed values all but rule out may be refused, but cleanly.
-                false if float(&oracle.prior_chance()) < 1e-3 => {
-                    drop(fit().map(|fit| fit.summary().cloned()))
-                }
-                false if case.spec.fixed.len() > 1 && fit().is_err_and(is_tied) => {}
-                false => check(&case, &oracle, &model, &data),
+            match fit.is_err_and(|error| error.to_string().contains("fixed and equal")) {
+                true if case.spec.fixed.len() > 1 => Verdict::Skipped,
+                _ => check(&case, &oracle, &model, &data),
             }
         };
-        std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).is_err()
+        (seed, std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).ok())
     };
-    let failed: Vec<u64> = (0..count).into_par_iter().filter(fails).collect();
+    let verdicts: Vec<_> = (0..count).into_par_iter().map(judge).collect();
+    let seeds_with = |wanted| {
+        Vec::from_iter(
+            verdicts.iter().filter(|(_, verdict)| *verdict == wanted).map(|(seed, _)| *seed),
+        )
+    };
+    let (failed, skipped) = (seeds_with(None), seeds_with(Some(Verdict::Skipped)));
     if let Some(first) = failed.first().map(|&seed| Case::new(seed)) {
         panic!("cases {failed:?} fail, the first with {:?}\n{:?}", first.spec, first.sequences);
     }
+    assert!(skipped.len() * CASES_FOR_EACH_SKIP <= verdicts.len(), "cases {skipped:?} are skipped");
 }
 
 #[track_caller]
@@ -91,6 +115,7 @@ fn fractions_and_moments_match() {
                 );
             }
         }
+        Verdict::Checked
     });
 }
 
@@ -142,6 +167,7 @@ fn states_and_forecasts_match() {
             let below: f64 = (0..median).map(probability).sum();
             assert!(below < 0.5 + 1e-9 && below + probability(median) > 0.5 - 1e-9);
         }
+        Verdict::Checked
     });
 }
 
@@ -183,6 +209,7 @@ fn pushing_step_by_step_matches() {
             exact(model, data).log_evidence().unwrap().value,
             1e-12,
         );
+        Verdict::Checked
     });
 }
 
@@ -190,7 +217,7 @@ fn pushing_step_by_step_matches() {
 fn draws_follow_the_exact_distributions() {
     for_cases(100, |_, _, model, data| {
         let fit = exact(model, data);
-        let Ok(draws) = fit.draws(4000, 7) else { return };
+        let Ok(draws) = fit.draws(4000, 7) else { return Verdict::Skipped };
         for (at, (row, distribution)) in
             fit.summary().unwrap().parameters.iter().zip(fit.distributions().unwrap()).enumerate()
         {
@@ -218,6 +245,7 @@ fn draws_follow_the_exact_distributions() {
                 );
             }
         }
+        Verdict::Checked
     });
 }
 
@@ -230,26 +258,29 @@ fn the_sampler_agrees_within_its_errors() {
         };
         let (exact, sampled) = (exact(model, data), Fit::new(model, data, &options).unwrap());
         let summary = sampled.summary().unwrap();
-        if summary.sampler.unwrap().converged {
-            for (row, expected) in summary.parameters.iter().zip(exact.estimates()) {
-                assert!(
-                    (row.estimate - expected).abs() <= 5.5 * row.mc_error.unwrap() + 1e-12,
-                    "{row:?}, not {expected}"
-                );
-            }
-            let expected = exact.log_evidence().unwrap().value;
-            let Some(got) = sampled.log_evidence() else {
-                // All the bridge's points can miss an order that the data nearly rule out.
-                let free = Spec { order: Some(Order::None), ..case.spec.clone() };
-                let free = self::exact(&Model::new(&free, data).unwrap(), data);
-                let gain = (expected - free.log_evidence().unwrap().value).exp();
-                assert!(gain * float(&oracle.prior_chance()) < 1e-3);
-                return assert!(summary.notes.concat().contains("the order is so unlikely"));
-            };
+        if !summary.sampler.unwrap().converged {
+            return Verdict::Skipped;
+        }
+        for (row, expected) in summary.parameters.iter().zip(exact.estimates()) {
             assert!(
-                (got.value - expected).abs() <= 5.5 * got.mc_error.unwrap() + 1e-9,
-                "{got:?}, not {expected}"
+                (row.estimate - expected).abs() <= 5.5 * row.mc_error.unwrap() + 1e-12,
+                "{row:?}, not {expected}"
             );
         }
+        let expected = exact.log_evidence().unwrap().value;
+        let Some(got) = sampled.log_evidence() else {
+            // All the bridge's points can miss an order that the data nearly rule out.
+            let free = Spec { order: Some(Order::None), ..case.spec.clone() };
+            let free = self::exact(&Model::new(&free, data).unwrap(), data);
+            let gain = (expected - free.log_evidence().unwrap().value).exp();
+            assert!(gain * float(&oracle.prior_chance()) < 1e-3);
+            assert!(summary.notes.concat().contains("the order is so unlikely"));
+            return Verdict::Skipped;
+        };
+        assert!(
+            (got.value - expected).abs() <= 5.5 * got.mc_error.unwrap() + 1e-9,
+            "{got:?}, not {expected}"
+        );
+        Verdict::Checked
     });
 }

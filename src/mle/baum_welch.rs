@@ -9,7 +9,7 @@ use rayon::prelude::*;
 impl Problem<'_> {
     /// Carries each climb on to its end. What it reaches does not depend on its neighbours.
     pub(super) fn baum_welch(&self, climbs: &mut [Climb]) -> Result<()> {
-        if climbs.len() <= 1 {
+        if climbs.len() <= 1 || self.workers == 1 {
             return self.run_queue(climbs);
         }
         // Long queues keep the lanes full, since a start that ends makes room for the next.

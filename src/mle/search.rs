@@ -108,7 +108,14 @@ impl Searcher<'_> {
             Hmm::settle_start(model, &mut values);
             Ok(Climb::from(values))
         };
-        (0..count).into_par_iter().with_min_len(count.div_ceil(workers)).map(climb).collect()
+        match workers {
+            1 => (0..count).map(climb).collect(),
+            _ => (0..count)
+                .into_par_iter()
+                .with_min_len(count.div_ceil(workers))
+                .map(climb)
+                .collect(),
+        }
     }
 
     /// The first start takes the model's starting values. If those leave something open, so does
