@@ -35,6 +35,7 @@ fn options(pairs: &str) -> ReadOptions {
             ("decimal", "point") => o.decimal = Some(Decimal::Point),
             ("decimal", "comma") => o.decimal = Some(Decimal::Comma),
             ("date-order", "dmy") => o.date_order = Some(DateOrder::Dmy),
+            ("date-order", "ymd") => o.date_order = Some(DateOrder::Ymd),
             ("date-order", "mdy") => o.date_order = Some(DateOrder::Mdy),
             ("separator", "none") => o.separator = Some(Separator::None),
             ("separator", "comma") => o.separator = Some(Separator::Comma),
@@ -425,9 +426,28 @@ fn wide_files_may_hold_other_columns_and_ids_may_have_parts() {
         ("\"a,b\",y\np,0\n", "id=a,b", "p: 0"),
     ]);
     assert_refused(&[
-        (text, "wide id=site,id", "column \"sex\" is not numbered like the steps"),
+        (text, "wide id=site,id", "column \"sex\" is not like the steps"),
         (text, "wide columns=t3:t1", "runs backwards"),
         (text, "wide id=id columns=id:t3", "--id and --columns"),
+    ]);
+}
+
+#[test]
+fn a_likely_reading_is_not_taken_for_a_proved_one() {
+    assert_refused(&[
+        ("day,count\n1,0,\n2,1,7\n3,0,\n", "column=count", "past the last column"),
+        ("day,temp\n1,20,5\n2,21,3\n", "column=temp", "past the last column"),
+        ("0\n1.5\n2.5\n3.5\n", "", "--header yes"),
+        ("t,y\n21-03-13,0\n21-03-14,1\n21-03-15,1\n", "time=t", "--date-order ymd"),
+        ("t,y\n98,0\n99,1\n00,1\n", "time=t", "write the years in full"),
+        ("id,sex,jan,feb\n1,f,0,1\n2,m,1,1\n3,f,0,0\n", "wide id=id", "\"jan:feb\""),
+        ("id,t1,t2,sex,t3\n1,0,1,f,1\n", "wide id=id", "\"t1:t2,t3:t3\""),
+    ]);
+    assert_read(&[
+        ("wet\n1 0\n2 1\n5 1\n", "column=wet", "0 1 1"),
+        ("t,y\n21-03-13,0\n21-03-15,1\n", "time=t date-order=ymd time-step=day", "0 NA 1"),
+        ("t,y\n13/03/21,0\n14/03/21,1\n", "time=t", "0 1"),
+        ("t,y\nJan-01,0\nJan-02,1\n", "time=t time-step=year", "0 1"),
     ]);
 }
 

@@ -28,9 +28,10 @@ fn exact_number(label: &str) -> Option<f64> {
 }
 
 /// What is left of a label without its letter case and spaces, or its spelling as a whole number.
-/// Other numerals stay as they are, since codes such as 250.1 and 250.10 differ.
+/// Other numerals stay as they are, since the codes 250.1 and 250.10 differ, as do 8 and 008.
 fn plain(label: &str) -> String {
-    let whole = exact_number(label).filter(|number| number.fract() == 0.0);
+    let is_padded = matches!(label.trim().as_bytes(), [b'0', b'0'..=b'9', ..]);
+    let whole = exact_number(label).filter(|number| number.fract() == 0.0 && !is_padded);
     whole.map_or_else(|| label.trim().to_lowercase(), |number| (number + 0.0).to_string())
 }
 

@@ -133,6 +133,7 @@ fn date(cell: &str, order: Option<DateOrder>) -> Option<(Date, Style)> {
     let ordered: &[&str] = match order {
         Some(DateOrder::Dmy) => &["%d-%m-%Y", "%d-%m-%y"],
         Some(DateOrder::Mdy) => &["%m-%d-%Y", "%m-%d-%y"],
+        Some(DateOrder::Ymd) => &["%y-%m-%d"],
         None => &[],
     };
     let quarter = || {

@@ -1,7 +1,7 @@
 //! Telling data from the titles and the header above it.
 
 use super::rows::Row;
-use super::value::{is_digits, is_number, is_text};
+use super::value::{is_digits, is_missing, is_number, is_text};
 use super::{Header, Input, quoted};
 use crate::Result;
 use hashbrown::{HashMap, HashSet};
@@ -105,12 +105,18 @@ pub(super) fn has_header(sample: &[Row], input: &mut Input) -> Result<bool> {
     let problem = format!("{shown} could be a header or data; give --header yes or --header no");
     let unclear = Err(input.error_at(first.number, problem));
     let (wide, alone) = (input.options.wide, first.filled().count() == 1);
-    if first.len() > 1 && has_default_names(first) && !body.is_empty() {
+    if has_default_names(first)
+        && first.width() > 0
+        && body.len() > if first.len() > 1 { 0 } else { 2 }
+    {
         let is_whole = |cell: &str| cell.parse::<i64>().is_ok();
         if first.cell(0).is_empty() && has_row_names(body) {
             input.note(format!("read {shown} as a header; if it is data, give --header no"));
             return Ok(true);
-        } else if !wide && first.len() > 2 || !body.iter().flat_map(Row::cells).any(is_whole) {
+        } else if !wide && first.len() > 2
+            || !body.iter().flat_map(Row::cells).any(is_whole)
+                && body.iter().any(|row| row.cells().any(|cell| !is_missing(cell)))
+        {
             return unclear;
         }
     }

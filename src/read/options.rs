@@ -180,7 +180,7 @@ pub enum Decimal {
     Comma,
 }
 
-/// The order of a date that ends with its year.
+/// The order of the numbers in a date that does not start with a full year.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum DateOrder {
@@ -188,4 +188,6 @@ pub enum DateOrder {
     Dmy,
     /// Month, day, year
     Mdy,
+    /// Year of two digits, month, day
+    Ymd,
 }

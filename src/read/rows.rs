@@ -71,6 +71,11 @@ pub(super) trait Rows {
     /// Reads the next row into `row`, or returns false at the end.
     fn read(&mut self, row: &mut Row, input: &Input) -> Result<bool>;
 
+    /// Whether commas separate the cells.
+    fn has_commas(&self) -> bool {
+        false
+    }
+
     /// How many empty columns lie to the left of the rows.
     fn margin(&self) -> usize {
         0
@@ -120,6 +125,10 @@ impl<'a> TextRows<'a> {
 }
 
 impl Rows for TextRows<'_> {
+    fn has_commas(&self) -> bool {
+        self.separator == ','
+    }
+
     fn read(&mut self, row: &mut Row, input: &Input) -> Result<bool> {
         loop {
             let start = self.reader.position().byte() as usize;

@@ -2,8 +2,9 @@
 
 use super::layout::has_named_columns;
 use super::rows::lines;
-use super::value::{is_missing, is_number, is_text, trim};
+use super::value::{is_digits, is_missing, is_number, is_text, trim};
 use super::{Decimal, Input, Separator};
+use hashbrown::HashSet;
 use std::borrow::Cow;
 
 /// Of two separators that are on every line, the later one here wins. Commas come first, since
@@ -56,12 +57,16 @@ fn is_spaced(sample: &[&str], input: &Input) -> bool {
     let is_a_line = |name: &str| sample.iter().any(|line| trim(line).eq_ignore_ascii_case(name));
     let several_words = |line: &&str| line.trim().contains(' ');
     // R writes one column as its name, and then each value after a row name.
-    let has_row_name = |(line, number): (&&str, usize)| match line.trim().strip_prefix('"') {
-        Some(rest) => rest.contains("\" "),
-        None => line.starts_with(&format!("{number} ")) && !is_number(line.trim()),
+    let mut names = HashSet::new();
+    let has_row_name = |line: &&str| match line.trim().split_once(' ') {
+        Some((name, value)) if !is_number(line.trim()) => {
+            (name.ends_with('"') || is_digits(name) && is_number(value))
+                && names.insert(name.to_owned())
+        }
+        _ => false,
     };
     input.options.wide
-        || sample.len() > 1 && sample[1..].iter().zip(1..).all(has_row_name)
+        || sample.len() > 1 && sample[1..].iter().all(has_row_name)
         || sample.iter().all(several_words) && !input.options.named_columns().any(is_a_line)
 }
 

@@ -3,7 +3,7 @@
 use super::footer::WithoutFooter;
 use super::layout::{count_titles, fold, has_header, has_row_names, is_units};
 use super::rows::{Row, Rows};
-use super::value::{id, is_digits};
+use super::value::{id, is_digits, is_number};
 use super::{Input, advice, listed, quoted};
 use crate::Result;
 use std::borrow::Cow;
@@ -27,7 +27,7 @@ pub(super) struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn find(rows: impl Rows + 'a, input: &mut Input) -> Result<Self> {
-        let margin = rows.margin();
+        let (margin, has_commas) = (rows.margin(), rows.has_commas());
         let (mut rows, mut row, mut sample) = (WithoutFooter::new(rows), Row::default(), vec![]);
         while sample.len() < SAMPLE_ROWS && rows.read(&mut row, input)? {
             if row.number > input.options.skip.unwrap_or(0) {
@@ -51,7 +51,7 @@ impl<'a> Table<'a> {
                 top = sample[0].number;
                 note_skipped(&sample.remove(0), "units", input);
             }
-            if lacks_row_names(names.len(), &sample) {
+            if lacks_row_names(names.len(), &sample, has_commas) {
                 input.note("the header is one name short, so the first column is read as unnamed");
                 names.insert(0, String::new());
             }
@@ -138,7 +138,7 @@ impl<'a> Table<'a> {
             if !ragged && row.len() > columns && row.width() > columns {
                 let advice = advice(&[(
                     !input.is_workbook,
-                    "put quotes around cells that hold the separator",
+                    "put quotes around cells that hold the separator, or name every column",
                 )]);
                 let problem = format!(
                     "{} lies past the last column{advice}",
@@ -154,10 +154,14 @@ impl<'a> Table<'a> {
 }
 
 /// Whether a header of so many names leaves out a first column of row names, as R's does.
-fn lacks_row_names(names: usize, rows: &[Row]) -> bool {
-    // If the extra cell is always empty, the rows may only end in a separator.
-    let is_proved = rows.iter().any(|row| row.width() > names)
-        || rows.iter().all(|row| row.starts_with_row_name && is_digits(row.cell(0)));
+fn lacks_row_names(names: usize, rows: &[Row], has_commas: bool) -> bool {
+    let is_quoted_by_r = rows.iter().all(|row| row.starts_with_row_name && is_digits(row.cell(0)));
+    // Otherwise the extra cell could come from a separator that ends each row, or a decimal comma.
+    let is_mostly_filled = 2 * rows.iter().filter(|row| row.width() > names).count() > rows.len();
+    let splits_a_number =
+        |at: usize| rows.iter().all(|row| is_number(row.cell(at)) && is_digits(row.cell(at + 1)));
+    let is_proved =
+        is_quoted_by_r || is_mostly_filled && !(has_commas && (0..names).any(splits_a_number));
     is_proved && rows.iter().all(|row| row.len() == names + 1) && has_row_names(rows)
 }
 

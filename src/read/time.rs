@@ -2,7 +2,7 @@
 
 use super::dates::{Moment, Style, compact, moment, stata_week};
 use super::value::is_missing;
-use super::{DateOrder, Input, column::Column};
+use super::{DateOrder, Input, advice, column::Column};
 use crate::Result;
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, Time};
@@ -31,6 +31,14 @@ impl Times {
             if let Some(moments) = column.cells().map(read).collect() {
                 return Ok(Self::from_moments(moments, sequences));
             }
+        }
+        if let Some(index) = wraps_at_a_century(column) {
+            return Err(column.error(
+                index,
+                "could be a year of two digits that follows 99; write the years in full",
+                rows,
+                input,
+            ));
         }
         if let Some(numbers) = column.as_numbers(rows, input)? {
             return Ok(Self::Numbers(numbers));
@@ -65,6 +73,18 @@ impl Times {
                            2024-01-31, 31/01/2024, 2024-01 or 2024-Q1";
             column.error(text.unwrap_or(index), problem, rows, input)
         })?;
+        let starts_with_year = |other: Vec<Moment>| span(&other) < span(&moments);
+        if input.options.date_order.is_none()
+            && column.cells().all(|cell| !has_full_year(cell))
+            && all(Some(DateOrder::Ymd)).is_ok_and(starts_with_year)
+        {
+            return Err(column.error(
+                0,
+                "could start or end with its year; give --date-order ymd, dmy or mdy",
+                rows,
+                input,
+            ));
+        }
         settle_short_years(&mut moments, column, rows, input)?;
         Ok(Self::from_moments(moments, sequences))
     }
@@ -89,6 +109,23 @@ impl Times {
     }
 }
 
+fn has_full_year(cell: &str) -> bool {
+    cell.as_bytes().windows(4).any(|own| own.iter().all(u8::is_ascii_digit))
+}
+
+/// From the earliest moment to the latest.
+fn span(moments: &[Moment]) -> Option<SignedDuration> {
+    let times = || moments.iter().map(|moment| moment.local);
+    Some(times().max()?.duration_since(times().min()?))
+}
+
+/// The place of `00` among numbers of two digits that have `99` but do not run from one to the other.
+fn wraps_at_a_century(column: &Column) -> Option<usize> {
+    let has = |wanted: &str| column.cells().any(|cell| cell == wanted);
+    let wraps = column.cells().all(|cell| cell.len() == 2) && has("99") && !has("50");
+    wraps.then(|| column.cells().position(|cell| cell == "00")).flatten()
+}
+
 /// Gives years of two digits the centuries that put them closest together.
 fn settle_short_years(
     moments: &mut [Moment],
@@ -96,8 +133,6 @@ fn settle_short_years(
     rows: &[u32],
     input: &mut Input,
 ) -> Result<()> {
-    let has_full_year =
-        |cell: &str| cell.as_bytes().windows(4).any(|own| own.iter().all(u8::is_ascii_digit));
     let is_short =
         |(cell, moment): (&str, &Moment)| moment.style != Style::ClockOnly && !has_full_year(cell);
     let short: Vec<usize> = column
@@ -107,9 +142,14 @@ fn settle_short_years(
         .filter(|(_, own)| is_short(*own))
         .map(|(at, _)| at)
         .collect();
-    if short.len() == moments.len() && could_be_days(moments) {
+    let is_yearly = input.options.time_step.as_ref().is_some_and(|step| step.contains("year"));
+    if short.len() == moments.len() && !is_yearly && could_be_days(moments) {
         let problem = "could have a day of the month or a year of two digits; write the year in full, or leave out --time to use the rows as they stand";
-        return Err(column.error(0, problem, rows, input));
+        let or_step = advice(&[(
+            input.options.time_step.is_none(),
+            "if the steps are years, give --time-step year",
+        )]);
+        return Err(column.error(0, &format!("{problem}{or_step}"), rows, input));
     }
     let mut years: Vec<i16> = short.iter().map(|&at| moments[at].local.year() % 100).collect();
     let Some(&first_written) = years.first() else { return Ok(()) };

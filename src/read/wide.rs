@@ -4,7 +4,7 @@ use super::table::{Table, id_of};
 use super::value::{Missing, is_missing, is_text, number};
 use super::{Input, advice, layout::fold, quoted, steps::Steps};
 use crate::{Data, Result};
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 
 const ID_NAMES: [&str; 7] =
     ["id", "subject", "patient", "person", "participant", "name", "sequence"];
@@ -75,20 +75,38 @@ fn first_observed_column(table: &Table, ids: &[usize], input: &mut Input) -> Res
     Ok(unnamed)
 }
 
-/// Refuses a column such as `sex` beside numbered ones such as `t1`, `t2`, `t3`.
+/// Refuses a column such as `sex` among the steps: the only kind that is not numbered like `t1`
+/// and `t2`, or the only one whose text occurs in no other.
 fn refuse_other_columns(table: &Table, ids: &[usize], input: &Input) -> Result<()> {
-    let named =
-        (0..table.names.len()).filter(|at| !ids.contains(at) && !table.names[*at].is_empty());
-    let (numbered, others): (Vec<usize>, Vec<usize>) =
-        named.partition(|&at| table.names[at].contains(char::is_numeric));
-    let (&[first, .., last], &[other, ..]) = (&numbered[..], &others[..]) else { return Ok(()) };
-    let range = |first: usize, last: usize| {
-        quoted(&format!("{}:{}", table.names[first], table.names[last]))
+    let (names, rows) = (&table.names, &table.sample);
+    let named: Vec<usize> =
+        (0..names.len()).filter(|at| !ids.contains(at) && !names[*at].is_empty()).collect();
+    let is_numbered = |&at: &usize| names[at].contains(char::is_numeric);
+    let has_numbered_steps = named.iter().filter(|at| is_numbered(at)).count() > 1;
+    let mut column_of = HashMap::<&str, Option<usize>>::new();
+    for (at, cell) in named.iter().flat_map(|&at| rows.iter().map(move |row| (at, row.cell(at)))) {
+        column_of
+            .entry(cell)
+            .and_modify(|only| *only = only.filter(|&only| only == at))
+            .or_insert(Some(at));
+    }
+    let stands_apart = |&at: &usize| {
+        rows.iter().all(|row| is_text(row.cell(at)) && column_of[row.cell(at)] == Some(at))
     };
+    let is_alone_apart = rows.len() > 2
+        && named.len() > 2
+        && named.iter().filter(|at| stands_apart(at)).count() == 1;
+    let is_other = |at: &usize| {
+        if has_numbered_steps { !is_numbered(at) } else { is_alone_apart && stands_apart(at) }
+    };
+    let (others, steps): (Vec<usize>, Vec<usize>) = named.iter().copied().partition(is_other);
+    let Some(&other) = others.first() else { return Ok(()) };
+    let range = |run: &[usize]| format!("{}:{}", names[run[0]], names[run[run.len() - 1]]);
+    let ranges: Vec<String> = steps.chunk_by(|a, b| a + 1 == *b).map(range).collect();
     Err(input.error(format!(
-        "column {} is not numbered like the steps; choose the observations with --columns, such as {}",
-        quoted(&table.names[other]),
-        range(first, last)
+        "column {} is not like the steps; choose the observations with --columns, such as {:?}",
+        quoted(&names[other]),
+        ranges.join(",")
     )))
 }
 
