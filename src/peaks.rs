@@ -2,7 +2,7 @@
 //! the reference that states are matched to.
 
 use crate::inference::Given;
-use crate::mle::{Goal, Problem, Search, Searcher};
+use crate::mle::{Goal, Problem, Search, Searcher, distinct};
 use crate::model::{Coded, Model, Restriction};
 use crate::{Budget, Data, Result, Sequence};
 
@@ -21,6 +21,8 @@ pub struct PosteriorPeak {
     pub values: Vec<f64>,
     /// A lower bound on the log evidence from this peak alone, before any restriction.
     pub ln_evidence_bound: f64,
+    /// Whether only a leap can take a chain there or away.
+    pub is_isolated: bool,
 }
 
 /// The distinct peaks, best first. There are none if all break an order that cuts the prior.
@@ -59,13 +61,14 @@ pub fn find(
         seed: SEED,
     };
 
-    let (mut peaks, _) = searcher.run(data)?;
-    peaks.dedup_by(|later, earlier| later.is_level_with(earlier));
-    let located = peaks.into_iter().map(|peak| {
+    let (peaks, _) = searcher.run(data)?;
+
+    let located = distinct(model, &peaks).into_iter().map(|peak| {
         let tally = Given::new(model, coded, &peak.climb.values).expect(&runs).1;
         PosteriorPeak {
             values: model.typical(&tally.statistic(model, coded)),
             ln_evidence_bound: peak.merit,
+            is_isolated: peak.is_isolated,
         }
     });
     Ok(located.collect())

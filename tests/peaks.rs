@@ -54,15 +54,19 @@ fn weights(data: &[Steps], memory: usize, states: usize, state_of: &[usize]) -> 
     })
 }
 
+/// Each way to give every regime a state.
+fn assignments(states: usize) -> impl Iterator<Item = Vec<usize>> {
+    (0..states.pow(REGIMES as u32)).map(move |code| {
+        (0..REGIMES as u32).map(|digit| code / states.pow(digit) % states).collect()
+    })
+}
+
 fn assert_bounds_are_reached(lengths: &[usize], memory: usize) {
     (0..6u64).into_par_iter().for_each(|seed| {
         let states = 2 + seed as usize % 2;
         let steps = simulate(lengths, memory, &mut Random::seed_from_u64(seed));
         assert!((0..REGIMES).all(|regime| steps.concat().iter().any(|step| step.0 == regime)));
-        let paths: Vec<[f64; 2]> = (0..states.pow(REGIMES as u32))
-            .map(|code| {
-                Vec::from_iter((0..REGIMES as u32).map(|digit| code / states.pow(digit) % states))
-            })
+        let paths: Vec<[f64; 2]> = assignments(states)
             .map(|state_of| weights(&steps, memory, states, &state_of))
             .collect();
         let [top, highest] =
@@ -109,5 +113,23 @@ fn peaks_of_equal_height_get_equal_weight() {
             1.0 / 3.0,
             0.04,
         );
+    }
+}
+
+#[test]
+fn every_peak_of_a_balanced_design_counts() {
+    // Each of five sequences repeats its own letter, so many ways to share the states tie.
+    let steps: Vec<Steps> = (0..REGIMES).map(|letter| vec![(letter, letter); 40]).collect();
+    let data = Data::from_sequences((0..REGIMES).map(|letter| Sequence::new([letter as f64; 40])));
+    for states in [2usize, 3] {
+        let weight = |state_of: Vec<usize>| weights(&steps, 0, states, &state_of)[0].exp();
+        let bound = assignments(states).map(weight).sum::<f64>().ln();
+        let fit = common::fit(
+            &format!("family = 'categorical'\nstates = {states}"),
+            &data,
+            Method::Sample,
+        );
+        let evidence = fit.log_evidence().unwrap();
+        assert!(evidence.value + 5.0 * evidence.mc_error.unwrap() > bound, "{evidence:?}, {bound}");
     }
 }

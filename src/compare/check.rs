@@ -126,6 +126,7 @@ impl Check {
 
 fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<Checked> {
     let fit = Fit::new(model, data, options)?;
+    fit.admit_rows("the residuals")?;
     Given::new(model, &fit.coded, &fit.point()?.values).check_possible(data)?;
     let flat = |values: &[f64]| {
         brackets(model, &fit.coded, values)

@@ -11,6 +11,10 @@ use serde::Serialize;
 /// The draws that state probabilities are averaged over, where they are not exact.
 const DRAWS: usize = 4000;
 
+/// What a step takes in a result and in its table, and what each state adds to that.
+const ROW_BYTES: f64 = 120.0;
+const STATE_BYTES: f64 = 60.0;
+
 /// The hidden states of a fit. Each list has an entry or a row for each modelled step.
 #[derive(Debug, Clone)]
 pub struct Decoding<'a> {
@@ -107,6 +111,7 @@ impl Fit {
     /// independent draws and gives the errors, and [`Method::Exact`] refuses.
     pub fn decode(&self) -> Result<Decoding<'_>> {
         let (model, coded, budget) = (&self.model, &self.coded, &self.options.budget);
+        self.admit_rows("decoding")?;
         let outcome = self.outcome()?;
         let mut decoding = Decoding {
             fit: self,
@@ -143,6 +148,12 @@ impl Fit {
         }
         decoding.path = best_allowed_path(model, coded, &decoding.probabilities);
         Ok(decoding)
+    }
+
+    /// Refuses a result with a row for each step, if the rows would pass the memory limit.
+    pub(crate) fn admit_rows(&self, work: &str) -> Result<()> {
+        let row = ROW_BYTES + STATE_BYTES * self.model.states() as f64;
+        self.options.budget.admit_work(work, row * self.coded.steps.len() as f64)
     }
 
     /// Averages lists of numbers over up to `most` draws, or takes them at the mode.

@@ -4,7 +4,7 @@ use super::{Fit, Outcome};
 use crate::error::{Error, Result, ensure};
 use crate::integral::Marginal;
 use crate::model::Restriction;
-use crate::numeric::{Measured, mean, normal_quantile, quantile, stream, variance};
+use crate::numeric::{Measured, Purpose, mean, normal_quantile, quantile, variance};
 use crate::sample::column;
 use rayon::prelude::*;
 
@@ -97,7 +97,7 @@ impl Fit {
             Some(Form::Exact(Marginal::prior(model, restriction, exchangeable, at)?, 0.5, 0.0))
         };
         self.assemble(&model.named().map(|(at, _)| at).collect::<Vec<_>>(), marginal, |count| {
-            let mut random = stream(self.options.seed, 5 << 32);
+            let mut random = Purpose::PriorDraws.stream(self.options.seed, 0);
             (0..count).map(|_| model.draw_prior(restriction, exchangeable, &mut random)).collect()
         })
     }
@@ -164,7 +164,8 @@ impl Fit {
             }
             Outcome::Mode(_) => {
                 return Err(Error::Invalid(
-                    "a mode has no posterior distribution; use --method auto".into(),
+                    "a mode has no posterior distribution; fit the data again with --method auto"
+                        .into(),
                 ));
             }
         };

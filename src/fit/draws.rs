@@ -4,7 +4,7 @@ use super::{Fit, Outcome};
 use crate::error::{Error, Result, ensure};
 use crate::inference::{Given, Hmm, Quantiles, stationary};
 use crate::model::Simulation;
-use crate::numeric::{Measured, quantile, stream};
+use crate::numeric::{Measured, Purpose, quantile};
 use crate::sample::CHAINS;
 use serde::Serialize;
 
@@ -50,7 +50,7 @@ impl Fit {
             Outcome::Exact(exact) => exact.draws(
                 &self.model,
                 count,
-                &mut stream(seed, 4 << 32),
+                &mut Purpose::PosteriorDraws.stream(seed, 0),
                 &self.options.budget.monitor,
             ),
             Outcome::Sampled(sampled) => {
@@ -65,7 +65,8 @@ impl Fit {
                     .collect())
             }
             Outcome::Mode(_) => Err(Error::Invalid(
-                "a mode has no posterior to draw from; use --method auto".into(),
+                "a mode has no posterior to draw from; fit the data again with --method auto"
+                    .into(),
             )),
         }
     }
@@ -149,7 +150,7 @@ impl Fit {
             Outcome::Exact(..) => self.flat_draws(count, seed),
             Outcome::Sampled(sampled) => {
                 let all: Vec<&[f64]> = sampled.draws.chunks(self.model.value_count()).collect();
-                let mut random = stream(seed, 4 << 32);
+                let mut random = Purpose::PosteriorDraws.stream(seed, 0);
                 Ok((0..count)
                     .flat_map(|_| all[rand::RngExt::random_range(&mut random, 0..all.len())])
                     .copied()
@@ -170,7 +171,7 @@ impl Fit {
         self.options
             .budget
             .admit_work(&format!("{count} paths"), 8.0 * (count * numbers) as f64)?;
-        let (values, mut random) = (self.repeated(count, seed)?, stream(seed, 6 << 32));
+        let (values, mut random) = (self.repeated(count, seed)?, Purpose::Paths.stream(seed, 0));
         let path = |values: &[f64]| {
             self.options.budget.monitor.check()?;
             let given = Given::new(&self.model, &self.coded, values);

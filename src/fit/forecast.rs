@@ -7,6 +7,9 @@ use crate::inference::{Forecast, ForecastStep, Given, forecast, future_sizes};
 /// The draws that further steps are averaged over.
 const DRAWS: usize = 4000;
 
+/// A probability with its label and its error, and their place in a table.
+const PROBABILITY_BYTES: f64 = 500.0;
+
 impl Fit {
     /// The next `steps` of the last sequence, with the uncertainty of the parameters included unless
     /// the fit is a mode. `sizes` are the future trials or exposures: one for all, or one each.
@@ -17,6 +20,10 @@ impl Fit {
             (&self.model, self.options.level, &self.options.budget.monitor);
         self.check_sizes(!sizes.is_empty())?;
         let sizes = future_sizes(model, steps, sizes)?;
+        let probabilities = steps * (model.states() + model.symbols().len());
+        self.options
+            .budget
+            .admit_work("a forecast so long", PROBABILITY_BYTES * probabilities as f64)?;
         if let Some(mode) = self.mode() {
             Given::new(model, &self.coded, &mode.best.values).check_possible(&self.data)?;
         }

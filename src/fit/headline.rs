@@ -7,7 +7,8 @@ use crate::mle::Status;
 use crate::model::{Model, Restriction};
 use crate::numeric::Measured;
 
-/// How notes start that say why a fit was sampled, or that it did not converge.
+/// How notes start that say why a fit was sampled, or that it did not converge. Kept files are read
+/// by these words, so they are part of the format.
 pub(super) const SAMPLED: &str = "This was sampled, not counted";
 pub(super) const NOT_CONVERGED: &str = "NOT CONVERGED";
 
@@ -40,9 +41,7 @@ impl Headline {
                 None,
             ),
             Outcome::Sampled(sampled) => {
-                let complaint = sampled
-                    .complaint()
-                    .map(|why| format!("{why}. Raise --max-seconds, or use fewer states."));
+                let complaint = sampled.complaint.clone();
                 (Method::Sample, &sampled.restriction, sampled.ln_evidence, complaint)
             }
             Outcome::Mode(mode) => {

@@ -3,7 +3,7 @@
 //! The file holds the model, the data, the options and the results, and a sampler's draws. It does
 //! not hold a table of counts, which is rebuilt when something other than the results needs it.
 
-use super::headline::Headline;
+use super::headline::{Headline, NOT_CONVERGED};
 use super::kept_draws::KeptDraws;
 use super::{Fit, Method, Options, Outcome, Summary};
 use crate::error::{Error, Result, ensure};
@@ -93,6 +93,7 @@ fn kept_sample(
         diagnostics: Diagnostics { draws: draws.len() / model.value_count(), ..diagnostics },
         draws,
         ln_evidence: headline.ln_evidence,
+        complaint: headline.caveats.iter().find(|note| note.starts_with(NOT_CONVERGED)).cloned(),
         contradicts_kept_results: false,
     }))
 }

@@ -22,12 +22,21 @@ impl Fit {
         {
             notes.push("The kept fit has no draws, and new ones disagree with its results, which may be from a minor peak. These results use the new draws. Fit the data again.".into());
         }
+        notes.extend(self.state_beyond_the_prior().map(|state| format!("The sd of state {state} may be far too large, since the default prior cannot describe a state a million sds from the median. Use --method baum-welch.")));
         // Only an interrupt can stop this comparison, and the caller's next check sees that too.
         if self.support().ok().flatten().is_some_and(|factor| !supports_states(factor.value)) {
             let by = if self.criteria().is_some() { "by BIC, " } else { "" };
             notes.push(format!("The data do not support hidden states: {by}one state explains them about as well, or better. Ordered estimates look separated even on coin flips."));
         }
         notes
+    }
+
+    /// A normal state so distant, for its width, that the default prior widens it.
+    fn state_beyond_the_prior(&self) -> Option<usize> {
+        const MOST_SDS: f64 = 1e6;
+        let [centre, ..] = self.model.spec().prior_range.filter(|_| self.mode().is_none())?;
+        let mut states = self.headline.estimates[self.model.transitions().end..].chunks(2);
+        states.position(|normal| (normal[0] - centre).abs() > MOST_SDS * normal[1])
     }
 
     pub(super) fn notes(&self) -> Vec<String> {
@@ -84,7 +93,7 @@ mode.untouched.contains(&true).then(|| "No step of the data bears on the paramet
                 listed(floored)
             )),
             (mode.collapsed > 0).then(|| format!(
-                "{} starts collapsed onto one or two observations, and were set aside.",
+                "{} starts collapsed onto a few values, and were set aside.",
                 mode.collapsed
             )),
             (from_hessian && errors.boundary.contains(&true)).then(|| "Estimates on the boundary have no standard error. The other errors treat them as known.".into()),

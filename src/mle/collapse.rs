@@ -1,4 +1,4 @@
-//! States of measurements that shrink onto one or two observations.
+//! States of measurements that shrink onto a few observations, or onto tied ones.
 //!
 //! The likelihood grows without bound as such a state narrows, so a floor must hold it. What it
 //! gains on the way down is no evidence for the state.
@@ -6,8 +6,8 @@
 use super::Problem;
 use crate::inference::Given;
 
-/// A state with fewer expected observations than this has one or two.
-const FEW_OBSERVATIONS: f64 = 2.5;
+/// Up to five values can lie very close together by chance, or through a tie.
+const FEW_OBSERVATIONS: f64 = 5.5;
 
 impl Problem<'_> {
     /// The standard deviation of a state of measurements, unless the model fixes it.
@@ -35,7 +35,8 @@ impl Problem<'_> {
         let tally = Given::new(self.model, self.coded, values).expect(self.runs).1;
         let penalty = |(state, sd): (usize, f64)| {
             let count: f64 = self.weighted(&tally, state).map(|(_, weight)| weight).sum();
-            let has_collapsed = (0.5..FEW_OBSERVATIONS).contains(&count);
+            let has_collapsed =
+                count >= 0.5 && (count < FEW_OBSERVATIONS || self.at_least_sd(values, state));
             if has_collapsed { count * (self.narrow_sd / sd).ln() } else { 0.0 }
         };
         narrow.into_iter().map(penalty).sum()

@@ -11,11 +11,11 @@ mod segmentation;
 mod untouched;
 
 pub use errors::{Errors, bootstrap};
-pub use search::{Goal, Searcher};
+pub use search::{Goal, Searcher, distinct};
 
 use crate::error::{Error, Result, ensure};
 use crate::inference::{Given, Runs};
-use crate::model::{Coded, Model, Restriction};
+use crate::model::{Coded, Model, Restriction, Tally};
 use crate::numeric::Scale;
 use crate::{Data, Monitor};
 use serde::{Deserialize, Serialize};
@@ -143,7 +143,7 @@ pub struct Mode {
     pub restriction: Restriction,
     pub best: Climb,
     pub optima: Vec<Optimum>,
-    /// How many starts collapsed onto one or two observations, and were set aside.
+    /// How many starts collapsed onto a few values, and were set aside.
     pub collapsed: usize,
     /// How many fell too far behind to be worth finishing.
     pub abandoned: usize,
@@ -271,12 +271,16 @@ impl<'a> Problem<'a> {
         Ok(climb)
     }
 
+    /// The entropy of the hidden paths at some values, and their expected events.
+    fn path_entropy(&self, values: &[f64]) -> (f64, Tally) {
+        let (ln_likelihood, tally) = Given::new(self.model, self.coded, values).expect(self.runs);
+        (ln_likelihood - tally.ln_likelihood(self.model, self.coded, values), tally)
+    }
+
     /// The variational lower bound on the log evidence, from the paths that some values make likely.
     /// With `s` their expected statistic, it is `ln ∫ p(s | θ) p(θ) dθ` plus their entropy.
     fn ln_evidence_bound(&self, values: &[f64]) -> f64 {
-        let Self { model, coded, runs, .. } = *self;
-        let (ln_likelihood, tally) = Given::new(model, coded, values).expect(runs);
-        let entropy = ln_likelihood - tally.ln_likelihood(model, coded, values);
+        let (Self { model, coded, .. }, (entropy, tally)) = (*self, self.path_entropy(values));
         model.ln_evidence(&tally.statistic(model, coded)) + coded.ln_constant(model) + entropy
     }
 }

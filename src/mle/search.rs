@@ -8,7 +8,7 @@ use super::segmentation::Segmenter;
 use super::{Climb, Problem, SAME_OPTIMUM, Search, Status, Winner};
 use crate::error::ensure;
 use crate::inference::{Given, Hmm};
-use crate::model::Restriction;
+use crate::model::{Model, Restriction};
 use crate::numeric::{Random, stream};
 use crate::{Data, Result};
 use rand::RngExt;
@@ -27,6 +27,11 @@ const FEWEST_MOVES: usize = 8;
 const RIVAL_GAP: f64 = 10.0;
 /// With more distinct peaks than this, the search ends after two fruitless rounds and not one.
 const RUGGED: usize = 6;
+/// A peak is isolated if its paths have less entropy than this.
+const ISOLATED_ENTROPY: f64 = 5.0;
+/// The search for the evidence allows one more fruitless round for each so many isolated rivals,
+/// since the last of many take longer to find. It takes at most one more round for each of them.
+const RIVALS_FOR_EACH_ROUND: usize = 4;
 /// States whose emission parameters agree to this relative difference are one state twice.
 const TWINS: f64 = 1e-6;
 
@@ -47,13 +52,23 @@ pub struct Peak {
     pub merit: f64,
     /// Whether a start reached it, or a rearrangement that beat all before it.
     pub is_counted: bool,
+    /// For the evidence: whether its path is nearly certain, so that Gibbs sweeps never leave it.
+    pub is_isolated: bool,
 }
 
-impl Peak {
-    /// Whether two climbs seem to have ended on the same peak, even at a loose tolerance.
-    pub fn is_level_with(&self, other: &Self) -> bool {
-        (self.merit - other.merit).abs() < 10.0 * SAME_OPTIMUM
+/// The different ones among peaks that are sorted best first. Peaks of one height can differ, as
+/// they do in a balanced design.
+pub fn distinct<'a>(model: &Model, peaks: impl IntoIterator<Item = &'a Peak>) -> Vec<&'a Peak> {
+    let mut distinct: Vec<&Peak> = Vec::new();
+    for peak in peaks {
+        let is_level = |other: &&&Peak| other.merit - peak.merit < 10.0 * SAME_OPTIMUM;
+        let is_same =
+            |other: &&Peak| model.has_like_states(&peak.climb.values, &other.climb.values);
+        if !distinct.iter().rev().take_while(is_level).any(is_same) {
+            distinct.push(peak);
+        }
     }
+    distinct
 }
 
 /// One search.
@@ -139,10 +154,11 @@ impl Searcher<'_> {
         let Problem { model, search, .. } = self.problem;
         let (k, moves) = (model.states(), (search.starts / 2).max(FEWEST_MOVES));
         let mut fruitless = 0;
-        // Each round puts about one state right.
-        for round in 1..=2 * k as u64 {
-            let (best, rivals) = (peaks[0].merit, rivals(peaks));
-            let climbs = self.each(moves, round, |index, random| {
+        for round in 1.. {
+            let best = peaks[0].merit;
+            let rivals: Vec<Vec<f64>> =
+                rivals(model, peaks).iter().map(|peak| peak.climb.values.clone()).collect();
+            let climbs = self.each(moves, round as u64, |index, random| {
                 let from = if index % 2 == 0 { 0 } else { random.random_range(0..rivals.len()) };
                 let mut values = segmenter.rearranged(&rivals[from], random);
                 if !self.exchangeable && index % 3 == 0 {
@@ -154,24 +170,30 @@ impl Searcher<'_> {
             })?;
             let (found, _) = self.race(climbs, best)?;
             let has_gained = found.first().is_some_and(|new| new.merit > best + SAME_OPTIMUM);
-            let is_new = |peak: &Peak| has_gained || peak.merit < best - SAME_OPTIMUM;
+
             peaks.extend(
                 found
                     .into_iter()
-                    .filter(is_new)
                     .enumerate()
                     .map(|(rank, peak)| Peak { is_counted: has_gained && rank == 0, ..peak }),
             );
             sort_best_first(peaks);
-            let mut rank = 0..;
-            peaks.retain(|peak| rank.next() < Some(3 * search.starts) || peak.is_counted);
-            let has_new_rival = self::rivals(peaks).len() > rivals.len();
-            let is_fruitful = has_gained || self.goal == Goal::Evidence && has_new_rival;
+            let uncounted =
+                distinct(model, peaks.iter()).into_iter().filter(|peak| !peak.is_counted);
+            let uncounted: Vec<Peak> = uncounted.take(3 * search.starts).cloned().collect();
+            peaks.retain(|peak| peak.is_counted);
+            peaks.extend(uncounted);
+            sort_best_first(peaks);
+
+            let now = self::rivals(model, peaks);
+            let is_fruitful = has_gained || self.goal == Goal::Evidence && now.len() > rivals.len();
             fruitless = if is_fruitful { 0 } else { fruitless + 1 };
-            let distinct = peaks
-                .chunk_by(Peak::is_level_with)
-                .filter(|same| same[0].climb.status == Status::Converged);
-            if fruitless > usize::from(distinct.count() > RUGGED) {
+            let converged = peaks.iter().filter(|peak| peak.climb.status == Status::Converged);
+            let isolated = now.iter().filter(|peak| peak.is_isolated).count();
+            let patience = usize::from(distinct(model, converged).len() > RUGGED)
+                + isolated / RIVALS_FOR_EACH_ROUND;
+            // Each round puts about one state right.
+            if fruitless > patience || round >= 2 * k + isolated {
                 break;
             }
         }
@@ -202,7 +224,9 @@ impl Searcher<'_> {
                 if !merit.is_finite() {
                     continue;
                 } else if climb.status == Status::Converged || limit >= search.max_iterations {
-                    finished.push((place, Peak { climb, merit, is_counted: true }));
+                    let is_isolated = self.goal == Goal::Evidence
+                        && self.problem.path_entropy(&climb.values).0 < ISOLATED_ENTROPY;
+                    finished.push((place, Peak { climb, merit, is_counted: true, is_isolated }));
                 } else if leader - merit > margin + PATIENCE * gain {
                     abandoned += 1;
                 } else {
@@ -240,15 +264,12 @@ impl Searcher<'_> {
     }
 }
 
-/// The values of the best peak, and of each other distinct one that is nearly as good.
-fn rivals(peaks: &[Peak]) -> Vec<Vec<f64>> {
+/// The best peak, and each other distinct one that is nearly as good.
+fn rivals<'a>(model: &Model, peaks: &'a [Peak]) -> Vec<&'a Peak> {
     let is_rival = |peak: &&Peak| {
         peak.climb.status == Status::Converged && peak.merit > peaks[0].merit - RIVAL_GAP
     };
-    let mut rivals: Vec<&Peak> =
-        [&peaks[0]].into_iter().chain(peaks.iter().filter(is_rival)).collect();
-    rivals.dedup_by(|later, earlier| later.is_level_with(earlier));
-    rivals.into_iter().map(|peak| peak.climb.values.clone()).collect()
+    distinct(model, [&peaks[0]].into_iter().chain(peaks.iter().filter(is_rival)))
 }
 
 /// Of those that reach the best peak, the earliest leads, so that the labels of given starting

@@ -13,6 +13,8 @@ use std::cmp::Ordering;
 /// Log probabilities are rounded to this step. Sums of counts times them are then exact, so that
 /// ties fall alike on every machine.
 const LOG_STEP: f64 = 1.0 / 1024.0;
+/// States closer than this are the same state, found twice at a loose tolerance.
+const LIKE_DISTANCE: f64 = 0.05;
 /// Costs are capped here, which keeps their sums finite.
 const MOST_COST: f64 = 1e200;
 
@@ -132,6 +134,17 @@ impl Matching {
                 .flat_map(|group| (0..group.len()).map(|place| equal_so_far(group, place)));
             each.product()
         })
+    }
+}
+
+impl Model {
+    /// Whether two sets of values have about the same emissions, whatever their labels.
+    pub(crate) fn has_like_states(&self, a: &[f64], b: &[f64]) -> bool {
+        let is_like = |x: usize, y: usize| {
+            distance(self, &a[self.emission(x)], &b[self.emission(y)]) < LIKE_DISTANCE
+        };
+        let states = || 0..self.states();
+        states().all(|x| states().any(|y| is_like(x, y)) && states().any(|y| is_like(y, x)))
     }
 }
 

@@ -24,6 +24,7 @@ const RANGE_SHAPE: f64 = 2.0;
 /// Below this weight, `q - s² / weight'` would lose all its digits for a state far from the centre.
 /// So a state more than a million of its standard deviations from the centre comes out too wide.
 const LEAST_WEIGHT: f64 = 1e-12;
+const MOST_WEIGHT: f64 = 1e9;
 /// Draws of `σ` below its cut-off are repeated this often, before one is found by inversion.
 const REJECTION_TRIES: usize = 8;
 
@@ -170,7 +171,7 @@ impl NormalPrior {
             let weight = match self.mean_spread {
                 MeanSpread::Weight(weight) => weight,
                 MeanSpread::Sd(spread) => {
-                    (scale / self.shape / (spread * spread)).clamp(LEAST_WEIGHT, 1e9)
+                    (scale / self.shape / (spread * spread)).clamp(LEAST_WEIGHT, MOST_WEIGHT)
                 }
             };
             Component { centre: self.centre, weight, shape: self.shape, scale }
@@ -209,13 +210,22 @@ impl NormalPrior {
             return f64::NEG_INFINITY;
         }
         let (precision, ln_sd) = (sd.powi(-2), sd.ln());
-        let ln_density = |prior: Component| {
+        // The scales grow fourfold, and the weights with them, which spares their logarithms.
+        let ln_first_scale = self.scales[0].ln();
+        let (weight_varies, ln_weight_over_scale) = match self.mean_spread {
+            MeanSpread::Weight(_) => (0.0, 0.0),
+            MeanSpread::Sd(spread) => (1.0, -(self.shape * spread * spread).ln()),
+        };
+        let ln_density = |(prior, index): (Component, u32)| {
+            let ln_scale = ln_first_scale + f64::from(index) * 4f64.ln();
+            let ln_weight =
+                (ln_scale + ln_weight_over_scale).clamp(LEAST_WEIGHT.ln(), MOST_WEIGHT.ln());
             let squared_gap = prior.weight * precision * (mean - prior.centre).powi(2);
-            let of_mean = 0.5 * (prior.weight.ln() - squared_gap) - ln_sd;
-            let of_sd = prior.shape * (prior.scale.ln() - 2.0 * ln_sd) - prior.scale * precision;
+            let of_mean = 0.5 * (weight_varies * ln_weight - squared_gap) - ln_sd;
+            let of_sd = prior.shape * (ln_scale - 2.0 * ln_sd) - prior.scale * precision;
             fixed[0].map_or(of_mean, |_| 0.0) + fixed[1].map_or(of_sd, |_| 0.0)
         };
-        ln_mean_exp(&self.components().map(ln_density).collect::<Vec<_>>())
+        ln_mean_exp(&self.components().zip(0..).map(ln_density).collect::<Vec<_>>())
     }
 
     /// Each component's posterior after a statistic, and numbers in proportion to their weights.

@@ -13,7 +13,7 @@ mod wide;
 pub use assignment::cheapest_assignment;
 pub use fraction::{Int, decimal, fraction_of, gcd, int_of_limbs, limbs_of, ln_fraction, ratio_of};
 pub use law::{Law, Point};
-pub use random::{Random, pick, share_out, stream};
+pub use random::{Purpose, Random, pick, share_out, stream};
 pub use root::{least_whole, solve};
 pub use scale::{Scale, significant};
 pub use special::{digamma, ln_choose, ln_gamma, ln_stirling_error, normal_cdf, normal_quantile};

@@ -11,6 +11,27 @@ pub fn stream(seed: u64, index: u64) -> Random {
     Random::seed_from_u64(Random::seed_from_u64(seed).next_u64() ^ index)
 }
 
+/// The uses that one seed of a posterior is put to. Each has streams of its own.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Chain,
+    BridgePaths,
+    BridgeDraws,
+    OrderProbability,
+    PosteriorDraws,
+    PriorDraws,
+    Paths,
+    Relabelling,
+    Exploring,
+    LeapPaths,
+}
+
+impl Purpose {
+    pub fn stream(self, seed: u64, index: usize) -> Random {
+        stream(seed, (self as u64) << 32 | index as u64)
+    }
+}
+
 /// An index in proportion to its weight, given a uniform draw.
 #[inline(always)]
 pub fn pick(weights: &[f64], uniform: f64) -> usize {

@@ -7,10 +7,15 @@ use std::f64::consts::TAU;
 const NOISE_IN_SPREAD: f64 = 1e-9;
 /// The same as a share of their own size: about fifty roundings.
 const NOISE_IN_SIZE: f64 = 1e-14;
-/// Fewer distinct values than this could be levels without noise, whose gaps are not a rounding.
-const FEWEST_GRID_POINTS: usize = 5;
-/// If this share of the observations is tied, the untied rest does not define the grid.
-const MOSTLY_TIED: f64 = 0.8;
+/// Two distinct values could be levels without noise, whose gap is not a rounding.
+const FEWEST_GRID_POINTS: usize = 3;
+/// A value is a heap if it occurs this often, and at least this share as often as the commonest.
+const HEAP_COUNT: usize = 3;
+const HEAP_SHARE: f64 = 0.125;
+/// Heaps show a rounding if they hold this share of the observations.
+const HEAPED_SHARE: f64 = 0.3;
+/// So many other values are enough to show a state that is narrower than the heaps are apart.
+const FEWEST_UNHEAPED: usize = 8;
 
 /// Finite measurements, in ascending order. There is at least one.
 pub struct Scale(Vec<f64>);
@@ -36,21 +41,40 @@ impl Scale {
         quantile(&self.deviations(), 0.75)
     }
 
-    /// The step to which the values are rounded: the smallest gap between two of them, or for
-    /// very few distinct values their last decimal place.
+    /// The step to which the values are rounded: the smallest gap between two of them, or for one
+    /// or two distinct values their last decimal place. Where many are heaped on round numbers, it
+    /// is the step of those.
     pub fn resolution(&self) -> f64 {
         let noise = NOISE_IN_SPREAD * self.robust_spread();
         let is_tie = |low: &f64, high: &f64| high - low <= noise.max(NOISE_IN_SIZE * high.abs());
-        let mut groups: Vec<&[f64]> = self.0.chunk_by(is_tie).collect();
+        let groups: Vec<&[f64]> = self.0.chunk_by(is_tie).collect();
         if groups.len() < FEWEST_GRID_POINTS {
             return groups.iter().map(|group| last_decimal_place(group)).fold(1.0, f64::min);
         }
-        let tied: Vec<&[f64]> = groups.iter().copied().filter(|group| group.len() > 1).collect();
-        let tied_share = tied.concat().len() as f64 / self.0.len() as f64;
-        if tied.len() >= FEWEST_GRID_POINTS && tied_share >= MOSTLY_TIED {
-            groups = tied;
+        let smallest_gap = gaps(&groups).into_iter().fold(f64::INFINITY, f64::min);
+        self.step_of_heaps(&groups).map_or(smallest_gap, |step| step.max(smallest_gap))
+    }
+
+    /// The step of the coarser part of data that are recorded to mixed precision, if there is one.
+    fn step_of_heaps(&self, groups: &[&[f64]]) -> Option<f64> {
+        let commonest = groups.iter().map(|group| group.len()).max()?;
+        let is_heap = |group: &&[f64]| {
+            group.len() >= HEAP_COUNT && group.len() as f64 >= HEAP_SHARE * commonest as f64
+        };
+        let (heaps, others): (Vec<&[f64]>, Vec<&[f64]>) = groups.iter().copied().partition(is_heap);
+        let heaped: usize = heaps.iter().map(|heap| heap.len()).sum();
+        if heaps.len() < FEWEST_GRID_POINTS || (heaped as f64) < HEAPED_SHARE * self.0.len() as f64
+        {
+            return None;
         }
-        groups.windows(2).map(|pair| pair[1][0] - pair[0][0]).fold(f64::INFINITY, f64::min)
+        let places: Vec<f64> = heaps.iter().map(|heap| last_decimal_place(heap)).collect();
+        let step = quantile(&places, 0.5).min(quantile(&gaps(&heaps), 0.5));
+        let others = Self(others.iter().map(|group| group[0]).collect());
+        Some(if others.0.len() < FEWEST_UNHEAPED {
+            step
+        } else {
+            step.min(2.0 * others.cluster_sd())
+        })
     }
 
     /// The standard deviation of a normal distribution that is as dense at its peak as the densest
@@ -61,6 +85,10 @@ impl Scale {
         let share = gaps.max(1) as f64 / self.0.len() as f64;
         widths.fold(f64::INFINITY, f64::min) / (share * TAU.sqrt())
     }
+}
+
+fn gaps(groups: &[&[f64]]) -> Vec<f64> {
+    groups.windows(2).map(|pair| pair[1][0] - pair[0][0]).collect()
 }
 
 /// The place of the last decimal in the shortest spelling of some values that count as equal.
@@ -87,5 +115,10 @@ mod tests {
         assert_eq!(resolution(&[grid(1.0), vec![3.01]].concat()), 1.0, "one value off the grid");
         assert_eq!(resolution(&[0.0, 0.0, 100.0, 100.0]), 1.0, "levels without noise");
         assert_eq!(resolution(&[2.25, 2.25, 7.5]), 0.01);
+        assert_eq!(resolution(&[100.0, 110.0, 120.0, 130.0]), 10.0);
+        assert_eq!(resolution(&[grid(1.0), vec![3.97; 4]].concat()), 1.0, "an imputed mean");
+        let fine = |unit: f64| (1..20).map(|i| f64::from(i) * unit).collect::<Vec<_>>();
+        assert_eq!(resolution(&[grid(1.0), fine(0.37)].concat()), 1.0, "mixed precision");
+        assert!(resolution(&[grid(1.0), fine(0.001)].concat()) < 0.02, "a state of small values");
     }
 }

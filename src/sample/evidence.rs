@@ -6,7 +6,7 @@
 use super::CHAINS;
 use super::blend::Blend;
 use super::target::Target;
-use crate::numeric::{Measured, mean, stream};
+use crate::numeric::{Measured, Purpose, mean};
 use crate::{Monitor, Result};
 use rayon::prelude::*;
 
@@ -35,10 +35,10 @@ pub fn bridge(
         points.iter_mut().for_each(|values| target.sort(values));
         points
     };
-    let random = |part: u64, index: usize| stream(seed, part << 32 | index as u64);
+
     let component = |(index, values): (usize, Vec<f64>)| {
         monitor.check()?;
-        Ok(target.draw_statistic(&values, &mut random(1, index)))
+        Ok(target.draw_statistic(&values, &mut Purpose::BridgePaths.stream(seed, index)))
     };
     let components = spaced(0, COMPONENTS).into_par_iter().enumerate().map(component);
     let blend = Blend::new(target.model, &components.collect::<Result<Vec<_>>>()?);
@@ -59,8 +59,9 @@ pub fn bridge(
         Ok(points.par_chunks(64).map(chunk).collect::<Result<Vec<Vec<f64>>>>()?.concat())
     };
     let near = ln_ratios(&spaced(1, POINTS))?;
-    let proposed =
-        |index: usize| blend.draw(target.model, index % blend.len(), &mut random(2, index));
+    let proposed = |index: usize| {
+        blend.draw(target.model, index % blend.len(), &mut Purpose::BridgeDraws.stream(seed, index))
+    };
     let proposed: Vec<Vec<f64>> =
         (0..near.len().next_multiple_of(blend.len())).into_par_iter().map(proposed).collect();
     let far = ln_ratios(&proposed)?;
@@ -89,7 +90,8 @@ fn ln_prior_chance(target: &Target, seed: u64) -> Measured {
     if target.only_labels() {
         return Measured::exact(-target.restriction.ln_relabellings());
     }
-    let (mut values, mut random) = (vec![0.0; target.model.value_count()], stream(seed, 3 << 32));
+    let (mut values, mut random) =
+        (vec![0.0; target.model.value_count()], Purpose::OrderProbability.stream(seed, 0));
     let holds = |_: &usize| {
         target.model.draw(|_| 0.0, &mut values, &mut random);
         target.allows(&values)

@@ -12,30 +12,28 @@ mod diagnostics;
 mod evidence;
 mod peaks;
 mod proposal;
+mod schedule;
 mod target;
 
 pub use diagnostics::{DRAW_MULTIPLE, Diagnostics, batch_mean};
 
 use crate::model::{Coded, Model, Restriction};
-use crate::numeric::{Measured, stream, variance};
+use crate::numeric::{Measured, Purpose, variance};
 use crate::{Budget, Data, Result};
 use blend::Blend;
 use chain::Chain;
 
 use proposal::Proposals;
 use rayon::prelude::*;
+use schedule::{FEWEST_DRAWS, Next, Schedule};
 use target::Target;
 
 /// How many chains run, whatever the number of threads.
 pub const CHAINS: usize = 4;
-/// The sweeps of each chain in the first round.
-const PILOT: usize = 256;
-/// The most draws kept from one chain, and the most numbers kept in all.
-const MOST_DRAWS: usize = 16_384;
+/// The most numbers kept over all draws.
 const MOST_NUMBERS: usize = 1 << 24;
-
-/// A chain keeps a multiple of this many draws.
-const FEWEST_DRAWS: usize = 64;
+/// Even independent draws need more than this to bring their error under 2% of an sd for sure.
+const AMPLE_DRAWS: usize = 4096;
 /// The draws may fill one part in this many of the memory. Their copies, the leaps and the bridge
 /// take the rest.
 const SETS_FOR_EACH_DRAW: usize = 5;
@@ -50,6 +48,8 @@ pub struct Sampled {
     pub draws: Vec<f64>,
     pub diagnostics: Diagnostics,
     pub ln_evidence: Option<Measured>,
+    /// Why the results cannot be trusted and what might help, unless they have converged.
+    pub complaint: Option<String>,
     /// Whether it was drawn anew for a kept fit without draws, and disagrees with its results.
     pub contradicts_kept_results: bool,
 }
@@ -88,63 +88,30 @@ impl Sampled {
         let mut explored = peaks::explore(&target, &found, seed, workers, budget)?;
         explored.truncate(room / 2);
         target.peaks = peaks::leaps(&target, &explored, &[], seed);
-        let most_draws = ((MOST_NUMBERS / width).min(room) / CHAINS)
-            .clamp(FEWEST_DRAWS, MOST_DRAWS)
-            / FEWEST_DRAWS
-            * FEWEST_DRAWS;
-        let mut left = 2.0 * budget.seconds / (CHAINS as f64 * coded.sweep_seconds(model));
-        let (mut sweeps, mut warm, mut thinning) = (
-            PILOT.min(most_draws).min((left / 3.0) as usize).max(FEWEST_DRAWS) / FEWEST_DRAWS
-                * FEWEST_DRAWS,
-            false,
-            1,
+        let most_draws = (MOST_NUMBERS / width).min(room);
+        let mut schedule = Schedule::new(
+            most_draws,
+            2.0 * budget.seconds / (CHAINS as f64 * coded.sweep_seconds(model)),
         );
         let mut diagnostics = loop {
-            left -= sweeps as f64 * if target.proposals.is_none() { 1.0 } else { 2.0 };
-            chains.par_iter_mut().with_min_len(CHAINS.div_ceil(workers)).enumerate().try_for_each(
-                |(index, chain)| {
-                    chain.run(
-                        &target,
-                        index,
-                        sweeps / thinning,
-                        thinning,
-                        &if index == 0 { budget.monitor.clone() } else { budget.monitor.muted() },
-                    )
-                },
-            )?;
+            run_round(&mut chains, &target, &schedule, workers, budget)?;
             if orders.len() > 1 {
                 target.restriction = tightest(model, &orders, &chains).clone();
                 chains.iter_mut().for_each(|chain| chain.sort(&target));
             }
             let draws: Vec<&[f64]> = chains.iter().map(|chain| chain.draws.as_slice()).collect();
-            let (diagnostics, length) =
-                (Diagnostics::new(model, &draws), draws[0].len() / model.value_count());
-            if warm && (diagnostics.converged || left < (length * thinning) as f64) {
-                break diagnostics;
-            }
-            let needed = diagnostics.shortfall() * (length * thinning) as f64;
-            if warm
-                && diagnostics.shortfall() < 2.5
-                && diagnostics.r_hat < 1.02
-                && 2 * length <= most_draws
-            {
-                sweeps = (length / 2).next_multiple_of(FEWEST_DRAWS) * thinning;
-                continue;
-            }
-            if needed > 5000.0 {
-                target.proposals = Proposals::new(model, &draws);
+            let diagnostics = Diagnostics::new(model, &draws);
+            match schedule.next(&diagnostics, target.proposals.is_some()) {
+                Next::Stop => break diagnostics,
+                Next::CarryOn => continue,
+                Next::Retune { fits_proposals: true } => {
+                    target.proposals = Proposals::new(model, &draws)
+                }
+                Next::Retune { fits_proposals: false } => {}
             }
             explored.extend(chains.iter().flat_map(|chain| peaks::worst_covered(&target, chain)));
             explored.truncate(room / 2);
             target.peaks = peaks::leaps(&target, &explored, &chains, seed);
-            let wanted = (1.25 * needed)
-                .max(1024.0)
-                .min(6.0 * (length * thinning) as f64)
-                .min(left / 2.0)
-                .max(sweeps as f64);
-            thinning = (wanted as usize).div_ceil(most_draws);
-            (sweeps, warm) =
-                ((wanted as usize / thinning).next_multiple_of(FEWEST_DRAWS) * thinning, true);
             chains.iter_mut().for_each(|chain| chain.draws.clear());
         };
         let mut draws = Vec::with_capacity(diagnostics.draws * width);
@@ -152,10 +119,31 @@ impl Sampled {
         let (ln_evidence, has_settled) =
             evidence::bridge(&target, &draws, seed, &budget.monitor)?.unzip();
         diagnostics.log_evidence_bound = peaks::ln_evidence_bound(&target, &found, &explored, seed);
-        diagnostics.converged &=
-            has_settled != Some(false) && !is_below_bound(ln_evidence, &diagnostics);
+        let remedy = match most_draws < AMPLE_DRAWS {
+            true if most_draws == room => {
+                "Raise --max-memory, which caps the draws, or use a smaller model."
+            }
+            true => "The model has too many parameters to keep enough draws of.",
+            false => "Raise --max-seconds, or use fewer states.",
+        };
+        // Only an order that cuts the prior excuses a missing evidence.
+        let complaint = if peaks::are_too_many(&found) {
+            Some(
+                "the posterior has too many separate peaks to weigh. Try another number of states."
+                    .into(),
+            )
+        } else if let Some(why) = diagnostics.complaint() {
+            Some(format!("{why}. {remedy}"))
+        } else if is_below_bound(ln_evidence, &diagnostics) {
+            Some("the log evidence is under its lower bound, so the chains missed a peak. Try another --seed.".into())
+        } else if !has_settled.unwrap_or(!target.only_labels()) {
+            Some("the iteration for the evidence did not settle. Try another --seed.".into())
+        } else {
+            None
+        };
+        diagnostics.converged = complaint.is_none();
         if let Some(matching) = target.restriction.matching.as_ref().filter(|_| unlabelled) {
-            let mut random = stream(seed, u64::MAX);
+            let mut random = Purpose::Relabelling.stream(seed, 0);
             for draw in draws.chunks_mut(model.value_count()) {
                 let labelled = draw.to_vec();
                 model.relabel(&labelled, &matching.shuffled(model.states(), &mut random), draw);
@@ -166,22 +154,9 @@ impl Sampled {
             draws,
             diagnostics,
             ln_evidence,
+            complaint,
             contradicts_kept_results: false,
         })
-    }
-
-    /// Why the results cannot be trusted, unless they have converged.
-    pub fn complaint(&self) -> Option<String> {
-        let of_evidence = || match self.diagnostics.log_evidence_bound {
-            Some(bound) if is_below_bound(self.ln_evidence, &self.diagnostics) => {
-                format!(
-                    "the log evidence is under its lower bound of {bound:.2}, so the chains missed a peak"
-                )
-            }
-            _ => "the iteration for the evidence did not settle".into(),
-        };
-        (!self.diagnostics.converged)
-            .then(|| self.diagnostics.complaint().unwrap_or_else(of_evidence))
     }
 
     /// The draws of one value.
@@ -197,6 +172,20 @@ impl Sampled {
 
 pub fn column(model: &Model, draws: &[f64], parameter: usize) -> Vec<f64> {
     draws[parameter..].iter().step_by(model.value_count()).copied().collect()
+}
+
+fn run_round(
+    chains: &mut [Chain],
+    target: &Target,
+    schedule: &Schedule,
+    workers: usize,
+    budget: &Budget,
+) -> Result<()> {
+    let run = |(index, chain): (usize, &mut Chain)| {
+        let monitor = if index == 0 { budget.monitor.clone() } else { budget.monitor.muted() };
+        chain.run(target, index, schedule.sweeps / schedule.thinning, schedule.thinning, &monitor)
+    };
+    chains.par_iter_mut().with_min_len(CHAINS.div_ceil(workers)).enumerate().try_for_each(run)
 }
 
 fn is_below_bound(ln_evidence: Option<Measured>, diagnostics: &Diagnostics) -> bool {

@@ -4,10 +4,11 @@ use super::CHAINS;
 use super::blend::Blend;
 use super::chain::Chain;
 use super::target::Target;
-use crate::numeric::{ln_gamma, ln_mean_exp, stream};
+use crate::numeric::{Purpose, ln_gamma, ln_mean_exp};
 use crate::peaks::PosteriorPeak;
 use crate::{Budget, Result};
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 
 /// How many short runs look for peaks that only the prior makes.
 const SCOUTS: usize = 8;
@@ -16,7 +17,7 @@ const SCOUTS: usize = 8;
 const MAJOR_GAP: f64 = 7.0;
 /// The bounds are not equally tight, so leaps are offered to peaks up to this far down.
 const MINOR_GAP: f64 = 20.0;
-const MOST_PEAKS: usize = 64;
+const MOST_PEAKS: usize = 128;
 /// How many paths stand for a major and for a minor peak, and for each chain's own draws.
 const MAJOR_PATHS: usize = 12;
 const MINOR_PATHS: usize = 4;
@@ -31,11 +32,16 @@ fn within(peaks: &[PosteriorPeak], gap: f64) -> &[PosteriorPeak] {
     &peaks[..peaks.partition_point(is_near).min(MOST_PEAKS)]
 }
 
+/// Whether there are more isolated major peaks than the leaps can cover.
+pub fn are_too_many(peaks: &[PosteriorPeak]) -> bool {
+    within(peaks, MAJOR_GAP).iter().filter(|peak| peak.is_isolated).count() == MOST_PEAKS
+}
+
 /// Chains on the major peaks in turn, or from random values where no peak meets the order.
 pub fn start_chains(target: &Target, peaks: &[PosteriorPeak], seed: u64) -> Result<Vec<Chain>> {
     let major = within(peaks, MAJOR_GAP);
     let start = |index: usize| {
-        let random = stream(seed, index as u64);
+        let random = Purpose::Chain.stream(seed, index);
         let on_peak = major.iter().cycle().nth(index);
         match on_peak.and_then(|peak| Chain::at(target, peak.values.clone(), random.clone())) {
             Some(chain) => Ok(chain),
@@ -56,7 +62,7 @@ pub fn explore(
     let (major, peaks) = (within(peaks, MAJOR_GAP).len(), within(peaks, MINOR_GAP));
     let (model, monitor) = (target.model, budget.monitor.muted());
     let run = |index: usize| {
-        let random = stream(seed, 8 << 32 | index as u64);
+        let random = Purpose::Exploring.stream(seed, index);
         let Some(peak) = peaks.get(index) else {
             return Chain::scout(target, index % model.states(), random, &monitor);
         };
@@ -95,7 +101,7 @@ pub fn worst_covered(target: &Target, chain: &Chain) -> Vec<Vec<f64>> {
 
 /// The statistics of paths from where the short runs went and where the chains have been.
 fn paths(target: &Target, explored: &[Vec<f64>], chains: &[Chain], seed: u64) -> Vec<Vec<f64>> {
-    let mut random = stream(seed, 9 << 32);
+    let mut random = Purpose::LeapPaths.stream(seed, 0);
     let visited = chains.iter().flat_map(|chain| spaced(target, chain, CHAIN_PATHS));
     let statistic = |mut values: Vec<f64>| {
         target.sort(&mut values);
@@ -126,11 +132,17 @@ pub fn ln_evidence_bound(
         f64::from(target.exchangeable)
             * (ln_gamma(k as f64 + 1.0) - ln_gamma(unvisited as f64 + 1.0))
     };
-    let weigh = |statistic: &Vec<f64>| model.ln_evidence(statistic) + ln_copies(statistic);
-    let mut weights: Vec<f64> = paths(target, explored, &[], seed).iter().map(weigh).collect();
-    // Paths of different weights are surely not relabellings of each other.
-    weights.sort_by(f64::total_cmp);
-    weights.dedup_by(|a, b| *a - *b < 1e-3);
+    // Paths are surely no relabellings of each other if their states differ in what they emit.
+    let mut by_emissions = BTreeMap::<Vec<Vec<u64>>, f64>::new();
+    for statistic in paths(target, explored, &[], seed) {
+        let emitted = |state| {
+            statistic[model.emission_statistic(state)].iter().map(|sum| sum.to_bits()).collect()
+        };
+        let mut emissions: Vec<Vec<u64>> = (0..k).map(emitted).collect();
+        emissions.sort_unstable();
+        by_emissions.insert(emissions, model.ln_evidence(&statistic) + ln_copies(&statistic));
+    }
+    let weights: Vec<f64> = by_emissions.into_values().collect();
     let ln_sum = ln_mean_exp(&weights) + (weights.len() as f64).ln();
     Some(variational.max(ln_sum + target.coded.ln_constant(model)))
 }
