@@ -5,7 +5,8 @@
 //! Each also gives the Viterbi accuracies of his sections 7.2 and 7.4. `edge` is not his: it has a
 //! truth near 0 and 1, where the mean loses.
 
-use exact_hmm::{Budget, Data, Design, Hmm, Method, Model, Options, Search, Spec, Study, Truth};
+use exact_hmm::compare::{Design, Study, Truth};
+use exact_hmm::{Budget, Data, Hmm, Method, Model, Options, Search, Spec};
 
 const HMM: &str = include_str!("models/hoff_hmm.toml");
 const DOUBLE_CHAIN: &str = include_str!("models/hoff_double_chain.toml");

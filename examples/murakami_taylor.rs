@@ -2,7 +2,8 @@
 //!
 //!     cargo run --release --example murakami_taylor -- [MODELS]
 
-use exact_hmm::{Design, Monitor, Options, Search, Spec, Study, Truth};
+use exact_hmm::compare::{Design, Study, Truth};
+use exact_hmm::{Monitor, Options, Search, Spec};
 use std::ops::ControlFlow;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -1,6 +1,6 @@
 //! Writing files without losing the earlier ones.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use std::io::Write;
 use std::path::Path;
 

@@ -1,6 +1,6 @@
 //! What a job may use, and how it is watched and cancelled.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use rayon::prelude::*;
 use std::ops::ControlFlow;
 use std::sync::Arc;

@@ -1,6 +1,6 @@
 //! Observed sequences, before any model is chosen.
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
 

@@ -24,8 +24,8 @@
 //! | describe a model | [`Spec`], then [`Model`]; [`Family`] for emissions of your own |
 //! | estimate, decode, forecast, draw, update, keep | [`Fit`], with [`Options`]; [`Stream`] |
 //! | work at given parameter values | [`Hmm`] |
-//! | count paths | [`PathCounter`] |
-//! | choose, check and compare | [`Selection`], [`Check`], [`Comparison`], [`Study`] |
+//! | see the method, or use a part of it | [`count`], then [`integral`] |
+//! | compare with Baum-Welch, choose and check | [`compare`] |
 
 /// The Rust examples of the README and the manual.
 #[cfg(all(doctest, feature = "cli"))]
@@ -35,13 +35,13 @@ struct Manual;
 
 mod atomic;
 mod budget;
-mod compare;
-mod count;
+pub mod compare;
+pub mod count;
 mod data;
 mod error;
 mod fit;
 mod inference;
-mod integral;
+pub mod integral;
 mod mle;
 mod model;
 mod numeric;
@@ -57,11 +57,6 @@ pub mod text;
 
 pub use atomic::write_atomically;
 pub use budget::{Budget, Monitor};
-pub use compare::{
-    Accuracy, Candidate, Check, Checked, Comparison, Design, HoldOut, Pair, Replicate, Residual,
-    ResidualSummary, Score, Selection, Study, StudyCell, Truth,
-};
-pub use count::{Cost, Layout, PathCount, PathCounter};
 pub use data::{Data, MAX_STEPS, Sequence, Time};
 pub use error::{Error, Result};
 pub use fit::{
@@ -69,7 +64,7 @@ pub use fit::{
     Update,
 };
 pub use inference::{Forecast, ForecastStep, Hmm, LongRun, Quantiles};
-pub use integral::Fractions;
+
 pub use mle::{Optimum, Search, Status, Winner};
 pub use model::{
     Block, EmissionPrior, Family, FamilyName, Model, Observation, Order, Setting, Simulation,

@@ -1,10 +1,12 @@
 //! The peaks of a posterior. The sampler starts on them and leaps between them, and the best is
 //! the reference that states are matched to.
 
+use crate::budget::Budget;
+use crate::data::{Data, Sequence};
+use crate::error::Result;
 use crate::inference::Given;
 use crate::mle::{Goal, Problem, Search, Searcher, distinct};
 use crate::model::{Coded, Model, Restriction};
-use crate::{Budget, Data, Result, Sequence};
 
 /// The search is the same whatever the user's seed, so that every method has the same reference.
 const SEED: u64 = 0;

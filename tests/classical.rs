@@ -3,10 +3,8 @@
 mod common;
 
 use common::*;
-use exact_hmm::{
-    Check, Data, Design, Fit, HoldOut, Method, Options, Search, Selection, Spec, Study, Truth,
-    Winner,
-};
+use exact_hmm::compare::{Check, Design, HoldOut, Selection, Study, Truth};
+use exact_hmm::{Data, Fit, Method, Options, Search, Spec, Winner};
 
 const MACHINE: &str = "[fixed]\nstart = [0.8, 0.2]\ntransition = [[0.9, 0.1], [0, 1]]\nemission = [[0.99, 0.01], [0.96, 0.04]]";
 const HOFF: &str = include_str!("../examples/models/hoff_hmm.toml");

@@ -3,7 +3,8 @@
 mod common;
 
 use common::*;
-use exact_hmm::{Budget, Data, Fit, Layout, Method, Options, PathCounter, Sequence};
+use exact_hmm::count::{Layout, PathCounter};
+use exact_hmm::{Budget, Data, Fit, Method, Options, Sequence};
 use num_bigint::BigUint;
 use num_rational::BigRational;
 use proptest::prelude::*;
@@ -19,7 +20,7 @@ fn counter(description: &str, values: &[u8]) -> PathCounter {
 
 fn listed(counter: &PathCounter) -> Counts {
     let mut counts = Counts::new();
-    let add = |count: &exact_hmm::PathCount| {
+    let add = |count: &exact_hmm::count::PathCount| {
         let key = (
             count.starts[1],
             count.last,

@@ -1,6 +1,7 @@
 //! Figures are well-formed SVG that shows the results, whatever the data and their labels.
 #![cfg(feature = "report")]
 
+use exact_hmm::compare::*;
 use exact_hmm::*;
 use roxmltree::{Document, Node};
 

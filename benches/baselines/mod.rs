@@ -1,5 +1,11 @@
 //! The plain ways to do the same work, and what the benchmarks share.
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
+
+#[path = "../../examples/plain.rs"]
+mod plain;
+
+use plain::Statistic;
+pub use plain::count_paths as slides_loop;
 
 use exact_hmm::{Budget, Data, Fit, Hmm, Method, Model, Options, Spec};
 use hashbrown::HashMap;
@@ -49,31 +55,14 @@ pub fn seconds<T>(mut work: impl FnMut() -> T) -> f64 {
     best
 }
 
-/// `(k1, k11, l11, Xn)`, for paths that start in state 0.
-pub type Key = (u16, u16, u16, u8);
-
 /// Visits all 2^(n - 1) paths that start in state 0.
-pub fn enumeration(values: &[u8]) -> HashMap<Key, u64> {
+pub fn enumeration(values: &[u8]) -> HashMap<Statistic, u64> {
     let ones = values.iter().enumerate().fold(0u64, |ones, (t, &y)| ones | u64::from(y) << t);
     let mut counts = HashMap::new();
     for path in (0..1u64 << values.len()).step_by(2) {
         let [k1, k11, l11] =
             [path, path & path >> 1, path & ones].map(|set| set.count_ones() as u16);
         *counts.entry((k1, k11, l11, (path >> (values.len() - 1)) as u8)).or_default() += 1;
-    }
-    counts
-}
-
-/// Murakami and Taylor's loop as their slides give it, with its one misprint mended.
-pub fn slides_loop(values: &[u8]) -> HashMap<Key, BigUint> {
-    let mut counts = HashMap::from([((0, 0, 0, 0), BigUint::from(1u8))]);
-    for &y in &values[1..] {
-        let mut next = HashMap::<Key, BigUint>::with_capacity(counts.len());
-        for (&(k1, k11, l11, x), count) in &counts {
-            *next.entry((k1, k11, l11, 0)).or_default() += count;
-            *next.entry((k1 + 1, k11 + u16::from(x), l11 + u16::from(y), 1)).or_default() += count;
-        }
-        counts = next;
     }
     counts
 }
@@ -85,18 +74,12 @@ fn ln_beta(counts: &[f64]) -> f64 {
 }
 
 /// The log evidence under uniform priors, from the slides' table.
-pub fn slides_evidence(values: &[u8], counts: &HashMap<Key, BigUint>) -> f64 {
-    let (n, ones) = (values.len() as f64, values.iter().map(|&y| f64::from(y)).sum::<f64>());
-    let weight = |(&(k1, k11, l11, last), count): (&Key, &BigUint)| {
-        let [k1, k11, l11, last] = [k1, k11, l11, last.into()].map(f64::from);
-        let rows = [
-            [n - 1.0 - 2.0 * k1 + k11 + last, k1 - k11],
-            [k1 - k11 - last, k11],
-            [k1 - l11, l11],
-            [n - k1 - ones + l11, ones - l11],
-        ];
+pub fn slides_evidence(values: &[u8], counts: &HashMap<Statistic, BigUint>) -> f64 {
+    let weight = |(&statistic, count): (&Statistic, &BigUint)| {
+        // Both starts together weigh 1.
+        let rows = plain::exponents(statistic, values).into_iter().skip(1);
         num_traits::ToPrimitive::to_f64(count).unwrap()
-            * rows.iter().map(|row| ln_beta(row)).sum::<f64>().exp()
+            * rows.map(|row| ln_beta(&row.map(f64::from))).sum::<f64>().exp()
     };
     counts.iter().map(weight).sum::<f64>().ln()
 }

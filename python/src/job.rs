@@ -6,10 +6,9 @@ use crate::input::Data;
 use crate::report::Report;
 use crate::settings::{options, parse};
 use crate::work::{guarded, run, run_passes};
-use exact_hmm::{
-    Check, Comparison, HoldOut, Method, Model, Options, PathCounter, Result, Search, Selection,
-    Spec, Study, Truth, plot,
-};
+use exact_hmm::compare::{Check, Comparison, HoldOut, Selection, Study, Truth};
+use exact_hmm::count::PathCounter;
+use exact_hmm::{Method, Model, Options, Result, Search, Spec, plot};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use std::sync::Arc;
@@ -132,7 +131,7 @@ impl Job {
 
 /// What a study simulates and fits.
 #[pyclass(frozen, module = "exact_hmm._core")]
-pub struct Design(exact_hmm::Design);
+pub struct Design(exact_hmm::compare::Design);
 
 #[pymethods]
 impl Design {
@@ -146,12 +145,12 @@ impl Design {
         guarded(|| {
             let truth = truth.map(|(spec, values)| hmm_at(&spec, &values)).transpose()?;
             let (truth, fitted) = (truth.map_or(Truth::Random, Truth::Fixed), parse(fitted)?);
-            Ok(Self(exact_hmm::Design { truth, fitted, lengths, replicates: 0..0, size }))
+            Ok(Self(exact_hmm::compare::Design { truth, fitted, lengths, replicates: 0..0, size }))
         })
     }
 
     fn run(&self, py: Python<'_>, first: usize, end: usize, settings: String) -> PyResult<Report> {
-        let design = exact_hmm::Design { replicates: first..end, ..self.0.clone() };
+        let design = exact_hmm::compare::Design { replicates: first..end, ..self.0.clone() };
         run(py, move || {
             let mut options = options(&settings)?;
             let given: serde_json::Value = parse(&settings)?;

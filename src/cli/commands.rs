@@ -3,11 +3,9 @@
 use crate::args::{CheckArgs, CompareArgs, DecodeArgs, ForecastArgs, Job, SimulateArgs};
 use crate::output::{Failure, Lazily, Outcome, fail, note, print_csv, print_json, widened};
 use crate::session::{Uses, announce};
+use exact_hmm::compare::{Check, Comparison, Design, HoldOut, Selection, Study, Truth};
 use exact_hmm::text::{self, Table};
-use exact_hmm::{
-    Check, Comparison, Data, Design, Fit, Hmm, HoldOut, Measured, Model, Search, Selection, Study,
-    Time, Truth, plot,
-};
+use exact_hmm::{Data, Fit, Hmm, Measured, Model, Search, Time, plot};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::fmt::Display;

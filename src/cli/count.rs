@@ -3,7 +3,8 @@
 use crate::args::Job;
 use crate::output::{Csv, Outcome, stdout};
 use crate::session::Uses;
-use exact_hmm::{Model, PathCount, PathCounter};
+use exact_hmm::Model;
+use exact_hmm::count::{PathCount, PathCounter, Statistic};
 use serde_json::json;
 use std::io::Write;
 
@@ -35,13 +36,8 @@ fn headings(model: &Model, width: usize) -> Vec<String> {
 
 fn statistic(count: &PathCount, simplest: bool) -> Vec<f64> {
     if simplest {
-        return vec![
-            count.visits(1).into(),
-            count.transitions[1][1].into(),
-            count.emissions[1][1],
-            count.starts[1].into(),
-            count.last as f64,
-        ];
+        let Statistic { k1, k11, l11, x1, xn } = count.into();
+        return [k1, k11, l11, x1, xn].map(f64::from).into();
     }
     let chain =
         count.starts.iter().chain(count.transitions.iter().flatten()).map(|&n| f64::from(n));

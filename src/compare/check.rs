@@ -1,11 +1,11 @@
 //! Whether a model fits: pseudo-residuals and hold-out scores (Hoff, 5.1).
 
-use crate::Time;
+use crate::data::{Data, Time};
 use crate::error::{Result, ensure};
+use crate::fit::{Fit, Method, Options};
 use crate::inference::{Given, brackets};
 use crate::model::{Coded, Model};
 use crate::numeric::{Measured, mean, normal_quantile, stream, variance};
-use crate::{Data, Fit, Method, Options};
 use rand::seq::SliceRandom;
 use serde::Serialize;
 

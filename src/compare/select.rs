@@ -1,9 +1,11 @@
 //! Choosing among numbers of states and lengths of memory.
 
+use crate::data::Data;
 use crate::error::{Result, ensure};
+use crate::fit::{Fit, Method, Options};
+use crate::mle::Status;
 use crate::model::{Model, Order};
 use crate::numeric::{Measured, ln_mean_exp};
-use crate::{Data, Fit, Method, Options, Status};
 use serde::Serialize;
 
 /// What the weights of the weaker and of the stronger prior are multiplied by.

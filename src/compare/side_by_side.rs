@@ -1,7 +1,9 @@
 //! The posterior mean beside the mode.
 
+use crate::data::Data;
+use crate::error::Result;
+use crate::fit::{Fit, Options, Summary};
 use crate::model::Model;
-use crate::{Data, Fit, Options, Result, Summary};
 use serde::Serialize;
 
 /// Two fits of one model to the same data, labelled by the same order.

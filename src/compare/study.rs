@@ -1,12 +1,13 @@
 //! Simulation studies of the posterior mean against the mode.
 
 use super::side_by_side::both;
+use crate::data::Data;
 use crate::error::{Result, ensure};
+use crate::fit::{Fit, Method, Options};
 use crate::inference::Hmm;
-use crate::mle::widest;
+use crate::mle::{Status, widest};
 use crate::model::{Coded, Model, Order, Simulation, Spec, Start};
 use crate::numeric::{Measured, Random, mean, stream};
-use crate::{Data, Fit, Method, Options, Status};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;

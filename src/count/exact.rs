@@ -4,8 +4,9 @@
 //! lists of words, since a big integer would allocate for each.
 
 use super::{Precision, Table};
+use crate::budget::Monitor;
+use crate::error::Result;
 use crate::numeric::{Int, int_of_limbs, limbs_of};
-use crate::{Monitor, Result};
 use std::ops::Range;
 
 fn word(halves: &[u32]) -> u64 {

@@ -1,15 +1,15 @@
 //! The table of path counts as users see it.
 
 use super::{Cost, Effort, Precision, Table, Walk};
+use crate::budget::{Budget, Monitor};
+use crate::data::{Data, Sequence};
+use crate::error::Result;
 use crate::model::{Coded, Model};
-use crate::{Budget, Data, Monitor, Result, Sequence};
 use num_bigint::BigUint;
 
 /// The hidden paths that share one sufficient statistic.
 ///
-/// For two states and two symbols, Murakami and Taylor's `h(k1, k11, l11, X1, Xn)` is `paths`, with
-/// `k1 = visits(1)`, `k11 = transitions[1][1]`, `l11 = emissions[1][1]`, `X1 = starts[1]` and
-/// `Xn = last`.
+/// For two states and two symbols it converts to a [`Statistic`](super::Statistic).
 #[derive(Debug, Clone, PartialEq, PartialOrd)]
 pub struct PathCount {
     /// How many sequences start in each state.
@@ -34,7 +34,7 @@ impl PathCount {
 /// Exact path counts, to which observations can be added one at a time.
 ///
 /// ```
-/// use exact_hmm::{Budget, Data, Model, PathCounter, Spec};
+/// use exact_hmm::{Budget, Data, Model, Spec, count::PathCounter};
 ///
 /// let data = Data::from_values([0, 1, 1]);
 /// let mut counter = PathCounter::new(&Model::new(&Spec::default(), &data)?, &data, &Budget::default())?;

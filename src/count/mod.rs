@@ -1,9 +1,29 @@
-//! The number of hidden paths for each sufficient statistic.
+//! The number of hidden paths for each sufficient statistic, in big integers.
 //!
-//! A statistic has two sides: the starts and transitions of the chain, and what each state emitted.
-//! A [`Table`] lists the distinct statistics of each side and counts the paths for each pair.
-//! Nothing here knows a prior, or anything of a family but the vectors that observations add.
+//! With two states and two symbols, a path matters only through its [`Statistic`]
+//! `(k1, k11, l11, X1, Xn)`. Each observation `y` takes every path on to state 0 and to state 1:
+//!
+//! ```text
+//! h'(k1,     k11,      l11,     X1, 0) += h(k1, k11, l11, X1, Xn)
+//! h'(k1 + 1, k11 + Xn, l11 + y, X1, 1) += h(k1, k11, l11, X1, Xn)
+//! ```
+//!
+//! So the 2^n paths fall into O(n³) classes. `examples/plain.rs` is this loop and nothing more.
+//!
+//! ```
+//! use exact_hmm::count::{Statistic, binary};
+//!
+//! let counts = binary(&[0, 1, 1, 0])?;
+//! // The paths 0100 and 0010.
+//! assert_eq!(counts[&Statistic { k1: 1, k11: 0, l11: 1, x1: 0, xn: 0 }], 2u32.into());
+//! # Ok::<(), exact_hmm::Error>(())
+//! ```
+//!
+//! [`PathCounter`] does the same for any countable model. There a statistic has two parts: the
+//! starts and transitions of the chain, and what each state emitted. Counting knows no prior, and
+//! nothing of a family but what an observation adds to the second part.
 
+mod binary;
 mod contract;
 mod cost;
 mod dense;
@@ -16,14 +36,17 @@ mod sparse;
 mod statistics;
 mod walk;
 
-pub use cost::{Cost, Effort, Layout};
-pub use limbs::Precision;
+pub use binary::{Statistic, binary};
+pub(crate) use cost::Effort;
+pub use cost::{Cost, Layout};
+pub(crate) use limbs::Precision;
 pub use listing::{PathCount, PathCounter};
-pub use statistics::Statistics;
-pub use walk::{Walk, refined};
+pub(crate) use statistics::Statistics;
+pub(crate) use walk::{Walk, refined};
 
+use crate::budget::Monitor;
+use crate::error::Result;
 use crate::numeric::Wide;
-use crate::{Monitor, Result};
 use dense::Dense;
 use limbs::FLOAT_SHIFT;
 use sparse::Sparse;
@@ -34,7 +57,7 @@ use walk::MAX_BITS;
 /// Where the walk is symmetric, only the paths that start in state 0 are stored. The others are the
 /// same cells with the states rotated. The two lists of statistics cover every rotation.
 #[derive(Debug)]
-pub struct Table {
+pub(crate) struct Table {
     walk: Walk,
     cells: Cells,
     /// Starts, transitions by rows, and the last state. Each rotation has a stretch of its own.
@@ -54,7 +77,7 @@ enum Cells {
 }
 
 /// The cells that share an emission statistic.
-pub struct Row<'a> {
+pub(crate) struct Row<'a> {
     emission: usize,
     chains: Chains<'a>,
     /// Limb `l` of cell `i` is `counts[i + l * stride]`.

@@ -7,7 +7,8 @@
 use super::limbs::carry;
 use super::statistics::Distinct;
 use super::{Chains, Precision, Row, Statistics, Walk};
-use crate::{Monitor, Result};
+use crate::budget::Monitor;
+use crate::error::Result;
 use rayon::prelude::*;
 
 const BLOCKED: u32 = u32::MAX;

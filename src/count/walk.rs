@@ -1,8 +1,9 @@
 //! The model and the data, reduced to what counting needs.
 
+use crate::data::Data;
+use crate::error::{Error, Result};
 use crate::model::{Coded, Model, Observation};
 use crate::numeric::Wide;
-use crate::{Data, Error, Result};
 
 /// The base-2 logarithm of the most paths that can be counted.
 pub const MAX_BITS: f64 = 1700.0;

@@ -1,10 +1,11 @@
 //! The hidden states behind the data.
 
 use super::{Fit, Method, Outcome};
+use crate::data::Time;
+use crate::error::{Error, Result};
 use crate::inference::{Given, best_allowed_path};
 use crate::numeric::{BATCHES, Measured, RunningMean};
 use crate::posterior::Plan;
-use crate::{Error, Result, Time};
 use rayon::prelude::*;
 use serde::Serialize;
 

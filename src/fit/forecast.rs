@@ -1,7 +1,7 @@
 //! The future of the last sequence.
 
 use super::Fit;
-use crate::Result;
+use crate::error::Result;
 use crate::inference::{Forecast, ForecastStep, Given, forecast, future_sizes};
 
 /// The draws that further steps are averaged over.

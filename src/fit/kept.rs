@@ -6,12 +6,14 @@
 use super::headline::{Headline, NOT_CONVERGED};
 use super::kept_draws::KeptDraws;
 use super::{Fit, Method, Options, Outcome, Summary};
+use crate::atomic::write_atomically;
+use crate::budget::Budget;
+use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::inference::Hmm;
 use crate::model::{Coded, Model, Restriction, Setting, Spec};
 use crate::numeric::Measured;
 use crate::sample::{Diagnostics, Sampled};
-use crate::{Budget, Data, write_atomically};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 use std::sync::OnceLock;

@@ -23,8 +23,8 @@ pub use options::{Method, Options};
 pub use stream::{Stream, Update};
 pub use summary::{Estimate, Summary};
 
-use crate::Data;
 use crate::count::{Cost, Precision, Table};
+use crate::data::Data;
 use crate::error::{Error, Result};
 use crate::inference::{Given, Hmm};
 use crate::integral::{Fractions, fractions};
@@ -205,7 +205,7 @@ impl Fit {
     pub fn each(model: &Model, data: &Data, options: &Options) -> Result<Vec<Result<Summary>>> {
         let inner = options.inner();
         let own = |index: usize| {
-            let mut own = data.with_sequences([crate::Sequence {
+            let mut own = data.with_sequences([crate::data::Sequence {
                 id: data.id(index),
                 ..data.sequences[index].clone()
             }]);

@@ -1,7 +1,7 @@
 //! A fit meeting more data: taking them in, or scoring them.
 
 use super::{Fit, Options};
-use crate::Data;
+use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::inference::Expecter;
 use crate::model::Coded;

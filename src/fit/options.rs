@@ -1,6 +1,6 @@
 //! How a model is fitted.
 
-use crate::Budget;
+use crate::budget::Budget;
 use crate::error::{Result, ensure};
 use crate::mle::Search;
 use serde::{Deserialize, Serialize};

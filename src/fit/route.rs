@@ -1,8 +1,8 @@
 //! The choice between counting, sampling and maximising.
 
 use super::{Method, Options};
-use crate::Data;
 use crate::count::{Cost, Table};
+use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::model::{Coded, Model, Start};
 use crate::posterior::Plan;

@@ -1,7 +1,7 @@
 //! A posterior that is updated after each observation.
 
 use super::{Estimate, Fit, Method, Options, Outcome};
-use crate::Data;
+use crate::data::Data;
 use crate::error::{Result, ensure};
 use crate::inference::{ForecastStep, Given};
 use crate::model::{Coded, FamilyName, Model, Spec};
@@ -28,7 +28,7 @@ pub struct Update {
     /// The method that was used.
     pub method: Option<Method>,
     /// The restriction that labels the states.
-    pub order: Option<crate::Order>,
+    pub order: Option<crate::model::Order>,
     /// The log probability of all observations so far.
     pub log_evidence: Option<f64>,
     /// Its Monte Carlo error.

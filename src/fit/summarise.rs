@@ -1,11 +1,11 @@
 //! Working out the summary of a fit.
 
 use super::{Distribution, Estimate, Fit, Method, Outcome, Summary};
+use crate::error::{Error, Result};
 use crate::inference::{Hmm, LongRun, Quantiles};
 use crate::mle::{Errors, Mode, Problem, bootstrap};
 use crate::model::Prior;
 use crate::numeric::{Law, Measured, normal_quantile};
-use crate::{Error, Result};
 use rayon::prelude::*;
 use std::sync::OnceLock;
 

@@ -2,7 +2,7 @@
 
 use super::summarise::once;
 use super::{Fit, Method, Options};
-use crate::Result;
+use crate::error::Result;
 use crate::mle::Search;
 use crate::model::Tally;
 use crate::numeric::Measured;

@@ -1,8 +1,8 @@
 //! What a forecast holds.
 
+use crate::data::{Data, Time};
 use crate::error::{Result, ensure};
 use crate::model::{Model, Observation};
-use crate::{Data, Time};
 use serde::Serialize;
 
 /// The most steps ahead.
@@ -117,7 +117,7 @@ pub fn future_sizes(model: &Model, steps: usize, sizes: &[f64]) -> Result<Vec<f6
     for &size in sizes {
         family
             .check(Observation { value: 0.0, size, context: 0 })
-            .map_err(crate::Error::Invalid)?;
+            .map_err(crate::error::Error::Invalid)?;
     }
     Ok((0..steps).map(|step| sizes.get(step).or(sizes.first()).copied().unwrap_or(1.0)).collect())
 }

@@ -1,7 +1,7 @@
 //! Future states and observations, averaged over sets of parameter values.
 
 use super::{ForecastStep, Given, Quantiles};
-use crate::Monitor;
+use crate::budget::Monitor;
 use crate::error::{Result, ensure};
 use crate::model::{Coded, Emissions, Model, Observation};
 use crate::numeric::{BATCHES, Measured, dot, least_whole, normal_quantile, solve};

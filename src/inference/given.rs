@@ -5,9 +5,10 @@ use super::passes::{self, backward, forward};
 use super::paths::{self, Events};
 use super::real::{Best, Real, Size, sized};
 use super::trellis::{Trellis, is_well_linked};
+use crate::data::Data;
+use crate::error::Result;
 use crate::model::{Coded, Model, Tally};
 use crate::numeric::{Random, Wide};
-use crate::{Data, Result};
 
 /// Distinct sequences, each with how often it occurs.
 pub type Runs<'a> = [(&'a [u32], usize)];

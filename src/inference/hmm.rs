@@ -1,10 +1,11 @@
 //! A model at one set of parameter values.
 
 use super::{Forecast, Given, forecast, future_sizes, stationary};
+use crate::budget::Monitor;
+use crate::data::{Data, Sequence};
 use crate::error::{Error, Result, ensure};
 use crate::model::{Coded, Model, Simulation, Start};
 use crate::numeric::stream;
-use crate::{Data, Monitor, Sequence};
 
 /// A model with a value for every parameter: the classical hidden Markov model.
 ///
@@ -182,9 +183,9 @@ impl Hmm {
     pub fn simulate(&self, lengths: &[usize], size: Option<f64>, seed: u64) -> Result<Simulation> {
         let total = lengths.iter().try_fold(0usize, |sum, &length| sum.checked_add(length));
         ensure!(
-            total.is_some_and(|total| (1..=crate::MAX_STEPS).contains(&total)),
+            total.is_some_and(|total| (1..=crate::data::MAX_STEPS).contains(&total)),
             "a simulation must have from 1 to {} steps",
-            crate::MAX_STEPS
+            crate::data::MAX_STEPS
         );
         future_sizes(&self.model, 1, size.as_slice())?;
         let shape = |&length: &usize| Sequence {

@@ -4,7 +4,7 @@
 //! 1.5 standard deviations of their sharpest product, where 16 nodes interpolate to about 1e-14.
 
 use super::curve::{Curve, NODES, RULE};
-use super::ranked::Variable;
+use super::variable::Variable;
 use crate::numeric::{Law, Point, dot};
 use rayon::prelude::*;
 use std::borrow::Cow;

@@ -1,9 +1,11 @@
 //! The distribution of one parameter.
 
 use super::mixture::Mixture;
-use super::ranked::{Variable, check_order, prior_chance};
-use super::side::{Lead, Shape, Side};
+use super::side::{Lead, Side};
+use super::side::{check_order, prior_chance};
 use super::tabulated::Tabulated;
+use super::variable::Shape;
+use super::variable::Variable;
 use crate::count::Statistics;
 use crate::model::{Model, Restriction};
 use crate::numeric::{Law, Point, solve};

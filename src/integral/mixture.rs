@@ -1,6 +1,6 @@
 //! A mixture of Beta or Gamma laws, or of their order statistics, in closed form.
 
-use super::side::Shape;
+use super::variable::Shape;
 use crate::numeric::{Law, Point};
 use hashbrown::HashMap;
 

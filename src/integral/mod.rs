@@ -1,8 +1,30 @@
-//! Integrals of a statistic's likelihood against the prior, under an order of the states.
+//! A path's likelihood integrated against the prior, under an order that labels the states.
 //!
-//! The likelihood of a path is a chain factor times an emission factor, and an order restricts only
-//! one of them. So each [`Side`] is integrated alone, over its own list of statistics.
+//! Each row of probabilities gives a Beta integral, `B(a, b) = ∫ x^a (1 - x)^b dx = a! b! / (a + b + 1)!`.
+//! Swapping the labels changes no probability of the data, so an order keeps to the half where one
+//! parameter is below another. With `m = a + b + 1`,
+//!
+//! ```text
+//! ∫∫ x^a (1 - x)^b y^c (1 - y)^d [x < y] dx dy = B(a, b) Σ C(m, j) B(c + j, d + m - j),  j = a + 1 ... m
+//! ```
+//!
+//! The evidence sums such integrals over the statistics, each times its [`count`](crate::count) of
+//! paths. A posterior mean is the same sum with one exponent raised by 1, over the evidence.
+//!
+//! ```
+//! use exact_hmm::Order;
+//! use exact_hmm::integral::{Exponents, binary};
+//!
+//! // State 1 emits a single 1, so this is the integral of y over x < y.
+//! let exponents = Exponents { transitions: [[0, 0], [0, 0]], emissions: [[0, 0], [0, 1]] };
+//! assert_eq!(binary(exponents, Order::Emission)?.to_string(), "1/3");
+//! # Ok::<(), exact_hmm::Error>(())
+//! ```
+//!
+//! In any model the likelihood is a transition factor times an emission factor, and an order
+//! restricts only one. So each is integrated alone, over its own list of statistics.
 
+mod binary;
 mod curve;
 mod fractions;
 mod grid;
@@ -12,10 +34,12 @@ mod pair;
 mod ranked;
 mod side;
 mod tabulated;
+mod variable;
 mod weights;
 
-pub use fractions::{Fractions, fraction_bits, fractions};
-pub use grid::GRID_ERROR;
-pub use marginal::{LONGEST_ROW, Marginal};
-pub use ranked::{check_order, prior_chance};
-pub use side::{Integrated, Side};
+pub use binary::{Exponents, binary};
+pub use fractions::Fractions;
+pub(crate) use fractions::{fraction_bits, fractions};
+pub(crate) use grid::GRID_ERROR;
+pub(crate) use marginal::{LONGEST_ROW, Marginal};
+pub(crate) use side::{Integrated, Side, check_order, prior_chance};

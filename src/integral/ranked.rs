@@ -4,33 +4,11 @@
 
 use super::grid::Grid;
 use super::pair::Pair;
-use super::side::{Shape, Side};
+use super::variable::{Shape, Variable};
 use crate::count::Statistics;
-use crate::model::{Matching, Model, Restriction};
 use crate::numeric::{Law, Point, Wide};
-use crate::{Error, Result};
 use hashbrown::HashMap;
 use rayon::prelude::*;
-
-#[derive(Debug, Clone)]
-pub(super) enum Variable {
-    Free(Shape),
-    Fixed(f64),
-}
-
-impl Variable {
-    pub fn shape(&self) -> Option<&Shape> {
-        if let Self::Free(shape) = self { Some(shape) } else { None }
-    }
-
-    /// The values of those that are fixed.
-    pub fn cuts(variables: &[Self]) -> Vec<f64> {
-        variables
-            .iter()
-            .filter_map(|own| if let Self::Fixed(value) = own { Some(*value) } else { None })
-            .collect()
-    }
-}
 
 #[derive(Debug)]
 pub(super) struct Ranked {
@@ -252,32 +230,4 @@ impl Many {
         }
         value * self.grid.ascending(&case[first..], floor..usize::MAX)
     }
-}
-
-/// Refuses an order whose probability has no integral here.
-pub fn check_order(model: &Model, restriction: &Restriction) -> Result<()> {
-    let scaled = |&parameter: &usize| {
-        let (block, entry) = model.block_of(parameter);
-        block.is_row() && block.fixed[entry].is_none() && block.remainder() != 1.0
-    };
-    match restriction.ascending.iter().any(scaled) {
-        false => Ok(()),
-        true => Err(Error::TooLarge(format!(
-            "the order {} has no exact integral, since it compares probabilities whose rows are partly fixed",
-            restriction.order
-        ))),
-    }
-}
-
-/// The probability that the unrestricted prior gives to the order.
-pub fn prior_chance(model: &Model, restriction: &Restriction) -> Wide {
-    let Some(&first) = restriction.ascending.first() else {
-        let sizes = restriction.matching.iter().flat_map(Matching::group_sizes);
-        return sizes
-            .flat_map(|size| 1..=size)
-            .fold(Wide::ONE, |chance, n| chance * (n as f64).recip());
-    };
-    let zero = Statistics::single(vec![0; model.coordinate_count()]);
-    let side = Side::new(model, model.side_of(first), &zero, &[], restriction);
-    Ranked::new(side.variables(), &zero).chance(0)
 }

@@ -1,43 +1,13 @@
 //! One side of the posterior: its parameters given each statistic, and their moments.
 
-use super::ranked::{Ranked, Variable};
+use super::ranked::Ranked;
+use super::variable::{Shape, Variable};
 use crate::count::Statistics;
+use crate::error::{Error, Result};
 use crate::model::{Block, Matching, Model, Prior, Restriction};
 use crate::numeric::{Law, Wide};
 use rayon::prelude::*;
 use std::ops::Range;
-
-/// How the Beta or Gamma law of a value follows from a statistic.
-#[derive(Debug, Clone)]
-pub(super) struct Shape {
-    pub prior: Law,
-    /// The coordinate that adds to `a`, and those that add to `b`, with their units.
-    pub own: usize,
-    pub others: Vec<usize>,
-    pub units: [f64; 2],
-}
-
-impl Shape {
-    #[inline(always)]
-    pub fn counts(&self, statistic: &[u32]) -> [u64; 2] {
-        let others = match self.others[..] {
-            [other] => statistic[other].into(),
-            _ => self.others.iter().map(|&other| u64::from(statistic[other])).sum(),
-        };
-        [statistic[self.own].into(), others]
-    }
-
-    #[inline(always)]
-    pub fn after(&self, [a, b]: [u64; 2]) -> Law {
-        let (a, b) = (a as i64 as f64 * self.units[0], b as i64 as f64 * self.units[1]);
-        Law { a: self.prior.a + a, b: self.prior.b + b, ..self.prior }
-    }
-
-    #[inline(always)]
-    pub fn law(&self, statistic: &[u32]) -> Law {
-        self.after(self.counts(statistic))
-    }
-}
 
 /// The factor of a value that the order restricts.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -183,7 +153,7 @@ impl<'a> Side<'a> {
         if let Some(matching) = self.matching {
             weights.par_iter_mut().enumerate().with_min_len(1024).for_each(|(at, weight)| {
                 let right = self.right_labellings(matching, self.statistics.get(at));
-                *weight = *weight * right.map_or(0.0, f64::recip);
+                *weight *= right.map_or(0.0, f64::recip);
             });
         }
         Integrated { weights, ranked }
@@ -333,4 +303,32 @@ impl<'a> Side<'a> {
 pub struct Integrated {
     pub weights: Vec<Wide>,
     ranked: Option<Ranked>,
+}
+
+/// Refuses an order whose probability has no integral here.
+pub fn check_order(model: &Model, restriction: &Restriction) -> Result<()> {
+    let scaled = |&parameter: &usize| {
+        let (block, entry) = model.block_of(parameter);
+        block.is_row() && block.fixed[entry].is_none() && block.remainder() != 1.0
+    };
+    match restriction.ascending.iter().any(scaled) {
+        false => Ok(()),
+        true => Err(Error::TooLarge(format!(
+            "the order {} has no exact integral, since it compares probabilities whose rows are partly fixed",
+            restriction.order
+        ))),
+    }
+}
+
+/// The probability that the unrestricted prior gives to the order.
+pub fn prior_chance(model: &Model, restriction: &Restriction) -> Wide {
+    let Some(&first) = restriction.ascending.first() else {
+        let sizes = restriction.matching.iter().flat_map(Matching::group_sizes);
+        return sizes
+            .flat_map(|size| 1..=size)
+            .fold(Wide::ONE, |chance, n| chance * (n as f64).recip());
+    };
+    let zero = Statistics::single(vec![0; model.coordinate_count()]);
+    let side = Side::new(model, model.side_of(first), &zero, &[], restriction);
+    Ranked::new(side.variables(), &zero).chance(0)
 }

@@ -5,8 +5,8 @@
 
 use super::curve::{Curve, NODES, Panel, RULE, add_scaled};
 use super::grid::Grid;
-use super::ranked::Variable;
-use super::side::Shape;
+use super::variable::Shape;
+use super::variable::Variable;
 use crate::numeric::{Law, dot};
 use hashbrown::HashMap;
 

@@ -1,6 +1,6 @@
 //! The likelihood of each statistic, averaged over the unrestricted prior.
 
-use super::Side;
+use super::side::Side;
 use crate::model::Prior;
 use crate::numeric::{Wide, ln_stirling_error};
 use std::f64::consts::TAU;

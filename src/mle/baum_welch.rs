@@ -2,7 +2,7 @@
 
 use super::accelerate::{Momentum, PLAIN_ITERATIONS};
 use super::{Climb, Problem, Status};
-use crate::Result;
+use crate::error::Result;
 use crate::inference::Expecter;
 use rayon::prelude::*;
 

@@ -1,7 +1,7 @@
 //! Direct maximisation, by L-BFGS in free coordinates.
 
 use super::{Climb, Problem, Status};
-use crate::Result;
+use crate::error::Result;
 use crate::inference::{Given, Hmm};
 use argmin::core::{CostFunction, Executor, Gradient};
 use argmin::solver::linesearch::MoreThuenteLineSearch;

@@ -3,10 +3,12 @@
 use super::maximise::MOST_SIZE;
 use super::untouched::NEVER;
 use super::{Mode, Problem, Search};
+use crate::budget::Budget;
+use crate::data::Data;
+use crate::error::Result;
 use crate::inference::{Given, Hmm};
 use crate::model::{Coded, Prior, Restriction};
 use crate::numeric::stream;
-use crate::{Budget, Data, Result};
 use nalgebra::DMatrix;
 
 /// The Hessian takes two gradients for each parameter, and then their cube.

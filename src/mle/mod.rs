@@ -13,11 +13,12 @@ mod untouched;
 pub use errors::{Errors, bootstrap};
 pub use search::{Goal, Searcher, distinct};
 
+use crate::budget::Monitor;
+use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::inference::{Given, Runs};
 use crate::model::{Coded, Model, Restriction, Tally};
 use crate::numeric::Scale;
-use crate::{Data, Monitor};
 use serde::{Deserialize, Serialize};
 
 /// Starts whose log-likelihoods differ by less than this have reached the same optimum.

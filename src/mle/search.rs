@@ -6,11 +6,11 @@
 
 use super::segmentation::Segmenter;
 use super::{Climb, Problem, SAME_OPTIMUM, Search, Status, Winner};
-use crate::error::ensure;
+use crate::data::Data;
+use crate::error::{Result, ensure};
 use crate::inference::{Given, Hmm};
 use crate::model::{Model, Restriction};
 use crate::numeric::{Random, stream};
-use crate::{Data, Result};
 use rand::RngExt;
 use rayon::prelude::*;
 

@@ -1,6 +1,6 @@
 //! Which labels count as the same symbol, and in what order symbols stand.
 
-use crate::Data;
+use crate::data::Data;
 use crate::error::{Result, ensure};
 use hashbrown::HashMap;
 

@@ -5,7 +5,7 @@ use super::{
     Block, EmissionPrior, Family, FamilyName, Model, NormalPrior, Observation, Prior, Spec, Start,
     alphabet, default_priors,
 };
-use crate::Data;
+use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use std::sync::Arc;
 

@@ -2,7 +2,7 @@
 
 use super::tally::Addition;
 use super::{Model, Observation};
-use crate::Data;
+use crate::data::Data;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -56,7 +56,7 @@ pub(crate) struct Coded {
 
 impl Coded {
     /// The error for a modelled step that has probability zero.
-    pub fn impossible(&self, data: &Data, step: usize) -> crate::Error {
+    pub fn impossible(&self, data: &Data, step: usize) -> crate::error::Error {
         let sequence = self.sequences.partition_point(|range| range.end <= step);
         let step = data.sequences[sequence].values.len() - (self.sequences[sequence].end - step);
         data.error_at(

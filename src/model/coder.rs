@@ -2,7 +2,8 @@
 
 use super::coded::Kind;
 use super::{Coded, Model, Observation, Sizes, alphabet};
-use crate::{Data, Result};
+use crate::data::Data;
+use crate::error::Result;
 use hashbrown::{HashMap, HashSet};
 use std::borrow::Cow;
 

@@ -5,8 +5,9 @@
 //! `examples/default_priors.rs` measures the coverage of these choices.
 
 use super::{EmissionPrior, alphabet};
+use crate::data::Data;
+use crate::error::Result;
 use crate::numeric::{Scale, quantile, significant, sorted};
-use crate::{Data, Result};
 
 /// A proportion is rare if no step reaches this. Above it, Beta(1, 1) is within a factor of three
 /// of the range of the data.

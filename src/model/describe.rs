@@ -1,7 +1,7 @@
 //! A model and its data, in words.
 
 use super::{Block, EmissionPrior, Model, alphabet};
-use crate::Data;
+use crate::data::Data;
 use hashbrown::HashMap;
 
 /// A count with its noun, such as `1 state` or `2 states`.

@@ -104,7 +104,7 @@ impl Model {
     }
 
     /// How many first steps of a sequence are conditioned on, and so have no hidden state.
-    pub fn conditioned_steps(&self, sequence: &crate::Sequence) -> usize {
+    pub fn conditioned_steps(&self, sequence: &crate::data::Sequence) -> usize {
         coder::conditioned(self, &sequence.values)
     }
 

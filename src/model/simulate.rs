@@ -1,9 +1,9 @@
 //! Drawing sequences and starting values from a model.
 
 use super::{Block, Coded, Model, Observation, Prior, Restriction, Tally};
+use crate::data::{Data, Sequence};
 use crate::error::{Error, Result, ensure};
 use crate::numeric::{Random, pick};
-use crate::{Data, Sequence};
 use rand::RngExt;
 
 /// Simulated data, with the truth behind it.

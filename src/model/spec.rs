@@ -1,7 +1,7 @@
 //! The description of a model that users write: in Rust, as options or as a TOML file.
 
 use super::{Order, Setting};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 

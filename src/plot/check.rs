@@ -2,8 +2,9 @@
 
 use super::draw::{Axis, Figure, GREY, Mark, Panel, Point, Shape, thinned};
 use super::estimator::Estimator;
+use crate::compare::{Check, Checked, Residual, ResidualSummary};
+use crate::error::Result;
 use crate::numeric::{normal_quantile, sorted};
-use crate::{Check, Checked, Residual, ResidualSummary, Result};
 
 /// The most points of one fit in a QQ plot.
 const MOST_POINTS: usize = 500;

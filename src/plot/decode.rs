@@ -3,7 +3,9 @@
 use super::draw::{Axis, Figure, Panel};
 use super::estimator::note_method;
 use super::timeline::{Columns, observations, time_axis};
-use crate::{Decoding, Result, Time};
+use crate::data::Time;
+use crate::error::Result;
+use crate::fit::Decoding;
 
 const MOST_SEQUENCES: usize = 6;
 

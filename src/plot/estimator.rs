@@ -1,7 +1,8 @@
 //! How each estimator and its intervals are named and drawn, alike in every figure.
 
 use super::draw::{BLUE, Colour, Figure, Mark, Point, Shape, VERMILION};
-use crate::{Method, Status};
+use crate::fit::Method;
+use crate::mle::Status;
 
 /// A way to estimate, which looks the same in every figure.
 #[derive(Clone, Copy)]

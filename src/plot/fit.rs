@@ -4,7 +4,8 @@ use super::draw::{Axis, BLUE, Figure, GREY, Mark, Panel, Point, Shape};
 use super::estimator::{MEAN, interval, note_method};
 use super::intervals::intervals;
 use super::parameters::shown;
-use crate::{Distribution, Estimate, Fit, Method, Result};
+use crate::error::Result;
+use crate::fit::{Distribution, Estimate, Fit, Method};
 use rayon::prelude::*;
 
 const MOST_PANELS: usize = 18;

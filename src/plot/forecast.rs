@@ -3,7 +3,9 @@
 use super::draw::{Axis, BLUE, Figure, Mark, Panel, Shape, VERMILION, thinned};
 use super::estimator::{interval, note_method};
 use super::timeline::{Columns, observations, time_axis};
-use crate::{Fit, Forecast, ForecastStep, Result};
+use crate::error::Result;
+use crate::fit::Fit;
+use crate::inference::{Forecast, ForecastStep};
 
 /// The most future steps that a fan passes through.
 const MOST_POINTS: usize = 400;

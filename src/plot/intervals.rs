@@ -3,7 +3,9 @@
 use super::draw::{Axis, Figure, Mark, Panel, Shape};
 use super::estimator::{Estimator, interval, note_method};
 use super::parameters::{Shown, shown};
-use crate::{Comparison, Result, Summary};
+use crate::compare::Comparison;
+use crate::error::Result;
+use crate::fit::Summary;
 
 const MOST_PARAMETERS: usize = 40;
 

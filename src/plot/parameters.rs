@@ -1,6 +1,6 @@
 //! Which parameters are worth a place in a figure.
 
-use crate::Summary;
+use crate::fit::Summary;
 
 /// A parameter to show.
 pub struct Shown {

@@ -2,8 +2,8 @@
 
 use super::draw::{Axis, BLACK, Colour, Figure, Mark, Panel, Shape, thinned};
 use super::estimator::{Estimator, MEAN, MODE};
-use crate::error::ensure;
-use crate::{Pair, Replicate, Result, Study};
+use crate::compare::{Pair, Replicate, Study};
+use crate::error::{Result, ensure};
 
 const MOST_PARAMETERS: usize = 8;
 /// The most replicates in a scatter plot.

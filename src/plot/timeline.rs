@@ -1,8 +1,9 @@
 //! A stretch of one sequence along a time axis, in a bounded number of columns.
 
 use super::draw::{Axis, BLACK, Colour, Figure, GREY, Mark, PALETTE, Panel, Shape, round_step};
+use crate::data::Time;
+use crate::fit::Fit;
 use crate::numeric::mean;
-use crate::{Fit, Time};
 use std::ops::Range;
 
 const MOST_COLUMNS: usize = 400;

@@ -1,9 +1,10 @@
 //! Independent draws from the mixture: a cell of the table, then the parameters given it.
 
 use super::Exact;
+use crate::budget::Monitor;
+use crate::error::{Error, Result};
 use crate::model::Model;
 use crate::numeric::{Random, Wide};
-use crate::{Error, Monitor, Result};
 use rand_distr::Distribution;
 use rand_distr::weighted::WeightedAliasIndex;
 

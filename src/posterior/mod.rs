@@ -6,7 +6,7 @@ mod plan;
 
 pub use plan::Plan;
 
-use crate::Budget;
+use crate::budget::Budget;
 use crate::count::{Precision, Table};
 use crate::error::{Result, ensure};
 use crate::integral::{GRID_ERROR, Integrated, Marginal, Side, prior_chance};

@@ -1,12 +1,13 @@
 //! The next step, exactly: the evidence with one more observation, over the evidence without it.
 
 use super::Exact;
+use crate::budget::Monitor;
 use crate::count::{Statistics, refined};
+use crate::error::Result;
 use crate::inference::{ForecastStep, Quantiles};
 use crate::integral::{Side, prior_chance};
 use crate::model::{Model, Observation, Restriction};
 use crate::numeric::Wide;
-use crate::{Monitor, Result};
 use std::ops::Range;
 
 /// The lightest components are left out, up to this much probability in all.

@@ -1,9 +1,11 @@
 //! Deciding, before any counting, whether and how a posterior can be exact.
 
+use crate::budget::Budget;
 use crate::count::{Cost, Effort, Precision, Table, Walk};
+use crate::data::Data;
+use crate::error::Result;
 use crate::integral::{LONGEST_ROW, check_order, fraction_bits};
 use crate::model::{Coded, Model, Restriction};
-use crate::{Budget, Data, Result};
 
 #[derive(Debug, Clone)]
 pub struct Plan {

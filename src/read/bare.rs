@@ -4,7 +4,8 @@ use super::rows::{Row, Rows, TextRows, lines};
 use super::separator::separate;
 use super::value::{is_digits, is_missing, is_number, is_text, trim};
 use super::{Header, Input, Separator, quoted, steps::Steps};
-use crate::{Data, Result};
+use crate::data::Data;
+use crate::error::Result;
 use hashbrown::HashSet;
 
 /// The lines that bare text is judged by.

@@ -5,7 +5,7 @@ use super::value::{
     local_number, number, unescape,
 };
 use super::{Decimal, Input, quoted};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use hashbrown::{HashMap, HashSet};
 
 /// Trimmed cells, stored end to end.

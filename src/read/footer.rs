@@ -3,7 +3,7 @@
 use super::Input;
 use super::rows::{Row, Rows};
 use super::value::is_number;
-use crate::Result;
+use crate::error::Result;
 use std::collections::VecDeque;
 
 /// First cells of totals, and the starts of footnotes.

@@ -3,7 +3,8 @@
 use super::scale::{Scale, describe, label, natural_scale, positions, read_step};
 use super::time::Times;
 use super::{Input, column::Column, quoted};
-use crate::{MAX_STEPS, Result};
+use crate::data::MAX_STEPS;
+use crate::error::Result;
 
 /// Stands for a step that has no row.
 pub(super) const SKIPPED: usize = usize::MAX;

@@ -3,7 +3,7 @@
 use super::rows::Row;
 use super::value::{is_digits, is_missing, is_number, is_text};
 use super::{Header, Input, quoted};
-use crate::Result;
+use crate::error::Result;
 use hashbrown::{HashMap, HashSet};
 
 /// A column name without the letter case, spacing and comment mark that don't distinguish it.

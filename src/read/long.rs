@@ -2,7 +2,8 @@
 
 use super::table::{Table, id_of};
 use super::{BlankLines, Input, advice, column::Column, listed, quoted, steps::Steps};
-use crate::{Data, Error, Result};
+use crate::data::Data;
+use crate::error::{Error, Result};
 
 pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
     let options = input.options;

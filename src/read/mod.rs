@@ -34,7 +34,8 @@ mod workbook;
 pub use options::{BlankLines, DateOrder, Decimal, Header, Quotes, ReadOptions, Separator};
 pub use value::{Value, escape, read_value};
 
-use crate::{Data, Error, Result};
+use crate::data::Data;
+use crate::error::{Error, Result};
 use encoding_rs::Encoding;
 use std::{borrow::Cow, fmt::Display, fs::File, io::Read, path::Path};
 

@@ -1,6 +1,6 @@
 //! What the user can say about a file.
 
-use crate::{Result, error::ensure};
+use crate::error::{Result, ensure};
 
 /// Which parts of a file to read, and how to settle what the file leaves open.
 #[derive(Debug, Clone, Default)]

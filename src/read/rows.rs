@@ -2,7 +2,7 @@
 
 use super::value::{Cell, Kind, is_plain, trim};
 use super::{Input, Quotes};
-use crate::Result;
+use crate::error::Result;
 
 /// The lines of a text, whatever its line ends.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {

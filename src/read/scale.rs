@@ -2,7 +2,7 @@
 
 use super::dates::Style;
 use super::time::Times;
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use jiff::civil::DateTime;
 use jiff::{SignedDuration, Span, SpanRelativeTo, Unit};
 

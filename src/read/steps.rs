@@ -1,7 +1,8 @@
 //! The cells of a file, and their assembly into sequences.
 
 use super::{Input, column::Column, grid, quoted, time::Times, value::Cell};
-use crate::{Data, Error, MAX_STEPS, Result, Sequence};
+use crate::data::{Data, MAX_STEPS, Sequence};
+use crate::error::{Error, Result};
 use hashbrown::HashMap;
 use std::ops::Range;
 

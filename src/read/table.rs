@@ -5,7 +5,7 @@ use super::layout::{count_titles, fold, has_header, has_row_names, is_units};
 use super::rows::{Row, Rows};
 use super::value::{id, is_digits, is_number};
 use super::{Input, advice, listed, quoted};
-use crate::Result;
+use crate::error::Result;
 use std::borrow::Cow;
 
 /// The number of rows that the layout is judged by.

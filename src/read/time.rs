@@ -3,7 +3,7 @@
 use super::dates::{Moment, Style, compact, moment, stata_week};
 use super::value::is_missing;
 use super::{DateOrder, Input, advice, column::Column};
-use crate::Result;
+use crate::error::Result;
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, Time};
 

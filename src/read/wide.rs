@@ -3,7 +3,8 @@
 use super::table::{Table, id_of};
 use super::value::{Missing, is_missing, is_text, number};
 use super::{Input, advice, layout::fold, quoted, steps::Steps};
-use crate::{Data, Result};
+use crate::data::Data;
+use crate::error::Result;
 use hashbrown::{HashMap, HashSet};
 
 const ID_NAMES: [&str; 7] =

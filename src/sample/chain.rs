@@ -1,9 +1,10 @@
 //! One Markov chain on the parameters.
 
 use super::target::Target;
+use crate::budget::Monitor;
+use crate::error::Result;
 use crate::inference::Expecter;
 use crate::numeric::Random;
-use crate::{Monitor, Result};
 use rand::RngExt;
 use rand::seq::{IteratorRandom, SliceRandom};
 

@@ -6,8 +6,9 @@
 use super::CHAINS;
 use super::blend::Blend;
 use super::target::Target;
+use crate::budget::Monitor;
+use crate::error::Result;
 use crate::numeric::{Measured, Purpose, mean};
-use crate::{Monitor, Result};
 use rayon::prelude::*;
 
 const COMPONENTS: usize = 512;

@@ -17,9 +17,11 @@ mod target;
 
 pub use diagnostics::{DRAW_MULTIPLE, Diagnostics, batch_mean};
 
+use crate::budget::Budget;
+use crate::data::Data;
+use crate::error::Result;
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::{Measured, Purpose, variance};
-use crate::{Budget, Data, Result};
 use blend::Blend;
 use chain::Chain;
 

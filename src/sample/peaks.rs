@@ -4,9 +4,10 @@ use super::CHAINS;
 use super::blend::Blend;
 use super::chain::Chain;
 use super::target::Target;
+use crate::budget::Budget;
+use crate::error::Result;
 use crate::numeric::{Purpose, ln_gamma, ln_mean_exp};
 use crate::peaks::PosteriorPeak;
-use crate::{Budget, Result};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 

@@ -2,7 +2,8 @@
 
 use super::fits::title;
 use super::{Table, logarithm, notes, number, optional, say};
-use crate::{Check, Method, Selection, Study};
+use crate::compare::{Check, Selection, Study};
+use crate::fit::Method;
 use std::fmt::{Display, Formatter, Result};
 
 impl Display for Selection {

@@ -1,8 +1,10 @@
 //! A fit, and two fits side by side.
 
 use super::{Table, ends, logarithm, notes, number, optional, say};
-use crate::model::counted;
-use crate::{Comparison, Estimate, Fit, Method, Order, Status, Summary};
+use crate::compare::Comparison;
+use crate::fit::{Estimate, Fit, Method, Summary};
+use crate::mle::Status;
+use crate::model::{Order, counted};
 use std::fmt::{Display, Formatter, Result};
 
 impl Display for Method {

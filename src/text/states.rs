@@ -1,7 +1,8 @@
 //! Hidden states and forecasts.
 
 use super::{Table, ends, notes, number, say};
-use crate::{DecodedStep, Forecast, ForecastStep};
+use crate::fit::DecodedStep;
+use crate::inference::{Forecast, ForecastStep};
 use std::fmt::{Display, Formatter, Result};
 
 /// A table of decoded steps, with what its columns mean.

@@ -8,7 +8,7 @@ mod tight;
 
 use super::dense::{self, Axes};
 use super::{MAX_BITS, Precision, Walk};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use size::Size;
 use spread::Spread;

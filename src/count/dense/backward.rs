@@ -9,9 +9,10 @@ use super::lattice::Lattice;
 use super::schedule::{self, Job, Tiling, Wave, each_job, is_plain};
 use super::store::{Shared, Store};
 use super::{Dense, kernel};
+use crate::budget::Monitor;
 use crate::count::{Row, Walk};
+use crate::error::Result;
 use crate::numeric::dot;
-use crate::{Monitor, Result};
 use fearless_simd::{Level, Simd, dispatch};
 use std::cell::RefCell;
 

@@ -22,7 +22,8 @@ mod store;
 pub use lattice::Axes;
 
 use super::{Chains, Precision, Row, Statistics, Walk};
-use crate::{Monitor, Result};
+use crate::budget::Monitor;
+use crate::error::Result;
 use lattice::Lattice;
 use store::Store;
 

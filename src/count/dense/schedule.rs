@@ -11,8 +11,9 @@
 use super::kernel::{self, FUSED};
 use super::lattice::Lattice;
 use super::store::{Shared, Store};
+use crate::budget::Monitor;
 use crate::count::limbs::carry;
-use crate::{Monitor, Result};
+use crate::error::Result;
 use fearless_simd::{Level, Simd, dispatch};
 use rayon::prelude::*;
 use std::ops::Range;

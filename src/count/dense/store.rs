@@ -1,7 +1,7 @@
 //! The memory of the table, and the access to it that tiles on different threads share.
 #![allow(unsafe_code)]
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use memmap2::MmapMut;
 use std::marker::PhantomData;
 

@@ -2,11 +2,13 @@
 
 use super::ratio::{Ratio, Sum, times};
 use super::weights::{Weights, fixed_values, whole_weights};
-use crate::integral::ranked::Variable;
-use crate::integral::side::{Lead, Shape, Side};
+use crate::budget::Monitor;
+use crate::error::Result;
+use crate::integral::side::{Lead, Side};
+use crate::integral::variable::Shape;
+use crate::integral::variable::Variable;
 use crate::model::{Block, Prior};
 use crate::numeric::{Int, fraction_of, ratio_of};
-use crate::{Monitor, Result};
 use num_rational::BigRational;
 use num_traits::{One, Zero};
 

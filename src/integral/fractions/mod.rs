@@ -8,12 +8,14 @@ mod means;
 mod ratio;
 mod weights;
 
-use super::ranked::Variable;
-use super::side::{Shape, Side};
+use super::side::Side;
+use super::variable::Shape;
+use super::variable::Variable;
+use crate::budget::Monitor;
 use crate::count::{Statistics, Table, Walk};
+use crate::error::{Error, Result};
 use crate::model::{Coded, Matching, Model, Prior, Restriction};
 use crate::numeric::{Int, fraction_of, ratio_of};
-use crate::{Error, Monitor, Result};
 use num_rational::BigRational;
 use num_traits::{One, pow};
 use ratio::times;

@@ -2,12 +2,13 @@
 
 use super::interleave::{Interleaver, Whole};
 use super::ratio::{Ratio, over_one, shrink, times};
-use crate::integral::ranked::Variable;
+use crate::budget::Monitor;
+use crate::error::Result;
 use crate::integral::side::Side;
+use crate::integral::variable::Variable;
 use crate::integral::weights::Column;
 use crate::model::{Block, Prior};
 use crate::numeric::{Int, decimal, ratio_of};
-use crate::{Monitor, Result};
 use num_rational::BigRational;
 use num_traits::{One, Zero, pow};
 
@@ -135,6 +136,12 @@ impl Side<'_> {
             over_one(self.statistics.iter().map(weigh).collect::<Result<_>>()?);
         let scale = (shrink(&mut plain), bottom);
         Ok(Weights { plain, scale, chances: self.exact_chances(monitor)? })
+    }
+
+    /// The integral of the first statistic under the order.
+    pub(in crate::integral) fn exact_integral(&self, monitor: &Monitor) -> Result<(Int, Int)> {
+        let (mut factors, scale) = self.exact_weights(monitor)?.factors();
+        Ok(times(&scale, &(factors.swap_remove(0), Int::one())))
     }
 
     pub(super) fn exact_chances(&self, monitor: &Monitor) -> Result<Vec<Vec<Ratio>>> {

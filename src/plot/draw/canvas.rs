@@ -1,7 +1,7 @@
 //! Lines, areas and text at pixel positions, written as SVG.
 
 use super::{BLACK, Point, text};
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};

@@ -2,7 +2,7 @@
 
 use super::canvas::{Align, Canvas, Font};
 use super::{Mark, Panel, Point, text};
-use crate::Result;
+use crate::error::Result;
 
 const WIDTH: f64 = 900.0;
 const MARGIN: f64 = 14.0;

@@ -2,7 +2,7 @@
 
 use super::Colour;
 use super::canvas::Canvas;
-use crate::Result;
+use crate::error::Result;
 use plotters::style::{Color, RGBAColor};
 
 pub type Point = [f64; 2];

@@ -2,7 +2,7 @@
 
 use super::canvas::{Align, Canvas, Font};
 use super::{Axis, GREY, Mark, Point, text};
-use crate::Result;
+use crate::error::Result;
 use plotters::style::Color;
 
 const TITLE: f64 = 13.0;
