@@ -283,7 +283,7 @@ fn many_sequences_of_one_step_are_counted() {
         libm::lgamma(243.0) - [52.0, 19.0, 74.0, 26.0, 76.0].map(libm::lgamma).iter().sum::<f64>();
     common::assert_close(
         fit.log_evidence().unwrap().value + ln_orders,
-        0.778_871_633_883_867_9e-22f64.ln(),
+        7.788_716_338_838_68e-23f64.ln(),
         1e-12,
     );
 }

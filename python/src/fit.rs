@@ -1,6 +1,6 @@
 //! A fit, and everything that is read from it.
 
-use crate::hmm::{Array, Simulated, simulated, states};
+use crate::arrays::{Array, Simulated, simulated, states};
 use crate::input::Data;
 use crate::report::{Report, to_json};
 use crate::settings::budget;

@@ -1,52 +1,14 @@
 //! A model at given parameter values.
 
+use crate::arrays::{Array, Simulated, aligned, simulated, states};
 use crate::fit::Fit;
 use crate::input::Data;
 use crate::settings::{options, parse};
 use crate::work::{guarded, run, run_passes};
-use exact_hmm::{Model, Result, Simulation};
-use numpy::{IntoPyArray, PyArray1};
+use exact_hmm::{Model, Result};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use std::sync::Arc;
-
-pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
-
-/// Simulated values and their states.
-pub type Simulated<'py> = (Array<'py, f64>, Array<'py, i64>);
-
-/// The states of all steps, with -1 for those that are conditioned on.
-pub fn states(model: &Model, data: &exact_hmm::Data, path: Vec<usize>) -> Vec<i64> {
-    aligned(model, data, path.into_iter().map(|state| state as i64).collect(), 1, -1)
-}
-
-/// Rows of modelled steps, with rows of `filler` for the steps that are conditioned on.
-fn aligned<T: Copy>(
-    model: &Model,
-    data: &exact_hmm::Data,
-    rows: Vec<T>,
-    width: usize,
-    filler: T,
-) -> Vec<T> {
-    if rows.len() == data.steps() * width {
-        return rows;
-    }
-    let (mut all, mut rest) = (Vec::with_capacity(data.steps() * width), &rows[..]);
-    for sequence in &data.sequences {
-        let skipped = model.conditioned_steps(sequence);
-        let (own, later) = rest.split_at((sequence.values.len() - skipped) * width);
-        all.resize(all.len() + skipped * width, filler);
-        all.extend_from_slice(own);
-        rest = later;
-    }
-    all
-}
-
-/// The one sequence of a simulation.
-pub fn simulated(py: Python<'_>, simulation: Simulation) -> Simulated<'_> {
-    let values = simulation.data.sequences.into_iter().flat_map(|sequence| sequence.values);
-    let states = simulation.states.into_iter().flatten().map(|s| s.map_or(-1, |s| s as i64));
-    (PyArray1::from_iter(py, values), PyArray1::from_iter(py, states))
-}
 
 pub fn hmm_at(spec: &str, values: &[f64]) -> Result<exact_hmm::Hmm> {
     exact_hmm::Hmm::new(&Model::new(&parse(spec)?, &Default::default())?, values)

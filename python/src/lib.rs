@@ -1,5 +1,6 @@
 //! The extension module behind the Python package. Descriptions arrive as JSON, data as arrays.
 
+mod arrays;
 mod fingerprint;
 mod fit;
 mod hmm;

@@ -2,32 +2,12 @@
 
 use crate::args::{CheckArgs, CompareArgs, DecodeArgs, ForecastArgs, Job, SimulateArgs};
 use crate::output::{Failure, Lazily, Outcome, fail, note, print_csv, print_json, widened};
+use crate::results::{Rows, about, headed, parameter_rows};
 use crate::session::{Uses, announce};
 use exact_hmm::compare::{Check, Comparison, Design, HoldOut, Selection, Study, Truth};
 use exact_hmm::text::{self, Table};
 use exact_hmm::{Data, Fit, Hmm, Measured, Model, Search, Time, plot};
-use serde::Serialize;
 use serde_json::{Value, json};
-use std::fmt::Display;
-
-/// A table between the description of its fit and some notes.
-pub fn headed(fit: &Fit, body: impl Display, notes: &[String]) -> String {
-    let notes: String = notes.iter().map(|note| format!("\n{}\n", text::paragraph(note))).collect();
-    format!("{}\n{body}{notes}", text::heading(fit))
-}
-
-/// Rows with how they were found.
-#[derive(Serialize)]
-pub struct Rows<'a, R> {
-    #[serde(flatten)]
-    pub about: Value,
-    pub rows: R,
-    pub notes: &'a [String],
-}
-
-pub fn about(fit: &Fit) -> Value {
-    json!({"method": fit.method(), "order": fit.order(), "status": fit.status()})
-}
 
 pub fn compare(args: CompareArgs) -> Outcome {
     let (job, shared) = (&args.job, &args.job.shared);
@@ -37,7 +17,7 @@ pub fn compare(args: CompareArgs) -> Outcome {
         let both = Comparison::new(&model, &data, &options)?;
         let rows = [&both.posterior, &both.mode]
             .into_iter()
-            .flat_map(|summary| crate::fit::rows(summary, Value::Null));
+            .flat_map(|summary| parameter_rows(summary, Value::Null));
         let printed = shared.output.show(
             || &both,
             &both,

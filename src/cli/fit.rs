@@ -1,11 +1,11 @@
 //! The `fit` command and its views.
 
 use crate::args::{FitArgs, OutputArgs};
-use crate::commands::{Rows, about, headed};
 use crate::output::{Csv, Lazily, Outcome, fail, note, print_json, widened};
+use crate::results::{Rows, about, headed, parameter_rows};
 use crate::session::Uses;
 use exact_hmm::text::{Table, number};
-use exact_hmm::{Fit, Measured, Method, Status, Summary, plot};
+use exact_hmm::{Fit, Measured, Method, Status, plot};
 use serde_json::{Value, json};
 
 /// The draws behind the quantiles of derived quantities.
@@ -46,23 +46,10 @@ pub fn run(args: FitArgs) -> Outcome {
         _ if args.covariance => covariance(&fit, output),
         _ => {
             let summary = fit.summary()?;
-            output.show(|| summary, summary, rows(summary, json!({})), &summary.notes)
+            output.show(|| summary, summary, parameter_rows(summary, json!({})), &summary.notes)
         }
     };
     job.shared.finish(printed, Some(&fit), || plot::fit(&fit))
-}
-
-/// A row for each parameter, which also says how it was found.
-pub fn rows(summary: &Summary, before: Value) -> impl Iterator<Item = Value> {
-    let mut about = json!({"method": summary.method, "order": summary.order, "converged": summary.status != Some(Status::IterationLimit)});
-    for (name, value) in [
-        ("log_evidence", summary.log_evidence),
-        ("log_evidence_mc_error", summary.log_evidence_mc_error),
-        ("log_likelihood", summary.log_likelihood),
-    ] {
-        value.into_iter().for_each(|value| about[name] = value.into());
-    }
-    summary.parameters.iter().map(move |row| widened(before.clone(), row, about.clone()))
 }
 
 fn each(args: &FitArgs) -> Outcome {
@@ -113,7 +100,7 @@ fn each(args: &FitArgs) -> Outcome {
     args.job.shared.output.show(
         text,
         &json!({"fits": json}),
-        fits.iter().flat_map(|(id, summary)| rows(summary, json!({"sequence": id}))),
+        fits.iter().flat_map(|(id, summary)| parameter_rows(summary, json!({"sequence": id}))),
         &[],
     )?;
     if failed > 0 { fail(format!("{failed} of the sequences could not be fitted")) } else { Ok(()) }

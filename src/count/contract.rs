@@ -2,7 +2,7 @@
 
 use super::scaled::Scaled;
 use super::{Chains, Table};
-use crate::numeric::Wide;
+use crate::numeric::ExtendedFloat;
 use fearless_simd::{Level, dispatch, f64x4, prelude::*};
 use std::ops::Range;
 
@@ -18,8 +18,8 @@ pub struct Margins {
     /// The share of the total at each chain statistic.
     pub chain: Vec<f64>,
     /// The weight at each emission statistic, without its own factor.
-    pub emission: Vec<Wide>,
-    pub total: Wide,
+    pub emission: Vec<ExtendedFloat>,
+    pub total: ExtendedFloat,
 }
 
 impl Table {
@@ -28,17 +28,17 @@ impl Table {
     /// The chain side is summed in plain floats, in units of a power of two. That is safe if the
     /// total lies from the unit to [`HEADROOM`] above it: nothing overflows, and a factor that
     /// underflows loses under 2^-120 of the total. Otherwise the total is the next unit.
-    pub fn margins(&self, chain: &[Wide], emission: &[Wide]) -> Margins {
+    pub fn margins(&self, chain: &[ExtendedFloat], emission: &[ExtendedFloat]) -> Margins {
         let scaled = Scaled::new(chain, self.walk.most_bits());
         let greatest = emission.iter().map(|factor| factor.exponent()).fold(i64::MIN / 8, i64::max);
         let mut unit = scaled.exponent(0) + greatest - GREATEST_FACTOR;
         loop {
             let (mut shares, rest) = self.sums(&scaled, emission, unit);
-            let chunk = |(a, b): (&[Wide], &[Wide])| {
-                a.iter().zip(b).fold(Wide::ZERO, |sum, (&a, &b)| sum + a * b)
+            let chunk = |(a, b): (&[ExtendedFloat], &[ExtendedFloat])| {
+                a.iter().zip(b).fold(ExtendedFloat::ZERO, |sum, (&a, &b)| sum + a * b)
             };
             let chunks = rest.chunks(1024).zip(emission.chunks(1024)).map(chunk);
-            let total = chunks.fold(Wide::ZERO, |sum, chunk| sum + chunk);
+            let total = chunks.fold(ExtendedFloat::ZERO, |sum, chunk| sum + chunk);
             if total.is_zero() || (unit..unit + HEADROOM).contains(&total.exponent()) {
                 let scale = if total.is_zero() { 0.0 } else { total.shifted(-unit).recip() };
                 shares.iter_mut().for_each(|share| *share *= scale);
@@ -49,7 +49,12 @@ impl Table {
     }
 
     /// The weight at each chain statistic over `2^unit`, and [`Margins::emission`].
-    fn sums(&self, scaled: &Scaled, emission: &[Wide], unit: i64) -> (Vec<f64>, Vec<Wide>) {
+    fn sums(
+        &self,
+        scaled: &Scaled,
+        emission: &[ExtendedFloat],
+        unit: i64,
+    ) -> (Vec<f64>, Vec<ExtendedFloat>) {
         let part = |rows| dispatch!(Level::new(), simd => self.sum_rows(simd, rows, scaled, emission, unit));
         let rows = self.row_count();
         if rows < PARALLEL_ROWS {
@@ -67,11 +72,11 @@ impl Table {
         simd: S,
         rows: Range<usize>,
         scaled: &Scaled,
-        emission: &[Wide],
+        emission: &[ExtendedFloat],
         unit: i64,
-    ) -> (Vec<f64>, Vec<Wide>) {
+    ) -> (Vec<f64>, Vec<ExtendedFloat>) {
         let (mut masses, mut sums) =
-            (vec![0.0; scaled.values.len()], vec![Wide::ZERO; emission.len()]);
+            (vec![0.0; scaled.values.len()], vec![ExtendedFloat::ZERO; emission.len()]);
         for index in rows {
             let row = self.row(index);
             for (first, at) in self.rotations_of(0, row.emission) {
@@ -95,7 +100,7 @@ impl Table {
                                 })
                             }
                         };
-                        sums[at] += Wide::scaled(sum, exponent);
+                        sums[at] += ExtendedFloat::scaled(sum, exponent);
                     },
                 );
             }

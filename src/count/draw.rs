@@ -2,12 +2,17 @@
 
 use super::Table;
 use super::scaled::Scaled;
-use crate::numeric::{Random, Wide};
+use crate::numeric::{ExtendedFloat, Random};
 use rand::RngExt;
 
 impl Table {
     /// For each wanted emission statistic, a chain statistic drawn by its weight among the paths.
-    pub fn draw_chains(&self, chain: &[Wide], wanted: &[u32], random: &mut Random) -> Vec<u32> {
+    pub fn draw_chains(
+        &self,
+        chain: &[ExtendedFloat],
+        wanted: &[u32],
+        random: &mut Random,
+    ) -> Vec<u32> {
         let scaled = Scaled::new(chain, self.walk.most_bits());
         let (mut waiting, mut sources) = (vec![Vec::new(); self.emissions.len()], Vec::new());
         wanted.iter().enumerate().for_each(|(draw, &at)| waiting[at as usize].push(draw as u32));
@@ -20,7 +25,7 @@ impl Table {
         let (mut drawn, mut chains, mut weights, mut stretches) =
             (vec![0; wanted.len()], vec![], vec![], vec![]);
         for same in sources.chunk_by(|a, b| a.0 == b.0) {
-            let mut top = Wide::ZERO;
+            let mut top = ExtendedFloat::ZERO;
             for &(_, base, index) in same {
                 scaled.stretches(&self.row(index), base, |counts, own, exponent| {
                     let first = weights.len();
@@ -29,13 +34,13 @@ impl Table {
                         chains.push(chain as u32);
                         weights.push(count * scaled.values[chain]);
                     }
-                    top += Wide::scaled(weights[first..].iter().sum(), exponent);
+                    top += ExtendedFloat::scaled(weights[first..].iter().sum(), exponent);
                     stretches.push((first..weights.len(), exponent));
                 });
             }
             let mut sum = 0.0;
             for (range, exponent) in stretches.drain(..) {
-                let scale = Wide::ONE.shifted((exponent - top.exponent()).min(1000));
+                let scale = ExtendedFloat::ONE.shifted((exponent - top.exponent()).min(1000));
                 for weight in &mut weights[range] {
                     sum += *weight * scale;
                     *weight = sum;

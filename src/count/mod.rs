@@ -46,7 +46,7 @@ pub(crate) use walk::{Walk, refined};
 
 use crate::budget::Monitor;
 use crate::error::Result;
-use crate::numeric::Wide;
+use crate::numeric::ExtendedFloat;
 use dense::Dense;
 use limbs::FLOAT_SHIFT;
 use sparse::Sparse;
@@ -222,8 +222,8 @@ impl Table {
     /// beside two tables stays within `spare` bytes; it recounts what does not fit.
     pub fn occupancy(
         &self,
-        chain: &[Wide],
-        emission: &[Wide],
+        chain: &[ExtendedFloat],
+        emission: &[ExtendedFloat],
         spare: f64,
         monitor: &Monitor,
     ) -> Result<Vec<f64>> {

@@ -2,7 +2,7 @@
 
 use super::limbs::FLOAT_SHIFT;
 use super::{Chains, Row};
-use crate::numeric::Wide;
+use crate::numeric::ExtendedFloat;
 
 /// Counts times scaled factors lie in `2^-SCALED_TOP..2^SCALED_TOP`.
 const SCALED_TOP: i64 = 900;
@@ -20,7 +20,7 @@ pub struct Scaled {
 
 impl Scaled {
     /// For counts of up to `2^bits`.
-    pub fn new(factors: &[Wide], bits: f64) -> Self {
+    pub fn new(factors: &[ExtendedFloat], bits: f64) -> Self {
         // Counts lie in 2^-850..2^(bits - 850).
         let top = (SCALED_TOP + FLOAT_SHIFT - bits.ceil() as i64).min(1000);
         let range = top + SCALED_TOP - FLOAT_SHIFT;
@@ -34,7 +34,7 @@ impl Scaled {
             return Self { values, classes: Vec::new(), shift, range };
         }
         let mut class = 0;
-        let classed = |factor: &Wide| {
+        let classed = |factor: &ExtendedFloat| {
             if !factor.is_zero() {
                 class = ((most - factor.exponent()) / range).min(u32::MAX.into());
             }

@@ -3,7 +3,7 @@
 use crate::data::Data;
 use crate::error::{Error, Result};
 use crate::model::{Coded, Model, Observation};
-use crate::numeric::Wide;
+use crate::numeric::ExtendedFloat;
 
 /// The base-2 logarithm of the most paths that can be counted.
 pub const MAX_BITS: f64 = 1700.0;
@@ -153,20 +153,21 @@ impl Walk {
 
     /// Fills in `bits` and `reach`, up to the step that passes the limit, or names a step that no path reaches.
     fn count_paths(&mut self) -> Result<(), usize> {
-        let (mut paths, mut next) = (vec![Wide::ZERO; self.states], vec![Wide::ZERO; self.states]);
-        paths[0] = Wide::ONE;
+        let (mut paths, mut next) =
+            (vec![ExtendedFloat::ZERO; self.states], vec![ExtendedFloat::ZERO; self.states]);
+        paths[0] = ExtendedFloat::ONE;
         for t in 0..self.steps.len() {
             let fillings = self.kind(t).fillings() as f64;
             for (to, next) in next.iter_mut().enumerate() {
                 let from = (0..self.states).filter(|&from| self.allows(t, from, to));
-                *next = from.fold(Wide::ZERO, |sum, from| sum + paths[from]) * fillings;
+                *next = from.fold(ExtendedFloat::ZERO, |sum, from| sum + paths[from]) * fillings;
             }
             std::mem::swap(&mut paths, &mut next);
             self.reach
                 .iter_mut()
                 .zip(&paths)
                 .for_each(|(reach, paths)| *reach += usize::from(!paths.is_zero()));
-            let total = paths.iter().fold(Wide::ZERO, |sum, &paths| sum + paths);
+            let total = paths.iter().fold(ExtendedFloat::ZERO, |sum, &paths| sum + paths);
             if total.is_zero() {
                 return Err(t);
             }

@@ -3,7 +3,7 @@
 use super::{Fit, Options};
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
-use crate::inference::Expecter;
+use crate::inference::EStep;
 use crate::model::Coded;
 use crate::numeric::{Measured, dot, ln_mean_exp};
 use crate::sample::{Sampled, batch_mean};
@@ -83,13 +83,13 @@ impl Fit {
     /// The log of the likelihood of new sequences, averaged over the draws, if enough of them count.
     fn score_by_draws(&self, sampled: &Sampled, coded: &Coded) -> Result<Option<Measured>> {
         let (runs, width) = (coded.distinct_runs(), self.model.value_count());
-        let mut expecter = Expecter::new(&self.model, coded, &runs, usize::MAX);
+        let mut e_step = EStep::new(&self.model, coded, &runs, usize::MAX);
         let mut average = |stride: usize| {
             let (draws, mut logs) =
                 (Vec::from_iter(sampled.draws.chunks(width).step_by(stride)), Vec::new());
             for draws in draws.chunks(64) {
                 self.options.budget.monitor.check()?;
-                logs.extend(expecter.ln_likelihoods(draws.iter().copied()));
+                logs.extend(e_step.ln_likelihoods(draws.iter().copied()));
             }
             let value = ln_mean_exp(&logs);
             let ratios: Vec<f64> = logs.iter().map(|log| (log - value).exp()).collect();

@@ -66,15 +66,15 @@ impl Fit {
                 )));
             }
             _ if !self.restriction().only_labels(model.is_exchangeable(&self.coded)) => {
-                let chance = self.counted().map(|exact| {
+                let probability = self.counted().map(|exact| {
                     format!(
                         " Without it, the order would have posterior probability {:.2e}.",
-                        exact.order_chance(model)
+                        exact.order_probability(model)
                     )
                 });
                 notes.push(format!(
                     "The states differ in advance, so the order cuts the prior.{}",
-                    chance.unwrap_or_default()
+                    probability.unwrap_or_default()
                 ));
             }
             _ => {}

@@ -106,7 +106,7 @@ pub(super) fn fold<T: Copy>(
 
 /// Works out [`Given::expect`] again and again without allocating, and for several sets of values
 /// in vector lanes where that pays. The results are the same either way, bit for bit.
-pub struct Expecter<'a> {
+pub struct EStep<'a> {
     model: &'a Model,
     coded: &'a Coded,
     runs: &'a Runs<'a>,
@@ -115,7 +115,7 @@ pub struct Expecter<'a> {
     tally: Tally,
 }
 
-impl<'a> Expecter<'a> {
+impl<'a> EStep<'a> {
     /// For up to `sets` sets of values at a time.
     pub fn new(model: &'a Model, coded: &'a Coded, runs: &'a Runs<'a>, sets: usize) -> Self {
         fn roomy<T: Real + From<f64>>(trellis: Trellis<T>) -> (Trellis<T>, Room<T>) {

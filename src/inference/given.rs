@@ -3,12 +3,13 @@
 use super::expect::{Room, Wanted, fold};
 use super::passes::{self, backward, forward};
 use super::paths::{self, Events};
-use super::real::{Best, Real, Size, sized};
-use super::trellis::{Trellis, is_well_linked};
+use super::real::{MaxPlus, Real, Size, sized};
+use super::trellis::Trellis;
+use super::underflow::is_well_linked;
 use crate::data::Data;
 use crate::error::Result;
 use crate::model::{Coded, Model, Tally};
-use crate::numeric::{Random, Wide};
+use crate::numeric::{ExtendedFloat, Random};
 
 /// Distinct sequences, each with how often it occurs.
 pub type Runs<'a> = [(&'a [u32], usize)];
@@ -23,7 +24,7 @@ pub struct Given<'a> {
 enum Numbers {
     Plain(Trellis<f64>),
     /// Slower, but with no underflow.
-    Wide(Trellis<Wide>),
+    ExtendedFloat(Trellis<ExtendedFloat>),
 }
 
 /// Evaluates `$body` on the trellis, whichever its numbers.
@@ -33,7 +34,7 @@ macro_rules! on_trellis {
             Numbers::Plain($trellis) => {
                 sized!($trellis.start.len(), |$size| $body)
             }
-            Numbers::Wide($trellis) => {
+            Numbers::ExtendedFloat($trellis) => {
                 let $size = $trellis.start.len();
                 $body
             }
@@ -61,7 +62,7 @@ impl<'a> Given<'a> {
     }
 
     pub(super) fn wide(model: &'a Model, coded: &'a Coded, values: &[f64]) -> Self {
-        Self { model, coded, numbers: Numbers::Wide(Trellis::new(model, coded, values)) }
+        Self { model, coded, numbers: Numbers::ExtendedFloat(Trellis::new(model, coded, values)) }
     }
 
     pub fn ln_likelihood(&self, runs: &Runs) -> f64 {
@@ -74,8 +75,11 @@ impl<'a> Given<'a> {
             self.ln_likelihood(&[(&self.coded.steps[range], 1)]) == f64::NEG_INFINITY
         };
         // Plain floats are only used where every step is possible.
-        let mut suspects =
-            self.coded.sequences.iter().filter(|_| matches!(self.numbers, Numbers::Wide(_)));
+        let mut suspects = self
+            .coded
+            .sequences
+            .iter()
+            .filter(|_| matches!(self.numbers, Numbers::ExtendedFloat(_)));
         let Some(range) = suspects.find(|range| impossible((*range).clone())) else {
             return Ok(());
         };
@@ -219,7 +223,7 @@ fn hidden_states(coded: &Coded, mut path: Vec<usize>) -> Vec<usize> {
     path
 }
 
-fn best_path(trellis: &Trellis<Best>, coded: &Coded, kinds: &[u32]) -> (f64, Vec<usize>) {
+fn best_path(trellis: &Trellis<MaxPlus>, coded: &Coded, kinds: &[u32]) -> (f64, Vec<usize>) {
     let (mut ln_probability, mut path) = (0.0, vec![0; kinds.len()]);
     sized!(trellis.start.len(), |size| for range in &coded.sequences {
         ln_probability +=
@@ -231,14 +235,14 @@ fn best_path(trellis: &Trellis<Best>, coded: &Coded, kinds: &[u32]) -> (f64, Vec
 /// The path with the most expected correct states, among those that avoid every zero.
 pub fn best_allowed_path(model: &Model, coded: &Coded, probabilities: &[f64]) -> Vec<usize> {
     let (k, steps) = (model.states(), coded.steps.len());
-    let open = |at: usize| if model.fixed(at) == Some(0.0) { Best::ZERO } else { Best::ONE };
+    let open = |at: usize| if model.fixed(at) == Some(0.0) { MaxPlus::ZERO } else { MaxPlus::ONE };
     let trellis = Trellis {
         start: (0..k).map(open).collect(),
         transition: model.transitions().map(open).collect(),
         transposed: (0..k * k).map(|at| open(k + at % k * k + at / k)).collect(),
         density: probabilities
             .iter()
-            .map(|&p| if p > 0.0 { Best(p) } else { Best(-1e6) })
+            .map(|&p| if p > 0.0 { MaxPlus(p) } else { MaxPlus(-1e6) })
             .collect(),
         ln_scale: vec![0.0; steps],
     };

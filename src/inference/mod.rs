@@ -15,9 +15,10 @@ mod paths;
 mod real;
 mod residuals;
 mod trellis;
+mod underflow;
 
 pub use chain::{stationary, stationary_pull};
-pub use expect::Expecter;
+pub use expect::EStep;
 pub use forecast::{Forecast, ForecastStep, Quantiles, future_sizes};
 pub use future::forecast;
 pub use given::{Given, Runs, best_allowed_path};

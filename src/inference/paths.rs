@@ -1,7 +1,7 @@
 //! Hidden paths, traced back through the rows of the forward pass.
 
 use super::passes::{forward, multiply, normalise, sum};
-use super::real::{Best, Real, Size};
+use super::real::{MaxPlus, Real, Size};
 use super::trellis::Trellis;
 use crate::numeric::{Random, pick, share_out};
 use rand::RngExt;
@@ -126,15 +126,18 @@ pub fn draw_many<T: Real<Plain = f64>, S: Size>(
 #[inline(always)]
 pub fn viterbi<S: Size>(
     size: S,
-    trellis: &Trellis<Best>,
+    trellis: &Trellis<MaxPlus>,
     steps: &[u32],
     path: &mut [usize],
 ) -> f64 {
-    let mut rows = vec![Best::ZERO; steps.len() * size.get()];
+    let mut rows = vec![MaxPlus::ZERO; steps.len() * size.get()];
     let ln_probability = forward(size, trellis, steps, &mut rows);
-    let choose = |weights: &mut [Best], ()| {
-        let better = |(best, top): (usize, f64), (state, weight): (usize, &Best)| {
-            (std::hint::select_unpredictable(weight.0 > top, state, best), (Best(top) + *weight).0)
+    let choose = |weights: &mut [MaxPlus], ()| {
+        let better = |(best, top): (usize, f64), (state, weight): (usize, &MaxPlus)| {
+            (
+                std::hint::select_unpredictable(weight.0 > top, state, best),
+                (MaxPlus(top) + *weight).0,
+            )
         };
         weights.iter().enumerate().skip(1).fold((0, weights[0].0), better).0
     };

@@ -1,6 +1,6 @@
 //! The kinds of number, and the sizes of row, that the same passes run on.
 
-use crate::numeric::Wide;
+use crate::numeric::ExtendedFloat;
 use std::ops::{Add, Div, Mul};
 
 /// Sums are lifted by 2^100 when they fall below 2^-200. Powers of two add no rounding.
@@ -49,7 +49,7 @@ impl Single for f64 {
     }
 }
 
-impl Single for Wide {
+impl Single for ExtendedFloat {
     fn of_probability(probability: f64) -> Self {
         probability.into()
     }
@@ -59,7 +59,7 @@ impl Single for Wide {
     }
 }
 
-impl Single for Best {
+impl Single for MaxPlus {
     fn of_probability(probability: f64) -> Self {
         Self(probability.ln())
     }
@@ -85,7 +85,7 @@ impl Real for f64 {
 
     #[inline(always)]
     fn ln(self, lifts: f64) -> f64 {
-        Wide::scaled(self, -i64::from(LIFT_BITS) * lifts as i64).ln()
+        ExtendedFloat::scaled(self, -i64::from(LIFT_BITS) * lifts as i64).ln()
     }
 
     #[inline(always)]
@@ -94,7 +94,7 @@ impl Real for f64 {
     }
 }
 
-impl Real for Wide {
+impl Real for ExtendedFloat {
     type Plain = f64;
     const ZERO: Self = Self::ZERO;
     const ONE: Self = Self::ONE;
@@ -116,7 +116,7 @@ impl Real for Wide {
 
 /// A log probability, where a sum over paths is their maximum: the Viterbi algorithm.
 #[derive(Debug, Clone, Copy)]
-pub struct Best(pub f64);
+pub struct MaxPlus(pub f64);
 
 /// Implements an operator by an expression in the two operands.
 macro_rules! operator {
@@ -133,11 +133,11 @@ macro_rules! operator {
     };
 }
 
-operator!(Best, Add, add, |a, b| if a > b { a } else { b });
-operator!(Best, Mul, mul, |a, b| a + b);
-operator!(Best, Div, div, |a, b| a - b);
+operator!(MaxPlus, Add, add, |a, b| if a > b { a } else { b });
+operator!(MaxPlus, Mul, mul, |a, b| a + b);
+operator!(MaxPlus, Div, div, |a, b| a - b);
 
-impl Real for Best {
+impl Real for MaxPlus {
     type Plain = f64;
     const ZERO: Self = Self(f64::NEG_INFINITY);
     const ONE: Self = Self(0.0);

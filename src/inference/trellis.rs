@@ -5,15 +5,9 @@
 //!
 //! Any trellis may be padded to a faster size, with states that no path reaches.
 
-use super::passes::forward;
-use super::real::{Real, Single, padded, sized};
+use super::real::{Real, Single, padded};
 use crate::model::{Coded, Emissions, Model, Observation};
 
-/// While paths can join each other at no more than this cost, plain floats lose none that could
-/// matter later.
-const SAFE: f64 = 1e-70;
-/// A lifted trellis is mostly zeros. Past this size, skipping them beats plain floats.
-const MOST_LIFTED: usize = 32;
 /// How many observations have their log densities worked out together.
 const BATCH: usize = 200;
 
@@ -25,17 +19,6 @@ pub struct Trellis<T: Real> {
     /// For each kind of step, the density in each state over `e^ln_scale`.
     pub density: Vec<T>,
     pub ln_scale: Vec<T::Plain>,
-}
-
-/// Whether a path can join any other at a cost of [`SAFE`] at most: in one step, or in a lifted
-/// trellis, in as many as it takes to change the window.
-pub fn is_well_linked(model: &Model, coded: &Coded, values: &[f64]) -> bool {
-    let (transitions, emissions) = values[model.states()..].split_at(model.transitions().len());
-    if coded.windows == 1 {
-        return transitions.iter().all(|&p| p >= SAFE);
-    }
-    let least = |list: &[f64]| list.iter().copied().fold(1.0, f64::min);
-    (least(transitions) * least(emissions)).powi(model.memory() as i32 + 1) >= SAFE
 }
 
 /// The window of an observation.
@@ -67,7 +50,7 @@ impl<T: Single> Trellis<T> {
     }
 
     /// Sets every number that is not always zero.
-    fn fill(&mut self, model: &Model, coded: &Coded, values: &[f64]) {
+    pub(super) fn fill(&mut self, model: &Model, coded: &Coded, values: &[f64]) {
         let (k, windows, base) = (model.states(), coded.windows, model.symbols().len());
         let size = self.start.len();
         for (state, row) in values[model.transitions()].chunks_exact(k).enumerate() {
@@ -145,48 +128,5 @@ impl<T: Single> Trellis<T> {
                 density[other] = T::of_ln(log(other) - *ln_scale);
             }
         }
-    }
-}
-
-impl Trellis<f64> {
-    /// Room for plain floats, if they suit the data.
-    pub fn plain(model: &Model, coded: &Coded) -> Option<Self> {
-        (coded.windows == 1 || coded.windows * model.states() <= MOST_LIFTED)
-            .then(|| Self::zeros(model, coded))
-    }
-
-    /// Fills in plain floats, unless a path that underflows there could come to matter.
-    pub fn fill_if_safe(&mut self, model: &Model, coded: &Coded, values: &[f64]) -> bool {
-        let size = self.start.len();
-        self.fill(model, coded, values);
-        let starts = |&kind: &u32| {
-            let densities = &self.density[kind as usize * size..];
-            self.start.iter().zip(densities).any(|(p, density)| p * density >= SAFE)
-        };
-        let emits = |row: &[f64]| row.iter().sum::<f64>() >= 1e-20;
-        self.density.chunks_exact(size).all(emits)
-            && (self.start.iter().all(|&p| p >= 1e-40)
-                || coded.runs().filter_map(<[u32]>::first).all(starts))
-            && (is_well_linked(model, coded, values) || self.ignores_floor(coded))
-    }
-
-    /// Whether raising every transition to [`SAFE`] leaves each likelihood the same to rounding. The raised
-    /// trellis loses no path that matters, and this one has only less, so then neither does it.
-    fn ignores_floor(&self, coded: &Coded) -> bool {
-        let own = Self { ln_scale: vec![0.0; self.ln_scale.len()], ..self.clone() };
-        let mut raised = own.clone();
-        raised.transition.iter_mut().for_each(|p| *p = p.max(SAFE));
-        sized!(self.start.len(), |size| {
-            for (steps, _) in coded.distinct_runs() {
-                let mut gap = 0.0;
-                for (sign, trellis) in [(1.0, &raised), (-1.0, &own)] {
-                    gap += sign * forward(size, trellis, steps, &mut []);
-                }
-                if gap > 1e-14 {
-                    return false;
-                }
-            }
-            true
-        })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::mixture::Mixture;
 use super::side::{Lead, Side};
-use super::side::{check_order, prior_chance};
+use super::side::{check_order, prior_probability};
 use super::tabulated::Tabulated;
 use super::variable::Shape;
 use super::variable::Variable;
@@ -34,13 +34,13 @@ enum Form {
 impl Side<'_> {
     /// The distribution of a free parameter, where the statistics have these posterior shares.
     ///
-    /// `order_chance` is `None` if the states are exchangeable. The result is `None` if it needs
+    /// `order_probability` is `None` if the states are exchangeable. The result is `None` if it needs
     /// quadrature that is not allowed, would take too long, or would lose its digits to an unlikely order.
     pub fn marginal(
         &self,
         shares: &[f64],
         parameter: usize,
-        order_chance: Option<f64>,
+        order_probability: Option<f64>,
         tabulates: bool,
     ) -> Option<Marginal> {
         let (term, variables, least) =
@@ -49,13 +49,13 @@ impl Side<'_> {
             self.statistics.iter().zip(shares.iter().copied()).filter(|(_, share)| *share > least);
         let form = match (term.lead, &term.shape) {
             (Lead::One, shape) => Form::Closed(Mixture::new(&[shape.as_ref()?], 0, components)),
-            (Lead::Ranked(rank) | Lead::Rest(rank), None) if order_chance.is_none() => {
+            (Lead::Ranked(rank) | Lead::Rest(rank), None) if order_probability.is_none() => {
                 let shapes: Vec<&Shape> =
                     variables.iter().map(Variable::shape).collect::<Option<_>>()?;
                 Form::Closed(Mixture::new(&shapes, rank, components))
             }
             _ if !tabulates
-                || order_chance.is_some_and(|chance| chance < 1e-4)
+                || order_probability.is_some_and(|probability| probability < 1e-4)
                 || self.model.block_of(parameter).0.values.len() > LONGEST_ROW =>
             {
                 return None;
@@ -88,7 +88,7 @@ impl Marginal {
         side.marginal(
             &[1.0],
             parameter,
-            (!exchangeable).then(|| prior_chance(model, restriction).to_f64()),
+            (!exchangeable).then(|| prior_probability(model, restriction).to_f64()),
             true,
         )
     }

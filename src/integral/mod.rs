@@ -42,4 +42,4 @@ pub use fractions::Fractions;
 pub(crate) use fractions::{fraction_bits, fractions};
 pub(crate) use grid::GRID_ERROR;
 pub(crate) use marginal::{LONGEST_ROW, Marginal};
-pub(crate) use side::{Integrated, Side, check_order, prior_chance};
+pub(crate) use side::{Integrated, Side, check_order, prior_probability};

@@ -5,13 +5,13 @@
 //! "Exact calculation of beta inequalities"). Only such positive terms are ever added here, so tiny
 //! probabilities keep their relative accuracy.
 
-use crate::numeric::{Law, Point, Wide};
+use crate::numeric::{ExtendedFloat, Law, Point};
 
 /// `P(X < Y)` and `h`.
 #[derive(Debug, Clone, Copy)]
 pub struct Pair {
-    pub chance: Wide,
-    pub overlap: Wide,
+    pub probability: ExtendedFloat,
+    pub overlap: ExtendedFloat,
 }
 
 impl Pair {
@@ -19,16 +19,19 @@ impl Pair {
     pub fn new(x: Law, y: Law) -> Self {
         if x.is_gamma {
             let (share, at) = (Law::beta(x.a, y.a), Point::share(x.b, y.b));
-            return Self { chance: share.tails(at).0, overlap: Wide::exp(share.ln_density(at)) };
+            return Self {
+                probability: share.tails(at).0,
+                overlap: ExtendedFloat::exp(share.ln_density(at)),
+            };
         }
         let pooled = x.pooled(y);
         let at = Point::share(pooled.a, pooled.b);
-        let overlap = Wide::exp(x.ln_density(at) + y.ln_density(at) - pooled.ln_peak());
-        let chance = match x.mean() >= y.mean() {
+        let overlap = ExtendedFloat::exp(x.ln_density(at) + y.ln_density(at) - pooled.ln_peak());
+        let probability = match x.mean() >= y.mean() {
             true => overlap * unlikely(x, y),
-            false => Wide::from((1.0 - (overlap * unlikely(y, x)).to_f64()).max(0.0)),
+            false => ExtendedFloat::from((1.0 - (overlap * unlikely(y, x)).to_f64()).max(0.0)),
         };
-        Self { chance, overlap }
+        Self { probability, overlap }
     }
 
     /// For `x` and `y`, from the pair that has one more event in `x` and one fewer in `y`.
@@ -38,7 +41,7 @@ impl Pair {
         let pooled = x.pooled(lowered).mean();
         let between = self.overlap * (x.mean() / pooled);
         Self {
-            chance: self.chance + between * (1.0 / x.a + 1.0 / lowered.a),
+            probability: self.probability + between * (1.0 / x.a + 1.0 / lowered.a),
             overlap: between * (pooled / lowered.mean()),
         }
     }

@@ -1,12 +1,12 @@
-//! The ordered variables given each statistic: the chance that they ascend, and their moments then.
+//! The ordered variables given each statistic: the probability that they ascend, and their moments then.
 //!
-//! A moment is a chance too: `E[X; order] = E[X] P(order)` with the shape of `X` raised by one.
+//! A moment is a probability too: `E[X; order] = E[X] P(order)` with the shape of `X` raised by one.
 
 use super::grid::Grid;
 use super::pair::Pair;
 use super::variable::{Shape, Variable};
 use crate::count::Statistics;
-use crate::numeric::{Law, Point, Wide};
+use crate::numeric::{ExtendedFloat, Law, Point};
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
@@ -18,8 +18,8 @@ pub(super) struct Ranked {
 
 #[derive(Debug)]
 enum Method {
-    /// For each statistic the chance, and `h` over it.
-    Two(Vec<(Wide, f64)>),
+    /// For each statistic the probability, and `h` over it.
+    Two(Vec<(ExtendedFloat, f64)>),
     Many(Many),
 }
 
@@ -32,7 +32,7 @@ struct Many {
     case_of: Vec<u32>,
     /// For each case, the law of each variable.
     cases: Vec<Vec<usize>>,
-    /// For each case, the chance and then each variable's first two moments.
+    /// For each case, the probability and then each variable's first two moments.
     results: Vec<Vec<f64>>,
 }
 
@@ -45,9 +45,9 @@ impl Ranked {
                 let against = |statistic| {
                     let (law, at) = (shape.law(statistic), Point::new(*value));
                     let (below, above) = law.tails(at);
-                    let chance =
+                    let probability =
                         if matches!(variables[0], Variable::Free(_)) { below } else { above };
-                    relative(Pair { chance, overlap: Wide::exp(law.ln_density(at)) })
+                    relative(Pair { probability, overlap: ExtendedFloat::exp(law.ln_density(at)) })
                 };
                 Method::Two(statistics.iter().map(against).collect())
             }
@@ -63,7 +63,7 @@ impl Ranked {
     }
 
     #[inline]
-    pub fn chance(&self, at: usize) -> Wide {
+    pub fn probability(&self, at: usize) -> ExtendedFloat {
         match &self.method {
             Method::Two(pairs) => pairs[at].0,
             Method::Many(many) => many.results[many.case_of[at] as usize][0].into(),
@@ -90,15 +90,20 @@ impl Ranked {
         }
     }
 
-    /// The same from the raised chances, where the order cuts off so much that the pull cancels.
+    /// The same as `E[X] P(order; a + 1) / P(order; a)`, for where `a - h / P(order)` would lose its digits.
     #[cold]
-    fn first_two_of_lowest(&self, statistic: &[u32], law: Law, chance: Wide) -> [f64; 2] {
+    fn first_two_of_lowest(
+        &self,
+        statistic: &[u32],
+        law: Law,
+        probability: ExtendedFloat,
+    ) -> [f64; 2] {
         let share = |law: Law| {
             let below = match &self.variables[1] {
-                Variable::Free(other) => Pair::new(law, other.law(statistic)).chance,
+                Variable::Free(other) => Pair::new(law, other.law(statistic)).probability,
                 Variable::Fixed(value) => law.tails(Point::new(*value)).0,
             };
-            (below / chance).to_f64()
+            (below / probability).to_f64()
         };
         let (once, twice) = (law.raised(), law.raised().raised());
         [law.mean() * share(once), law.mean() * once.mean() * share(twice)]
@@ -134,13 +139,16 @@ impl Ranked {
 }
 
 #[inline(always)]
-fn relative(pair: Pair) -> (Wide, f64) {
-    (pair.chance, if pair.chance.is_zero() { 0.0 } else { (pair.overlap / pair.chance).to_f64() })
+fn relative(pair: Pair) -> (ExtendedFloat, f64) {
+    (
+        pair.probability,
+        if pair.probability.is_zero() { 0.0 } else { (pair.overlap / pair.probability).to_f64() },
+    )
 }
 
 /// The pair for every statistic. Along a line on which events move one by one from `x` to `y`, each
 /// follows from the last in O(1).
-fn along_lines(x: &Shape, y: &Shape, statistics: &Statistics) -> Vec<(Wide, f64)> {
+fn along_lines(x: &Shape, y: &Shape, statistics: &Statistics) -> Vec<(ExtendedFloat, f64)> {
     let key = |(at, statistic): (usize, &[u32])| {
         let ([a, b], [c, d]) = (x.counts(statistic), y.counts(statistic));
         (
@@ -150,7 +158,8 @@ fn along_lines(x: &Shape, y: &Shape, statistics: &Statistics) -> Vec<(Wide, f64)
     };
     let mut keys: Vec<(u128, u32)> = statistics.iter().enumerate().map(key).collect();
     keys.sort_unstable_by_key(|key| key.0);
-    let (mut pairs, mut last) = (vec![(Wide::ZERO, 0.0); keys.len()], None::<(u128, Pair)>);
+    let (mut pairs, mut last) =
+        (vec![(ExtendedFloat::ZERO, 0.0); keys.len()], None::<(u128, Pair)>);
     let whole = x.units[0] == 1.0 && y.units[0] == 1.0;
     for (key, at) in keys {
         let [c, events, d, b] = [0, 32, 64, 96].map(|shift| u64::from((key >> shift) as u32));
@@ -194,15 +203,15 @@ impl Many {
         let grid = Grid::new(&laws, sharpest, &Variable::cuts(variables));
         let mut many = Self { grid, laws, case_of, cases, results: Vec::new() };
         let result = |case: &Vec<usize>| {
-            let chance = many.raised(variables, case, &[]);
+            let probability = many.raised(variables, case, &[]);
             let moment = |raised: &[usize]| {
-                if chance > 0.0 && case[raised[0]] != usize::MAX {
-                    many.raised(variables, case, raised) / chance
+                if probability > 0.0 && case[raised[0]] != usize::MAX {
+                    many.raised(variables, case, raised) / probability
                 } else {
                     0.0
                 }
             };
-            [chance]
+            [probability]
                 .into_iter()
                 .chain((0..case.len()).flat_map(|rank| [moment(&[rank]), moment(&[rank, rank])]))
                 .collect()

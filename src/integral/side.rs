@@ -5,7 +5,7 @@ use super::variable::{Shape, Variable};
 use crate::count::Statistics;
 use crate::error::{Error, Result};
 use crate::model::{Block, Matching, Model, Prior, Restriction};
-use crate::numeric::{Law, Wide};
+use crate::numeric::{ExtendedFloat, Law};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -148,7 +148,10 @@ impl<'a> Side<'a> {
         let ranked =
             (!self.ascending.is_empty()).then(|| Ranked::new(self.variables(), self.statistics));
         if let Some(ranked) = &ranked {
-            weights.iter_mut().enumerate().for_each(|(at, weight)| *weight *= ranked.chance(at));
+            weights
+                .iter_mut()
+                .enumerate()
+                .for_each(|(at, weight)| *weight *= ranked.probability(at));
         }
         if let Some(matching) = self.matching {
             weights.par_iter_mut().enumerate().with_min_len(1024).for_each(|(at, weight)| {
@@ -249,7 +252,7 @@ impl<'a> Side<'a> {
     /// The mean of a parameter given each statistic that has weight.
     pub fn means(&self, integrated: &Integrated, parameter: usize) -> Vec<f64> {
         let term = self.term(parameter);
-        let mean = |(at, weight): (usize, &Wide)| {
+        let mean = |(at, weight): (usize, &ExtendedFloat)| {
             if weight.is_zero() { 0.0 } else { self.given(integrated, &term, at).0.max(0.0) }
         };
         integrated.weights.iter().enumerate().map(mean).collect()
@@ -301,7 +304,7 @@ impl<'a> Side<'a> {
 /// What [`Side::integrate`] found.
 #[derive(Debug)]
 pub struct Integrated {
-    pub weights: Vec<Wide>,
+    pub weights: Vec<ExtendedFloat>,
     ranked: Option<Ranked>,
 }
 
@@ -321,14 +324,14 @@ pub fn check_order(model: &Model, restriction: &Restriction) -> Result<()> {
 }
 
 /// The probability that the unrestricted prior gives to the order.
-pub fn prior_chance(model: &Model, restriction: &Restriction) -> Wide {
+pub fn prior_probability(model: &Model, restriction: &Restriction) -> ExtendedFloat {
     let Some(&first) = restriction.ascending.first() else {
         let sizes = restriction.matching.iter().flat_map(Matching::group_sizes);
         return sizes
             .flat_map(|size| 1..=size)
-            .fold(Wide::ONE, |chance, n| chance * (n as f64).recip());
+            .fold(ExtendedFloat::ONE, |probability, n| probability * (n as f64).recip());
     };
     let zero = Statistics::single(vec![0; model.coordinate_count()]);
     let side = Side::new(model, model.side_of(first), &zero, &[], restriction);
-    Ranked::new(side.variables(), &zero).chance(0)
+    Ranked::new(side.variables(), &zero).probability(0)
 }

@@ -2,7 +2,7 @@
 
 use super::side::Side;
 use crate::model::Prior;
-use crate::numeric::{Wide, ln_stirling_error};
+use crate::numeric::{ExtendedFloat, ln_stirling_error};
 use std::f64::consts::TAU;
 
 /// Factors of counts up to this are tabulated, and the rest come from Stirling's series.
@@ -35,29 +35,31 @@ impl Column {
     }
 }
 
-fn gamma(z: f64) -> Wide {
-    Wide::power(z, z - 0.5) * Wide::exp(ln_stirling_error(z) - z) * TAU.sqrt()
+fn gamma(z: f64) -> ExtendedFloat {
+    ExtendedFloat::power(z, z - 0.5) * ExtendedFloat::exp(ln_stirling_error(z) - z) * TAU.sqrt()
 }
 
 impl Factor {
     #[cold]
-    fn at(self, n: f64) -> Wide {
-        Wide::power(self.base, n)
+    fn at(self, n: f64) -> ExtendedFloat {
+        ExtendedFloat::power(self.base, n)
             * match self.rising {
-                None => Wide::ONE,
+                None => ExtendedFloat::ONE,
                 Some((from, false)) => gamma(from + n) / gamma(from),
                 Some((from, true)) => gamma(from) / gamma(from + n),
             }
     }
 
-    fn table(self, most: u64) -> Vec<Wide> {
+    fn table(self, most: u64) -> Vec<ExtendedFloat> {
         let step = |n: f64| match self.rising {
             None => self.base,
             Some((from, false)) => self.base * (from + n),
             Some((from, true)) => self.base / (from + n),
         };
         (0..=most)
-            .scan(Wide::ONE, |value, n| Some(std::mem::replace(value, *value * step(n as f64))))
+            .scan(ExtendedFloat::ONE, |value, n| {
+                Some(std::mem::replace(value, *value * step(n as f64)))
+            })
             .collect()
     }
 }
@@ -97,7 +99,7 @@ impl Side<'_> {
     }
 
     /// The weights without the order. Takes O(width) time for each statistic.
-    pub fn weights(&self) -> Vec<Wide> {
+    pub fn weights(&self) -> Vec<ExtendedFloat> {
         let (maxima, mut columns) = (self.statistics.maxima(), self.columns());
         columns.retain(|column| column.count(&maxima) > 0);
         let table = |column: &Column| {
@@ -107,12 +109,14 @@ impl Side<'_> {
                 0
             })
         };
-        let mut tables: Vec<(Vec<Wide>, &Column)> =
+        let mut tables: Vec<(Vec<ExtendedFloat>, &Column)> =
             columns.iter().map(|column| (table(column), column)).collect();
-        tables.retain(|(table, _)| table.len() == 1 || table.iter().any(|&own| own != Wide::ONE));
-        let mut weights = vec![Wide::ONE; self.statistics.len()];
+        tables.retain(|(table, _)| {
+            table.len() == 1 || table.iter().any(|&own| own != ExtendedFloat::ONE)
+        });
+        let mut weights = vec![ExtendedFloat::ONE; self.statistics.len()];
         for (weights, statistics) in weights.chunks_mut(CHUNK).zip(self.statistics.chunks(CHUNK)) {
-            for tables in tables.chunks(Wide::LOOSE_FACTORS) {
+            for tables in tables.chunks(ExtendedFloat::LOOSE_FACTORS) {
                 for (table, column) in tables {
                     let (each, factor) =
                         (weights.iter_mut().zip(statistics.clone()), |count: u64| {
@@ -133,7 +137,7 @@ impl Side<'_> {
                         }),
                     }
                 }
-                weights.iter_mut().for_each(Wide::tighten);
+                weights.iter_mut().for_each(ExtendedFloat::tighten);
             }
         }
         for block in self.blocks {
@@ -141,18 +145,19 @@ impl Side<'_> {
             let [(events, event_scale), (exposure, scale)] =
                 [0, 1].map(|entry| self.column(block, entry));
             let unseen = |exposure: f64| match block.fixed[0] {
-                Some(fixed) => Wide::exp(-fixed * exposure),
-                None => Wide::exp(-shape * (exposure / rate).ln_1p()),
+                Some(fixed) => ExtendedFloat::exp(-fixed * exposure),
+                None => ExtendedFloat::exp(-shape * (exposure / rate).ln_1p()),
             };
             let listed = 0..=maxima[exposure].min(weights.len() as u32 / 2);
-            let listed: Vec<Wide> = listed.map(|count| unseen(f64::from(count) / scale)).collect();
+            let listed: Vec<ExtendedFloat> =
+                listed.map(|count| unseen(f64::from(count) / scale)).collect();
             for (weight, statistic) in weights.iter_mut().zip(self.statistics.iter()) {
                 let (count, events) =
                     (statistic[exposure], f64::from(statistic[events]) / event_scale);
                 let exposure = f64::from(count) / scale;
                 *weight *= listed.get(count as usize).copied().unwrap_or_else(|| unseen(exposure));
                 if block.fixed[0].is_none() {
-                    *weight *= Wide::power(rate + exposure, -events);
+                    *weight *= ExtendedFloat::power(rate + exposure, -events);
                 }
             }
         }

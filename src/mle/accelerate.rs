@@ -9,7 +9,7 @@ pub const PLAIN_ITERATIONS: usize = 30;
 
 /// The recent course of one start.
 #[derive(Default)]
-pub struct Momentum {
+pub struct Squarem {
     /// The values before each of the last one or two plain iterations.
     past: Vec<Vec<f64>>,
     /// Where to go back to if the leap that is on trial loses.
@@ -18,7 +18,7 @@ pub struct Momentum {
     boldness: i32,
 }
 
-impl Momentum {
+impl Squarem {
     /// Judges a leap, if the values came from one, and undoes it if it lost. `Some(true)` if it won.
     pub fn judge(&mut self, gain: f64, values: &mut Vec<f64>) -> Option<bool> {
         let fallback = self.fallback.take()?;

@@ -1,9 +1,9 @@
 //! Expectation and maximisation, with several starts side by side.
 
-use super::accelerate::{Momentum, PLAIN_ITERATIONS};
+use super::accelerate::{PLAIN_ITERATIONS, Squarem};
 use super::{Climb, Problem, Status};
 use crate::error::Result;
-use crate::inference::Expecter;
+use crate::inference::EStep;
 use rayon::prelude::*;
 
 impl Problem<'_> {
@@ -19,27 +19,27 @@ impl Problem<'_> {
 
     fn run_queue(&self, queue: &mut [Climb]) -> Result<()> {
         let (total, mut waiting, mut active) =
-            (queue.len(), queue.iter_mut(), Vec::<(&mut Climb, Momentum, bool)>::new());
-        let (mut expecter, mut statistic) = (
-            Expecter::new(self.model, self.coded, self.runs, total),
+            (queue.len(), queue.iter_mut(), Vec::<(&mut Climb, Squarem, bool)>::new());
+        let (mut e_step, mut statistic) = (
+            EStep::new(self.model, self.coded, self.runs, total),
             vec![0.0; self.model.coordinate_count()],
         );
         loop {
-            for climb in waiting.by_ref().take(expecter.width() - active.len()) {
+            for climb in waiting.by_ref().take(e_step.width() - active.len()) {
                 climb.ln_likelihood = f64::NEG_INFINITY;
-                active.push((climb, Momentum::default(), true));
+                active.push((climb, Squarem::default(), true));
             }
             if active.is_empty() {
                 return Ok(());
             }
             self.monitor
                 .report("maximising", 1.0 - (waiting.len() + active.len()) as f64 / total as f64)?;
-            expecter.expect(
+            e_step.expect(
                 &mut active,
                 |(climb, ..)| &climb.values,
-                |(climb, momentum, goes_on), ln_likelihood, tally| {
+                |(climb, squarem, goes_on), ln_likelihood, tally| {
                     let gain = ln_likelihood - climb.ln_likelihood;
-                    let leapt = momentum.judge(gain, &mut climb.values);
+                    let leapt = squarem.judge(gain, &mut climb.values);
                     if leapt == Some(false) {
                         return;
                     }
@@ -53,11 +53,11 @@ impl Problem<'_> {
                         && climb.iterations < self.search.max_iterations;
                     if *goes_on {
                         if climb.iterations >= PLAIN_ITERATIONS && leapt.is_none() {
-                            momentum.remember(&climb.values);
+                            squarem.remember(&climb.values);
                         }
                         tally.fill_statistic(self.model, self.coded, &mut statistic);
                         self.maximise(tally, &statistic, &mut climb.values);
-                        momentum.leap(self, &mut climb.values);
+                        squarem.leap(self, &mut climb.values);
                         climb.iterations += 1;
                     }
                 },

@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Div, Mul, MulAssign};
 
 /// A non-negative `mantissa × 2^exponent`, rounded like an `f64` but with a 64-bit exponent.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
-pub struct Wide {
+pub struct ExtendedFloat {
     // The field order makes the derived comparison the numeric one.
     exponent: i64,
     /// In `[1, 2)`, or zero.
@@ -20,7 +20,7 @@ fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((exponent.clamp(-1023, 1024) + 1023) as u64) << 52)
 }
 
-impl Wide {
+impl ExtendedFloat {
     pub const ZERO: Self = Self { exponent: i64::MIN / 4, mantissa: 0.0 };
     pub const ONE: Self = Self { exponent: 0, mantissa: 1.0 };
 
@@ -108,14 +108,14 @@ impl Wide {
     }
 }
 
-impl From<f64> for Wide {
+impl From<f64> for ExtendedFloat {
     #[inline(always)]
     fn from(value: f64) -> Self {
         Self::scaled(value, 0)
     }
 }
 
-impl Mul for Wide {
+impl Mul for ExtendedFloat {
     type Output = Self;
     #[inline(always)]
     fn mul(self, other: Self) -> Self {
@@ -123,7 +123,7 @@ impl Mul for Wide {
     }
 }
 
-impl Mul<f64> for Wide {
+impl Mul<f64> for ExtendedFloat {
     type Output = Self;
     #[inline(always)]
     fn mul(self, other: f64) -> Self {
@@ -131,7 +131,7 @@ impl Mul<f64> for Wide {
     }
 }
 
-impl Div for Wide {
+impl Div for ExtendedFloat {
     type Output = Self;
     #[inline(always)]
     fn div(self, other: Self) -> Self {
@@ -139,7 +139,7 @@ impl Div for Wide {
     }
 }
 
-impl Add for Wide {
+impl Add for ExtendedFloat {
     type Output = Self;
     #[inline(always)]
     fn add(self, other: Self) -> Self {
@@ -148,14 +148,14 @@ impl Add for Wide {
     }
 }
 
-impl AddAssign for Wide {
+impl AddAssign for ExtendedFloat {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
 }
 
-impl<T> MulAssign<T> for Wide
+impl<T> MulAssign<T> for ExtendedFloat
 where
     Self: Mul<T, Output = Self>,
 {
@@ -171,10 +171,14 @@ mod tests {
 
     #[test]
     fn keeps_precision_far_outside_the_float_range() {
-        let tiny = (0..1000).fold(Wide::ONE, |product, _| product * 1e-10);
+        let tiny = (0..1000).fold(ExtendedFloat::ONE, |product, _| product * 1e-10);
         assert!((tiny.ln() / (-1e4 * std::f64::consts::LN_10) - 1.0).abs() < 1e-15);
-        assert!(((tiny / Wide::power(10.0, -1e4)).to_f64() - 1.0).abs() < 1e-11);
-        assert_eq!(((tiny + tiny + Wide::ZERO) / tiny).to_f64(), 2.0);
-        assert!(Wide::ZERO < tiny && tiny < Wide::from(5e-324) && (tiny * Wide::ZERO).is_zero());
+        assert!(((tiny / ExtendedFloat::power(10.0, -1e4)).to_f64() - 1.0).abs() < 1e-11);
+        assert_eq!(((tiny + tiny + ExtendedFloat::ZERO) / tiny).to_f64(), 2.0);
+        assert!(
+            ExtendedFloat::ZERO < tiny
+                && tiny < ExtendedFloat::from(5e-324)
+                && (tiny * ExtendedFloat::ZERO).is_zero()
+        );
     }
 }

@@ -4,7 +4,7 @@
 //! fractions after a fixed number of terms.
 
 use super::special::horner;
-use super::{Wide, ln_stirling_error};
+use super::{ExtendedFloat, ln_stirling_error};
 use std::f64::consts::TAU;
 
 /// A value `x`, with `1 - x` and both logarithms kept apart so that none loses digits.
@@ -164,9 +164,9 @@ impl Law {
     }
 
     /// The probabilities below and above a point. Takes O(√shape) terms.
-    pub fn tails(self, at: Point) -> (Wide, Wide) {
+    pub fn tails(self, at: Point) -> (ExtendedFloat, ExtendedFloat) {
         let Self { a, b, .. } = self;
-        let density = Wide::exp(self.ln_density(at));
+        let density = ExtendedFloat::exp(self.ln_density(at));
         let z = b * at.x;
         if self.is_gamma && a > 3e4 && (z / a - 1.0).abs() < 0.04 {
             return large_gamma_tails(a, self.drop_at(at), z > a);
@@ -190,7 +190,7 @@ impl Law {
             (false, false) => beta_divisor(b, a, at.rest),
         };
         let near = density * divisor.recip();
-        let far = Wide::from((1.0 - near.to_f64()).max(0.0));
+        let far = ExtendedFloat::from((1.0 - near.to_f64()).max(0.0));
         if low { (near, far) } else { (far, near) }
     }
 
@@ -206,7 +206,7 @@ impl Law {
 
 /// Temme's uniform expansion near the mean (DLMF 8.12), where the series would take thousands of
 /// terms. Those left out are below 1e-14.
-fn large_gamma_tails(a: f64, drop: f64, above_mean: bool) -> (Wide, Wide) {
+fn large_gamma_tails(a: f64, drop: f64, above_mean: bool) -> (ExtendedFloat, ExtendedFloat) {
     let sign = if above_mean { 1.0 } else { -1.0 };
     let eta = sign * (2.0 * drop / a).sqrt();
     let first = horner(

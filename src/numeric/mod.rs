@@ -1,6 +1,7 @@
 //! Numbers and special functions that know nothing of hidden Markov models.
 
 mod assignment;
+mod extended;
 mod fraction;
 mod law;
 mod random;
@@ -8,9 +9,9 @@ mod root;
 mod scale;
 mod special;
 mod summary;
-mod wide;
 
 pub use assignment::cheapest_assignment;
+pub use extended::ExtendedFloat;
 pub use fraction::{Int, decimal, fraction_of, gcd, int_of_limbs, limbs_of, ln_fraction, ratio_of};
 pub use law::{Law, Point};
 pub use random::{Purpose, Random, pick, share_out, stream};
@@ -20,4 +21,3 @@ pub use special::{digamma, ln_choose, ln_gamma, ln_stirling_error, normal_cdf, n
 pub use summary::{
     BATCHES, Measured, RunningMean, dot, ln_mean_exp, mean, quantile, sorted, variance,
 };
-pub use wide::Wide;

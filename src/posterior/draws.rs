@@ -4,7 +4,7 @@ use super::Exact;
 use crate::budget::Monitor;
 use crate::error::{Error, Result};
 use crate::model::Model;
-use crate::numeric::{Random, Wide};
+use crate::numeric::{ExtendedFloat, Random};
 use rand_distr::Distribution;
 use rand_distr::weighted::WeightedAliasIndex;
 
@@ -26,7 +26,7 @@ impl Exact {
         let (mut chain, mut shares, mut kept_share) =
             (&self.ordered.integrated[0].weights, self.ordered.shares[1].clone(), 1.0);
         // Sorting a draw orders it where the states are alike. Otherwise those out of order go.
-        let unrestricted: [Vec<Wide>; 2];
+        let unrestricted: [Vec<ExtendedFloat>; 2];
         if self.truncates() {
             unrestricted = [0, 1].map(|index| self.side(model, index).weights());
             let margins = table.margins(&unrestricted[0], &unrestricted[1]);

@@ -9,9 +9,9 @@ pub use plan::Plan;
 use crate::budget::Budget;
 use crate::count::{Precision, Table};
 use crate::error::{Result, ensure};
-use crate::integral::{GRID_ERROR, Integrated, Marginal, Side, prior_chance};
+use crate::integral::{GRID_ERROR, Integrated, Marginal, Side, prior_probability};
 use crate::model::{Coded, Model, Restriction};
-use crate::numeric::Wide;
+use crate::numeric::ExtendedFloat;
 use std::sync::OnceLock;
 
 /// Sides with fewer statistics are integrated on one thread.
@@ -24,7 +24,7 @@ pub struct Ordered {
     integrated: [Integrated; 2],
     /// The posterior probability of each statistic of each side.
     shares: [Vec<f64>; 2],
-    total: Wide,
+    total: ExtendedFloat,
     /// The mean and variance of every value.
     pub moments: Vec<(f64, f64)>,
 }
@@ -35,7 +35,7 @@ pub struct Exact {
     pub ordered: Ordered,
     exchangeable: bool,
     tabulates: bool,
-    order_chance: OnceLock<f64>,
+    order_probability: OnceLock<f64>,
     pub ln_evidence: f64,
 }
 
@@ -72,7 +72,7 @@ impl Ordered {
             "the data are impossible under the model and the order {}",
             restriction.order
         );
-        let inverse = Wide::ONE / margins.total;
+        let inverse = ExtendedFloat::ONE / margins.total;
         let emission = margins
             .emission
             .iter()
@@ -119,7 +119,7 @@ impl Exact {
             ordered,
             exchangeable: model.is_exchangeable(coded),
             tabulates: plan.tabulates,
-            order_chance: OnceLock::new(),
+            order_probability: OnceLock::new(),
             ln_evidence,
         };
         ensure!(
@@ -140,19 +140,19 @@ impl Exact {
     }
 
     /// The probability that the unrestricted posterior gives to the order.
-    pub fn order_chance(&self, model: &Model) -> f64 {
+    pub fn order_probability(&self, model: &Model) -> f64 {
         if !self.truncates() {
             return (1..=self.ordered.restriction.ascending.len())
                 .map(|k| 1.0 / k as f64)
                 .product();
         }
-        if self.order_chance.get().is_none() {
+        if self.order_probability.get().is_none() {
             let [chain, emission] = [0, 1].map(|index| self.side(model, index).weights());
-            self.order_chance
+            self.order_probability
                 .set((self.ordered.total / self.table.margins(&chain, &emission).total).to_f64())
                 .ok();
         }
-        self.order_chance.get().copied().expect("it was just set")
+        self.order_probability.get().copied().expect("it was just set")
     }
 
     /// A bound on the rounding error of each mean and of the evidence, relative to 1 or to the mean
@@ -174,8 +174,8 @@ impl Exact {
             _ => {
                 GRID_ERROR
                     / self
-                        .order_chance(model)
-                        .min(prior_chance(model, &self.ordered.restriction).to_f64())
+                        .order_probability(model)
+                        .min(prior_probability(model, &self.ordered.restriction).to_f64())
             }
         };
         roundings * f64::EPSILON + quadrature
@@ -196,7 +196,7 @@ impl Exact {
         self.side(model, index).marginal(
             &self.ordered.shares[index],
             parameter,
-            self.truncates().then(|| self.order_chance(model)),
+            self.truncates().then(|| self.order_probability(model)),
             self.tabulates,
         )
     }
@@ -223,7 +223,7 @@ impl Exact {
                 .map(|(mean, share)| share * (mean - moments[p].0))
                 .collect();
             if side_of(p) == 0 {
-                let chain: Vec<Wide> = integrated[0]
+                let chain: Vec<ExtendedFloat> = integrated[0]
                     .weights
                     .iter()
                     .zip(own)
@@ -267,7 +267,8 @@ impl Exact {
     /// The probability of each state at each step. See [`Table::occupancy`].
     pub fn occupancy(&self, spare: f64, budget: &Budget) -> Result<Vec<f64>> {
         let Ordered { integrated: [chain, emission], total, .. } = &self.ordered;
-        let emission: Vec<Wide> = emission.weights.iter().map(|&weight| weight / *total).collect();
+        let emission: Vec<ExtendedFloat> =
+            emission.weights.iter().map(|&weight| weight / *total).collect();
         self.table.occupancy(&chain.weights, &emission, spare, &budget.monitor)
     }
 
@@ -283,5 +284,5 @@ impl Exact {
 
 /// The prior is renormalised to the region that the order allows.
 fn ln_evidence(model: &Model, coded: &Coded, ordered: &Ordered) -> f64 {
-    (ordered.total / prior_chance(model, &ordered.restriction)).ln() + coded.ln_constant(model)
+    (ordered.total / prior_probability(model, &ordered.restriction)).ln() + coded.ln_constant(model)
 }

@@ -5,9 +5,9 @@ use crate::budget::Monitor;
 use crate::count::{Statistics, refined};
 use crate::error::Result;
 use crate::inference::{ForecastStep, Quantiles};
-use crate::integral::{Side, prior_chance};
+use crate::integral::{Side, prior_probability};
 use crate::model::{Model, Observation, Restriction};
-use crate::numeric::Wide;
+use crate::numeric::ExtendedFloat;
 use std::ops::Range;
 
 /// The lightest components are left out, up to this much probability in all.
@@ -20,7 +20,7 @@ const BATCH: usize = 30_000;
 /// The emission statistics that matter, each with its weight given that the chain moves to a state.
 struct Arrival {
     statistics: Statistics,
-    rest: Vec<Wide>,
+    rest: Vec<ExtendedFloat>,
 }
 
 impl Exact {
@@ -44,9 +44,9 @@ impl Exact {
             .first()
             .is_some_and(|&first| first >= model.transitions().end);
         let (restriction, copies) = match on_emissions && self.exchangeable {
-            true => (&Restriction::NONE, self.order_chance(model)),
+            true => (&Restriction::NONE, self.order_probability(model)),
             false if ordered.restriction.matching.is_some() => {
-                (&Restriction::NONE, prior_chance(model, &ordered.restriction).to_f64())
+                (&Restriction::NONE, prior_probability(model, &ordered.restriction).to_f64())
             }
             false => (&ordered.restriction, 1.0),
         };
@@ -60,12 +60,12 @@ impl Exact {
                 .map(|from| self.side(model, 0).means(&ordered.integrated[0], k + from * k + to))
                 .collect();
             let each = table.chains.iter().zip(&ordered.integrated[0].weights).enumerate();
-            let moved: Vec<Wide> = each
+            let moved: Vec<ExtendedFloat> = each
                 .map(|(c, (chain, &weight))| weight * means[chain[k + k * k] as usize][c])
                 .collect();
             let margins = table.margins(&moved, &ordered.integrated[1].weights);
             step.states.push((margins.total / ordered.total).to_f64());
-            let rest: Vec<Wide> =
+            let rest: Vec<ExtendedFloat> =
                 margins.emission.iter().map(|&rest| rest / ordered.total).collect();
             if model.symbols().is_empty() {
                 let first =
@@ -119,13 +119,13 @@ impl Exact {
             }
             let weights =
                 fits.then(|| Side::new(model, 1, &list, &scales, restriction).integrate().weights)?;
-            let probability = |(value, weights): (usize, &[Wide])| {
+            let probability = |(value, weights): (usize, &[ExtendedFloat])| {
                 let rests = arrivals.iter().flat_map(|arrival| &arrival.rest);
                 let sum = weights
                     .iter()
                     .zip(rests)
-                    .fold(Wide::ZERO, |sum, (&own, &rest)| sum + own * rest);
-                (sum * Wide::exp(model.family().ln_constant(at(value as f64, 0)))).to_f64()
+                    .fold(ExtendedFloat::ZERO, |sum, (&own, &rest)| sum + own * rest);
+                (sum * ExtendedFloat::exp(model.family().ln_constant(at(value as f64, 0)))).to_f64()
             };
             Some(values.zip(weights.chunks(terms)).map(probability).collect::<Vec<f64>>())
         };

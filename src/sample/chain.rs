@@ -3,7 +3,7 @@
 use super::target::Target;
 use crate::budget::Monitor;
 use crate::error::Result;
-use crate::inference::Expecter;
+use crate::inference::EStep;
 use crate::numeric::Random;
 use rand::RngExt;
 use rand::seq::{IteratorRandom, SliceRandom};
@@ -69,11 +69,11 @@ impl Chain {
         thinning: usize,
         monitor: &Monitor,
     ) -> Result<()> {
-        let mut expecter = target.expecter();
+        let mut e_step = target.e_step();
         self.draws.reserve_exact(draws * self.values.len());
         for sweep in 0..draws * thinning {
             monitor.report("sampling", sweep as f64 / (draws * thinning) as f64)?;
-            self.metropolis(target, index, sweep % 4 == 0, &mut expecter);
+            self.metropolis(target, index, sweep % 4 == 0, &mut e_step);
             self.gibbs(target);
             if sweep % thinning == 0 {
                 self.draws.extend_from_slice(&self.values);
@@ -131,39 +131,40 @@ impl Chain {
         Some(model.of_free(&proposals.step(index, model.to_free(&self.values), &mut self.random)))
     }
 
-    /// A move nearby, some jumps and perhaps a leap between peaks, as far as each applies. Only the
+    /// A random-walk move, some independence moves and perhaps a mode jump, as each applies. Only the
     /// first depends on where the chain is, so one pass gives the likelihoods of all.
-    fn metropolis(&mut self, target: &Target, index: usize, leaps: bool, expecter: &mut Expecter) {
+    fn metropolis(&mut self, target: &Target, index: usize, leaps: bool, e_step: &mut EStep) {
         let (model, mut offers) = (target.model, Vec::new());
-        offers.extend(self.nearby(target, index).map(|values| (Move::Nearby, values)));
+        offers.extend(self.nearby(target, index).map(|values| (Move::RandomWalk, values)));
         if let Some(proposals) = &target.proposals {
-            let jump = |_| (Move::Jump, model.of_free(&proposals.draw(&mut self.random)));
+            let jump = |_| (Move::Independence, model.of_free(&proposals.draw(&mut self.random)));
             // They fill the lanes that the chain itself and the other moves leave.
-            let free = expecter.width().saturating_sub(2 + usize::from(leaps));
+            let free = e_step.width().saturating_sub(2 + usize::from(leaps));
             offers.extend((0..free.max(1)).map(jump));
         }
         if let Some(component) = (0..target.peaks.len()).choose(&mut self.random).filter(|_| leaps)
         {
-            offers.push((Move::Leap, target.peaks.draw(model, component, &mut self.random)));
+            offers.push((Move::ModeJump, target.peaks.draw(model, component, &mut self.random)));
         }
         offers.retain(|(kind, values)| {
             target.allows(values)
-                && (*kind == Move::Leap || values.iter().all(|value| value.abs() < 1e150))
+                && (*kind == Move::ModeJump || values.iter().all(|value| value.abs() < 1e150))
         });
         if offers.is_empty() {
             return;
         }
         let sets = offers.iter().map(|(_, values)| values).chain([&self.values]);
-        let heights = expecter.ln_likelihoods(sets.map(Vec::as_slice));
-        let (mut height, mut known) = (heights[offers.len()], None);
-        for ((kind, values), offered) in offers.into_iter().zip(heights) {
-            let old = known
-                .filter(|&(under, _)| under == kind)
-                .map_or_else(|| height + kind.ln_weight(target, &self.values), |(_, old)| old);
+        let ln_likelihoods = e_step.ln_likelihoods(sets.map(Vec::as_slice));
+        let (mut ln_likelihood, mut known) = (ln_likelihoods[offers.len()], None);
+        for ((kind, values), offered) in offers.into_iter().zip(ln_likelihoods) {
+            let old = known.filter(|&(under, _)| under == kind).map_or_else(
+                || ln_likelihood + kind.ln_weight(target, &self.values),
+                |(_, old)| old,
+            );
             let new = offered + kind.ln_weight(target, &values);
             known = Some((kind, old));
             if self.random.random::<f64>().ln() < new - old {
-                (self.values, height, known) = (values, offered, Some((kind, new)));
+                (self.values, ln_likelihood, known) = (values, offered, Some((kind, new)));
             }
         }
     }
@@ -171,9 +172,12 @@ impl Chain {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Move {
-    Nearby,
-    Jump,
-    Leap,
+    /// A symmetric step, or a swap of two labels.
+    RandomWalk,
+    /// A draw from the t distributions that were fitted to the chains.
+    Independence,
+    /// A draw from the posterior given a path on one of the peaks.
+    ModeJump,
 }
 
 impl Move {
@@ -182,8 +186,10 @@ impl Move {
         let prior =
             || Some(target.ln_prior(values)).filter(|own| own.is_finite()).unwrap_or(f64::NAN);
         match (self, &target.proposals) {
-            (Self::Leap, _) => -target.peaks.ln_over_prior(target.model, values),
-            (Self::Jump, Some(all)) => prior() - all.ln_density(&target.model.to_free(values)),
+            (Self::ModeJump, _) => -target.peaks.ln_over_prior(target.model, values),
+            (Self::Independence, Some(all)) => {
+                prior() - all.ln_density(&target.model.to_free(values))
+            }
             _ => prior(),
         }
     }

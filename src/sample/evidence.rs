@@ -1,10 +1,10 @@
 //! The evidence from draws, by bridge sampling (Meng and Wong, 1996).
 //!
-//! The other end of the bridge is a [`Blend`]. Both ends are kept to one labelling and the prior is
+//! The other end of the bridge is a [`PathMixture`]. Both ends are kept to one labelling and the prior is
 //! renormalised to it, so the estimate does not depend on how often the chains switch labels.
 
 use super::CHAINS;
-use super::blend::Blend;
+use super::path_mixture::PathMixture;
 use super::target::Target;
 use crate::budget::Monitor;
 use crate::error::Result;
@@ -42,18 +42,18 @@ pub fn bridge(
         Ok(target.draw_statistic(&values, &mut Purpose::BridgePaths.stream(seed, index)))
     };
     let components = spaced(0, COMPONENTS).into_par_iter().enumerate().map(component);
-    let blend = Blend::new(target.model, &components.collect::<Result<Vec<_>>>()?);
-    // The log of the unnormalised posterior over the blend, at each point.
+    let mixture = PathMixture::new(target.model, &components.collect::<Result<Vec<_>>>()?);
+    // The log of the unnormalised posterior over the mixture, at each point.
     let ln_ratios = |points: &[Vec<f64>]| -> Result<Vec<f64>> {
         let chunk = |points: &[Vec<f64>]| {
             monitor.check()?;
             let allowed: Vec<usize> =
                 (0..points.len()).filter(|&at| target.allows(&points[at])).collect();
-            let heights =
-                target.expecter().ln_likelihoods(allowed.iter().map(|&at| &points[at][..]));
+            let ln_likelihoods =
+                target.e_step().ln_likelihoods(allowed.iter().map(|&at| &points[at][..]));
             let mut ratios = vec![f64::NEG_INFINITY; points.len()];
-            for (at, height) in allowed.into_iter().zip(heights) {
-                ratios[at] = height - blend.ln_over_prior(target.model, &points[at]);
+            for (at, ln_likelihood) in allowed.into_iter().zip(ln_likelihoods) {
+                ratios[at] = ln_likelihood - mixture.ln_over_prior(target.model, &points[at]);
             }
             Ok(ratios)
         };
@@ -61,10 +61,14 @@ pub fn bridge(
     };
     let near = ln_ratios(&spaced(1, POINTS))?;
     let proposed = |index: usize| {
-        blend.draw(target.model, index % blend.len(), &mut Purpose::BridgeDraws.stream(seed, index))
+        mixture.draw(
+            target.model,
+            index % mixture.len(),
+            &mut Purpose::BridgeDraws.stream(seed, index),
+        )
     };
     let proposed: Vec<Vec<f64>> =
-        (0..near.len().next_multiple_of(blend.len())).into_par_iter().map(proposed).collect();
+        (0..near.len().next_multiple_of(mixture.len())).into_par_iter().map(proposed).collect();
     let far = ln_ratios(&proposed)?;
     let terms = |ratios: &[f64], sign: f64, estimate: f64| -> Vec<f64> {
         ratios.iter().map(|ratio| 1.0 / (1.0 + (sign * (ratio - estimate)).exp())).collect()
@@ -81,12 +85,13 @@ pub fn bridge(
     };
     let errors = ln_mean(Measured::average(&terms(&far, -1.0, estimate)))
         .minus(ln_mean(Measured::batched(&terms(&near, 1.0, estimate), mean)));
-    let ln_evidence = Measured { value: estimate, ..errors }.minus(ln_prior_chance(target, seed));
+    let ln_evidence =
+        Measured { value: estimate, ..errors }.minus(ln_prior_probability(target, seed));
     Ok(ln_evidence.value.is_finite().then_some((ln_evidence, has_settled)))
 }
 
 /// The log of the probability that the unrestricted prior gives to the order.
-fn ln_prior_chance(target: &Target, seed: u64) -> Measured {
+fn ln_prior_probability(target: &Target, seed: u64) -> Measured {
     const TRIES: usize = 200_000;
     if target.only_labels() {
         return Measured::exact(-target.restriction.ln_relabellings());

@@ -6,10 +6,10 @@
 //! The chains run in rounds of growing length. Each round tunes the moves of the next and is then
 //! thrown away, so the draws that are kept come from a fixed kernel.
 
-mod blend;
 mod chain;
 mod diagnostics;
 mod evidence;
+mod path_mixture;
 mod peaks;
 mod proposal;
 mod schedule;
@@ -22,8 +22,8 @@ use crate::data::Data;
 use crate::error::Result;
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::{Measured, Purpose, variance};
-use blend::Blend;
 use chain::Chain;
+use path_mixture::PathMixture;
 
 use proposal::Proposals;
 use rayon::prelude::*;
@@ -84,7 +84,7 @@ impl Sampled {
             exchangeable,
             restriction: orders[0].clone(),
             proposals: None,
-            peaks: Blend::new(model, &[]),
+            peaks: PathMixture::new(model, &[]),
         };
         let mut chains = peaks::start_chains(&target, &found, seed)?;
         let mut explored = peaks::explore(&target, &found, seed, workers, budget)?;

@@ -7,13 +7,13 @@ use crate::model::Model;
 use crate::numeric::{Random, ln_mean_exp};
 use nalgebra::{DMatrix, DVector};
 
-pub struct Blend {
+pub struct PathMixture {
     /// A row for each path's statistic.
     statistics: DMatrix<f64>,
     ln_evidences: DVector<f64>,
 }
 
-impl Blend {
+impl PathMixture {
     pub fn new(model: &Model, statistics: &[Vec<f64>]) -> Self {
         let (paths, width) = (statistics.len(), model.coordinate_count());
         Self {

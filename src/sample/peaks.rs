@@ -1,8 +1,8 @@
 //! Where the chains start, and the peaks that they leap between.
 
 use super::CHAINS;
-use super::blend::Blend;
 use super::chain::Chain;
+use super::path_mixture::PathMixture;
 use super::target::Target;
 use crate::budget::Budget;
 use crate::error::Result;
@@ -91,11 +91,11 @@ fn spaced(target: &Target, chain: &Chain, count: usize) -> Vec<Vec<f64>> {
 /// strays to such a place cannot leap away again.
 pub fn worst_covered(target: &Target, chain: &Chain) -> Vec<Vec<f64>> {
     let draws = spaced(target, chain, INSPECTED_DRAWS);
-    let heights = target.expecter().ln_likelihoods(draws.iter().map(Vec::as_slice));
-    let excess = |(values, height): (Vec<f64>, f64)| {
-        (height - target.peaks.ln_over_prior(target.model, &values), values)
+    let ln_likelihoods = target.e_step().ln_likelihoods(draws.iter().map(Vec::as_slice));
+    let excess = |(values, ln_likelihood): (Vec<f64>, f64)| {
+        (ln_likelihood - target.peaks.ln_over_prior(target.model, &values), values)
     };
-    let mut ranked: Vec<_> = draws.into_iter().zip(heights).map(excess).collect();
+    let mut ranked: Vec<_> = draws.into_iter().zip(ln_likelihoods).map(excess).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     ranked.into_iter().take(WORST_DRAWS).map(|(_, values)| values).collect()
 }
@@ -112,8 +112,8 @@ fn paths(target: &Target, explored: &[Vec<f64>], chains: &[Chain], seed: u64) ->
 }
 
 /// A proposal that covers every peak seen so far.
-pub fn leaps(target: &Target, explored: &[Vec<f64>], chains: &[Chain], seed: u64) -> Blend {
-    Blend::new(target.model, &paths(target, explored, chains, seed))
+pub fn leaps(target: &Target, explored: &[Vec<f64>], chains: &[Chain], seed: u64) -> PathMixture {
+    PathMixture::new(target.model, &paths(target, explored, chains, seed))
 }
 
 /// A lower bound on the log evidence, which is a sum over all hidden paths: the sum over some of

@@ -1,8 +1,8 @@
 //! The posterior to sample, and the moves that have been tuned to it.
 
-use super::blend::Blend;
+use super::path_mixture::PathMixture;
 use super::proposal::Proposals;
-use crate::inference::{Expecter, Given, Runs};
+use crate::inference::{EStep, Given, Runs};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::Random;
 
@@ -15,7 +15,7 @@ pub struct Target<'a> {
     /// A rough shape of the posterior, once the chains have mixed slowly without it.
     pub proposals: Option<Proposals>,
     /// Covers every peak that has been seen, so that a chain can leap between them.
-    pub peaks: Blend,
+    pub peaks: PathMixture,
 }
 
 impl<'a> Target<'a> {
@@ -44,8 +44,8 @@ impl<'a> Target<'a> {
     }
 
     /// For the likelihoods of several sets of values at a time.
-    pub fn expecter(&self) -> Expecter<'a> {
-        Expecter::new(self.model, self.coded, self.runs, usize::MAX)
+    pub fn e_step(&self) -> EStep<'a> {
+        EStep::new(self.model, self.coded, self.runs, usize::MAX)
     }
 
     /// The log prior in free coordinates. Not finite where a value has rounded to its limit.

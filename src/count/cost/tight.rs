@@ -61,7 +61,8 @@ fn at_least(chains: usize) -> Size {
     Size { cells: chains as f64, chains: chains as f64, emissions: 0.0 }
 }
 
-/// Spreads the stays over each outline. This is quick, but for one sequence with no state ruled out.
+/// A state with `r` runs and `n` steps has `C(n - 1, r - 1)` ways to place its stays. Counting those
+/// for each outline is quick, but holds only for one sequence with no state ruled out.
 fn by_outlines(
     walk: &Walk,
     shares: &Shares,

@@ -186,7 +186,7 @@ unsafe fn reverse<S: Simd>(
             // SAFETY: the rows are this job's.
             unsafe { schedule::special_step(simd, lattice, counts, 0, site, burst.start) };
         }
-        for layer in counts.layers(lattice.ticks[burst.start].layers) {
+        for layer in counts.layers(lattice.time_steps[burst.start].layers) {
             for site in job.sites.clone() {
                 for t in own(site, burst) {
                     // SAFETY: the rows are this job's.
@@ -209,18 +209,18 @@ unsafe fn reverse<S: Simd>(
         weights.row(layer + lattice.offset(owner, side), lattice.len(site, t))
     };
     for burst in bursts.iter().rev() {
-        let tick = lattice.ticks[burst.start];
-        let layers: Vec<usize> = counts.layers(tick.layers).collect();
+        let time_step = lattice.time_steps[burst.start];
+        let layers: Vec<usize> = counts.layers(time_step.layers).collect();
         for &layer in layers.iter().rev() {
             for site in job.sites.clone().rev() {
                 for t in own(site, burst).rev() {
                     let (p, q) = (row(layer, site, t, 0), row(layer, site, t, 1));
                     let after =
                         history.split_off(history.len() - p.len()..).expect("it was recorded");
-                    if !tick.admits[1] {
+                    if !time_step.admits[1] {
                         q.fill(0.0);
                     }
-                    sums[t - job.steps.start] += if tick.first {
+                    sums[t - job.steps.start] += if time_step.first {
                         p.iter_mut()
                             .zip(after)
                             .filter(|(_, count)| **count == 0.0)
@@ -233,8 +233,10 @@ unsafe fn reverse<S: Simd>(
             }
         }
         // The transpose of the start of a sequence in `special_step`.
-        let ([starts, ends], t) = (tick.layers, burst.start);
-        for site in job.sites.clone().filter(|&site| tick.first && !own(site, burst).is_empty()) {
+        let ([starts, ends], t) = (time_step.layers, burst.start);
+        for site in
+            job.sites.clone().filter(|&site| time_step.first && !own(site, burst).is_empty())
+        {
             for (started, ended) in
                 (1..starts).flat_map(|started| (0..ends).map(move |ended| (started, ended)))
             {

@@ -97,7 +97,7 @@ pub struct Site {
 
 /// What the recurrence must know of a step.
 #[derive(Debug, Clone, Copy)]
-pub struct Tick {
+pub struct TimeStep {
     /// The point of all the steps before it.
     pub total: u32,
     pub first: bool,
@@ -117,7 +117,7 @@ pub struct Lattice {
     site_at: Vec<[u32; 2]>,
     /// The sites' statistics, in the order of discovery.
     statistics: Statistics,
-    pub ticks: Vec<Tick>,
+    pub time_steps: Vec<TimeStep>,
     /// The point of all steps.
     total: u32,
     /// The cells in one layer.
@@ -128,7 +128,7 @@ impl Lattice {
     pub fn new(walk: &Walk) -> Self {
         let axes = Axes::new(walk, false).expect("the cost was checked");
         let (n, volume) = (walk.steps.len(), axes.volume() as usize);
-        let (mut ticks, mut total, mut layers) =
+        let (mut time_steps, mut total, mut layers) =
             (Vec::with_capacity(n), 0, [usize::from(n > 0 && walk.admits(0, 1)), 0]);
         let mut sites = vec![Site { point: 0, birth: 0, span: 0, found: 0, offsets: [0; 2] }];
         let (mut site_at, mut reached) = (vec![[0; 2]; volume], vec![0u64; volume / 64 + 2]);
@@ -138,7 +138,7 @@ impl Lattice {
         reached[0] = 1;
         for (t, step) in walk.steps.iter().enumerate() {
             layers = layers.map(|count| count + usize::from(step.first));
-            ticks.push(Tick {
+            time_steps.push(TimeStep {
                 total: total as u32,
                 first: step.first,
                 admits: [0, 1].map(|to| walk.admits(t, to)),
@@ -181,7 +181,7 @@ impl Lattice {
             doublings,
             site_at,
             statistics,
-            ticks,
+            time_steps,
             total: total as u32,
             plane: 0,
         };
@@ -212,7 +212,7 @@ impl Lattice {
         };
         self.sites.sort_by_cached_key(key);
         for (index, site) in self.sites.iter_mut().enumerate() {
-            let room = capacity(site.span as usize, self.ticks.len());
+            let room = capacity(site.span as usize, self.time_steps.len());
             site.offsets = [self.plane, self.plane + room].map(|cells| (cells / 4) as u32);
             self.plane += 2 * room;
             self.site_at[site.point as usize] = [index as u32, site.offsets[1]];
@@ -220,7 +220,7 @@ impl Lattice {
     }
 
     pub fn steps(&self) -> usize {
-        self.ticks.len()
+        self.time_steps.len()
     }
 
     pub fn statistic(&self, site: usize) -> &[u32] {
@@ -242,13 +242,13 @@ impl Lattice {
     /// The site whose row of `Q` meets the row of `P` of `site` at step `t`.
     #[inline(always)]
     pub fn partner(&self, site: usize, t: usize) -> usize {
-        self.site_at[(self.ticks[t].total - self.sites[site].point) as usize][0] as usize
+        self.site_at[(self.time_steps[t].total - self.sites[site].point) as usize][0] as usize
     }
 
     /// The first cell of the row of `Q` that meets the row of `P` at a point, at a step.
     #[inline(always)]
-    pub fn met(&self, tick: &Tick, point: u32) -> usize {
-        4 * self.site_at[(tick.total - point) as usize][1] as usize
+    pub fn met(&self, time_step: &TimeStep, point: u32) -> usize {
+        4 * self.site_at[(time_step.total - point) as usize][1] as usize
     }
 
     /// The cells of a site's pair of rows that are in use after step `t`, in whole vectors.

@@ -138,7 +138,7 @@ impl Job {
 
 #[inline(always)]
 pub fn is_plain(lattice: &Lattice, t: usize) -> bool {
-    !lattice.ticks[t].first && lattice.ticks[t].admits == [true; 2]
+    !lattice.time_steps[t].first && lattice.time_steps[t].admits == [true; 2]
 }
 
 /// # Safety
@@ -157,7 +157,7 @@ pub unsafe fn run<S: Simd>(simd: S, lattice: &Lattice, store: Shared, job: &Job)
                 }
                 continue;
             }
-            for base in store.layers(lattice.ticks[last].layers).map(|layer| limb + layer) {
+            for base in store.layers(lattice.time_steps[last].layers).map(|layer| limb + layer) {
                 for site in living() {
                     let mut t = burst.start.max(lattice.sites[site].birth as usize);
                     while t < burst.end {
@@ -174,7 +174,7 @@ pub unsafe fn run<S: Simd>(simd: S, lattice: &Lattice, store: Shared, job: &Job)
         }
         for limb in (1..limbs).filter(|_| burst.end.is_multiple_of(BURST)) {
             for base in
-                store.layers(lattice.ticks[last].layers).map(|layer| limb * store.limb + layer)
+                store.layers(lattice.time_steps[last].layers).map(|layer| limb * store.limb + layer)
             {
                 for site in living() {
                     let len = lattice.len(site, last);
@@ -212,8 +212,8 @@ pub unsafe fn steps<S: Simd, const N: usize>(
     // SAFETY: each step meets another row of `Q`, and `capacity` gives every row room for `len`.
     let row = |offset: usize| unsafe { store.row(base + offset, len) };
     let mut q: [&mut [f64]; N] = std::array::from_fn(|_| Default::default());
-    for (q, tick) in q.iter_mut().zip(&lattice.ticks[t..t + N]) {
-        *q = row(lattice.met(tick, point));
+    for (q, time_step) in q.iter_mut().zip(&lattice.time_steps[t..t + N]) {
+        *q = row(lattice.met(time_step, point));
     }
     kernel::advance(simd, row(lattice.offset(site, 0)), q);
     N
@@ -232,12 +232,12 @@ pub unsafe fn special_step<S: Simd>(
     site: usize,
     t: usize,
 ) {
-    let (tick, len) = (lattice.ticks[t], lattice.len(site, t));
+    let (time_step, len) = (lattice.time_steps[t], lattice.len(site, t));
     let offsets = [lattice.offset(site, 0), lattice.offset(lattice.partner(site, t), 1)];
     // SAFETY: the caller owns the rows, and no two in use at once have the same side.
     let row = |layer: usize, side: usize| unsafe { store.row(limb + layer + offsets[side], len) };
-    let [starts, ends] = tick.layers;
-    if tick.first {
+    let [starts, ends] = time_step.layers;
+    if time_step.first {
         // Every path ends its sequence, and then starts the next in either state.
         for (started, ended) in
             (0..starts).flat_map(|started| (1..ends).map(move |ended| (started, ended)))
@@ -257,10 +257,10 @@ pub unsafe fn special_step<S: Simd>(
             }
         }
     }
-    for layer in store.layers(tick.layers) {
-        if !tick.first {
+    for layer in store.layers(time_step.layers) {
+        if !time_step.first {
             kernel::advance(simd, row(layer, 0), [row(layer, 1)]);
         }
-        (0..2).filter(|&side| !tick.admits[side]).for_each(|side| row(layer, side).fill(0.0));
+        (0..2).filter(|&side| !time_step.admits[side]).for_each(|side| row(layer, side).fill(0.0));
     }
 }

@@ -22,7 +22,7 @@ pub enum Whole {
 #[derive(Default)]
 pub struct Interleaver {
     binomials: HashMap<(u64, u64), Int>,
-    chances: HashMap<Vec<Whole>, Ratio>,
+    probabilities: HashMap<Vec<Whole>, Ratio>,
 }
 
 impl Interleaver {
@@ -33,11 +33,11 @@ impl Interleaver {
     }
 
     pub fn ascending(&mut self, variables: &[Whole]) -> Ratio {
-        if !self.chances.contains_key(variables) {
-            let chance = self.count_orders(variables);
-            self.chances.insert(variables.to_vec(), chance);
+        if !self.probabilities.contains_key(variables) {
+            let probability = self.count_orders(variables);
+            self.probabilities.insert(variables.to_vec(), probability);
         }
-        self.chances[variables].clone()
+        self.probabilities[variables].clone()
     }
 
     fn count_orders(&mut self, variables: &[Whole]) -> Ratio {

@@ -51,7 +51,7 @@ impl Side<'_> {
         let masses: Vec<Int> =
             rest.into_iter().zip(&weights.plain).map(|(rest, plain)| rest * plain).collect();
         let variables = self.variables();
-        // The sum of the masses times some means, and times the chance with one variable raised.
+        // The sum of the masses times some means, and times the probability with one variable raised.
         let expect = |means: &[Mean], raised: usize| {
             let mut sum = Sum::default();
             for (at, (statistic, mass)) in self
@@ -64,7 +64,7 @@ impl Side<'_> {
                 let factors = means
                     .iter()
                     .map(|mean| mean(statistic))
-                    .chain(weights.chances.get(at).map(|all| all[raised].clone()));
+                    .chain(weights.probabilities.get(at).map(|all| all[raised].clone()));
                 sum.add(
                     mass,
                     &factors.reduce(|a, b| times(&a, &b)).unwrap_or((Int::one(), Int::one())),

@@ -119,8 +119,10 @@ pub fn fractions(
     }
     let zero = Statistics::single(vec![0; model.coordinate_count()]);
     for side in 0..2 {
-        for chances in Side::new(model, side, &zero, scales, restriction).exact_chances(monitor)? {
-            evidence = times(&evidence, &(chances[0].1.clone(), chances[0].0.clone()));
+        for probabilities in
+            Side::new(model, side, &zero, scales, restriction).exact_probabilities(monitor)?
+        {
+            evidence = times(&evidence, &(probabilities[0].1.clone(), probabilities[0].0.clone()));
         }
     }
     for factor in

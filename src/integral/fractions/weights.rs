@@ -1,4 +1,4 @@
-//! Each statistic's weight, and the chance of the order given it, in whole numbers.
+//! Each statistic's weight, and the probability of the order given it, in whole numbers.
 
 use super::interleave::{Interleaver, Whole};
 use super::ratio::{Ratio, over_one, shrink, times};
@@ -28,24 +28,24 @@ pub(super) fn whole_weights(weights: &[f64]) -> (Vec<Int>, Int) {
     over_one(weights.iter().map(|&weight| ratio_of(&decimal(weight))).collect())
 }
 
-/// One side's weights. The true ones are `plain × chance × scale`.
+/// One side's weights. The true ones are `plain × probability × scale`.
 pub(super) struct Weights {
     pub plain: Vec<Int>,
     pub scale: Ratio,
-    /// For each statistic the chance of the order, then with each variable raised. Empty if none.
-    pub chances: Vec<Vec<Ratio>>,
+    /// For each statistic the probability of the order, then with each variable raised. Empty if none.
+    pub probabilities: Vec<Vec<Ratio>>,
 }
 
 impl Weights {
     /// The weights under the order as small whole numbers, and the scale that restores them.
     pub fn factors(&self) -> (Vec<Int>, Ratio) {
-        if self.chances.is_empty() {
+        if self.probabilities.is_empty() {
             return (self.plain.clone(), self.scale.clone());
         }
         let ordered =
             |(plain, all): (&Int, &Vec<Ratio>)| (plain.clone() * &all[0].0, all[0].1.clone());
         let (mut factors, bottom) =
-            over_one(self.plain.iter().zip(&self.chances).map(ordered).collect());
+            over_one(self.plain.iter().zip(&self.probabilities).map(ordered).collect());
         let scale = times(&self.scale, &(shrink(&mut factors), bottom));
         (factors, scale)
     }
@@ -135,7 +135,7 @@ impl Side<'_> {
         let (mut plain, bottom) =
             over_one(self.statistics.iter().map(weigh).collect::<Result<_>>()?);
         let scale = (shrink(&mut plain), bottom);
-        Ok(Weights { plain, scale, chances: self.exact_chances(monitor)? })
+        Ok(Weights { plain, scale, probabilities: self.exact_probabilities(monitor)? })
     }
 
     /// The integral of the first statistic under the order.
@@ -144,7 +144,7 @@ impl Side<'_> {
         Ok(times(&scale, &(factors.swap_remove(0), Int::one())))
     }
 
-    pub(super) fn exact_chances(&self, monitor: &Monitor) -> Result<Vec<Vec<Ratio>>> {
+    pub(super) fn exact_probabilities(&self, monitor: &Monitor) -> Result<Vec<Vec<Ratio>>> {
         let (variables, mut interleaver) = (self.variables(), Interleaver::default());
         let blocks: Vec<(&Block, usize)> =
             self.ascending.iter().map(|&at| self.model.block_of(at)).collect();
@@ -153,7 +153,7 @@ impl Side<'_> {
             Variable::Fixed(_) => [0.0; 2],
         };
         let rates = whole_weights(&variables.iter().flat_map(rate).collect::<Vec<f64>>()).0;
-        let chances = |statistic: &[u32]| {
+        let probabilities = |statistic: &[u32]| {
             monitor.check()?;
             let whole = |(rank, variable): (usize, &Variable)| match variable {
                 Variable::Fixed(_) => {
@@ -173,7 +173,7 @@ impl Side<'_> {
                 .iter()
                 .take_while(|whole| matches!(whole, Whole::Fixed(_)) && !blocks[0].0.is_row())
                 .count();
-            let mut chance = |wholes: &[Whole]| match &wholes[zeros..] {
+            let mut probability = |wholes: &[Whole]| match &wholes[zeros..] {
                 [] => (Int::one(), Int::one()),
                 rest if !blocks[0].0.is_row()
                     && rest.iter().any(|whole| matches!(whole, Whole::Fixed(_))) =>
@@ -182,17 +182,17 @@ impl Side<'_> {
                 }
                 rest => interleaver.ascending(rest),
             };
-            let mut all = vec![chance(&wholes)];
+            let mut all = vec![probability(&wholes)];
             for rank in 0..wholes.len() {
                 let before = wholes[rank].clone();
                 if let Whole::Beta(a, _) | Whole::Gamma(a, _) = &mut wholes[rank] {
                     *a += 1;
                 }
-                all.push(chance(&wholes));
+                all.push(probability(&wholes));
                 wholes[rank] = before;
             }
             Ok(all)
         };
-        self.statistics.iter().take_while(|_| !variables.is_empty()).map(chances).collect()
+        self.statistics.iter().take_while(|_| !variables.is_empty()).map(probabilities).collect()
     }
 }

@@ -1,0 +1,66 @@
+//! When plain floats are safe: no path that underflows in them could come to matter.
+
+use super::passes::forward;
+use super::real::sized;
+use super::trellis::Trellis;
+use crate::model::{Coded, Model};
+
+/// While paths can join each other at no more than this cost, plain floats lose none that could
+/// matter later.
+const SAFE: f64 = 1e-70;
+/// A lifted trellis is mostly zeros. Past this size, skipping them beats plain floats.
+const MOST_LIFTED: usize = 32;
+
+/// Whether a path can join any other at a cost of [`SAFE`] at most: in one step, or in a lifted
+/// trellis, in as many as it takes to change the window.
+pub fn is_well_linked(model: &Model, coded: &Coded, values: &[f64]) -> bool {
+    let (transitions, emissions) = values[model.states()..].split_at(model.transitions().len());
+    if coded.windows == 1 {
+        return transitions.iter().all(|&p| p >= SAFE);
+    }
+    let least = |list: &[f64]| list.iter().copied().fold(1.0, f64::min);
+    (least(transitions) * least(emissions)).powi(model.memory() as i32 + 1) >= SAFE
+}
+
+impl Trellis<f64> {
+    /// Room for plain floats, if they suit the data.
+    pub fn plain(model: &Model, coded: &Coded) -> Option<Self> {
+        (coded.windows == 1 || coded.windows * model.states() <= MOST_LIFTED)
+            .then(|| Self::zeros(model, coded))
+    }
+
+    /// Fills in plain floats, unless a path that underflows there could come to matter.
+    pub fn fill_if_safe(&mut self, model: &Model, coded: &Coded, values: &[f64]) -> bool {
+        let size = self.start.len();
+        self.fill(model, coded, values);
+        let starts = |&kind: &u32| {
+            let densities = &self.density[kind as usize * size..];
+            self.start.iter().zip(densities).any(|(p, density)| p * density >= SAFE)
+        };
+        let emits = |row: &[f64]| row.iter().sum::<f64>() >= 1e-20;
+        self.density.chunks_exact(size).all(emits)
+            && (self.start.iter().all(|&p| p >= 1e-40)
+                || coded.runs().filter_map(<[u32]>::first).all(starts))
+            && (is_well_linked(model, coded, values) || self.ignores_floor(coded))
+    }
+
+    /// Whether raising every transition to [`SAFE`] leaves each likelihood the same to rounding. The raised
+    /// trellis loses no path that matters, and this one has only less, so then neither does it.
+    fn ignores_floor(&self, coded: &Coded) -> bool {
+        let own = Self { ln_scale: vec![0.0; self.ln_scale.len()], ..self.clone() };
+        let mut raised = own.clone();
+        raised.transition.iter_mut().for_each(|p| *p = p.max(SAFE));
+        sized!(self.start.len(), |size| {
+            for (steps, _) in coded.distinct_runs() {
+                let mut gap = 0.0;
+                for (sign, trellis) in [(1.0, &raised), (-1.0, &own)] {
+                    gap += sign * forward(size, trellis, steps, &mut []);
+                }
+                if gap > 1e-14 {
+                    return false;
+                }
+            }
+            true
+        })
+    }
+}
