@@ -190,7 +190,7 @@ fn a_kept_fit_carries_on() {
             json(&format!("fit {options} --save {kept}"), ""),
             json(&format!("fit --load {kept}"), "")
         );
-        // A sampled fit keeps only some of its draws.
+        // A sampled fit keeps its draws only in single precision.
         for command in ["decode", "forecast --steps 2"].into_iter().filter(|_| method != "sample") {
             assert_eq!(
                 json(&format!("{command} --load {kept}"), ""),

@@ -195,7 +195,13 @@ fn a_kept_fit_scores_alike() {
                 (kept.summary(), kept.score(&new), kept.model().symbols()),
                 (fit.summary(), fit.score(&new), model.symbols())
             );
-            assert_eq!(kept.decode().unwrap().probabilities, fit.decode().unwrap().probabilities);
+            // Draws are kept in single precision.
+            let tolerance = if fit.method() == Method::Sample { 1e-6 } else { 0.0 };
+            assert_all_close(
+                &kept.decode().unwrap().probabilities,
+                &fit.decode().unwrap().probabilities,
+                tolerance,
+            );
         }
     });
 }

@@ -56,10 +56,12 @@ def test_every_family_is_kept_and_pickled(model, tmp_path):
         assert type(copy) is type(model)
         assert copy.score(X, **sizes) == model.score(X)
         assert copy.summary() == model.summary()
-        assert (
-            copy.result_.forecast(2, **sizes).to_dict()
-            == model.result_.forecast(2, **sizes).to_dict()
+        after, before = (
+            own.to_frame().select_dtypes("number").to_numpy()
+            for own in (copy.result_.forecast(2, **sizes), model.result_.forecast(2, **sizes))
         )
+        # Draws are kept in single precision.
+        assert_allclose(after, before, rtol=0, atol=1e-6 if model.method_ == "sample" else 0)
         assert copy.fit(X, **sizes).score(X, **sizes) == model.score(X)
     assert model.score(X) == pytest.approx(model.given(X).summary().log_likelihood)
     assert np.isfinite(model.score(model.result_.sample(20, 0, **sizes)[0]))

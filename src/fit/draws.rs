@@ -1,5 +1,6 @@
 //! Draws of the parameters, of what follows from them, and of hidden paths.
 
+use super::kept_draws::kept_count;
 use super::{Fit, Outcome};
 use crate::error::{Error, Result, ensure};
 use crate::inference::{Given, Hmm, Quantiles, stationary};
@@ -59,8 +60,12 @@ impl Fit {
                     count <= kept,
                     "the sampler kept {kept} draws, so ask for that many at most"
                 );
+                // They are among those that a file keeps, so that a reopened fit gives the same results.
+                let pool = kept_count(&self.model, kept).max(count);
                 Ok((0..count)
-                    .flat_map(|draw| &sampled.draws[draw * kept / count * width..][..width])
+                    .flat_map(|draw| {
+                        &sampled.draws[draw * pool / count * kept / pool * width..][..width]
+                    })
                     .copied()
                     .collect())
             }

@@ -34,12 +34,17 @@ fn free_values(model: &Model) -> Vec<(usize, bool)> {
         .collect()
 }
 
+/// How many of so many draws a file keeps.
+pub(super) fn kept_count(model: &Model, available: usize) -> usize {
+    let wanted = (MOST_NUMBERS / free_values(model).len().max(1)).clamp(FEWEST_DRAWS, MOST_DRAWS);
+    wanted.min(available) / DRAW_MULTIPLE * DRAW_MULTIPLE
+}
+
 impl KeptDraws {
     /// Evenly spaced draws, the same number from each chain.
     pub fn new(model: &Model, sampled: &Sampled) -> Self {
         let (free, available) = (free_values(model), sampled.diagnostics.draws);
-        let wanted = (MOST_NUMBERS / free.len().max(1)).clamp(FEWEST_DRAWS, MOST_DRAWS);
-        let count = wanted.min(available) / DRAW_MULTIPLE * DRAW_MULTIPLE;
+        let count = kept_count(model, available);
         let (mut centres, mut bytes) = (Vec::new(), Vec::new());
         for (at, is_signed) in free {
             let all = column(model, &sampled.draws, at);

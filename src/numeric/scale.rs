@@ -9,6 +9,8 @@ const NOISE_IN_SPREAD: f64 = 1e-9;
 const NOISE_IN_SIZE: f64 = 1e-14;
 /// Two distinct values could be levels without noise, whose gap is not a rounding.
 const FEWEST_GRID_POINTS: usize = 3;
+/// Among fewer distinct values than this, the smallest gap is a rounding only if it divides the rest.
+const ENOUGH_VALUES: usize = 5;
 /// A value is a heap if it occurs this often, and at least this share as often as the commonest.
 const HEAP_COUNT: usize = 3;
 const HEAP_SHARE: f64 = 0.125;
@@ -41,17 +43,20 @@ impl Scale {
         quantile(&self.deviations(), 0.75)
     }
 
-    /// The step to which the values are rounded: the smallest gap between two of them, or for one
-    /// or two distinct values their last decimal place. Where many are heaped on round numbers, it
+    /// The step to which the values are rounded: the smallest gap between two of them, or for a few
+    /// irregular values their last decimal place. Where many are heaped on round numbers, it
     /// is the step of those.
     pub fn resolution(&self) -> f64 {
         let noise = NOISE_IN_SPREAD * self.robust_spread();
         let is_tie = |low: &f64, high: &f64| high - low <= noise.max(NOISE_IN_SIZE * high.abs());
         let groups: Vec<&[f64]> = self.0.chunk_by(is_tie).collect();
-        if groups.len() < FEWEST_GRID_POINTS {
+        let smallest_gap = gaps(&groups).into_iter().fold(f64::INFINITY, f64::min);
+        let is_multiple =
+            |gap: &f64| (gap / smallest_gap - (gap / smallest_gap).round()).abs() < 1e-6;
+        let is_grid = groups.len() >= FEWEST_GRID_POINTS && gaps(&groups).iter().all(is_multiple);
+        if groups.len() < ENOUGH_VALUES && !is_grid {
             return groups.iter().map(|group| last_decimal_place(group)).fold(1.0, f64::min);
         }
-        let smallest_gap = gaps(&groups).into_iter().fold(f64::INFINITY, f64::min);
         self.step_of_heaps(&groups).map_or(smallest_gap, |step| step.max(smallest_gap))
     }
 
