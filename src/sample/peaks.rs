@@ -19,6 +19,8 @@ const MAJOR_GAP: f64 = 7.0;
 /// The bounds are not equally tight, so leaps are offered to peaks up to this far down.
 const MINOR_GAP: f64 = 20.0;
 const MOST_PEAKS: usize = 128;
+/// If even the last of those is within this of the best, the ones left out hold much of the mass.
+const CROWDED_GAP: f64 = 3.0;
 /// How many paths stand for a major and for a minor peak, and for each chain's own draws.
 const MAJOR_PATHS: usize = 12;
 const MINOR_PATHS: usize = 4;
@@ -33,9 +35,9 @@ fn within(peaks: &[PosteriorPeak], gap: f64) -> &[PosteriorPeak] {
     &peaks[..peaks.partition_point(is_near).min(MOST_PEAKS)]
 }
 
-/// Whether there are more isolated major peaks than the leaps can cover.
+/// Whether there are more isolated peaks of about equal mass than the leaps can cover.
 pub fn are_too_many(peaks: &[PosteriorPeak]) -> bool {
-    within(peaks, MAJOR_GAP).iter().filter(|peak| peak.is_isolated).count() == MOST_PEAKS
+    within(peaks, CROWDED_GAP).iter().filter(|peak| peak.is_isolated).count() == MOST_PEAKS
 }
 
 /// Chains on the major peaks in turn, or from random values where no peak meets the order.
