@@ -63,7 +63,8 @@ impl Budget {
         )))
     }
 
-    /// Refuses work that holds a model of `width` values, and so many sets of those values.
+    /// Refuses work that holds a model of `width` parameters, and so many *sets*: lists of a value
+    /// for each parameter, such as draws or starting points.
     pub(crate) fn admit_sets(&self, work: &str, sets: usize, width: usize) -> Result<()> {
         self.admit_work(work, width as f64 * (BYTES_FOR_EACH_PARAMETER + 8.0 * sets as f64))
     }

@@ -208,18 +208,14 @@ impl Fit {
         );
 
         let ordered = model.ordered(&results.order, &reference);
-        let (outcome, support) = (OnceLock::new(), OnceLock::new());
-        let headline = if matches!(results.method, Method::Exact | Method::Sample) {
+        let (restrictions, support) = if matches!(results.method, Method::Exact | Method::Sample) {
             let mc_error = results.log_bayes_factor_mc_error;
-            support
-                .get_or_init(|| results.log_bayes_factor.map(|value| Measured { value, mc_error }));
-            Headline::of_summary(&results, ordered.restrictions(&coded)?.swap_remove(0))?
+            let factor = results.log_bayes_factor.map(|value| Measured { value, mc_error });
+            (ordered.restrictions(&coded), OnceLock::from(factor))
         } else {
-            Headline::of_summary(
-                &results,
-                ordered.without_priors().restrictions(&coded)?.swap_remove(0),
-            )?
+            (ordered.without_priors().restrictions(&coded), OnceLock::new())
         };
+        let headline = Headline::of_summary(&results, restrictions?.swap_remove(0))?;
         let found = match results.method {
             Method::Exact | Method::Sample => {
                 draws.map(|draws| kept_sample(&model, &draws, &results, &headline)).transpose()?
@@ -231,7 +227,7 @@ impl Fit {
                 headline.restriction.clone(),
             )?),
         };
-        found.map(|found| outcome.get_or_init(|| found));
+        let outcome = found.map_or_else(OnceLock::new, OnceLock::from);
         Ok(Self {
             model,
             data,

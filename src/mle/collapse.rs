@@ -22,7 +22,7 @@ impl Problem<'_> {
         self.free_sd(values, state).is_some_and(|sd| sd <= self.least_sd * (1.0 + 1e-9))
     }
 
-    /// What collapsed states add to the log-likelihood by being narrow. Without it a far
+    /// What collapsed states add to the log-likelihood by being narrow. With that taken off, a far
     /// outlier still earns a state of its own, and a value among its neighbours does not.
     pub(super) fn collapse_penalty(&self, values: &[f64]) -> f64 {
         let narrow = |state: usize| {

@@ -17,7 +17,7 @@ use crate::budget::Monitor;
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::inference::{Given, Runs};
-use crate::model::{Coded, Model, Restriction, Tally};
+use crate::model::{Coded, Model, Restriction};
 use crate::numeric::Scale;
 use serde::{Deserialize, Serialize};
 
@@ -272,17 +272,16 @@ impl<'a> Problem<'a> {
         Ok(climb)
     }
 
-    /// The entropy of the hidden paths at some values, and their expected events.
-    fn path_entropy(&self, values: &[f64]) -> (f64, Tally) {
-        let (ln_likelihood, tally) = Given::new(self.model, self.coded, values).expect(self.runs);
-        (ln_likelihood - tally.ln_likelihood(self.model, self.coded, values), tally)
-    }
-
-    /// The variational lower bound on the log evidence, from the paths that some values make likely.
-    /// With `s` their expected statistic, it is `ln ∫ p(s | θ) p(θ) dθ` plus their entropy.
-    fn ln_evidence_bound(&self, values: &[f64]) -> f64 {
-        let (Self { model, coded, .. }, (entropy, tally)) = (*self, self.path_entropy(values));
-        model.ln_evidence(&tally.statistic(model, coded)) + coded.ln_constant(model) + entropy
+    /// The variational lower bound on the log evidence from the paths that some values make likely,
+    /// and their entropy `H`. With `s` their expected statistic, the bound is `ln ∫ p(s | θ) p(θ) dθ + H`.
+    fn ln_evidence_bound(&self, values: &[f64]) -> (f64, f64) {
+        let Self { model, coded, runs, .. } = *self;
+        let (ln_likelihood, tally) = Given::new(model, coded, values).expect(runs);
+        let entropy = ln_likelihood - tally.ln_likelihood(model, coded, values);
+        (
+            model.ln_evidence(&tally.statistic(model, coded)) + coded.ln_constant(model) + entropy,
+            entropy,
+        )
     }
 }
 

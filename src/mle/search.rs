@@ -214,23 +214,22 @@ impl Searcher<'_> {
             let before: Vec<f64> = climbs.iter().map(|climb| climb.ln_likelihood).collect();
             let round = Search { max_iterations: limit.min(search.max_iterations), ..search };
             Problem { search: round, ..self.problem }.climb(&mut climbs, self.direct)?;
-            let merits: Vec<f64> = climbs.iter().map(|climb| self.merit(climb)).collect();
-            let ordered = climbs.iter().zip(&merits).filter(|(climb, _)| is_ordered(climb));
-            leader = ordered.map(|(_, &merit)| merit).fold(leader, f64::max);
+            let field: Vec<Peak> = climbs.drain(..).map(|climb| self.judged(climb)).collect();
+            let ordered = field.iter().filter(|peak| is_ordered(&peak.climb));
+            leader = ordered.map(|peak| peak.merit).fold(leader, f64::max);
 
-            let field = std::mem::take(&mut climbs).into_iter().zip(std::mem::take(&mut places));
-            for ((climb, place), (merit, before)) in field.zip(merits.into_iter().zip(before)) {
-                let gain = climb.ln_likelihood - before;
-                if !merit.is_finite() {
+            for ((peak, place), before) in
+                field.into_iter().zip(std::mem::take(&mut places)).zip(before)
+            {
+                let gain = peak.climb.ln_likelihood - before;
+                if !peak.merit.is_finite() {
                     continue;
-                } else if climb.status == Status::Converged || limit >= search.max_iterations {
-                    let is_isolated = self.goal == Goal::Evidence
-                        && self.problem.path_entropy(&climb.values).0 < ISOLATED_ENTROPY;
-                    finished.push((place, Peak { climb, merit, is_counted: true, is_isolated }));
-                } else if leader - merit > margin + PATIENCE * gain {
+                } else if peak.climb.status == Status::Converged || limit >= search.max_iterations {
+                    finished.push((place, peak));
+                } else if leader - peak.merit > margin + PATIENCE * gain {
                     abandoned += 1;
                 } else {
-                    climbs.push(climb);
+                    climbs.push(peak.climb);
                     places.push(place);
                 }
             }
@@ -246,12 +245,19 @@ impl Searcher<'_> {
         Ok((peaks, abandoned))
     }
 
-    fn merit(&self, climb: &Climb) -> f64 {
-        match self.goal {
-            _ if !climb.ln_likelihood.is_finite() => f64::NEG_INFINITY,
-            Goal::Likelihood => climb.ln_likelihood - self.problem.collapse_penalty(&climb.values),
-            Goal::Evidence => self.problem.ln_evidence_bound(&climb.values),
-        }
+    /// A climb as it stands, with its merit.
+    fn judged(&self, climb: Climb) -> Peak {
+        let (merit, is_isolated) = match self.goal {
+            _ if !climb.ln_likelihood.is_finite() => (f64::NEG_INFINITY, false),
+            Goal::Likelihood => {
+                (climb.ln_likelihood - self.problem.collapse_penalty(&climb.values), false)
+            }
+            Goal::Evidence => {
+                let (bound, entropy) = self.problem.ln_evidence_bound(&climb.values);
+                (bound, entropy < ISOLATED_ENTROPY)
+            }
+        };
+        Peak { climb, merit, is_counted: true, is_isolated }
     }
 
     /// Whether a climb has stopped with two states alike, which Baum-Welch can never part.

@@ -6,7 +6,7 @@
 //! That depends on the path only through its statistic, so it is as easy to count as to sample.
 
 use super::{Model, Prior};
-use crate::numeric::{Random, cheapest_assignment, dot, ln_gamma};
+use crate::numeric::{Random, cheapest_assignment, dot};
 use rand::seq::SliceRandom;
 use std::cmp::Ordering;
 
@@ -48,11 +48,6 @@ impl Matching {
     /// The size of each group of states that are alike.
     pub fn group_sizes(&self) -> impl Iterator<Item = usize> {
         self.groups.iter().map(Vec::len)
-    }
-
-    /// The log of the number of ways to relabel the states.
-    pub fn ln_relabellings(&self) -> f64 {
-        self.group_sizes().map(|size| ln_gamma(size as f64 + 1.0)).sum()
     }
 
     /// A random relabelling.

@@ -110,10 +110,18 @@ impl Restriction {
         exchangeable || self.ascending.is_empty()
     }
 
+    /// The sizes of the groups of states that it picks one labelling of. The number of labellings is
+    /// the product of their factorials.
+    pub fn group_sizes(&self) -> Vec<usize> {
+        match &self.matching {
+            Some(matching) => matching.group_sizes().collect(),
+            None => vec![self.ascending.len()],
+        }
+    }
+
     /// The log of the number of labellings that it picks one from.
     pub fn ln_relabellings(&self) -> f64 {
-        let of_inequality = || ln_gamma(self.ascending.len() as f64 + 1.0);
-        self.matching.as_ref().map_or_else(of_inequality, Matching::ln_relabellings)
+        self.group_sizes().into_iter().map(|size| ln_gamma(size as f64 + 1.0)).sum()
     }
 
     /// The quantity of this rank among those that must ascend.

@@ -142,9 +142,8 @@ impl Exact {
     /// The probability that the unrestricted posterior gives to the order.
     pub fn order_probability(&self, model: &Model) -> f64 {
         if !self.truncates() {
-            return (1..=self.ordered.restriction.ascending.len())
-                .map(|k| 1.0 / k as f64)
-                .product();
+            let sizes = self.ordered.restriction.group_sizes().into_iter();
+            return sizes.flat_map(|size| 1..=size).map(|k| 1.0 / k as f64).product();
         }
         if self.order_probability.get().is_none() {
             let [chain, emission] = [0, 1].map(|index| self.side(model, index).weights());

@@ -5,7 +5,7 @@ use crate::budget::Monitor;
 use crate::count::{Statistics, refined};
 use crate::error::Result;
 use crate::inference::{ForecastStep, Quantiles};
-use crate::integral::{Side, prior_probability};
+use crate::integral::Side;
 use crate::model::{Model, Observation, Restriction};
 use crate::numeric::ExtendedFloat;
 use std::ops::Range;
@@ -43,11 +43,10 @@ impl Exact {
             .ascending
             .first()
             .is_some_and(|&first| first >= model.transitions().end);
-        let (restriction, copies) = match on_emissions && self.exchangeable {
+        let is_removable =
+            on_emissions && self.exchangeable || ordered.restriction.matching.is_some();
+        let (restriction, copies) = match is_removable {
             true => (&Restriction::NONE, self.order_probability(model)),
-            false if ordered.restriction.matching.is_some() => {
-                (&Restriction::NONE, prior_probability(model, &ordered.restriction).to_f64())
-            }
             false => (&ordered.restriction, 1.0),
         };
         let weights = Side::new(model, 1, &table.emissions, &table.walk().scales, restriction)

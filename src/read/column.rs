@@ -130,7 +130,7 @@ impl Column {
             return false;
         }
         let padded: HashSet<u64> = fractions()
-            .filter(|(cell, _)| cell.ends_with('0') && is_padded_number(cell))
+            .filter(|(cell, _)| is_padded_number(cell))
             .map(|(_, number)| number.to_bits())
             .collect();
         !padded.is_empty()
