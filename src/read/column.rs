@@ -120,22 +120,21 @@ impl Column {
         }
     }
 
-    /// Whether one of these numbers, which are not whole, has two spellings. Then they may be codes,
-    /// such as 250.1 and 250.10.
+    /// Whether one of these numbers stands both with and without needless zeros. Then they are
+    /// codes, such as 250.1 and 250.10, or 8 and 008. A whole number may end in `.0`.
     pub fn spells_a_number_twice(&self, numbers: &[f64]) -> bool {
-        let fractions = || self.cells().zip(numbers).filter(|(_, number)| number.fract() != 0.0);
-        if !self.text.contains('.')
-            || !self.cells().all(|cell| is_missing(cell) || !cell.contains(','))
-        {
-            return false;
-        }
-        let padded: HashSet<u64> = fractions()
-            .filter(|(cell, _)| is_padded_number(cell))
-            .map(|(_, number)| number.to_bits())
-            .collect();
+        let is_padded = |(cell, number): &(&str, &f64)| match cell.as_bytes() {
+            [b'0', b'0'..=b'9', ..] => true,
+            [.., b'0'] => number.fract() != 0.0 && is_padded_number(cell),
+            _ => false,
+        };
+        let spellings = || self.cells().zip(numbers);
+        let padded: HashSet<u64> =
+            spellings().filter(is_padded).map(|(_, number)| number.to_bits()).collect();
         !padded.is_empty()
-            && fractions()
-                .any(|(cell, number)| !cell.ends_with('0') && padded.contains(&number.to_bits()))
+            && !self.text.contains(',')
+            && spellings()
+                .any(|spelling| !is_padded(&spelling) && padded.contains(&spelling.1.to_bits()))
     }
 
     /// The cells as numbers, where text is an error.

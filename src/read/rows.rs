@@ -71,9 +71,9 @@ pub(super) trait Rows {
     /// Reads the next row into `row`, or returns false at the end.
     fn read(&mut self, row: &mut Row, input: &Input) -> Result<bool>;
 
-    /// Whether commas separate the cells.
-    fn has_commas(&self) -> bool {
-        false
+    /// What separates the cells, unless they come from a workbook.
+    fn separator(&self) -> Option<char> {
+        None
     }
 
     /// How many empty columns lie to the left of the rows.
@@ -125,8 +125,8 @@ impl<'a> TextRows<'a> {
 }
 
 impl Rows for TextRows<'_> {
-    fn has_commas(&self) -> bool {
-        self.separator == ','
+    fn separator(&self) -> Option<char> {
+        Some(self.separator)
     }
 
     fn read(&mut self, row: &mut Row, input: &Input) -> Result<bool> {

@@ -1,10 +1,11 @@
 //! Finding what separates the cells of a text.
 
-use super::layout::has_named_columns;
-use super::rows::lines;
-use super::value::{is_digits, is_missing, is_number, is_text, trim};
+use super::header::has_named_columns;
+use super::row_names::lacks_row_names;
+use super::rows::{Row, Rows, TextRows, lines};
+use super::value::{is_missing, is_number, is_text, trim};
 use super::{Decimal, Input, Separator};
-use hashbrown::HashSet;
+
 use std::borrow::Cow;
 
 /// Of two separators that are on every line, the later one here wins. Commas come first, since
@@ -18,10 +19,7 @@ const SAMPLE_BYTES: usize = 1 << 16;
 pub(super) fn separate<'a>(text: &'a str, skip: u32, input: &Input) -> (Cow<'a, str>, u8) {
     let given = input.options.separator.and_then(Separator::byte);
     match given.unwrap_or_else(|| likeliest(text, skip, input)) {
-        b' ' => {
-            let closed = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n";
-            (lines(text).map(closed).collect(), b' ')
-        }
+        b' ' => (closed_up(lines(text)).into(), b' '),
         separator => (text.into(), separator),
     }
 }
@@ -52,22 +50,21 @@ fn likeliest(text: &str, skip: u32, input: &Input) -> u8 {
     }
 }
 
+/// Lines with single spaces between their words.
+fn closed_up<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    lines.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
+}
+
 /// Whether spaces separate columns, as opposed to the words of a name or label.
 fn is_spaced(sample: &[&str], input: &Input) -> bool {
     let is_a_line = |name: &str| sample.iter().any(|line| trim(line).eq_ignore_ascii_case(name));
-    let several_words = |line: &&str| line.trim().contains(' ');
-    // R writes one column as its name, and then each value after a row name.
-    let mut names = HashSet::new();
-    let has_row_name = |line: &&str| match line.trim().split_once(' ') {
-        Some((name, value)) if !is_number(line.trim()) => {
-            (name.ends_with('"') || is_digits(name) && is_number(value))
-                && names.insert(name.to_owned())
-        }
-        _ => false,
-    };
+    let has_words = sample.iter().all(|line| line.trim().contains(' '));
+    let body = closed_up(sample.iter().skip(1).copied());
+    let (mut reader, mut row) = (TextRows::new(&body, b' ', input), Row::default());
+    let rows = std::iter::from_fn(|| reader.read(&mut row, input).ok()?.then(|| row.clone()));
     input.options.wide
-        || sample.len() > 1 && sample[1..].iter().all(has_row_name)
-        || sample.iter().all(several_words) && !input.options.named_columns().any(is_a_line)
+        || has_words && !input.options.named_columns().any(is_a_line)
+        || lacks_row_names(1, &rows.collect::<Vec<_>>(), Some(' '))
 }
 
 /// Whether the sample is a single column of numbers such as `15,04`, under a name.

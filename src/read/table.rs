@@ -1,9 +1,11 @@
 //! A table: its column names and data rows.
 
 use super::footer::WithoutFooter;
-use super::layout::{count_titles, fold, has_header, has_row_names, is_units};
+use super::header::{fold, has_header, is_units};
+use super::row_names::lacks_row_names;
 use super::rows::{Row, Rows};
-use super::value::{id, is_digits, is_number};
+use super::titles::rows_above_table;
+use super::value::id;
 use super::{Input, advice, listed, quoted};
 use crate::error::Result;
 use std::borrow::Cow;
@@ -27,7 +29,7 @@ pub(super) struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn find(rows: impl Rows + 'a, input: &mut Input) -> Result<Self> {
-        let (margin, has_commas) = (rows.margin(), rows.has_commas());
+        let (margin, separator) = (rows.margin(), rows.separator());
         let (mut rows, mut row, mut sample) = (WithoutFooter::new(rows), Row::default(), vec![]);
         while sample.len() < SAMPLE_ROWS && rows.read(&mut row, input)? {
             if row.number > input.options.skip.unwrap_or(0) {
@@ -37,7 +39,7 @@ impl<'a> Table<'a> {
         if sample.is_empty() {
             return Err(input.error("there is no data"));
         }
-        for title in sample.drain(..count_titles(&sample, input)) {
+        for title in sample.drain(..rows_above_table(&sample, separator, input)) {
             note_skipped(&title, "a title", input);
         }
         let has_header = has_header(&sample, input)?;
@@ -51,7 +53,7 @@ impl<'a> Table<'a> {
                 top = sample[0].number;
                 note_skipped(&sample.remove(0), "units", input);
             }
-            if lacks_row_names(names.len(), &sample, has_commas) {
+            if lacks_row_names(names.len(), &sample, separator) {
                 input.note("the header is one name short, so the first column is read as unnamed");
                 names.insert(0, String::new());
             }
@@ -151,18 +153,6 @@ impl<'a> Table<'a> {
         self.rows.held.iter().for_each(|row| note_skipped(row, "a footer", input));
         Ok(())
     }
-}
-
-/// Whether a header of so many names leaves out a first column of row names, as R's does.
-fn lacks_row_names(names: usize, rows: &[Row], has_commas: bool) -> bool {
-    let is_quoted_by_r = rows.iter().all(|row| row.starts_with_row_name && is_digits(row.cell(0)));
-    // Otherwise the extra cell could come from a separator that ends each row, or a decimal comma.
-    let is_mostly_filled = 2 * rows.iter().filter(|row| row.width() > names).count() > rows.len();
-    let splits_a_number =
-        |at: usize| rows.iter().all(|row| is_number(row.cell(at)) && is_digits(row.cell(at + 1)));
-    let is_proved =
-        is_quoted_by_r || is_mostly_filled && !(has_commas && (0..names).any(splits_a_number));
-    is_proved && rows.iter().all(|row| row.len() == names + 1) && has_row_names(rows)
 }
 
 /// The id of a row, from one column or from several with slashes between.

@@ -2,7 +2,7 @@
 
 use super::table::{Table, id_of};
 use super::value::{Missing, is_missing, is_text, number};
-use super::{Input, advice, layout::fold, quoted, steps::Steps};
+use super::{Input, advice, header::fold, quoted, steps::Steps};
 use crate::data::Data;
 use crate::error::Result;
 use hashbrown::{HashMap, HashSet};

@@ -3,7 +3,7 @@
 use super::dates::clock_label;
 use super::rows::{Row, Rows};
 use super::value::Kind;
-use super::{Input, layout::fold, listed, quoted, read_table};
+use super::{Input, header::fold, listed, quoted, read_table};
 use crate::data::Data;
 use crate::error::{Error, Result};
 use calamine::{Data as Cell, ExcelDateTime, Range, Reader, SheetType, SheetVisible};
