@@ -1,6 +1,7 @@
 //! What a job may use, and how it is watched and cancelled.
 
-use crate::error::{Error, Result};
+use crate::advice::Advice;
+use crate::error::{Error, ErrorKind, Limit, MEBIBYTE, Result, ensure};
 use rayon::prelude::*;
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -8,6 +9,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Methods other than counting may always use this much, so that a tiny limit still lets them run.
 const LEAST_WORKING_BYTES: u64 = 16 << 20;
+/// Nobody is advised to allow more than a terabyte.
+const MOST_ADVISED_BYTES: f64 = 1e12;
 /// What a parameter takes in the copies of a model and in a summary, as measured.
 const BYTES_FOR_EACH_PARAMETER: f64 = 900.0;
 
@@ -31,20 +34,20 @@ impl Default for Budget {
 }
 
 impl Budget {
-    /// Refuses a job that needs more than the memory.
-    pub(crate) fn admit(&self, bytes: f64) -> Result<()> {
-        if bytes <= self.memory as f64 {
-            return Ok(());
-        }
-        let raise = match bytes < 1e12 {
-            true => format!("--max-memory {}MiB or ", (bytes / 1048576.0).ceil()),
-            false => String::new(),
-        };
-        Err(Error::TooLarge(format!(
-            "exact counting needs up to {} of memory, over the limit of {} (it would fit with {raise}fewer steps, states or symbols)",
-            size(bytes),
-            size(self.memory as f64)
-        )))
+    /// Refuses counting that needs more than the memory.
+    pub(crate) fn admit(&self, work: &str, bytes: f64) -> Result<()> {
+        ensure!(
+            bytes <= self.memory as f64,
+            self.refusal(work, bytes).advise("fewer steps, states or symbols need less")
+        );
+        Ok(())
+    }
+
+    fn refusal(&self, work: &str, needed: f64) -> Error {
+        let enough =
+            Advice::with("it would fit with `max-memory={}MiB`", (needed / MEBIBYTE).ceil());
+        Error::from(Limit::Memory { work: work.into(), needed, allowed: self.memory })
+            .advise_if(needed < MOST_ADVISED_BYTES, enough)
     }
 
     fn working_bytes(&self) -> f64 {
@@ -53,14 +56,8 @@ impl Budget {
 
     /// Refuses work other than counting that needs more than the memory.
     pub(crate) fn admit_work(&self, work: &str, bytes: f64) -> Result<()> {
-        if bytes <= self.working_bytes() {
-            return Ok(());
-        }
-        Err(Error::TooLarge(format!(
-            "{work} would take up to {} of memory, over the limit of {}; see --max-memory",
-            size(bytes),
-            size(self.memory as f64)
-        )))
+        ensure!(bytes <= self.working_bytes(), self.refusal(work, bytes));
+        Ok(())
     }
 
     /// Refuses work that holds a model of `width` parameters, and so many *sets*: lists of a value
@@ -115,15 +112,6 @@ impl Budget {
     }
 }
 
-fn size(bytes: f64) -> String {
-    match bytes / 1048576.0 {
-        mebibytes @ ..10.0 => format!("{mebibytes:.3} MiB"),
-        mebibytes @ ..1000.0 => format!("{mebibytes:.1} MiB"),
-        mebibytes @ ..1e7 => format!("{:.1} GiB", mebibytes / 1024.0),
-        _ => format!("{bytes:.0e} bytes"),
-    }
-}
-
 type Callback = dyn Fn(Option<(&str, f64)>) -> ControlFlow<()> + Send + Sync;
 
 /// A callback that long work calls often, from any thread. The default does nothing.
@@ -135,7 +123,7 @@ pub struct Monitor {
 
 impl Monitor {
     /// The callback gets the current task and the share of it that is done, where that is known.
-    /// If it breaks, the work ends with [`Error::Interrupted`].
+    /// If it breaks, the work ends with [`ErrorKind::Interrupted`].
     pub fn new(
         callback: impl Fn(Option<(&str, f64)>) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
@@ -157,7 +145,7 @@ impl Monitor {
 
     fn call(&self, progress: Option<(&str, f64)>) -> Result<()> {
         match &self.callback {
-            Some(callback) if callback(progress).is_break() => Err(Error::Interrupted),
+            Some(callback) if callback(progress).is_break() => Err(ErrorKind::Interrupted.into()),
             _ => Ok(()),
         }
     }

@@ -180,7 +180,12 @@ impl Data {
 
     /// An error about the data as a whole.
     pub(crate) fn error(&self, problem: impl ToString) -> Error {
-        Error::input(if self.source.is_empty() { "the data" } else { &self.source }, problem)
+        Error::input(self.place(), problem.to_string())
+    }
+
+    /// What errors call the data.
+    pub(crate) fn place(&self) -> &str {
+        if self.source.is_empty() { "the data" } else { &self.source }
     }
 
     /// An error that points at one step.
@@ -202,7 +207,10 @@ impl Data {
             }),
             at.times.get(step).map(|time| format!("time {time}")),
         ];
-        Error::input(parts.into_iter().flatten().collect::<Vec<_>>().join(", "), problem)
+        Error::input(
+            parts.into_iter().flatten().collect::<Vec<_>>().join(", "),
+            problem.to_string(),
+        )
     }
 
     /// Checks that the lists fit together.

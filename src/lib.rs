@@ -33,6 +33,7 @@
 #[doc = include_str!("../docs/models.md")]
 struct Manual;
 
+mod advice;
 mod atomic;
 mod budget;
 pub mod compare;
@@ -55,10 +56,11 @@ mod sample;
 #[cfg(feature = "report")]
 pub mod text;
 
+pub use advice::{Advice, Note, Spelling, plain_spelling};
 pub use atomic::write_atomically;
 pub use budget::{Budget, Monitor};
 pub use data::{Data, MAX_STEPS, Sequence, Time};
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Limit, Result};
 pub use fit::{
     DecodedStep, Decoding, Distribution, Draws, Estimate, Fit, Method, Options, Stream, Summary,
     Update,

@@ -228,11 +228,11 @@ fn oversized_jobs_are_refused_with_their_size() {
     let exact = Options::using(Method::Exact);
     assert_says(
         &refusal("", &flips(1500, 1), &exact),
-        "GiB of memory, over the limit of 2.0 GiB (it would fit with --max-memory",
+        "GiB of memory, over the limit of 2.0 GiB; it would fit with `max-memory",
     );
     assert_says(
         &refusal("", &Data::from_values([0; 1702]), &exact),
-        "past the range of floats; the first 1701",
+        "too long to count, and the first 1701",
     );
     assert_says(&refusal("states = 5", &flips(100, 1), &exact), "fewer steps, states or symbols");
     let fits = |description, length| {

@@ -94,7 +94,7 @@ fn results_need_no_table() {
     let kept = Fit::from_json(&fit.to_json().unwrap(), "kept", &small).unwrap();
     assert_eq!(kept.summary().unwrap(), fit.summary().unwrap());
     assert_eq!(kept.point().unwrap().parameters(), fit.point().unwrap().parameters());
-    assert_says(&kept.decode().unwrap_err().to_string(), "--max-memory");
+    assert_says(&kept.decode().unwrap_err().to_string(), "`max-memory");
 }
 
 #[test]
@@ -148,9 +148,9 @@ fn every_method_refuses_what_the_memory_cannot_hold() {
     let (data, budget) = (common::flips(30, 1), Budget { memory: 20 << 20, ..Budget::default() });
     let small = |method| Options { budget: budget.clone(), ..Options::using(method) };
     for method in [Method::Auto, Method::Sample, Method::BaumWelch, Method::Direct] {
-        assert_says(&common::refusal("states = 256", &data, &small(method)), "--max-memory");
+        assert_says(&common::refusal("states = 256", &data, &small(method)), "`max-memory");
     }
     let fit = Fit::new(&model("", &data), &data, &small(Method::Exact)).unwrap();
-    assert_says(&fit.draws(3_000_000, 1).unwrap_err().to_string(), "--max-memory");
-    assert_says(&fit.paths(3_000_000, 1).unwrap_err().to_string(), "--max-memory");
+    assert_says(&fit.draws(3_000_000, 1).unwrap_err().to_string(), "`max-memory");
+    assert_says(&fit.paths(3_000_000, 1).unwrap_err().to_string(), "`max-memory");
 }

@@ -223,7 +223,7 @@ fn bad_input_gets_a_clear_error() {
         &refusal("symbols = ['a', 'b']", &text("a,x"), &options),
         "step 1: unknown symbol \"x\": the symbols are a, b",
     );
-    assert_says(&refusal("", &Data::from_values([0, 1, 2]), &options), "--family");
+    assert_says(&refusal("", &Data::from_values([0, 1, 2]), &options), "`family");
     assert_says(&refusal("", &text("0,1,O,1"), &options), "step 2: \"O\" stands among numbers");
     assert_says(
         &refusal("family = 'poisson'", &Data::from_values([1.5]), &options),

@@ -69,7 +69,7 @@ impl Job {
             let each = exact_hmm::Fit::each(model, data, options)?.into_iter();
             let outcomes = each.map(|outcome| match outcome {
                 Ok(summary) => (Some(Report::of(&summary)), String::new()),
-                Err(error) => (None, error.to_string()),
+                Err(error) => (None, error.worded(crate::spelling::keyword)),
             });
             Ok(outcomes.collect())
         })
@@ -109,9 +109,10 @@ impl Job {
                 .for_each(|count| counts.extend((counts.len() <= most).then(|| count.clone())))?;
             match counts.len() <= most {
                 true => Ok(counts),
-                false => Err(exact_hmm::Error::TooLarge(format!(
-                    "the table has more than the {most} rows that max_memory holds as a list"
-                ))),
+                false => Err(exact_hmm::Error::input(
+                    "the table",
+                    format!("it has more than the {most} rows that max_memory holds as a list"),
+                )),
             }
         })?;
         let list = PyList::empty(py);

@@ -8,6 +8,7 @@ mod input;
 mod job;
 mod report;
 mod settings;
+mod spelling;
 mod work;
 
 #[pyo3::pymodule]

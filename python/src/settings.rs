@@ -47,7 +47,7 @@ pub fn plain(setting: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
 /// Reads JSON, and names the field that is wrong.
 pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
     serde_json::from_str(json).or_else(|_| {
-        let invalid = |error: &dyn ToString| Error::Invalid(error.to_string());
+        let invalid = |error: &dyn ToString| Error::input("the settings", error.to_string());
         let value: serde_json::Value = serde_json::from_str(json).map_err(|e| invalid(&e))?;
         serde_path_to_error::deserialize(value).map_err(|error| invalid(&error))
     })
@@ -71,7 +71,7 @@ pub fn options(json: &str) -> Result<Options> {
     let mut budget = budget(max_memory);
     budget.seconds = max_seconds.unwrap_or(budget.seconds);
     match budget.seconds > 0.0 {
-        true => Ok(Options { budget, ..options }),
-        false => Err(Error::Invalid("max_seconds must be positive".into())),
+        true => Ok(Options { budget, spelling: crate::spelling::keyword, ..options }),
+        false => Err(Error::input("max_seconds", "it must be positive")),
     }
 }

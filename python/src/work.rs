@@ -70,7 +70,7 @@ pub fn monitor() -> Monitor {
 }
 
 pub fn value_error(error: Error) -> PyErr {
-    PyValueError::new_err(error.to_string())
+    PyValueError::new_err(error.worded(crate::spelling::keyword))
 }
 
 /// Runs a brief job on this thread. It must not use rayon.

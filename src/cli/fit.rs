@@ -1,7 +1,7 @@
 //! The `fit` command and its views.
 
 use crate::args::{FitArgs, OutputArgs};
-use crate::output::{Csv, Lazily, Outcome, fail, note, print_json, widened};
+use crate::output::{Csv, Lazily, Outcome, fail, flag, note, print_json, widened};
 use crate::results::{Rows, about, headed, parameter_rows};
 use crate::session::Uses;
 use exact_hmm::text::{Table, number};
@@ -59,7 +59,7 @@ fn each(args: &FitArgs) -> Outcome {
         match outcome {
             Ok(summary) => fits.push((data.id(index), summary)),
             Err(error) => {
-                note(&format!("Not fitted: {error}"));
+                note(&format!("Not fitted: {}", error.worded(flag)));
                 failed += 1;
             }
         }

@@ -26,9 +26,14 @@ pub fn fail<T>(message: impl ToString) -> Outcome<T> {
     Err(Failure::Message(message.to_string()))
 }
 
+/// A setting as it is typed on the command line.
+pub fn flag(name: &str, value: Option<&str>) -> String {
+    value.map_or(format!("--{name}"), |value| format!("--{name} {value}"))
+}
+
 impl From<exact_hmm::Error> for Failure {
     fn from(error: exact_hmm::Error) -> Self {
-        Self::Message(error.to_string())
+        Self::Message(error.worded(flag))
     }
 }
 

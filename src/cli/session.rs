@@ -1,7 +1,7 @@
 //! From arguments to data, a model, options and a fit.
 
 use crate::args::{Job, Numbers, Shared};
-use crate::output::{Failure, Outcome, fail, note, progress};
+use crate::output::{Failure, Outcome, fail, flag, note, progress};
 use exact_hmm::{
     Data, Error, FamilyName, Fit, Method, Model, Options, Search, Spec, read, write_atomically,
 };
@@ -89,6 +89,7 @@ impl Shared {
         Options {
             method: args.method.unwrap_or_default(),
             rational: args.rational,
+            spelling: flag,
             level: args.level.unwrap_or(options.level),
             seed: args.seed.unwrap_or(options.seed),
             bootstrap: args.bootstrap.unwrap_or(0),
@@ -198,7 +199,7 @@ impl Job {
             .as_ref()
             .ok_or(Failure::Message("no data: give a file, or - for standard input".into()))?;
         let reading = read::read_path(path, &self.read)?;
-        reading.notes.iter().for_each(|text| note(text));
+        reading.notes.iter().for_each(|own| note(&own.worded(flag)));
         Ok(reading.data)
     }
 

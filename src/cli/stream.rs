@@ -1,7 +1,7 @@
 //! The `stream` command.
 
 use crate::args::Shared;
-use crate::output::{Csv, Outcome, complain, fail, note, print};
+use crate::output::{Csv, Outcome, complain, fail, flag, note, print};
 use crate::session::Uses;
 use exact_hmm::read::{Value, escape, read_value};
 use exact_hmm::text::{number, paragraph};
@@ -163,9 +163,11 @@ pub fn run(shared: Shared) -> Outcome {
                 standing.clone_from(&update.notes);
                 show(&update, &model, &shared, &mut csv)
             }
-            Err(Error::TooLarge(why)) => fail(format!("stopped before row {row}: {why}")),
+            Err(why) if why.is_too_large() => {
+                fail(format!("stopped before row {row}: {}", why.worded(flag)))
+            }
             Err(error) => {
-                complain(&format!("{error}; the row was skipped"));
+                complain(&format!("{}; the row was skipped", error.worded(flag)));
                 bad += 1;
                 Ok(())
             }

@@ -1,7 +1,7 @@
 //! Whether a model fits: pseudo-residuals and hold-out scores (Hoff, 5.1).
 
 use crate::data::{Data, Time};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::fit::{Fit, Method, Options};
 use crate::inference::{Given, brackets};
 use crate::model::{Coded, Model};
@@ -108,8 +108,7 @@ impl Check {
     pub fn new(model: &Model, data: &Data, hold_out: HoldOut, options: &Options) -> Result<Self> {
         ensure!(
             hold_out.0 > 0.0 && hold_out.0 < 1.0,
-            "the share held out must be between 0 and 1, not {}",
-            hold_out.0
+            Error::range("the share held out", "between 0 and 1", hold_out.0)
         );
         let bayesian = model.has_posterior() && model.free_parameters() > 0;
         let bayesian = bayesian && !matches!(options.method, Method::BaumWelch | Method::Direct);

@@ -1,7 +1,7 @@
 //! Choosing among numbers of states and lengths of memory.
 
 use crate::data::Data;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::fit::{Fit, Method, Options};
 use crate::mle::Status;
 use crate::model::{Model, Order};
@@ -78,7 +78,10 @@ impl Selection {
         let spec = model.spec();
         ensure!(
             spec.prior.is_empty() && spec.fixed.is_empty(),
-            "priors and fixed values by state do not carry over to other numbers of states"
+            Error::unavailable(
+                "select",
+                "priors and fixed values by state do not carry over to other numbers of states"
+            )
         );
         let or = |list: &[usize], default: &[usize]| {
             std::collections::BTreeSet::from_iter(

@@ -27,7 +27,10 @@ impl Comparison {
 pub(super) fn both(model: &Model, data: &Data, options: &Options) -> Result<[Fit; 2]> {
     crate::error::ensure!(
         model.has_posterior(),
-        "there is no posterior to compare, since the model has no conjugate prior"
+        crate::error::Error::unavailable(
+            "compare",
+            "the model has no conjugate prior, and so no posterior"
+        )
     );
     let posterior = Fit::new(model, data, &options.for_posterior())?;
     let mode = match posterior.restriction() {

@@ -2,7 +2,7 @@
 
 use super::side_by_side::both;
 use crate::data::Data;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, check_count, ensure};
 use crate::fit::{Fit, Method, Options};
 use crate::inference::Hmm;
 use crate::mle::{Status, widest};
@@ -14,6 +14,8 @@ use std::ops::Range;
 
 /// A probability this near 0 or 1 counts as on the boundary, as in Hoff's studies.
 const EDGE: f64 = 0.01;
+/// The rows of more would take gigabytes.
+const MOST_REPLICATES: usize = 10_000_000;
 
 /// Where a study's true parameters come from.
 #[derive(Debug, Clone)]
@@ -170,13 +172,17 @@ impl Design {
         let Truth::Fixed(hmm) = &self.truth else {
             ensure!(
                 model.value_count() == 10 && model.symbols().len() == 2,
-                "random models have two states and two symbols; give a true model with --model"
+                Error::unavailable("simulate", "random models have two states and two symbols")
+                    .advise("give a true `model`")
             );
             return Ok(model);
         };
         ensure!(
             model.names() == hmm.model.names(),
-            "the fitted model must have the parameters of the true one"
+            Error::unavailable(
+                "compare",
+                "the fitted model must have the parameters of the true one"
+            )
         );
         let sample = hmm.simulate(&[1000], self.size, 0)?.data;
         let orders = model.restrictions(&Coded::new(&model, &sample)?)?;
@@ -225,10 +231,7 @@ impl Study {
     /// Simulates and fits every replicate, side by side within one memory budget.
     pub fn run(design: &Design, options: &Options) -> Result<Self> {
         let count = design.lengths.len().saturating_mul(design.replicates.len());
-        ensure!(
-            (1..=10_000_000).contains(&count),
-            "a study needs from 1 to 10000000 replicates over its lengths, not {count}"
-        );
+        check_count("the number of replicates over all lengths", count, MOST_REPLICATES)?;
         let (model, inner) = (design.model()?, options.inner());
         let jobs: Vec<(usize, usize)> = design
             .lengths
@@ -296,7 +299,10 @@ impl Study {
                 .iter()
                 .all(|list| list.len() == compared.len())
         };
-        ensure!(!rows.is_empty() && rows.iter().all(fits), "the rows are not from this design");
+        ensure!(
+            !rows.is_empty() && rows.iter().all(fits),
+            Error::input("the rows", "they are not from this design")
+        );
         rows.sort_by_key(|row| (row.length, row.replicate));
         let average = |rows: &[Replicate], of: &dyn Fn(&Replicate) -> f64| {
             Measured::average(&rows.iter().map(of).collect::<Vec<_>>())

@@ -57,7 +57,7 @@ impl PathCounter {
     pub fn new(model: &Model, data: &Data, budget: &Budget) -> Result<Self> {
         let walk = Walk::new(model, &Coded::new(model, data)?, data)?;
         let cost = Cost::cheapest(&walk, Precision::Exact, budget.memory as f64, Effort::Close)?;
-        budget.admit(cost.memory)?;
+        budget.admit("exact counting", cost.memory)?;
         let table = Table::new(walk, cost.layout, Precision::Exact, &budget.monitor)?;
         Ok(Self { model: model.clone(), data: data.clone(), budget: budget.clone(), table })
     }
@@ -73,7 +73,7 @@ impl PathCounter {
             self.budget.memory as f64,
             Effort::Close,
         )?;
-        self.budget.admit(cost.memory)?;
+        self.budget.admit("exact counting", cost.memory)?;
         self.table = match extends {
             true => self.table.extended(walk, &self.budget.monitor)?,
             false => Table::new(walk, cost.layout, Precision::Exact, &self.budget.monitor)?,

@@ -58,7 +58,7 @@ pub struct Walk {
 }
 
 fn uncountable(why: &str) -> Error {
-    Error::TooLarge(format!("the paths cannot be counted: {why}"))
+    Error::out_of_reach("count the paths", why)
 }
 
 /// Raises each coordinate's power of ten until it makes every amount a whole number.

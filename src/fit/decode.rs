@@ -2,7 +2,7 @@
 
 use super::{Fit, Method, Outcome};
 use crate::data::Time;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::inference::{Given, best_allowed_path};
 use crate::numeric::{BATCHES, Measured, RunningMean};
 use crate::posterior::Plan;
@@ -133,10 +133,16 @@ impl Fit {
             Outcome::Exact(exact) => {
                 let needed =
                     Plan::close(model, coded, &self.data, budget)?.cost.of_decoding(model.states());
-                match budget.admit(needed) {
-                    Ok(()) => decoding.probabilities = exact.occupancy(budget.memory as f64 - needed, budget)?,
-                    Err(why) if self.options.method == Method::Exact => return Err(Error::TooLarge(format!("to decode, {why}"))),
-                    Err(why) => decoding.notes.push(format!("The state probabilities are averaged over independent draws: to decode, {why}.")),
+                match budget.admit("exact decoding", needed) {
+                    Ok(()) => {
+                        decoding.probabilities =
+                            exact.occupancy(budget.memory as f64 - needed, budget)?
+                    }
+                    Err(why) if self.options.method == Method::Exact => return Err(why),
+                    Err(why) => decoding.notes.push(format!(
+                        "The state probabilities are averaged over independent draws: {}.",
+                        why.worded(self.options.spelling)
+                    )),
                 }
             }
             Outcome::Sampled(..) => {}

@@ -1,7 +1,7 @@
 //! The distribution of each parameter, and their covariance.
 
 use super::{Fit, Outcome};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, check_count};
 use crate::integral::Marginal;
 use crate::model::Restriction;
 use crate::numeric::{Measured, Purpose, mean, normal_quantile, quantile, variance};
@@ -15,6 +15,8 @@ const DRAWS: usize = 40_000;
 const FEWEST_DRAWS: usize = 100;
 const MOST_NUMBERS: usize = 1 << 23;
 const COPIES_OF_A_DRAW: usize = 6;
+/// A longer covariance matrix would have over a million entries.
+const MOST_COVARIANCES: usize = 1000;
 /// An entry of a covariance matrix, with its line in a table.
 const COVARIANCE_ENTRY_BYTES: f64 = 500.0;
 
@@ -163,10 +165,8 @@ impl Fit {
                     .collect());
             }
             Outcome::Mode(_) => {
-                return Err(Error::Invalid(
-                    "a mode has no posterior distribution; fit the data again with --method auto"
-                        .into(),
-                ));
+                return Err(Error::unavailable("give a distribution", "a mode has no posterior")
+                    .advise("fit the data again with `method=auto`"));
             }
         };
         let marginal = |at: usize| {
@@ -181,11 +181,11 @@ impl Fit {
     pub fn covariance(&self) -> Result<Vec<Vec<Measured>>> {
         let (model, named) =
             (&self.model, self.model.named().map(|(at, _)| at).collect::<Vec<_>>());
-        ensure!(
-            named.len() <= 1000,
-            "a covariance matrix can have 1000 parameters at most, not {}",
-            named.len()
-        );
+        check_count(
+            "the number of parameters in a covariance matrix",
+            named.len(),
+            MOST_COVARIANCES,
+        )?;
         self.options.budget.admit_work(
             "the covariance matrix",
             COVARIANCE_ENTRY_BYTES * named.len().pow(2) as f64,
@@ -213,8 +213,9 @@ impl Fit {
                 })
             }
             Outcome::Mode(mode) => {
-                let root = self.errors(mode).root.ok_or(Error::Invalid(
-                    "the likelihood is flat in some direction at the mode".into(),
+                let root = self.errors(mode).root.ok_or(Error::unavailable(
+                    "give a covariance",
+                    "the likelihood is flat in some direction at the mode",
                 ))?;
                 matrix(&|i, j| Measured::exact(root.row(named[i]).dot(&root.row(named[j]))))
             }

@@ -2,7 +2,7 @@
 
 use super::kept_draws::kept_count;
 use super::{Fit, Outcome};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, check_count, ensure};
 use crate::inference::{Given, Hmm, Quantiles, stationary};
 use crate::model::Simulation;
 use crate::numeric::{Measured, Purpose, quantile};
@@ -43,10 +43,7 @@ impl Fit {
     /// So many draws of all values, one after another. A sampler's are spread over all that it kept.
     fn flat_draws(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
         let (width, most) = (self.model.value_count(), MOST_NUMBERS / self.model.value_count());
-        ensure!(
-            (1..=most).contains(&count),
-            "the number of draws must be from 1 to {most}, not {count}"
-        );
+        check_count("the number of draws", count, most)?;
         match self.outcome()? {
             Outcome::Exact(exact) => exact.draws(
                 &self.model,
@@ -58,7 +55,11 @@ impl Fit {
                 let kept = sampled.diagnostics.draws;
                 ensure!(
                     count <= kept,
-                    "the sampler kept {kept} draws, so ask for that many at most"
+                    Error::range(
+                        "the number of draws",
+                        format!("at most the {kept} that the sampler kept"),
+                        count
+                    )
                 );
                 // They are among those that a file keeps, so that a reopened fit gives the same results.
                 let pool = kept_count(&self.model, kept).max(count);
@@ -69,10 +70,8 @@ impl Fit {
                     .copied()
                     .collect())
             }
-            Outcome::Mode(_) => Err(Error::Invalid(
-                "a mode has no posterior to draw from; fit the data again with --method auto"
-                    .into(),
-            )),
+            Outcome::Mode(_) => Err(Error::unavailable("draw", "a mode has no posterior")
+                .advise("fit the data again with `method=auto`")),
         }
     }
 
@@ -168,10 +167,7 @@ impl Fit {
     /// path `i` goes with row `i` of [`draws`](Self::draws) under the same count and seed.
     pub fn paths(&self, count: usize, seed: u64) -> Result<Vec<Vec<usize>>> {
         let most = MOST_NUMBERS / self.coded.steps.len();
-        ensure!(
-            (1..=most).contains(&count),
-            "the number of paths must be from 1 to {most}, not {count}"
-        );
+        check_count("the number of paths", count, most)?;
         let numbers = self.coded.steps.len() + self.model.value_count() + size_of::<Vec<usize>>();
         self.options
             .budget

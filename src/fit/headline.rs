@@ -1,16 +1,12 @@
 //! What is known of a fit without any further work.
 
 use super::{Method, Options, Outcome, Summary};
+use crate::advice::Note;
 use crate::error::{Error, Result};
 use crate::integral::Fractions;
 use crate::mle::Status;
 use crate::model::{Model, Restriction};
 use crate::numeric::Measured;
-
-/// How notes start that say why a fit was sampled, or that it did not converge. Kept files are read
-/// by these words, so they are part of the format.
-pub(super) const SAMPLED: &str = "This was sampled, not counted";
-pub(super) const NOT_CONVERGED: &str = "NOT CONVERGED";
 
 /// The main results. They come from a new fit, or from the summary in a kept one.
 #[derive(Debug)]
@@ -51,7 +47,11 @@ impl Headline {
                     _ => Method::BaumWelch,
                 };
                 let complaint = (mode.best.status == Status::IterationLimit).then(|| {
-                    format!("the best start was still climbing after {} iterations. Raise --max-iterations.", mode.best.iterations)
+                    Note::new(format!(
+                        "the best start was still climbing after {} iterations",
+                        mode.best.iterations
+                    ))
+                    .advise("raise `max-iterations`")
                 });
                 (method, &mode.restriction, None, complaint)
             }
@@ -63,22 +63,27 @@ impl Headline {
             estimates: model.named().map(estimate).collect(),
             ln_evidence,
             fractions: None,
-            caveats: complaint.iter().map(|why| format!("{NOT_CONVERGED}: {why}")).collect(),
+            caveats: complaint
+                .iter()
+                .map(|why| format!("NOT CONVERGED: {}.", why.worded(options.spelling)))
+                .collect(),
         }
     }
 
-    pub fn of_summary(summary: &Summary, restriction: Restriction) -> Result<Self> {
+    pub fn of_summary(
+        summary: &Summary,
+        restriction: Restriction,
+        caveats: Vec<String>,
+    ) -> Result<Self> {
         let fraction = |text: &Option<String>| {
             let parsed = text.as_ref().and_then(|text| text.parse().ok());
-            parsed.ok_or(Error::Invalid("a fraction is missing or cannot be read".into()))
+            parsed.ok_or(Error::input("results", "a fraction is missing or cannot be read"))
         };
         let fractions = || {
             let means =
                 summary.parameters.iter().map(|row| fraction(&row.exact)).collect::<Result<_>>()?;
             Ok::<_, Error>(Fractions { evidence: fraction(&summary.evidence)?, means })
         };
-        let is_caveat =
-            |note: &&String| note.starts_with(SAMPLED) || note.starts_with(NOT_CONVERGED);
         Ok(Self {
             method: summary.method,
             status: summary.status.unwrap_or(Status::Converged),
@@ -88,7 +93,7 @@ impl Headline {
                 .log_evidence
                 .map(|value| Measured { value, mc_error: summary.log_evidence_mc_error }),
             fractions: summary.evidence.is_some().then(fractions).transpose()?,
-            caveats: summary.notes.iter().filter(is_caveat).cloned().collect(),
+            caveats,
         })
     }
 }

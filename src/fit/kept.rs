@@ -3,7 +3,7 @@
 //! The file holds the model, the data, the options and the results, and a sampler's draws. It does
 //! not hold a table of counts, which is rebuilt when something other than the results needs it.
 
-use super::headline::{Headline, NOT_CONVERGED};
+use super::headline::Headline;
 use super::kept_draws::KeptDraws;
 use super::{Fit, Method, Options, Outcome, Summary};
 use crate::atomic::write_atomically;
@@ -40,6 +40,9 @@ struct Kept {
     /// The nominal seconds allowed, on which the length of a sampler's run depends.
     seconds: f64,
     results: Summary,
+    /// Those of its notes that results read from the fit must repeat.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    caveats: Vec<String>,
     /// The emission parameters that the states of a posterior are matched to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     reference: Vec<f64>,
@@ -70,6 +73,11 @@ impl Kept {
         if model.has_several_free_emissions() {
             self.model.order.get_or_insert(self.results.order.clone());
         }
+        // Its caveats stood only among the notes.
+        let is_caveat = |note: &&String| {
+            note.starts_with("This was sampled") || note.starts_with("NOT CONVERGED")
+        };
+        self.caveats = self.results.notes.iter().filter(is_caveat).cloned().collect();
         // Its names kept the spaces around a label.
         let bare = |name: &str| name.replace(char::is_whitespace, "");
         for (row, name) in self.results.parameters.iter_mut().zip(model.names()) {
@@ -81,6 +89,10 @@ impl Kept {
     }
 }
 
+fn disagreement() -> Error {
+    Error::input("the kept fit is damaged", "its data and model do not give its results")
+}
+
 fn kept_sample(
     model: &Model,
     draws: &KeptDraws,
@@ -89,13 +101,13 @@ fn kept_sample(
 ) -> Result<Outcome> {
     let draws = draws.values(model)?;
     let diagnostics =
-        results.sampler.ok_or(Error::Invalid("it has draws but no sampler".into()))?;
+        results.sampler.ok_or(Error::input("draws", "the results name no sampler"))?;
     Ok(Outcome::Sampled(Sampled {
         restriction: headline.restriction.clone(),
         diagnostics: Diagnostics { draws: draws.len() / model.value_count(), ..diagnostics },
         draws,
         ln_evidence: headline.ln_evidence,
-        complaint: headline.caveats.iter().find(|note| note.starts_with(NOT_CONVERGED)).cloned(),
+        complaint: None,
         contradicts_kept_results: false,
     }))
 }
@@ -109,10 +121,7 @@ fn kept_mode(
     let mut mode = Fit::mode_at(hmm, coded, restriction);
     let agrees =
         |kept: f64| (mode.best.ln_likelihood - kept).abs() <= AGREEMENT * kept.abs().max(1.0);
-    ensure!(
-        results.log_likelihood.is_none_or(agrees),
-        "its data and model do not give its results"
-    );
+    ensure!(results.log_likelihood.is_none_or(agrees), disagreement());
     (mode.optima, mode.abandoned) = (results.optima.clone(), results.abandoned_starts.unwrap_or(0));
     mode.best.status = results.status.unwrap_or(mode.best.status);
     mode.best.iterations = results.iterations.unwrap_or(0);
@@ -125,7 +134,10 @@ fn kept_mode(
 impl Fit {
     /// The fit as the text of a kept file.
     pub fn to_json(&self) -> Result<String> {
-        ensure!(self.model.spec().family.is_some(), "a fit on a family of your own cannot be kept");
+        ensure!(
+            self.model.spec().family.is_some(),
+            Error::unavailable("keep the fit", "it is on a family of your own")
+        );
         let text = self.kept()?.into_text();
         // Nothing is handed out that would not open again.
         Self::from_json(&text, "the fit cannot be kept", &self.options.budget)?;
@@ -153,6 +165,7 @@ impl Fit {
             options: self.options.clone(),
             seconds: self.options.budget.seconds.min(1e9),
             results: self.summary()?.clone(),
+            caveats: self.headline.caveats.clone(),
             reference: self.restriction().reference().to_vec(),
             point: lacks_estimates.then(|| self.point()).transpose()?.map(|hmm| hmm.parameters()),
             data: self.data.clone(),
@@ -182,30 +195,28 @@ impl Fit {
         }
         let kept: Kept = serde_json::from_str(text).map_err(|error| damaged(&error))?;
         let budget = Budget { seconds: kept.seconds, ..budget.clone() };
-        Self::restore(kept, budget).map_err(|error| match error {
-            Error::Invalid(_) | Error::Input { .. } => damaged(&error),
-            other => other,
-        })
+        Self::restore(kept, budget)
+            .map_err(|error| if error.is_too_large() { error } else { damaged(&error) })
     }
 
     fn restore(mut kept: Kept, budget: Budget) -> Result<Self> {
         if kept.version == 1 {
             kept.upgrade_version_one()?;
         }
-        let Kept { model, options, results, reference, point, data, draws, .. } = kept;
+        let Kept { model, options, results, caveats, reference, point, data, draws, .. } = kept;
         let (model, options) = (Model::new(&model, &data)?, Options { budget, ..options });
         options.checked_method()?;
         let (coded, width) =
             (Coded::new(&model, &data)?, model.value_count() - model.transitions().end);
-        ensure!([0, width].contains(&reference.len()), "its reference does not suit its model");
+        ensure!(
+            [0, width].contains(&reference.len()),
+            Error::input("reference", "it does not suit the model")
+        );
         ensure!(
             results.parameters.iter().map(|row| &row.name).eq(model.names()),
-            "its results name other parameters than its model"
+            Error::input("results", "they name other parameters than the model")
         );
-        ensure!(
-            coded.observed == results.observations,
-            "its data and model do not give its results"
-        );
+        ensure!(coded.observed == results.observations, disagreement());
 
         let ordered = model.ordered(&results.order, &reference);
         let (restrictions, support) = if matches!(results.method, Method::Exact | Method::Sample) {
@@ -215,7 +226,7 @@ impl Fit {
         } else {
             (ordered.without_priors().restrictions(&coded), OnceLock::new())
         };
-        let headline = Headline::of_summary(&results, restrictions?.swap_remove(0))?;
+        let headline = Headline::of_summary(&results, restrictions?.swap_remove(0), caveats)?;
         let found = match results.method {
             Method::Exact | Method::Sample => {
                 draws.map(|draws| kept_sample(&model, &draws, &results, &headline)).transpose()?
@@ -262,9 +273,7 @@ impl Fit {
                 Ok(Outcome::Sampled(Sampled { contradicts_kept_results: !agrees, ..sampled }))
             }
             exact if agrees => Ok(exact),
-            _ => Err(Error::Invalid(
-                "the kept fit is damaged: its data and model do not give its results".into(),
-            )),
+            _ => Err(disagreement()),
         }
     }
 

@@ -64,13 +64,13 @@ impl KeptDraws {
         let (free, width) = (free_values(model), model.value_count());
         let bytes = BASE64_STANDARD
             .decode(&self.deviations)
-            .map_err(|error| Error::Invalid(format!("its draws: {error}")))?;
+            .map_err(|error| Error::input("draws", error))?;
         ensure!(
             (1..=MOST_DRAWS).contains(&self.count)
                 && self.count.is_multiple_of(DRAW_MULTIPLE)
                 && self.centres.len() == free.len()
                 && bytes.len() == 4 * self.count * free.len(),
-            "its draws do not suit its model"
+            Error::input("draws", "they do not suit the model")
         );
         let mut draws = vec![0.0; self.count * width];
         let columns = bytes.as_chunks::<4>().0.chunks(self.count).zip(&self.centres);
@@ -86,7 +86,10 @@ impl KeptDraws {
                 if block.is_row() { block.normalise(own) } else { block.impose_fixed(own) }
             }
         }
-        ensure!(draws.iter().all(|value| value.is_finite()), "its draws are out of range");
+        ensure!(
+            draws.iter().all(|value| value.is_finite()),
+            Error::input("draws", "they are out of range")
+        );
         Ok(draws)
     }
 }

@@ -25,7 +25,7 @@ pub use summary::{Estimate, Summary};
 
 use crate::count::{Cost, Precision, Table};
 use crate::data::Data;
-use crate::error::{Error, Result};
+use crate::error::{ErrorKind, Result};
 use crate::inference::{Given, Hmm};
 use crate::integral::{Fractions, fractions};
 use crate::mle::{Climb, Mode, Problem, Status};
@@ -116,7 +116,9 @@ impl Fit {
             }
             Route::Sample(why) => {
                 let workers = budget.workers(coded.pass_memory(model))?;
-                why_sampled = why.map(|why| format!("{}: {why}.", headline::SAMPLED));
+                why_sampled = why.map(|why| {
+                    format!("This was sampled, not counted: {}.", why.worded(options.spelling))
+                });
                 Outcome::Sampled(Sampled::new(model, &coded, &data, options.seed, workers, budget)?)
             }
             Route::Mode if model.free_parameters() == 0 => {
@@ -220,7 +222,7 @@ impl Fit {
             .collect();
         options.budget.share("fitting sequences", &memory, |index| {
             match Self::new(model, &own(index), &inner).and_then(|fit| fit.summary().cloned()) {
-                Err(Error::Interrupted) => Err(Error::Interrupted),
+                Err(error) if *error.kind() == ErrorKind::Interrupted => Err(error),
                 outcome => Ok(outcome),
             }
         })

@@ -46,7 +46,11 @@ impl Fit {
     pub(super) fn check_sizes(&self, given: bool) -> Result<()> {
         ensure!(
             given || !self.data.has_sizes(),
-            "the fitted data have trials or exposures, so the new steps need them too (--size, or their column)"
+            Error::input(
+                "the new steps",
+                "the fitted data have trials or exposures, so these need them too"
+            )
+            .advise("give `size`, or their column")
         );
         Ok(())
     }
@@ -77,7 +81,7 @@ impl Fit {
         let evidences = self.with_sequences(more)?.log_evidence().zip(self.log_evidence());
         evidences
             .map(|(after, before)| after.minus(before))
-            .ok_or(Error::Invalid("the sampler could not estimate the evidence".into()))
+            .ok_or(Error::unavailable("score", "the sampler could not estimate the evidence"))
     }
 
     /// The log of the likelihood of new sequences, averaged over the draws, if enough of them count.

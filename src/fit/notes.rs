@@ -10,6 +10,10 @@ fn listed(states: &[usize]) -> String {
 }
 
 impl Fit {
+    fn spelled(&self, setting: &str) -> String {
+        crate::advice::spell(setting, self.options.spelling)
+    }
+
     /// Why the fit is not exact, or not to be trusted. Results read from it carry these too.
     pub fn caveats(&self) -> Vec<String> {
         let mut notes = self.headline.caveats.clone();
@@ -22,7 +26,7 @@ impl Fit {
         {
             notes.push("The kept fit has no draws, and new ones disagree with its results, which may be from a minor peak. These results use the new draws. Fit the data again.".into());
         }
-        notes.extend(self.state_beyond_the_prior().map(|state| format!("The sd of state {state} may be far too large, since the default prior cannot describe a state a million sds from the median. Use --method baum-welch.")));
+        notes.extend(self.state_beyond_the_prior().map(|state| format!("The sd of state {state} may be far too large, since the default prior cannot describe a state a million sds from the median. Use {}.", self.spelled("method=baum-welch"))));
         // Only an interrupt can stop this comparison, and the caller's next check sees that too.
         if self.support().ok().flatten().is_some_and(|factor| !supports_states(factor.value)) {
             let by = if self.criteria().is_some() { "by BIC, " } else { "" };
@@ -62,7 +66,7 @@ impl Fit {
                 let alike =
                     model.alike_states(&self.coded).first().map(|group| (group[0], group[1]));
                 notes.extend(alike.map(|(a, b)| format!(
-                    "Nothing tells states {a} and {b} apart, so each one's estimates are an average of both. --order separates them."
+                    "Nothing tells states {a} and {b} apart, so each one's estimates are an average of both. {} separates them.", self.spelled("order")
                 )));
             }
             _ if !self.restriction().only_labels(model.is_exchangeable(&self.coded)) => {
@@ -89,8 +93,7 @@ impl Fit {
             (!errors.empty.is_empty()).then(|| format!("Never visited: state {}.", listed(&errors.empty))),
 mode.untouched.contains(&true).then(|| "No step of the data bears on the parameters that are not estimable. AIC and BIC do not count them, and forecasts and scores take their rows to be uniform.".into()),
             (!floored.is_empty()).then(|| format!(
-                "The standard deviation of state {} is held at its floor of {floor:.2e} (see --min-sd). Without a floor the likelihood has no bound.",
-                listed(floored)
+                "The standard deviation of state {} is held at its floor of {floor:.2e} (see {}). Without a floor the likelihood has no bound.", listed(floored), self.spelled("min-sd")
             )),
             (mode.collapsed > 0).then(|| format!(
                 "{} starts collapsed onto a few values, and were set aside.",

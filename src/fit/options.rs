@@ -1,7 +1,8 @@
 //! How a model is fitted.
 
+use crate::advice::{Spelling, plain_spelling};
 use crate::budget::Budget;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::mle::Search;
 use serde::{Deserialize, Serialize};
 
@@ -45,6 +46,9 @@ pub struct Options {
     /// The memory and the work allowed, and where progress goes.
     #[serde(skip)]
     pub budget: Budget,
+    /// How notes write the names of settings.
+    #[serde(skip)]
+    pub spelling: Spelling,
 }
 
 impl Default for Options {
@@ -57,6 +61,7 @@ impl Default for Options {
             search: Search::default(),
             bootstrap: 0,
             budget: Budget::default(),
+            spelling: plain_spelling,
         }
     }
 }
@@ -71,16 +76,19 @@ impl Options {
     pub(super) fn checked_method(&self) -> Result<Method> {
         ensure!(
             self.level > 0.0 && self.level <= 0.999_999,
-            "the level must be above 0 and at most 0.999999, not {}",
-            self.level
+            Error::range("the level", "above 0 and at most 0.999999", self.level)
         );
         ensure!(
             self.bootstrap == 0 || (20..=1_000_000).contains(&self.bootstrap),
-            "a bootstrap takes from 20 to 1000000 replicates"
+            Error::range(
+                "the number of bootstrap replicates",
+                "from 20 to 1000000",
+                self.bootstrap
+            )
         );
         ensure!(
             !self.rational || matches!(self.method, Method::Auto | Method::Exact),
-            "fractions need --method exact"
+            Error::needs("rational", "method=exact")
         );
         Ok(if self.rational { Method::Exact } else { self.method })
     }

@@ -3,7 +3,7 @@
 use super::{Method, Options};
 use crate::count::{Cost, Table};
 use crate::data::Data;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Limit, Result, ensure};
 use crate::model::{Coded, Model, Start};
 use crate::posterior::Plan;
 
@@ -11,7 +11,7 @@ use crate::posterior::Plan;
 pub(super) enum Route {
     Exact(Box<Plan>, Option<Cost>),
     /// With the reason why not exactly, unless sampling was asked for.
-    Sample(Option<String>),
+    Sample(Option<Error>),
     Mode,
 }
 
@@ -30,19 +30,13 @@ pub(super) fn route(
     {
         ensure!(
             method != Method::Given || model.free_parameters() == 0,
-            "the method `given` needs every parameter fixed"
+            Error::needs("method=given", "fixed")
         );
         return Ok(Route::Mode);
     }
-    ensure!(
-        model.has_prior(),
-        "the {family} family has no conjugate prior; use --method baum-welch or direct"
-    );
-    ensure!(
-        model.start() != Start::Stationary,
-        "a stationary start has no conjugate prior; use --method baum-welch or direct"
-    );
-    ensure!(options.bootstrap == 0, "--bootstrap is for --method baum-welch or direct");
+    ensure!(model.has_prior(), no_prior(&format!("the {family} family")));
+    ensure!(model.start() != Start::Stationary, no_prior("a stationary start"));
+    ensure!(options.bootstrap == 0, Error::needs("bootstrap", "method=baum-welch"));
     if method == Method::Sample {
         return Ok(Route::Sample(None));
     }
@@ -52,20 +46,26 @@ pub(super) fn route(
     };
     let exact = plan.and_then(|plan| {
         let fractions = options.rational.then(|| plan.fraction_cost(model, budget)).transpose()?;
-        budget.admit(fractions.unwrap_or(plan.cost).memory)?;
+        budget.admit("exact counting", fractions.unwrap_or(plan.cost).memory)?;
         if method == Method::Auto && plan.cost.seconds > budget.seconds {
-            return Err(Error::TooLarge(format!(
-                "exact counting would take about {:.0} s, which --method exact allows",
-                plan.cost.seconds
-            )));
+            return Err(Error::from(Limit::Time {
+                work: "exact counting",
+                seconds: plan.cost.seconds,
+            })
+            .advise("`method=exact` allows that"));
         }
         Ok(Route::Exact(Box::new(plan), fractions))
     });
     match exact {
-        Err(Error::TooLarge(why)) if method == Method::Auto => Ok(Route::Sample(Some(why))),
-        Err(Error::TooLarge(why)) => Err(Error::TooLarge(format!(
-            "{why}; --method sample gives an answer with its Monte Carlo error"
-        ))),
+        Err(why) if why.is_too_large() && method == Method::Auto => Ok(Route::Sample(Some(why))),
+        Err(why) if why.is_too_large() => {
+            Err(why.advise("`method=sample` gives an answer with its Monte Carlo error"))
+        }
         other => other,
     }
+}
+
+fn no_prior(part: &str) -> Error {
+    Error::unavailable("find a posterior", format!("{part} has no conjugate prior"))
+        .advise("use `method=baum-welch` or direct")
 }

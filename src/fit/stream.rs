@@ -2,7 +2,7 @@
 
 use super::{Estimate, Fit, Method, Options, Outcome};
 use crate::data::Data;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::inference::{ForecastStep, Given};
 use crate::model::{Coded, FamilyName, Model, Spec};
 use serde::Serialize;
@@ -57,7 +57,8 @@ impl Stream {
         };
         ensure!(
             complete,
-            "a stream needs its alphabet or prior up front: give --symbols, --prior-rate, --prior-range or --prior-normal"
+            Error::unavailable("stream", "the alphabet or the prior is needed up front")
+                .advise("give `symbols`, `prior-rate`, `prior-range` or `prior-normal`")
         );
         let model = Model::new(spec, &Data::default())?;
         // A stream that can be exact stops at the memory limit, rather than turn to sampling.

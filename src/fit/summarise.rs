@@ -1,7 +1,7 @@
 //! Working out the summary of a fit.
 
 use super::{Distribution, Estimate, Fit, Method, Outcome, Summary};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::inference::{Hmm, LongRun, Quantiles};
 use crate::mle::{Errors, Mode, Problem, bootstrap};
 use crate::model::Prior;
@@ -115,10 +115,9 @@ impl Fit {
         let distributions = match self
             .distributions_of(&leaders.iter().map(|&index| named[index]).collect::<Vec<_>>())
         {
-            Err(Error::TooLarge(why)) => {
-                summary.notes.push(format!(
-                    "There are no intervals, since {why}. --method sample gives them."
-                ));
+            Err(why) if why.is_too_large() => {
+                let why = why.advise("`method=sample` gives them").worded(self.options.spelling);
+                summary.notes.push(format!("There are no intervals: {why}."));
                 return Ok(());
             }
             other => other?,

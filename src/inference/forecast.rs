@@ -1,7 +1,7 @@
 //! What a forecast holds.
 
 use crate::data::{Data, Time};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, check_count, ensure};
 use crate::model::{Model, Observation};
 use serde::Serialize;
 
@@ -104,20 +104,20 @@ impl Forecast {
 /// The trials or exposure of each future step: one for all, one each, or else 1 as exposure.
 pub fn future_sizes(model: &Model, steps: usize, sizes: &[f64]) -> Result<Vec<f64>> {
     let family = model.family();
-    ensure!(
-        (1..=MAX_HORIZON).contains(&steps),
-        "the number of steps must be from 1 to {MAX_HORIZON}, not {steps}"
-    );
+    check_count("the number of steps", steps, MAX_HORIZON)?;
     model.check_sizes(!sizes.is_empty())?;
     ensure!(
         sizes.len() <= 1 || sizes.len() == steps,
-        "{} trials or exposures were given for {steps} steps",
-        sizes.len()
+        Error::range(
+            "the number of trials or exposures",
+            format!("1, or one for each of {steps} steps"),
+            sizes.len()
+        )
     );
     for &size in sizes {
         family
             .check(Observation { value: 0.0, size, context: 0 })
-            .map_err(crate::error::Error::Invalid)?;
+            .map_err(|problem| Error::input("the new steps", problem))?;
     }
     Ok((0..steps).map(|step| sizes.get(step).or(sizes.first()).copied().unwrap_or(1.0)).collect())
 }

@@ -2,7 +2,7 @@
 
 use super::{ForecastStep, Given, Quantiles};
 use crate::budget::Monitor;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::model::{Coded, Emissions, Model, Observation};
 use crate::numeric::{BATCHES, Measured, dot, least_whole, normal_quantile, solve};
 use hashbrown::HashMap;
@@ -131,7 +131,7 @@ pub fn forecast(
 ) -> Result<Vec<ForecastStep>> {
     ensure!(
         coded.runs().last().is_some_and(|run| !run.is_empty()),
-        "the last sequence is too short to forecast from"
+        Error::unavailable("forecast", "the last sequence is too short")
     );
     let batches = draws.par_chunks(draws.len().div_ceil(BATCHES));
     let mut batches: Vec<Batch> =
@@ -148,7 +148,7 @@ pub fn forecast(
                         .each(|own, state| own.moments(state, at).0)
                         .iter()
                         .all(|&mean| mean <= 1e12),
-                "the counts ahead would be over 1e12, too large to forecast"
+                Error::unavailable("forecast", "the counts ahead would be over 1e12")
             );
             batch.advance();
             let near = batch.quantiles.filter(|_| step > 1 && sizes[step - 1] == size);

@@ -3,7 +3,7 @@
 use super::{Forecast, Given, forecast, future_sizes, stationary};
 use crate::budget::Monitor;
 use crate::data::{Data, Sequence};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, check_count, ensure};
 use crate::model::{Coded, Model, Simulation, Start};
 use crate::numeric::stream;
 
@@ -36,14 +36,20 @@ impl Hmm {
         let wanted = model.named().count();
         ensure!(
             parameters.len() == wanted,
-            "the model has {wanted} parameters, but {} values were given",
-            parameters.len()
+            Error::range(
+                "the number of values",
+                format!("{wanted}, one for each parameter"),
+                parameters.len()
+            )
         );
         let (mut values, mut given) = (vec![f64::NAN; model.value_count()], parameters.iter());
         for block in model.blocks() {
             let own = &mut values[block.values.clone()];
             for ((entry, name), &value) in block.named().zip(&mut given) {
-                ensure!(block.admits(entry, value), "{name} cannot be {value}");
+                ensure!(
+                    block.admits(entry, value),
+                    Error::parameter(name, format!("cannot be {value}"))
+                );
                 own[entry] = value;
             }
             if !block.is_row() {
@@ -55,8 +61,10 @@ impl Hmm {
                 None => {
                     ensure!(
                         (sum - 1.0).abs() < 1e-6,
-                        "the row of {} sums to {sum}, not 1",
-                        block.names[0].as_deref().unwrap_or_default()
+                        Error::parameter(
+                            block.names[0].as_deref().unwrap_or_default(),
+                            format!("is in a row that sums to {sum}, not 1")
+                        )
                     );
                 }
             }
@@ -70,14 +78,15 @@ impl Hmm {
         if let Some((_, name)) =
             model.named().find(|&(at, _)| at >= estimated && model.fixed(at).is_none())
         {
-            return Err(Error::Invalid(format!(
-                "the model must fix every parameter, but {name} is free"
-            )));
+            return Err(Error::parameter(name, "is free, but the model must fix every parameter"));
         }
         let mut values = model.of_free(&[]);
         ensure!(
             Self::settle_start(model, &mut values),
-            "the transitions have no unique stationary distribution"
+            Error::unavailable(
+                "start in the stationary distribution",
+                "the transitions have no unique one"
+            )
         );
         Ok(Self { model: model.clone(), values })
     }
@@ -94,7 +103,10 @@ impl Hmm {
             model.draw_prior(&restriction, exchangeable, &mut stream(seed, u64::MAX))?;
         ensure!(
             Self::settle_start(model, &mut values),
-            "the transitions have no unique stationary distribution"
+            Error::unavailable(
+                "start in the stationary distribution",
+                "the transitions have no unique one"
+            )
         );
         Ok(Self { model: model.clone(), values })
     }
@@ -167,7 +179,7 @@ impl Hmm {
         let (coded, sizes) =
             (Coded::new(&self.model, data)?, future_sizes(&self.model, steps, sizes)?);
         Given::new(&self.model, &coded, &self.values).check_possible(data)?;
-        ensure!(level > 0.0 && level < 1.0, "the level must be between 0 and 1, not {level}");
+        ensure!(level > 0.0 && level < 1.0, Error::range("the level", "between 0 and 1", level));
         let steps = forecast(
             &self.model,
             &coded,
@@ -181,12 +193,8 @@ impl Hmm {
 
     /// Draws sequences of these lengths. `size` is the trials or exposure at every step.
     pub fn simulate(&self, lengths: &[usize], size: Option<f64>, seed: u64) -> Result<Simulation> {
-        let total = lengths.iter().try_fold(0usize, |sum, &length| sum.checked_add(length));
-        ensure!(
-            total.is_some_and(|total| (1..=crate::data::MAX_STEPS).contains(&total)),
-            "a simulation must have from 1 to {} steps",
-            crate::data::MAX_STEPS
-        );
+        let total = lengths.iter().fold(0, |sum: usize, &length| sum.saturating_add(length));
+        check_count("the number of simulated steps", total, crate::data::MAX_STEPS)?;
         future_sizes(&self.model, 1, size.as_slice())?;
         let shape = |&length: &usize| Sequence {
             sizes: size.map_or(Vec::new(), |size| vec![size; length]),

@@ -1,8 +1,11 @@
 //! The stationary distribution, moments and autocorrelation of a model.
 
 use super::{Hmm, stationary};
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, check_count};
 use crate::model::{Emissions, Observation};
+
+/// The stationary distribution of more pairs of a state and a context would take seconds to solve.
+const MOST_PAIRS: usize = 1024;
 
 impl Hmm {
     /// The share of time in each state in the long run, if the transitions settle it.
@@ -17,10 +20,7 @@ impl Hmm {
         // The pair of a context and the state that completed it is a Markov chain.
         let (k, base, contexts) = (model.states(), model.symbols().len(), model.contexts());
         let size = k * contexts;
-        ensure!(
-            size <= 1024,
-            "long-run behaviour needs at most 1024 states times contexts, not {size}"
-        );
+        check_count("the number of states times contexts, in the long run,", size, MOST_PAIRS)?;
         let at =
             |context: usize, value: usize| Observation { value: value as f64, size: 1.0, context };
         let numbers = model.symbols_as_numbers();
@@ -45,8 +45,10 @@ impl Hmm {
                 shares.get_mut(from * base + symbol).into_iter().for_each(|share| *share += p);
             }
         }
-        let settled = stationary(&moves[0])
-            .ok_or(Error::Invalid("the chain has no unique stationary distribution".into()))?;
+        let settled = stationary(&moves[0]).ok_or(Error::unavailable(
+            "describe the long run",
+            "the chain has no unique stationary distribution",
+        ))?;
         let step = |row: &[f64], by: &[f64]| -> Vec<f64> {
             (0..size)
                 .map(|to| (0..size).map(|from| row[from] * by[from * size + to]).sum())

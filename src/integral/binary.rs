@@ -4,7 +4,7 @@ use super::side::Side;
 use crate::budget::Monitor;
 use crate::count::Statistics;
 use crate::data::Data;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::model::{Coded, Model, Order, Spec, Start};
 use crate::numeric::fraction_of;
 use num_rational::BigRational;
@@ -29,13 +29,17 @@ pub struct Exponents {
 pub fn binary(exponents: Exponents, order: Order) -> Result<BigRational> {
     ensure!(
         matches!(order, Order::Emission | Order::Persistence | Order::None),
-        "this integral takes the order emission, persistence or none, not {order}"
+        Error::order(order, "has no integral here: use emission, persistence or none")
     );
     let [transitions, emissions] =
         [exponents.transitions, exponents.emissions].map(|rows| rows.concat());
     ensure!(
         transitions.iter().chain(&emissions).all(|&power| power <= MOST_EVENTS),
-        "an exponent is over the limit of {MOST_EVENTS}"
+        Error::range(
+            "an exponent",
+            format!("within the limit of {MOST_EVENTS}"),
+            transitions.iter().chain(&emissions).max().unwrap_or(&0)
+        )
     );
     let symbols = Some(vec!["0".into(), "1".into()]);
     let spec = Spec { symbols, order: Some(order), start: Some(Start::Uniform), ..Spec::default() };

@@ -316,10 +316,13 @@ pub fn check_order(model: &Model, restriction: &Restriction) -> Result<()> {
     };
     match restriction.ascending.iter().any(scaled) {
         false => Ok(()),
-        true => Err(Error::TooLarge(format!(
-            "the order {} has no exact integral, since it compares probabilities whose rows are partly fixed",
-            restriction.order
-        ))),
+        true => Err(Error::out_of_reach(
+            "integrate exactly",
+            format!(
+                "the order {} compares probabilities whose rows are partly fixed",
+                restriction.order
+            ),
+        )),
     }
 }
 

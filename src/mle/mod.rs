@@ -15,7 +15,7 @@ pub use search::{Goal, Searcher, distinct};
 
 use crate::budget::Monitor;
 use crate::data::Data;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, check_count, ensure};
 use crate::inference::{Given, Runs};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::Scale;
@@ -185,22 +185,19 @@ impl<'a> Problem<'a> {
             .filter(|block| block.free().count() > 0)
             .map(|block| block.remainder() / block.free().count() as f64)
             .fold(1.0, f64::min);
+        check_count("the number of starts", search.starts, MOST_STARTS)?;
         ensure!(
-            (1..=MOST_STARTS).contains(&search.starts),
-            "the number of starts must be from 1 to {MOST_STARTS}, not {}",
-            search.starts
+            search.tolerance >= 0.0,
+            Error::range("the tolerance", "at least 0", search.tolerance)
         );
-        ensure!(search.tolerance >= 0.0, "the tolerance cannot be {}", search.tolerance);
         ensure!(
             (0.0..most_floor).contains(&search.floor),
-            "the floor must be from 0 to below {most_floor}, not {}",
-            search.floor
+            Error::range("the floor", format!("from 0 to below {most_floor}"), search.floor)
         );
-        ensure!(!direct || search.floor == 0.0, "a floor needs --method baum-welch");
+        ensure!(!direct || search.floor == 0.0, Error::needs("floor", "method=baum-welch"));
         ensure!(
             search.min_sd.is_none_or(|sd| (1e-100..1e100).contains(&sd)),
-            "the least standard deviation must be positive, not {}",
-            self.least_sd
+            Error::range("the least standard deviation", "positive", self.least_sd)
         );
         Ok(())
     }
@@ -240,12 +237,10 @@ impl<'a> Problem<'a> {
             .collect();
         let votes =
             |&basin: &usize| if search.winner == Winner::Basin { basins[basin].len() } else { 0 };
-        let winner = (0..basins.len()).rev().max_by_key(votes).ok_or_else(|| {
-            Error::Invalid(format!(
-                "no optimum was found that satisfies the order {}",
-                orders[0].order
-            ))
-        })?;
+        let winner = (0..basins.len())
+            .rev()
+            .max_by_key(votes)
+            .ok_or_else(|| Error::order(&orders[0].order, "holds at no optimum that was found"))?;
         let mut best = self.polished(basins[winner][0].climb.clone(), direct)?;
         optima[winner].log_likelihood = best.ln_likelihood;
         let restriction = widest(&orders, &best.values).clone();

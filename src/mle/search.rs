@@ -7,7 +7,7 @@
 use super::segmentation::Segmenter;
 use super::{Climb, Problem, SAME_OPTIMUM, Search, Status, Winner};
 use crate::data::Data;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::inference::{Given, Hmm};
 use crate::model::{Model, Restriction};
 use crate::numeric::{Random, stream};
@@ -93,7 +93,10 @@ impl Searcher<'_> {
         let last = &mut starts[search.starts - 1].values;
         ensure!(
             Hmm::settle_start(model, last),
-            "the transitions have no unique stationary distribution"
+            Error::unavailable(
+                "start in the stationary distribution",
+                "the transitions have no unique one"
+            )
         );
         Given::new(model, coded, last).check_possible(data)?;
 

@@ -1,7 +1,7 @@
 //! Which labels count as the same symbol, and in what order symbols stand.
 
 use crate::data::Data;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use hashbrown::HashMap;
 
 /// The most symbols in an alphabet.
@@ -74,12 +74,13 @@ pub fn infer(data: &Data) -> Vec<String> {
 pub fn check_count(symbols: &[String]) -> Result<()> {
     ensure!(
         symbols.len() <= MAX_SYMBOLS,
-        "more than the limit of {MAX_SYMBOLS} symbols; are these counts or measurements? See --family"
+        Error::range("the number of symbols", format!("at most {MAX_SYMBOLS}"), "more")
+            .advise("if these are counts or measurements, choose their `family`")
     );
     ensure!(
         symbols.len() > 1,
-        "the only symbol is {:?}; declare the others with --symbols",
-        listed(symbols)
+        Error::input("the alphabet", format!("the only symbol is {:?}", listed(symbols)))
+            .advise("declare the others with `symbols`")
     );
     Ok(())
 }
@@ -106,10 +107,10 @@ impl Lookup {
             }
         }
         for (position, symbol) in symbols.iter().enumerate() {
-            ensure!(!symbol.is_empty(), "a declared symbol is empty");
+            ensure!(!symbol.is_empty(), Error::input("the alphabet", "a declared symbol is empty"));
             ensure!(
                 lookup.position(symbol) == Some(position),
-                "the symbol {symbol:?} is declared twice"
+                Error::input("the alphabet", format!("the symbol {symbol:?} is declared twice"))
             );
         }
         Ok(lookup)

@@ -1,7 +1,7 @@
 //! Groups of parameters that share one prior.
 
 use super::NormalPrior;
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -122,8 +122,14 @@ impl Block {
             Prior::Normal(ref mut prior) => {
                 self.fixed[1].into_iter().for_each(|sd| prior.fix_sd(sd));
                 let (mean, [weight, shape, scale]) = (prior.centre, prior.given_numbers());
-                ensure!(mean.abs() < 1e150, "the prior mean of {} is {mean}", name(0));
-                ensure!(shape > 1.0, "the prior shape of {} must be above 1, not {shape}", name(1));
+                ensure!(
+                    mean.abs() < 1e150,
+                    Error::range(format!("the prior mean of {}", name(0)), "within ±1e150", mean)
+                );
+                ensure!(
+                    shape > 1.0,
+                    Error::range(format!("the prior shape of {}", name(1)), "above 1", shape)
+                );
                 (vec![weight, shape], scale)
             }
             Prior::Absent => (Vec::new(), 1.0),
@@ -131,27 +137,40 @@ impl Block {
         for (entry, weight) in weights.iter().enumerate() {
             ensure!(
                 WEIGHTS.contains(weight),
-                "the prior weight of {} must be positive (from 1e-9 to 1e9), not {weight}",
-                name(entry)
+                Error::range(
+                    format!("the prior weight of {}", name(entry)),
+                    "positive (from 1e-9 to 1e9)",
+                    weight
+                )
             );
         }
         ensure!(
             (1e-100..1e100).contains(&scale),
-            "the prior rate or scale of {} must be positive and finite, not {scale}",
-            name(0)
+            Error::range(
+                format!("the prior rate or scale of {}", name(0)),
+                "positive and finite",
+                scale
+            )
         );
         for (entry, value) in self.fixed.iter().enumerate() {
             if let Some(value) = *value {
-                ensure!(self.admits(entry, value), "{} cannot be {value}", name(entry));
+                ensure!(
+                    self.admits(entry, value),
+                    Error::parameter(name(entry), format!("cannot be {value}"))
+                );
             }
         }
         if self.is_row() {
             let (left, free) = (self.remainder(), self.free().count());
             ensure!(
                 left > -1e-6 && (free > 0 || left < 1e-6),
-                "the fixed probabilities in the row of {} sum to {:.6}, but a row sums to 1",
-                name(0),
-                1.0 - left
+                Error::parameter(
+                    name(0),
+                    format!(
+                        "is in a row whose fixed probabilities sum to {:.6}, but a row sums to 1",
+                        1.0 - left
+                    )
+                )
             );
             // Rounding undoes the error of the subtraction, so that 1 - 0.95 reads as 0.05.
             let left = (left.max(0.0) * 1e15).round() / 1e15;

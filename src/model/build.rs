@@ -6,7 +6,7 @@ use super::{
     alphabet, default_priors,
 };
 use crate::data::Data;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, check_count, ensure};
 use std::sync::Arc;
 
 /// The most hidden states.
@@ -22,13 +22,13 @@ impl Model {
         let name = spec.family.map_or_else(|| guess_family(&spec, data), Ok)?;
         spec.family = Some(name);
         let misplaced = [
-            ("--symbols", spec.symbols.is_some(), FamilyName::Categorical),
-            ("--memory", spec.memory.unwrap_or(0) > 0, FamilyName::Categorical),
-            ("--prior-rate", spec.prior_rate.is_some(), FamilyName::Poisson),
-            ("--prior-range", spec.prior_range.is_some(), FamilyName::Normal),
-            ("--prior-normal", spec.prior_normal.is_some(), FamilyName::Normal),
+            ("symbols", spec.symbols.is_some(), FamilyName::Categorical),
+            ("memory", spec.memory.unwrap_or(0) > 0, FamilyName::Categorical),
+            ("prior-rate", spec.prior_rate.is_some(), FamilyName::Poisson),
+            ("prior-range", spec.prior_range.is_some(), FamilyName::Normal),
+            ("prior-normal", spec.prior_normal.is_some(), FamilyName::Normal),
             (
-                "--prior-emission",
+                "prior-emission",
                 spec.prior_emission.is_some() && name != FamilyName::Binomial,
                 FamilyName::Categorical,
             ),
@@ -56,23 +56,30 @@ impl Model {
             FamilyName::Gamma => Arc::new(Gamma),
         };
         for (option, given, home) in misplaced {
-            ensure!(
-                !given || name == home,
-                "{option} does not apply to the {} family",
-                family.name()
-            );
+            ensure!(!given || name == home, Error::wrong_family(option, family.name()));
         }
         Ok(Self { scaled_prior, ..Self::assemble(spec, family)? })
     }
 
     /// Builds a model on a family of your own. The description gives the rest.
     pub fn with_family(spec: &Spec, family: impl Family + 'static) -> Result<Self> {
-        let unused = spec.family.is_none() && spec.symbols.is_none() && spec.memory.is_none();
-        ensure!(unused, "a family of your own takes no family name, symbols or memory");
+        let given = [
+            ("family", spec.family.is_some()),
+            ("symbols", spec.symbols.is_some()),
+            ("memory", spec.memory.is_some()),
+        ];
+        let unused = given.into_iter().find(|&(_, is_given)| is_given);
+        ensure!(
+            unused.is_none(),
+            Error::wrong_family(unused.map_or("", |(setting, _)| setting), family.name())
+        );
         let values = vec![0.5; family.blocks().iter().map(|block| block.values.len()).sum()];
         let has_cdf =
             || family.cdf(&values, Observation { value: 1.0, size: 1.0, context: 0 }).is_some();
-        ensure!(family.is_discrete() || has_cdf(), "a family that is not discrete must have a cdf");
+        ensure!(
+            family.is_discrete() || has_cdf(),
+            Error::input(family.name(), "a family that is not discrete must have a cdf")
+        );
         Self::assemble(spec.clone(), Arc::new(family))
     }
 
@@ -129,14 +136,15 @@ impl Model {
 
     fn assemble(mut spec: Spec, family: Arc<dyn Family>) -> Result<Self> {
         let states = *spec.states.get_or_insert(2);
-        ensure!(
-            (1..=MAX_STATES).contains(&states),
-            "the number of states must be from 1 to {MAX_STATES}, not {states}"
-        );
+        check_count("the number of states", states, MAX_STATES)?;
         let memory = spec.memory.unwrap_or(0);
         ensure!(
             spec.condition_on.unwrap_or(memory) >= memory,
-            "--condition-on cannot be less than the memory, {memory}"
+            Error::range(
+                "the number of steps conditioned on",
+                format!("at least the memory, {memory}"),
+                spec.condition_on.unwrap_or(0)
+            )
         );
         let (stay, switch) =
             (*spec.prior_stay.get_or_insert(1.0), *spec.prior_switch.get_or_insert(1.0));
@@ -146,7 +154,11 @@ impl Model {
             Start::Estimated => {}
             rule => {
                 let given = spec.fixed.keys().any(|name| name.starts_with("start"));
-                ensure!(!given, "a fixed start needs --start estimated, the default");
+                ensure!(
+                    !given,
+                    Error::parameter("start", "is both fixed and set by a rule")
+                        .advise("a fixed start needs `start=estimated`, the default")
+                );
                 start.fixed.fill((rule == Start::Uniform).then_some(1.0 / states as f64));
             }
         }
@@ -158,7 +170,7 @@ impl Model {
         let emission = family.blocks();
         ensure!(
             emission.first().is_some_and(|block| !block.names.is_empty()),
-            "the family has no parameters"
+            Error::input(family.name(), "the family has no parameters")
         );
         let emissions =
             (0..states).flat_map(|state| emission.iter().map(move |block| (state, block.clone())));
@@ -197,23 +209,19 @@ fn guess_family(spec: &Spec, data: &Data) -> Result<FamilyName> {
     let (numbers, words): (Vec<_>, Vec<_>) =
         symbols.iter().partition(|s| alphabet::number(s).is_some());
     if let (true, Some(word)) = (numbers.len() > 1, words.first()) {
-        let problem = format!(
-            "{word:?} stands among numbers. Correct it, or pass --family categorical if it is a symbol"
-        );
+        let problem = format!("{word:?} stands among numbers");
         for (index, sequence) in data.sequences.iter().enumerate() {
             if let Some(step) =
                 sequence.values.iter().position(|&v| data.label(v).as_ref() == Some(*word))
             {
-                return Err(data.error_at(index, step, problem));
+                return Err(data
+                    .error_at(index, step, problem)
+                    .advise("correct it, or give `family=categorical` if it is a symbol"));
             }
         }
     }
     if numbers.len() > 2 {
-        return Err(data.error(format!(
-            "the values {} could be codes, counts or measurements. Choose with --family categorical, \
-             poisson, binomial, normal, negative-binomial or gamma",
-            alphabet::listed(&symbols)
-        )));
+        return Err(data.error(format!("the values {} could be codes, counts or measurements", alphabet::listed(&symbols))).advise("choose `family=categorical`, poisson, binomial, normal, negative-binomial or gamma"));
     }
     Ok(FamilyName::Categorical)
 }
@@ -231,10 +239,11 @@ fn categorical(spec: &mut Spec, data: &Data) -> Result<Categorical> {
     if states.max(1) as f64 * (symbols.len() as f64).powf(memory as f64 + 1.0)
         > MAX_PARAMETERS as f64
     {
-        return Err(Error::Invalid(format!(
-            "{states} states on {} symbols with memory {memory} are past the limit of {MAX_PARAMETERS} emission probabilities",
-            symbols.len()
-        )));
+        return Err(Error::range(
+            "the number of emission probabilities",
+            format!("within the limit of {MAX_PARAMETERS}"),
+            format!("{states} states on {} symbols with memory {memory}", symbols.len()),
+        ));
     }
     let weights = match *spec.prior_emission.get_or_insert(EmissionPrior::Symmetric(1.0)) {
         EmissionPrior::Symmetric(weight) => vec![weight; symbols.len()],
@@ -242,8 +251,8 @@ fn categorical(spec: &mut Spec, data: &Data) -> Result<Categorical> {
     };
     ensure!(
         weights.len() == symbols.len(),
-        "a Beta prior is for two symbols, not {}; give --prior-emission one weight",
-        symbols.len()
+        Error::range("the number of symbols under a Beta prior", 2, symbols.len())
+            .advise("give `prior-emission` one weight")
     );
     Ok(Categorical { symbols, memory, weights })
 }
@@ -251,7 +260,7 @@ fn categorical(spec: &mut Spec, data: &Data) -> Result<Categorical> {
 fn normal(spec: &mut Spec, data: &Data) -> Result<Normal> {
     let prior = match (spec.prior_normal, spec.prior_range) {
         (Some(_), Some(_)) => {
-            return Err(Error::Invalid("give --prior-normal or --prior-range, not both".into()));
+            return Err(Error::conflict("prior-normal", "prior-range"));
         }
         (Some(numbers), None) => NormalPrior::conjugate(numbers),
         (None, Some(range)) => NormalPrior::over_range(range)?,

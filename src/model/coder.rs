@@ -29,7 +29,7 @@ impl Coded {
             .check_sizes(
                 data.has_sizes() || data.steps() == 0 && model.family().sizes() == Sizes::Required,
             )
-            .map_err(|error| data.error(error))?;
+            .map_err(|error| error.at(data.place()))?;
         let mut coder = Coder::new(model, data);
         let absent = if data.has_sizes() { f64::NAN } else { 1.0 };
         let mut recent = Recent::new(data.steps());
@@ -254,7 +254,7 @@ impl<'a> Coder<'a> {
         let (first, states) = (self.coded.observations.len(), self.model.states());
         if let Some(state) = known.filter(|&state| state >= states) {
             return Err(format!(
-                "the known state {state} is not one of 0 to {}; states count from 0, and --states sets their number",
+                "the known state {state} is not one of the model's states, 0 to {}",
                 states - 1
             ));
         } else if self.model.memory() > 0 {

@@ -36,7 +36,7 @@ pub use simulate::Simulation;
 pub use spec::{EmissionPrior, FamilyName, Spec, Start};
 pub(crate) use tally::Tally;
 
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::numeric::Random;
 use std::ops::Range;
 use std::sync::Arc;
@@ -191,10 +191,20 @@ impl Model {
     /// Checks that trials or exposures are given if the family needs them, and not if it takes none.
     pub(crate) fn check_sizes(&self, given: bool) -> Result<()> {
         let (name, sizes) = (self.family.name(), self.family.sizes());
-        ensure!(!given || sizes != Sizes::Unused, "the {name} family takes no trials or exposure");
+        ensure!(
+            !given || sizes != Sizes::Unused,
+            Error::unavailable(
+                "use the sizes",
+                format!("the {name} family takes no trials or exposure")
+            )
+        );
         ensure!(
             given || sizes != Sizes::Required,
-            "the {name} family needs the number of trials: --trials for data, or --size for new steps"
+            Error::unavailable(
+                "use the model",
+                format!("the {name} family needs the number of trials")
+            )
+            .advise("give `trials` for data, or `size` for new steps")
         );
         Ok(())
     }

@@ -12,7 +12,7 @@
 //! has a component for each doubling of `σ`, which makes `ln σ` nearly uniform over a range. Their
 //! weights give `μ` the same spread in each, and `σ` is cut off below the range.
 
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::numeric::{Law, Random, ln_gamma, ln_mean_exp, pick, solve};
 use rand::RngExt;
 use rand_distr::{Distribution, Gamma, StandardNormal};
@@ -124,11 +124,15 @@ impl NormalPrior {
     pub fn over_range([centre, spread, least_sd, greatest_sd]: [f64; 4]) -> Result<Self> {
         ensure!(
             1e-45 <= least_sd && least_sd <= greatest_sd && greatest_sd <= 1e45,
-            "the prior range of the standard deviation must ascend within 1e-45 to 1e45, not go from {least_sd} to {greatest_sd}"
+            Error::range(
+                "the prior range of the standard deviation",
+                "ascending within 1e-45 to 1e45",
+                format!("from {least_sd} to {greatest_sd}")
+            )
         );
         ensure!(
             (1e-45..=1e45).contains(&spread),
-            "the prior spread of the means must be from 1e-45 to 1e45, not {spread}"
+            Error::range("the prior spread of the means", "from 1e-45 to 1e45", spread)
         );
         let doublings = (greatest_sd / least_sd).log2().ceil() as i32;
         let scale = |doubling| RANGE_SHAPE * (least_sd * 2f64.powi(doubling)).powi(2);

@@ -41,9 +41,10 @@ impl std::str::FromStr for Order {
             ("matched", None) => Ok(Self::Matched),
             ("sd", None) => Ok(Self::Sd),
             ("none", None) => Ok(Self::None),
-            _ => Err(Error::Invalid(format!(
-                "unknown order {text:?}: expected matched, emission, emission:SYMBOL, emission:PREVIOUS,SYMBOL, sd, persistence or none"
-            ))),
+            _ => Err(Error::order(
+                format!("{text:?}"),
+                "is unknown: expected matched, emission, emission:SYMBOL, emission:PREVIOUS,SYMBOL, sd, persistence or none",
+            )),
         }
     }
 }
@@ -259,7 +260,10 @@ impl Model {
                         self.spec.family,
                         None | Some(FamilyName::Categorical | FamilyName::Binomial)
                     ),
-                    "the order sd is for the normal, gamma, negative-binomial and poisson families"
+                    Error::order(
+                        Order::Sd,
+                        "is for the normal, gamma, negative-binomial and poisson families"
+                    )
                 );
                 let last = (0..self.states).map(|state| self.emission(state).end - 1);
                 Some(Restriction::inequality(Order::Sd, last.collect()))
@@ -279,13 +283,18 @@ impl Model {
                     digits.filter(|digits| digits.len() == self.memory() + 1).unwrap_or_default();
                 ensure!(
                     !self.symbols().is_empty(),
-                    "the order {order} is for symbols; use --order emission"
+                    Error::order(order, "is for symbols").advise("use `order=emission`")
                 );
                 ensure!(
                     !digits.is_empty(),
-                    "the order {order} must name {} of the symbols {}",
-                    self.memory() + 1,
-                    alphabet::listed(self.symbols())
+                    Error::order(
+                        order,
+                        format!(
+                            "must name {} of the symbols {}",
+                            self.memory() + 1,
+                            alphabet::listed(self.symbols())
+                        )
+                    )
                 );
                 Some(self.by_emission(
                     digits.iter().fold(0, |entry, digit| entry * self.symbols().len() + digit),
@@ -310,8 +319,7 @@ impl Model {
                 exchangeable && restriction.ascending.iter().any(|&at| self.fixed(at).is_some());
             ensure!(
                 !tied,
-                "the order {} compares values that are fixed and equal",
-                restriction.order
+                Error::order(&restriction.order, "compares values that are fixed and equal")
             );
             return Ok(vec![restriction]);
         }
@@ -366,7 +374,11 @@ impl Model {
         if symbols > 2 || self.memory() > 0 {
             ensure!(
                 exchangeable,
-                "the states differ in advance, so the order changes the prior: name its symbol, as in --order emission:SYMBOL"
+                Error::order(
+                    Order::Emission,
+                    "changes the prior, since the states differ in advance"
+                )
+                .advise("name its symbol, as in `order=emission:SYMBOL`")
             );
             let mut times = std::collections::BTreeMap::<usize, usize>::new();
             for (at, count) in coded.sure_observations() {

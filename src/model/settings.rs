@@ -30,17 +30,17 @@ impl<T: Into<Setting>, const N: usize> From<[T; N]> for Setting {
 }
 
 impl Setting {
-    fn flatten(&self, out: &mut Vec<Option<f64>>) -> Result<()> {
+    fn flatten(&self, name: &str, out: &mut Vec<Option<f64>>) -> Result<()> {
         match self {
             Self::Number(number) => out.push(Some(*number)),
             Self::Word(word) => {
                 ensure!(
                     word.eq_ignore_ascii_case("free"),
-                    "expected a number or \"free\", found {word:?}"
+                    Error::parameter(name, format!("takes a number or \"free\", not {word:?}"))
                 );
                 out.push(None);
             }
-            Self::List(list) => list.iter().try_for_each(|item| item.flatten(out))?,
+            Self::List(list) => list.iter().try_for_each(|item| item.flatten(name, out))?,
         }
         Ok(())
     }
@@ -75,23 +75,31 @@ impl Model {
         settings.sort_by_key(|(key, _)| key.len());
         let mut assignments = Vec::new();
         for (key, setting) in settings {
-            let tidy = key.replace(", ", ",");
+            let (tidy, name) = (key.replace(", ", ","), format!("[{section}] {key}"));
             let chosen: Vec<usize> =
                 self.named().filter(|(_, name)| selects(&tidy, name)).map(|(at, _)| at).collect();
             ensure!(
                 !chosen.is_empty(),
-                "[{section}] {key} names no parameter; this model has {}",
-                super::alphabet::listed(&self.names())
+                Error::parameter(
+                    name,
+                    format!(
+                        "names no parameter; this model has {}",
+                        super::alphabet::listed(&self.names())
+                    )
+                )
             );
             let mut numbers = Vec::new();
-            setting
-                .flatten(&mut numbers)
-                .map_err(|error| Error::Invalid(format!("[{section}] {key}: {error}")))?;
+            setting.flatten(&name, &mut numbers)?;
             let (each, found) = (width(chosen[0]), numbers.len());
             ensure!(
                 found == each || found == each * chosen.len(),
-                "[{section}] {key} has {found} values, but takes {each} for each of {} parameters, or {each} for all",
-                chosen.len()
+                Error::parameter(
+                    name,
+                    format!(
+                        "has {found} values, but takes {each} for each of {} parameters, or {each} for all",
+                        chosen.len()
+                    )
+                )
             );
             let given =
                 numbers.chunks(each).cycle().map(|own| own.iter().copied().collect::<Option<_>>());
@@ -120,7 +128,12 @@ impl Model {
                 }
                 Prior::Normal(prior) => prior.set_variance_prior(numbers[0], numbers[1]),
                 Prior::Gamma { shape, rate } => (*shape, *rate) = (numbers[0], numbers[1]),
-                Prior::Absent => return Err(Error::Invalid("this family takes no prior".into())),
+                Prior::Absent => {
+                    return Err(Error::parameter(
+                        block.names[entry].clone().unwrap_or_default(),
+                        "takes no prior",
+                    ));
+                }
             }
         }
         for (parameter, numbers) in fixed {
@@ -131,7 +144,10 @@ impl Model {
         for (parameter, numbers) in self.assignments("initial", &self.spec.initial, |_| 1)? {
             let (block, entry) = self.block_of(parameter);
             let name = block.names[entry].as_deref().unwrap_or_default();
-            ensure!(block.admits(entry, numbers[0]), "{name} cannot start at {}", numbers[0]);
+            ensure!(
+                block.admits(entry, numbers[0]),
+                Error::parameter(name, format!("cannot start at {}", numbers[0]))
+            );
             self.initial[parameter] = Some(numbers[0]);
         }
         Ok(())

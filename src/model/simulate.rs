@@ -71,8 +71,11 @@ impl Model {
             |block: &Block| block.prior != Prior::Absent || block.free().next().is_none();
         ensure!(
             self.blocks.iter().all(drawable),
-            "the {} family has no prior to draw from; fix its parameters",
-            self.family.name()
+            Error::unavailable(
+                "draw parameters",
+                format!("the {} family has no prior", self.family.name())
+            )
+            .advise("fix them")
         );
         let mut values = vec![0.0; self.value_count()];
         for _ in 0..100_000 {
@@ -84,10 +87,7 @@ impl Model {
                 return Ok(values);
             }
         }
-        Err(Error::Invalid(format!(
-            "the priors and fixed values all but rule out the order {}",
-            restriction.order
-        )))
+        Err(Error::order(&restriction.order, "is all but ruled out by the priors and fixed values"))
     }
 
     /// Values spread over the range of the data, for an optimiser or a sampler to start from.

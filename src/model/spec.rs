@@ -153,7 +153,8 @@ impl Spec {
 
     /// Reads a model file.
     pub fn from_toml(text: &str) -> Result<Self> {
-        toml::from_str(text).map_err(|error| Error::Invalid(error.to_string().trim_end().into()))
+        toml::from_str(text)
+            .map_err(|error| Error::input("the model file", error.to_string().trim_end()))
     }
 
     /// This description, with what it leaves out taken from another.

@@ -3,7 +3,7 @@
 use super::draw::{Axis, BLACK, Colour, Figure, Mark, Panel, Shape, thinned};
 use super::estimator::{Estimator, MEAN, MODE};
 use crate::compare::{Pair, Replicate, Study};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 
 const MOST_PARAMETERS: usize = 8;
 /// The most replicates in a scatter plot.
@@ -21,7 +21,7 @@ const ESTIMATORS: [Estimator; 2] = [MODE.called("mode (Baum-Welch)"), MEAN];
 /// lengths, the estimates are those of the shortest, and the error is drawn against the length.
 pub fn study(study: &Study) -> Result<String> {
     let shortest = study.rows.chunk_by(|a, b| a.length == b.length).next().unwrap_or_default();
-    ensure!(!shortest.is_empty(), "the study has no replicates to draw");
+    ensure!(!shortest.is_empty(), Error::unavailable("draw the study", "it has no replicates"));
     let [mode, mean] = both(&study.mean_distance);
     let mut figure = Figure::new(format!(
         "Mean distance from the truth: mode {mode:.3}, posterior mean {mean:.3}"

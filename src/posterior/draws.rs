@@ -38,10 +38,13 @@ impl Exact {
                 .collect();
             (chain, kept_share) = (&unrestricted[0], (self.ordered.total / margins.total).to_f64());
             if count as f64 > MOST_TRIED * kept_share.max(1e-300) && kept_share < 0.1 {
-                return Err(Error::TooLarge(format!(
-                    "the order {} has a posterior probability of only {kept_share:.1e}, too little to draw from",
-                    restriction.order
-                )));
+                return Err(Error::out_of_reach(
+                    "draw",
+                    format!(
+                        "the order {} has a posterior probability of only {kept_share:.1e}",
+                        restriction.order
+                    ),
+                ));
             }
         }
         let emissions = WeightedAliasIndex::new(shares).expect("the shares sum to 1");

@@ -8,7 +8,7 @@ pub use plan::Plan;
 
 use crate::budget::Budget;
 use crate::count::{Precision, Table};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::integral::{GRID_ERROR, Integrated, Marginal, Side, prior_probability};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::ExtendedFloat;
@@ -69,8 +69,7 @@ impl Ordered {
         let margins = table.margins(&integrated[0].weights, &integrated[1].weights);
         ensure!(
             !margins.total.is_zero(),
-            "the data are impossible under the model and the order {}",
-            restriction.order
+            Error::order(&restriction.order, "makes the data impossible under the model")
         );
         let inverse = ExtendedFloat::ONE / margins.total;
         let emission = margins
@@ -124,8 +123,11 @@ impl Exact {
         };
         ensure!(
             exact.error_bound(model) < 1e-3,
-            "the data and the priors all but rule out the order {}; use another, or none",
-            exact.ordered.restriction.order
+            Error::order(
+                &exact.ordered.restriction.order,
+                "is all but ruled out by the data and the priors"
+            )
+            .advise("use another, or `order=none`")
         );
         Ok(exact)
     }

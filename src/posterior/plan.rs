@@ -19,7 +19,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Fails with [`Error::TooLarge`](crate::Error::TooLarge) where no memory would make it exact.
+    /// Fails with [`Limit::Reach`](crate::Limit::Reach) where no memory would make it exact.
     /// The cost is rough if that is enough to show that all fits the budget.
     pub fn new(
         model: &Model,

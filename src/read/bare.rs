@@ -5,7 +5,7 @@ use super::separator::separate;
 use super::value::{is_digits, is_missing, is_number, is_text, trim};
 use super::{Header, Input, Separator, quoted, steps::Steps};
 use crate::data::Data;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use hashbrown::HashSet;
 
 /// The lines that bare text is judged by.
@@ -40,11 +40,8 @@ pub(super) fn read(text: &str, input: &mut Input) -> Result<Option<Data>> {
             [(row, line), _, ..]
                 if options.separator.is_none() && !options.wide && are_runs(&sample) =>
             {
-                let problem = format!(
-                    "{}, with --wide if each line is a sequence: --wide --separator none",
-                    unclear(line)
-                );
-                return Err(input.error_at(row, problem));
+                return Err(unclear(line, row, input)
+                    .advise("if each line is a sequence, give `wide` `separator=none`"));
             }
             _ => return Ok(None),
         }
@@ -52,13 +49,11 @@ pub(super) fn read(text: &str, input: &mut Input) -> Result<Option<Data>> {
     steps.into_data(input).map(Some)
 }
 
-/// What to say of text that could be one value, or one for each character.
-fn unclear(text: &str) -> String {
-    format!(
-        "{} could be one value, or one for each character; give --separator comma for the \
-         first or --separator none for the second",
-        quoted(text)
-    )
+/// The error for text that could be one value, or one for each character.
+fn unclear(text: &str, row: u32, input: &Input) -> Error {
+    input
+        .error_at(row, format!("{} could be one value, or one for each character", quoted(text)))
+        .advise("give `separator=comma` for the first or `separator=none` for the second")
 }
 
 /// Whether lines such as `0110100` or `HTTHHT` are unlikely to be one value each.
@@ -130,9 +125,8 @@ fn read_line(line: &str, row: u32, steps: &mut Steps, input: &mut Input) -> Resu
     let like_names =
         cells.filled().all(|cell| is_text(cell) && cell.len() > 1 && seen.insert(cell));
     if like_names && seen.len() > 1 && input.options.header.is_none() {
-        let problem =
-            "this could be a header with no data below it; if it is data, give --header no";
-        return Err(input.error_at(row, problem));
+        let problem = "this could be a header with no data below it";
+        return Err(input.error_at(row, problem).advise("if it is data, give `header=no`"));
     }
     if cells.width() < cells.len() {
         input.note("skipped the empty cells at the end of the line; write NA to keep them");
@@ -153,5 +147,5 @@ fn is_run(line: &str, row: u32, input: &Input) -> Result<bool> {
         let distinct = line.chars().collect::<HashSet<_>>().len();
         !line.contains(char::is_lowercase) || distinct <= 2 && length > 2 || distinct * 2 <= length
     };
-    if clear { Ok(true) } else { Err(input.error_at(row, unclear(line))) }
+    if clear { Ok(true) } else { Err(unclear(line, row, input)) }
 }

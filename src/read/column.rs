@@ -5,8 +5,11 @@ use super::value::{
     local_number, number, unescape,
 };
 use super::{Decimal, Input, quoted};
+use crate::advice::Note;
 use crate::error::{Error, Result};
 use hashbrown::{HashMap, HashSet};
+
+const MARK_MISSING: &str = "`missing` can mark it as missing";
 
 /// Trimmed cells, stored end to end.
 #[derive(Default)]
@@ -105,15 +108,19 @@ impl Column {
         }
         match (local(Decimal::Point), local(Decimal::Comma)) {
             (Some(point), Some(comma)) => {
-                let problem = "could have a decimal mark or a thousands mark; \
-                               give --decimal point or --decimal comma";
+                let problem = "could have a decimal mark or a thousands mark";
                 match point.iter().zip(comma).position(|(&p, c)| p != c && !p.is_nan()) {
-                    Some(index) => Err(self.error(index, problem, rows, input)),
+                    Some(index) => Err(self
+                        .error(index, problem, rows, input)
+                        .advise("give `decimal=point` or `decimal=comma`")),
                     None => Ok(Some(point)),
                 }
             }
             (None, Some(comma)) => {
-                input.notes.push(format!("{}: read commas as decimal marks", self.source(input)));
+                input.notes.push(Note::new(format!(
+                    "{}: read commas as decimal marks",
+                    self.source(input)
+                )));
                 Ok(Some(comma))
             }
             (point, None) => Ok(point),
@@ -144,7 +151,7 @@ impl Column {
             let stray = |cell| !is_missing(cell) && local_number(cell, decimal).is_none();
             let index = self.cells().position(super::value::is_text);
             let index = index.or_else(|| self.cells().position(stray)).unwrap_or(0);
-            self.error(index, "is not a number; --missing can mark it as missing", rows, input)
+            self.error(index, "is not a number", rows, input).advise(MARK_MISSING)
         })
     }
 
@@ -162,17 +169,16 @@ impl Column {
             }));
         }
         if let Some(&(index, _)) = firsts.iter().find(|(_, l)| is_spreadsheet_error(l)) {
-            let problem = "is a spreadsheet error; mend it, or mark it with --missing";
-            return Err(self.error(index, problem, rows, input));
+            let error = self.error(index, "is a spreadsheet error", rows, input);
+            return Err(error.advise("mend it, or mark it with `missing`"));
         }
         let is_plain_number = |(_, label): &(usize, &str)| number(unescape(label)).is_some();
         if firsts.iter().any(|(_, label)| is_number(label)) && !firsts.iter().all(is_plain_number) {
             let text = firsts.iter().find(|(_, label)| !is_number(label));
             let (index, _) =
                 text.or(firsts.iter().find(|(_, l)| l.contains(','))).unwrap_or(&firsts[0]);
-            let note = "is not a number like the others, so every value is read as a label; \
-                        --missing can mark it as missing";
-            input.notes.push(self.error(*index, note, rows, input).to_string());
+            let note = "is not a number like the others, so every value is read as a label";
+            input.notes.push(Note::new(self.error(*index, note, rows, input)).advise(MARK_MISSING));
         }
         Ok((values, firsts.into_iter().map(|(_, label)| unescape(label).to_owned()).collect()))
     }

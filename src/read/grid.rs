@@ -3,6 +3,7 @@
 use super::scale::{Scale, describe, label, natural_scale, positions, read_step};
 use super::time::Times;
 use super::{Input, column::Column, quoted};
+use crate::advice::{Advice, Note};
 use crate::data::MAX_STEPS;
 use crate::error::Result;
 
@@ -39,17 +40,17 @@ pub(super) fn lay_out(
     }
     let pairs = || sequences.iter().flat_map(|s| s.windows(2)).map(|pair| (pair[0], pair[1]));
     let gap = |(a, b): (usize, usize)| positions[b] - positions[a];
-    let error = |(a, b): (usize, usize), relation: &str, advice: &str| {
+    let error = |(a, b): (usize, usize), relation: &str| {
         let earlier = quoted(column.cells().nth(a).unwrap_or_default());
-        column.error(b, &format!("{relation} {earlier} in row {}; {advice}", rows[a]), rows, input)
+        column.error(b, &format!("{relation} {earlier} in row {}", rows[a]), rows, input)
     };
 
     if let Some(pair) = pairs().find(|&pair| gap(pair) == 0.0) {
         let advice = match input.options.id {
             Some(_) => "a sequence has one row for each time",
-            None => "if the file holds several sequences, give --id",
+            None => "if the file holds several sequences, give `id`",
         };
-        return Err(error(pair, "is at the same step as", advice));
+        return Err(error(pair, "is at the same step as").advise(advice));
     }
     let closest = pairs().min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
     let step = given.map(|(_, step)| step).unwrap_or_else(|| {
@@ -65,50 +66,49 @@ pub(super) fn lay_out(
     let regular = |pair| span(pair) >= 1.0 && (gap(pair) / step - span(pair)).abs() <= slack;
     let like_serials = scale == Scale::Number && positions.iter().all(|p| (2e4..6e4).contains(p));
     let advice = if given.is_some() {
-        "leave out --time to use the rows as they stand"
+        "leave out `time` to use the rows as they stand"
     } else if like_serials {
-        "if these are a spreadsheet's day numbers, format them as dates; else give --time-step"
+        "if these are a spreadsheet's day numbers, format them as dates; else give `time-step`"
     } else {
-        "give --time-step, or leave out --time to use the rows as they stand"
+        "give `time-step`, or leave out `time` to use the rows as they stand"
     };
     if let Some(pair) = pairs().find(|&pair| !regular(pair)) {
         let relation = format!("is irregular: not a whole number of steps of {step_text} after");
-        return Err(error(pair, &relation, advice));
+        return Err(error(pair, &relation).advise(advice));
     }
     let rare = pairs().filter(|&pair| span(pair) == 1.0).count() * 5 < pairs().count();
     if let Some(pair) = closest.filter(|_| rare && given.is_none()) {
         let relation =
             format!("is irregular: most rows are further apart, but it is {step_text} after");
-        return Err(error(pair, &relation, advice));
+        return Err(error(pair, &relation).advise(advice));
     }
     let skipped: f64 = pairs().map(|pair| span(pair) - 1.0).sum();
     let plausible = if given.is_some() { f64::MAX } else { 1000.0 + 10.0 * rows.len() as f64 };
     let limit = plausible.min(MAX_SKIPPED).min((MAX_STEPS - rows.len()) as f64);
     if skipped > limit {
         let widest = pairs().max_by(|&a, &b| gap(a).total_cmp(&gap(b))).unwrap_or_default();
-        let or_step = if given.is_none() { " or give --time-step" } else { "" };
-        let advice =
-            format!("at most {limit} skipped steps are filled in, so look for a typo{or_step}");
-        return Err(error(
-            widest,
-            &format!("is {:.0} steps after", span(widest).min(1e18)),
-            &advice,
-        ));
+        let relation = format!("is {:.0} steps after", span(widest).min(1e18));
+        let typo =
+            Advice::with("at most {} skipped steps are filled in, so look for a typo", limit);
+        return Err(error(widest, &relation)
+            .advise(typo)
+            .advise_if(given.is_none(), "or give `time-step`"));
     }
 
     let label = |at: usize, ahead: f64| label(times, at, scale, step, ahead);
     let first_skipped = pairs().find(|&pair| span(pair) > 1.0).map(|(at, _)| label(at, 1.0));
     let source = column.source(input);
     if sorted {
-        input.notes.push(format!("{source}: sorted the rows by time"));
+        input.notes.push(Note::new(format!("{source}: sorted the rows by time")));
     }
     if given.is_none() && closest.is_some() && !scale.usual_steps().contains(&step) {
-        input.notes.push(format!("{source}: took the step to be {step_text}; see --time-step"));
+        input.notes.push(
+            Note::new(format!("{source}: took the step to be {step_text}"))
+                .advise("see `time-step`"),
+        );
     }
     if let Some(first) = first_skipped {
-        input.notes.push(format!(
-            "{source}: skipped steps of {step_text} read as missing: {skipped}, the first at {first}"
-        ));
+        input.notes.push(Note::new(format!("{source}: skipped steps of {step_text} read as missing: {skipped}, the first at {first}")));
     }
     let fill = |sequence: &Vec<usize>| {
         let mut grid = Grid::default();

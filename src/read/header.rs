@@ -28,17 +28,17 @@ pub(super) fn has_header(sample: &[Row], input: &mut Input) -> Result<bool> {
     match verdict {
         Verdict::Sure(header) => Ok(header == Header::Yes),
         Verdict::Likely(Header::Yes) => {
-            input.note(format!("read {shown} as a header; if it is data, give --header no"));
+            input.note_with(format!("read {shown} as a header"), "if it is data, give `header=no`");
             Ok(true)
         }
         Verdict::Likely(Header::No) => {
-            input.note(format!("read {shown} as data; if it is a header, give --header yes"));
+            input
+                .note_with(format!("read {shown} as data"), "if it is a header, give `header=yes`");
             Ok(false)
         }
         Verdict::Unclear => {
-            let problem =
-                format!("{shown} could be a header or data; give --header yes or --header no");
-            Err(input.error_at(first.number, problem))
+            let problem = format!("{shown} could be a header or data");
+            Err(input.error_at(first.number, problem).advise("give `header=yes` or `header=no`"))
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Tables with one row for each step.
 
 use super::table::{Table, id_of};
-use super::{BlankLines, Input, advice, column::Column, listed, quoted, steps::Steps};
+use super::{BlankLines, Input, column::Column, listed, quoted, steps::Steps};
+use crate::advice::Advice;
 use crate::data::Data;
 use crate::error::{Error, Result};
 
@@ -21,7 +22,9 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
     let names = table.names.clone();
     if others.contains(&values) && known != Some(values) {
         let name = quoted(&names[values]);
-        return Err(input.error(format!("column {name} is named by --column and another option")));
+        return Err(input.error(format!(
+            "column {name} is named both for the observations and for something else"
+        )));
     }
 
     let mut steps = Steps::default();
@@ -50,7 +53,7 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
                     steps.push("".into(), blank, input)?;
                     steps.sizes.iter_mut().chain(&mut steps.known).for_each(|c| c.push("".into()));
                 }
-                None if one_column => return Err(input.error_at(blank, UNCLEAR_BLANK)),
+                None if one_column => return Err(unclear_blank(blank, input)),
                 _ => skipped += 1,
             }
         }
@@ -78,17 +81,20 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
         steps.push(row.typed_cell(values), row.number, input)
     })?;
     if skipped > 0 {
-        let advice = advice(&[(
-            has_only_row_order && options.blank_lines.is_none(),
-            "--blank-lines gap keeps them",
-        )]);
-        input.note(format!("blank rows skipped: {skipped}{advice}"));
+        let note = format!("blank rows skipped: {skipped}");
+        match has_only_row_order && options.blank_lines.is_none() {
+            true => input.note_with(note, "`blank-lines=gap` keeps them"),
+            false => input.note(note),
+        }
     }
     steps.into_data(input)
 }
 
-const UNCLEAR_BLANK: &str = "a blank line could be a missing value or nothing; \
-                             give --blank-lines gap or --blank-lines skip";
+fn unclear_blank(row: u32, input: &Input) -> Error {
+    input
+        .error_at(row, "a blank line could be a missing value or nothing")
+        .advise("give `blank-lines=gap` or `blank-lines=skip`")
+}
 
 /// The one column that is left for the observations.
 fn only_column(table: &Table, taken: &[usize], input: &mut Input) -> Result<usize> {
@@ -98,19 +104,6 @@ fn only_column(table: &Table, taken: &[usize], input: &mut Input) -> Result<usiz
         free.partition(|&at| table.has_header && !table.names[at].is_empty());
     unnamed.retain(|&at| has_data(at) || table.names.len() == 1);
     let (names, options) = (listed(&table.names), input.options);
-    let advice = advice(&[
-        (
-            options.named_columns().count() == options.id.iter().count(),
-            "if each row is a sequence, give --wide",
-        ),
-        (
-            !table.has_header
-                && table.names.len() == 2
-                && input.can_take_separator()
-                && options.decimal.is_none(),
-            "for decimal commas, give --decimal comma",
-        ),
-    ]);
     match (&named[..], &unnamed[..]) {
         (&[only], []) | ([], &[only]) => Ok(only),
         (&[only], [0]) => {
@@ -118,7 +111,26 @@ fn only_column(table: &Table, taken: &[usize], input: &mut Input) -> Result<usiz
             Ok(only)
         }
         ([], []) => Err(input.error(format!("no column is left for observations among {names}"))),
-        _ if table.has_header => Err(input.error(format!("choose the observations with --column; the columns are {names}{advice}"))),
-_ => Err(input.error(format!("there is no header, so choose the observations by position with --column: {names}{advice}"))),
-}
+        _ => {
+            let (problem, advice) = match table.has_header {
+                true => (
+                    "there are several columns",
+                    "choose the observations with `column`; the columns are {}",
+                ),
+                false => {
+                    ("there is no header", "choose the observations by position with `column`: {}")
+                }
+            };
+            let could_be_wide = options.named_columns().count() == options.id.iter().count();
+            let could_be_decimals = !table.has_header
+                && table.names.len() == 2
+                && input.can_take_separator()
+                && options.decimal.is_none();
+            Err(input
+                .error(problem)
+                .advise(Advice::with(advice, names))
+                .advise_if(could_be_wide, "if each row is a sequence, give `wide`")
+                .advise_if(could_be_decimals, "for decimal commas, give `decimal=comma`"))
+        }
+    }
 }

@@ -36,6 +36,7 @@ mod workbook;
 pub use options::{BlankLines, DateOrder, Decimal, Header, Quotes, ReadOptions, Separator};
 pub use value::{Value, escape, read_value};
 
+use crate::advice::{Advice, Note};
 use crate::data::Data;
 use crate::error::{Error, Result};
 use encoding_rs::Encoding;
@@ -50,7 +51,7 @@ pub struct Reading {
     /// The sequences, in order of first appearance.
     pub data: Data,
     /// What was skipped, filled in or assumed, in words for the user.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 /// Reads a file, or standard input if the path is `-`.
@@ -83,7 +84,7 @@ pub fn read_bytes(bytes: &[u8], name: &str, options: &ReadOptions) -> Result<Rea
     let data = if input.is_workbook {
         workbook::read(bytes, &mut input)?
     } else if options.sheet.is_some() {
-        return Err(input.error("--sheet needs a workbook, and this file is not one"));
+        return Err(input.error("this file is not a workbook").advise("leave out `sheet`"));
     } else {
         read_text(&decode(bytes, &input)?, &mut input)?
     };
@@ -100,17 +101,17 @@ fn check_size(bytes: u64, name: &str) -> Result<()> {
 fn decode<'a>(bytes: &'a [u8], input: &Input) -> Result<Cow<'a, str>> {
     let label = input.options.encoding.as_deref().unwrap_or("utf-8");
     let advice = match input.options.encoding {
-        None => "name the file's encoding, such as --encoding windows-1252 or utf-16le",
+        None => "name the file's encoding, such as `encoding=windows-1252` or utf-16le",
         Some(_) => "common encodings are utf-8, windows-1252 and utf-16le",
     };
     let encoding = Encoding::for_label_no_replacement(label.as_bytes())
-        .ok_or_else(|| input.error(format!("unknown encoding {label:?}; {advice}")))?;
+        .ok_or_else(|| input.error(format!("unknown encoding {label:?}")).advise(advice))?;
     let (text, encoding, malformed) = encoding.decode(bytes);
     match if malformed { text.find(char::REPLACEMENT_CHARACTER) } else { text.find('\0') } {
         None => Ok(text),
         Some(at) => {
             let row = rows::line_ends(&text[..at]) + 1;
-            Err(input.error_at(row, format!("not {} text; {advice}", encoding.name())))
+            Err(input.error_at(row, format!("not {} text", encoding.name())).advise(advice))
         }
     }
 }
@@ -139,12 +140,16 @@ struct Input<'a> {
     name: String,
     options: &'a ReadOptions,
     is_workbook: bool,
-    notes: Vec<String>,
+    notes: Vec<Note>,
 }
 
 impl Input<'_> {
     fn note(&mut self, note: impl Display) {
-        self.notes.push(format!("{}: {note}", self.name));
+        self.notes.push(Note::new(format!("{}: {note}", self.name)));
+    }
+
+    fn note_with(&mut self, note: impl Display, advice: impl Into<Advice>) {
+        self.notes.push(Note::new(format!("{}: {note}", self.name)).advise(advice));
     }
 
     /// Whether naming a separator could change how the file is read.
@@ -152,22 +157,13 @@ impl Input<'_> {
         !self.is_workbook && self.options.separator.is_none()
     }
 
-    fn error(&self, problem: impl ToString) -> Error {
+    fn error(&self, problem: impl Display) -> Error {
         Error::input(&self.name, problem)
     }
 
-    fn error_at(&self, row: u32, problem: impl ToString) -> Error {
+    fn error_at(&self, row: u32, problem: impl Display) -> Error {
         Error::input(format!("{}, row {row}", self.name), problem)
     }
-}
-
-/// Those pieces of advice that could help, each after a semicolon.
-fn advice(pieces: &[(bool, &str)]) -> String {
-    pieces
-        .iter()
-        .filter(|(could_help, _)| *could_help)
-        .map(|(_, piece)| format!("; {piece}"))
-        .collect()
 }
 
 /// Text in quotes, cut to a length that suits a message.

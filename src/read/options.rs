@@ -1,6 +1,6 @@
 //! What the user can say about a file.
 
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure};
 
 /// Which parts of a file to read, and how to settle what the file leaves open.
 #[derive(Debug, Clone, Default)]
@@ -90,20 +90,28 @@ impl ReadOptions {
     pub(super) fn validate(&self) -> Result<()> {
         ensure!(
             self.trials.is_none() || self.exposure.is_none(),
-            "give --trials or --exposure, not both"
+            Error::conflict("trials", "exposure")
         );
-        ensure!(self.time_step.is_none() || self.time.is_some(), "--time-step needs --time");
-        ensure!(!self.no_id || self.id.is_none(), "give --id or --no-id, not both");
-        ensure!(self.wide || self.columns.is_none(), "--columns needs --wide");
-        ensure!(
-            !self.wide
-                || self.named_columns().count() == self.id.iter().chain(&self.columns).count(),
-            "--wide reads a row of observations, which --columns chooses, so it does not go with \
-     --column, --time, --trials, --exposure or --known"
-        );
+        ensure!(self.time_step.is_none() || self.time.is_some(), Error::needs("time-step", "time"));
+        ensure!(!self.no_id || self.id.is_none(), Error::conflict("id", "no-id"));
+        ensure!(self.wide || self.columns.is_none(), Error::needs("columns", "wide"));
+        let long = [
+            ("column", &self.column),
+            ("time", &self.time),
+            ("trials", &self.trials),
+            ("exposure", &self.exposure),
+            ("known", &self.known),
+        ];
+        for (setting, column) in long {
+            ensure!(
+                !self.wide || column.is_none(),
+                Error::conflict("wide", setting)
+                    .advise("`columns` chooses the observations of a wide file")
+            );
+        }
         ensure!(
             self.separator != Some(Separator::None) || self.named_columns().next().is_none(),
-            "--separator none leaves no columns to name"
+            Error::conflict("separator=none", "column")
         );
         Ok(())
     }

@@ -110,17 +110,19 @@ impl<'a> TextRows<'a> {
             return Ok(());
         }
         let is_like_a_row = |line: &str| line.matches(self.separator).count() + 1 >= row.len();
-        let problem = if quotes % 2 == 1 {
-            "a quote is opened and never closed; remove it, or give --quotes literal"
+        let (problem, advice) = if quotes % 2 == 1 {
+            ("a quote is opened and never closed", "remove it, or give `quotes=literal`")
         } else if input.options.quotes.is_none()
             && lines(written).filter(|line| !line.is_empty()).all(is_like_a_row)
         {
-            "a quote opens here and closes on a later line, but the lines look like rows; give \
-             --quotes literal if they are, or --quotes multiline if they are one cell"
+            (
+                "a quote opens here and closes on a later line, but the lines look like rows",
+                "give `quotes=literal` if they are, or `quotes=multiline` if they are one cell",
+            )
         } else {
             return Ok(());
         };
-        Err(input.error_at(row.number, problem))
+        Err(input.error_at(row.number, problem).advise(advice))
     }
 }
 

@@ -46,9 +46,11 @@ pub(super) fn read_step(text: &str, times: &Times) -> Result<(Scale, f64)> {
         Times::Dates(..) => (of_dates(), "day, month, quarter or \"2 weeks\""),
     };
     step.filter(|&(_, size)| size > 0.0).ok_or_else(|| {
-        Error::Invalid(format!(
-            "--time-step {text:?} does not suit the times; give one like {example}"
-        ))
+        Error::range(
+            "the time step",
+            format!("one that suits the times, like {example}"),
+            format!("{text:?}"),
+        )
     })
 }
 

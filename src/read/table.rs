@@ -6,7 +6,7 @@ use super::row_names::lacks_row_names;
 use super::rows::{Row, Rows};
 use super::titles::rows_above_table;
 use super::value::id;
-use super::{Input, advice, listed, quoted};
+use super::{Input, listed, quoted};
 use crate::error::Result;
 use std::borrow::Cow;
 
@@ -80,17 +80,11 @@ impl<'a> Table<'a> {
         match found[..] {
             [column] => Ok(column),
             [] if self.has_header => {
-                let advice = advice(&[
-                    (options.skip.is_none(), "if the header is lower down, give --skip"),
-                    (
-                        self.names.len() == 1 && input.can_take_separator(),
-                        "if it has several names, give --separator",
-                    ),
-                ]);
-                Err(input.error(format!(
-                    "no column {name}; the columns in row {} are {names}{advice}",
-                    self.top
-                )))
+                let could_split = self.names.len() == 1 && input.can_take_separator();
+                Err(input
+                    .error(format!("no column {name}; the columns in row {} are {names}", self.top))
+                    .advise_if(options.skip.is_none(), "if the header is lower down, give `skip`")
+                    .advise_if(could_split, "if it has several names, give `separator`"))
             }
             [] => Err(input.error(format!(
                 "no column {name}; the first row is read as data, so the columns are {names}"
@@ -138,15 +132,13 @@ impl<'a> Table<'a> {
                 None => break,
             };
             if !ragged && row.len() > columns && row.width() > columns {
-                let advice = advice(&[(
-                    !input.is_workbook,
-                    "put quotes around cells that hold the separator, or name every column",
-                )]);
-                let problem = format!(
-                    "{} lies past the last column{advice}",
-                    quoted(row.cell(row.width() - 1))
-                );
-                return Err(input.error_at(row.number, problem));
+                let problem =
+                    format!("{} lies past the last column", quoted(row.cell(row.width() - 1)));
+                let advice =
+                    "put quotes around cells that hold the separator, or name every column";
+                return Err(input
+                    .error_at(row.number, problem)
+                    .advise_if(!input.is_workbook, advice));
             }
             visit(row, input)?;
         }

@@ -2,7 +2,8 @@
 
 use super::dates::{Moment, Style, compact, moment, stata_week};
 use super::value::is_missing;
-use super::{DateOrder, Input, advice, column::Column};
+use super::{DateOrder, Input, column::Column};
+use crate::advice::Note;
 use crate::error::Result;
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, Time};
@@ -62,9 +63,10 @@ impl Times {
         let mut moments = moments.map_err(|index| {
             let readable = |order| column.cells().nth(index).and_then(|c| moment(c, Some(order)));
             if readable(DateOrder::Dmy).and(readable(DateOrder::Mdy)).is_some() {
-                let problem = "could have the day or the month first; \
-                               give --date-order dmy or --date-order mdy";
-                return column.error(index, problem, rows, input);
+                let problem = "could have the day or the month first";
+                return column
+                    .error(index, problem, rows, input)
+                    .advise("give `date-order=dmy` or `date-order=mdy`");
             }
             // Among numbers, the odd one out is the first text.
             let numeric = column.cells().next().is_some_and(super::value::is_number);
@@ -78,12 +80,9 @@ impl Times {
             && column.cells().all(|cell| !has_full_year(cell))
             && all(Some(DateOrder::Ymd)).is_ok_and(starts_with_year)
         {
-            return Err(column.error(
-                0,
-                "could start or end with its year; give --date-order ymd, dmy or mdy",
-                rows,
-                input,
-            ));
+            return Err(column
+                .error(0, "could start or end with its year", rows, input)
+                .advise("give `date-order=ymd`, dmy or mdy"));
         }
         settle_short_years(&mut moments, column, rows, input)?;
         Ok(Self::from_moments(moments, sequences))
@@ -144,12 +143,14 @@ fn settle_short_years(
         .collect();
     let is_yearly = input.options.time_step.as_ref().is_some_and(|step| step.contains("year"));
     if short.len() == moments.len() && !is_yearly && could_be_days(moments) {
-        let problem = "could have a day of the month or a year of two digits; write the year in full, or leave out --time to use the rows as they stand";
-        let or_step = advice(&[(
-            input.options.time_step.is_none(),
-            "if the steps are years, give --time-step year",
-        )]);
-        return Err(column.error(0, &format!("{problem}{or_step}"), rows, input));
+        let problem = "could have a day of the month or a year of two digits";
+        return Err(column
+            .error(0, problem, rows, input)
+            .advise("write the year in full, or leave out `time` to use the rows as they stand")
+            .advise_if(
+                input.options.time_step.is_none(),
+                "if the steps are years, give `time-step=year`",
+            ));
     }
     let mut years: Vec<i16> = short.iter().map(|&at| moments[at].local.year() % 100).collect();
     let Some(&first_written) = years.first() else { return Ok(()) };
@@ -169,9 +170,10 @@ fn settle_short_years(
         moments[at].local =
             moved.map_err(|_| column.error(at, "is not a date in its century", rows, input))?;
     }
-    input
-        .notes
-        .push(format!("{}: read years of two digits as ending in {last}", column.source(input)));
+    input.notes.push(Note::new(format!(
+        "{}: read years of two digits as ending in {last}",
+        column.source(input)
+    )));
     Ok(())
 }
 

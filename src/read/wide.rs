@@ -2,7 +2,8 @@
 
 use super::table::{Table, id_of};
 use super::value::{Missing, is_missing, is_text, number};
-use super::{Input, advice, header::fold, quoted, steps::Steps};
+use super::{Input, header::fold, quoted, steps::Steps};
+use crate::advice::Advice;
 use crate::data::Data;
 use crate::error::Result;
 use hashbrown::{HashMap, HashSet};
@@ -16,10 +17,9 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
         |list: &Option<String>| list.as_ref().map(|list| table.columns(list, input)).transpose();
     let (ids, chosen) = (find(&options.id)?.unwrap_or_default(), find(&options.columns)?);
     if let Some(&both) = chosen.iter().flatten().find(|column| ids.contains(column)) {
-        return Err(input.error(format!(
-            "column {} is named by --id and --columns",
-            quoted(&table.names[both])
-        )));
+        return Err(input
+            .error(format!("column {} is named twice", quoted(&table.names[both])))
+            .advise("keep `id` and `columns` apart"));
     }
     let first = if chosen.is_none() { first_observed_column(&table, &ids, input)? } else { 0 };
     let observed = |width: usize| {
@@ -57,9 +57,9 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
 fn first_observed_column(table: &Table, ids: &[usize], input: &mut Input) -> Result<usize> {
     let options = input.options;
     if table.names.len() == 1 && options.separator.is_none() {
-        let advice =
-            advice(&[(!input.is_workbook, "if each character is a value, give --separator none")]);
-        return Err(input.error(format!("--wide finds only one value in each row{advice}")));
+        let error = input.error("a wide file has only one value in each row");
+        return Err(error
+            .advise_if(!input.is_workbook, "if each character is a value, give `separator=none`"));
     }
     if options.no_id {
         return Ok(0);
@@ -104,11 +104,12 @@ fn refuse_other_columns(table: &Table, ids: &[usize], input: &Input) -> Result<(
     let Some(&other) = others.first() else { return Ok(()) };
     let range = |run: &[usize]| format!("{}:{}", names[run[0]], names[run[run.len() - 1]]);
     let ranges: Vec<String> = steps.chunk_by(|a, b| a + 1 == *b).map(range).collect();
-    Err(input.error(format!(
-        "column {} is not like the steps; choose the observations with --columns, such as {:?}",
-        quoted(&names[other]),
-        ranges.join(",")
-    )))
+    Err(input.error(format!("column {} is not like the steps", quoted(&names[other]))).advise(
+        Advice::with(
+            "choose the observations, such as with `columns={}`",
+            quoted(&ranges.join(",")),
+        ),
+    ))
 }
 
 /// Refuses a column that is probably an id, and notes one that might be.
@@ -141,16 +142,16 @@ fn look_for_ids(table: &Table, input: &mut Input) -> Result<()> {
     let ends = [0, names.len() - 1];
     let probable = names.iter().position(named_as_id);
     let advice = |at: usize| {
-        let name = quoted(&names[at]);
-        format!(
-            "give --id {name} if column {name} holds ids, --no-id if it holds observations, or --columns to leave it out"
+        Advice::with(
+            "give `id={}` if column {} holds ids, `no-id` if it holds observations, or `columns` to leave it out",
+            quoted(&names[at]),
         )
     };
     if let Some(at) = probable.or(ends.into_iter().find(|&at| distinct(at) && like_ids(at))) {
-        return Err(input.error(format!("a column looks like ids; {}", advice(at))));
+        return Err(input.error("a column looks like ids").advise(advice(at)));
     }
     if let Some(at) = ends.into_iter().find(|&at| distinct(at)) {
-        input.note(format!("read every column as observations; {}", advice(at)));
+        input.note_with("read every column as observations", advice(at));
     }
     Ok(())
 }

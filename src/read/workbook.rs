@@ -4,8 +4,9 @@ use super::dates::clock_label;
 use super::rows::{Row, Rows};
 use super::value::Kind;
 use super::{Input, header::fold, listed, quoted, read_table};
+use crate::advice::Advice;
 use crate::data::Data;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use calamine::{Data as Cell, ExcelDateTime, Range, Reader, SheetType, SheetVisible};
 use calamine::{Ods, OdsError, Xls, XlsError, Xlsx, XlsxError};
 use jiff::SignedDuration;
@@ -51,12 +52,9 @@ pub(super) fn read(bytes: &[u8], input: &mut Input) -> Result<Data> {
         if wanted.is_some() || names.len() == 1 {
             return data;
         }
-        let choice = format!("--sheet chooses among {}", listed(&names));
-        input.note(format!("read the first sheet with data; {choice}"));
-        return data.map_err(|error| match error {
-            Error::Input { place, problem } => Error::input(place, format!("{problem}; {choice}")),
-            error => error,
-        });
+        let choice = Advice::with("`sheet` chooses among {}", listed(&names));
+        input.note_with("read the first sheet with data", choice.clone());
+        return data.map_err(|error| error.advise(choice));
     }
     let named = wanted.map(|name| format!(" named {}", quoted(name))).unwrap_or_default();
     Err(input.error(format!("no sheet{named} has data; the sheets are {}", listed(&names))))

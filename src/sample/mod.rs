@@ -17,6 +17,7 @@ mod target;
 
 pub use diagnostics::{DRAW_MULTIPLE, Diagnostics, batch_mean};
 
+use crate::advice::Note;
 use crate::budget::Budget;
 use crate::data::Data;
 use crate::error::Result;
@@ -51,7 +52,7 @@ pub struct Sampled {
     pub diagnostics: Diagnostics,
     pub ln_evidence: Option<Measured>,
     /// Why the results cannot be trusted and what might help, unless they have converged.
-    pub complaint: Option<String>,
+    pub complaint: Option<Note>,
     /// Whether it was drawn anew for a kept fit without draws, and disagrees with its results.
     pub contradicts_kept_results: bool,
 }
@@ -123,23 +124,29 @@ impl Sampled {
         diagnostics.log_evidence_bound = peaks::ln_evidence_bound(&target, &found, &explored, seed);
         let remedy = match most_draws < AMPLE_DRAWS {
             true if most_draws == room => {
-                "Raise --max-memory, which caps the draws, or use a smaller model."
+                "raise `max-memory`, which caps the draws, or use a smaller model"
             }
-            true => "The model has too many parameters to keep enough draws of.",
-            false => "Raise --max-seconds, or use fewer states.",
+            true => "the model has too many parameters to keep enough draws of",
+            false => "raise `max-seconds`, or use fewer states",
         };
         // Only an order that cuts the prior excuses a missing evidence.
         let complaint = if peaks::are_too_many(&found) {
             Some(
-                "the posterior has too many separate peaks to weigh. Try another number of states."
-                    .into(),
+                Note::new("the posterior has too many separate peaks to weigh")
+                    .advise("try another number of states"),
             )
         } else if let Some(why) = diagnostics.complaint() {
-            Some(format!("{why}. {remedy}"))
+            Some(Note::new(why).advise(remedy))
         } else if is_below_bound(ln_evidence, &diagnostics) {
-            Some("the log evidence is under its lower bound, so the chains missed a peak. Try another --seed.".into())
+            Some(
+                Note::new("the log evidence is under its lower bound, so the chains missed a peak")
+                    .advise("try another `seed`"),
+            )
         } else if !has_settled.unwrap_or(!target.only_labels()) {
-            Some("the iteration for the evidence did not settle. Try another --seed.".into())
+            Some(
+                Note::new("the iteration for the evidence did not settle")
+                    .advise("try another `seed`"),
+            )
         } else {
             None
         };

@@ -116,7 +116,7 @@ impl Display for Check {
         writeln!(f, "{residuals}")?;
         say(
             f,
-            "Under a good model, pseudo-residuals are near standard normal (narrower for few distinct values), and forecast ones are uncorrelated. Outliers lie wholly beyond ±3. A posterior's are averaged over draws. --json and --csv list each step.",
+            "Under a good model, pseudo-residuals are near standard normal (narrower for few distinct values), and forecast ones are uncorrelated. Outliers lie wholly beyond ±3. A posterior's are averaged over draws. The data of the result list each step.",
         )?;
         if scores.rows.len() > 1 {
             writeln!(f, "\n{scores}")?;

@@ -98,7 +98,7 @@ impl Display for Forecast {
             say(
                 f,
                 &format!(
-                    "MC error is that of the {}; --json has every number's.",
+                    "MC error is that of the {}; the data of the result have every number's.",
                     if first.mean.is_some() { "mean" } else { "least certain symbol" }
                 ),
             )?;

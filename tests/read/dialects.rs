@@ -64,7 +64,8 @@ fn untidy_tables_read_like_clean_ones() {
     for pairs in ["column=y", "time=t"] {
         assert_read(&files.map(|file| (file, pairs, "4 0.5")));
     }
-    let notes = read(files[10], "column=y").unwrap().notes.join("\n");
+    let notes: String =
+        read(files[10], "column=y").unwrap().notes.iter().map(|note| note.worded(flag)).collect();
     for skipped in ["row 1 as a title", "row 4 as units", "row 7 as a footer", "row 8 as a footer"]
     {
         assert!(notes.contains(skipped), "{notes}");
@@ -122,7 +123,7 @@ fn encodings() {
     assert_eq!(show(&read(utf16, "column=y").unwrap().data), "é ü");
     let legacy = b"y\na\n\xe9\n";
     assert_eq!(show(&read(legacy, "column=y encoding=latin1").unwrap().data), "a é");
-    let error = read(legacy, "column=y").unwrap_err().to_string();
+    let error = read(legacy, "column=y").unwrap_err().worded(flag);
     assert!(error.contains("row 3") && error.contains("--encoding"), "{error}");
 }
 
@@ -130,7 +131,7 @@ fn encodings() {
 fn stray_text_among_numbers_is_pointed_out() {
     let reading = read("y\n1\n?\n0\n", "").unwrap();
     assert_eq!(reading.data.labels, ["1", "?", "0"]);
-    assert!(reading.notes[0].contains("row 3: \"?\" is not a number"));
+    assert!(reading.notes[0].text.contains("row 3: \"?\" is not a number"));
 }
 
 #[test]
@@ -144,7 +145,7 @@ fn no_error_advises_an_option_that_was_given() {
         ("y\n\0\n", "encoding=utf-8"),
     ];
     for (text, pairs) in cases {
-        let error = read(text, pairs).unwrap_err().to_string();
+        let error = read(text, pairs).unwrap_err().worded(flag);
         for (name, _) in pairs.split(' ').filter_map(|pair| pair.split_once('=')) {
             assert!(name == "time" || !error.contains(&format!("--{name}")), "{error}");
         }

@@ -52,6 +52,11 @@ fn read(bytes: impl AsRef<[u8]>, pairs: &str) -> Result<Reading> {
     read_bytes(bytes.as_ref(), "f.csv", &options(pairs))
 }
 
+/// A setting as the command line spells it.
+fn flag(name: &str, value: Option<&str>) -> String {
+    value.map_or(format!("--{name}"), |value| format!("--{name} {value}"))
+}
+
 /// Sequences as `id: a b NA | id: c`.
 fn show(data: &Data) -> String {
     let sequences = data.sequences.iter().map(|sequence| {
@@ -77,7 +82,7 @@ fn assert_read(cases: &[(&str, &str, &str)]) {
 #[track_caller]
 fn assert_refused(cases: &[(&str, &str, &str)]) {
     let wrong = cases.iter().filter_map(|&(text, pairs, part)| match read(text, pairs) {
-        Err(error) if error.to_string().contains(part) => None,
+        Err(error) if error.worded(flag).contains(part) => None,
         found => Some(format!("{text:?} {pairs}: {:?}\n", found.map(|r| show(&r.data)))),
     });
     let wrong: String = wrong.collect();

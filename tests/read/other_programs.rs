@@ -19,7 +19,7 @@ fn workbooks() {
     assert_eq!(show(&data), "0.5 3 NA 0");
     assert_eq!(data.sequences[0].rows, [5, 6, 0, 7]);
     assert_eq!(data.sequences[0].times[2], "2024-02-03");
-    let error = read(&bytes, "time=day").unwrap_err().to_string();
+    let error = read(&bytes, "time=day").unwrap_err().worded(flag);
     assert!(error.contains("--sheet chooses among \"Notes\", \"Rain\""), "{error}");
     assert!(read(&bytes[..bytes.len() / 2], "").is_err());
 }
@@ -111,7 +111,7 @@ fn files_with_two_readings_or_none_say_why() {
         ("password.xlsx", "", "password"),
     ];
     for (name, pairs, part) in cases {
-        let error = fault(name, pairs).unwrap_err().to_string();
+        let error = fault(name, pairs).unwrap_err().worded(flag);
         assert!(error.contains(part), "{error}");
     }
     assert_eq!(fault("formulas_without_cached_values.xlsx", "column=rain").unwrap().steps(), 12);

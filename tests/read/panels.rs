@@ -55,7 +55,7 @@ fn wide_files_may_hold_other_columns_and_ids_may_have_parts() {
     assert_refused(&[
         (text, "wide id=site,id", "column \"sex\" is not like the steps"),
         (text, "wide columns=t3:t1", "runs backwards"),
-        (text, "wide id=id columns=id:t3", "--id and --columns"),
+        (text, "wide id=id columns=id:t3", "named twice"),
     ]);
 }
 
@@ -69,5 +69,5 @@ fn example_files() {
     assert_eq!(example("geyser", "column=long").unwrap().steps(), 299);
     let panel = example("panel", "id=patient time=visit").unwrap();
     assert_eq!((panel.sequences.len(), panel.steps(), panel.observed().count()), (3, 36, 32));
-    assert!(example("absent", "").unwrap_err().to_string().contains("absent.csv"));
+    assert!(example("absent", "").unwrap_err().worded(flag).contains("absent.csv"));
 }

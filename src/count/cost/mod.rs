@@ -69,10 +69,13 @@ impl Cost {
     ) -> Result<Self> {
         if walk.most_bits() > MAX_BITS {
             let steps = walk.bits.len() - 1;
-            return Err(Error::TooLarge(format!(
-                "the {} steps have more than 2^{MAX_BITS} hidden paths, which is past the range of floats; the first {steps} are within it",
-                walk.steps.len()
-            )));
+            return Err(Error::out_of_reach(
+                "count the paths",
+                format!(
+                    "{} steps are too long to count, and the first {steps} are the most",
+                    walk.steps.len()
+                ),
+            ));
         }
         let dense = Self::dense(walk, precision);
         if let Some(dense) = dense.filter(|dense| dense.seconds < 0.01 && dense.memory <= memory) {

@@ -25,10 +25,10 @@ impl Store {
         // Page faults would cost as much as the counting, so ask for huge pages where they exist.
         let bytes = if bytes > HUGE_PAGE / 8 { bytes.next_multiple_of(HUGE_PAGE) } else { bytes };
         let map = MmapMut::map_anon(bytes).map_err(|error| {
-            Error::TooLarge(format!(
-                "the system refused {} MiB for the table: {error}",
-                bytes >> 20
-            ))
+            Error::out_of_reach(
+                "count the paths",
+                format!("the system refused {} MiB for the table: {error}", bytes >> 20),
+            )
         })?;
         #[cfg(target_os = "linux")]
         map.advise(memmap2::Advice::HugePage).ok();

@@ -35,9 +35,10 @@ pub struct Fractions {
 /// A bound on the bits of one statistic's weight, or the reason why there are no fractions.
 pub fn fraction_bits(model: &Model, walk: &Walk, restriction: &Restriction) -> Result<f64> {
     let irrational = |why: String| {
-        Err(Error::Invalid(format!(
-            "no fractions: {why}, which in general makes the result irrational"
-        )))
+        Err(Error::unavailable(
+            "give fractions",
+            format!("{why}, which in general makes the result irrational"),
+        ))
     };
     let mut prior_total = 0.0;
     for block in model.sides()[1] {
@@ -80,10 +81,13 @@ pub fn fraction_bits(model: &Model, walk: &Walk, restriction: &Restriction) -> R
     let bits = (steps + counts * exposures) * (steps + counts + 2.0).log2();
     match bits <= MAX_FRACTION_BITS {
         true => Ok(bits),
-        false => Err(Error::TooLarge(format!(
-            "the fractions could have {:.0} digits, past the limit of 100000",
-            bits * 0.301
-        ))),
+        false => Err(Error::out_of_reach(
+            "give fractions",
+            format!(
+                "they could have {:.0} digits, past the limit of 100000",
+                bits * std::f64::consts::LOG10_2
+            ),
+        )),
     }
 }
 
@@ -132,7 +136,7 @@ pub fn fractions(
     }
     crate::error::ensure!(
         evidence.0 > Int::default(),
-        "the data are impossible under the model and its order"
+        Error::order(&restriction.order, "makes the data impossible")
     );
     Ok(Fractions { evidence: fraction_of(&evidence.0, &evidence.1), means: model.reported(&means) })
 }

@@ -41,7 +41,7 @@ fn positions(points: &[Point]) -> Vec<(i32, i32)> {
 }
 
 fn failure(error: impl std::fmt::Display) -> Error {
-    Error::Invalid(format!("cannot draw the figure: {error}"))
+    Error::unavailable("draw the figure", error)
 }
 
 impl Canvas<'_> {
