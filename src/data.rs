@@ -133,6 +133,20 @@ impl Data {
         Self { sequences, labels: self.labels.clone(), source: self.source.clone() }
     }
 
+    /// The same sequences with one of them moved to the end, where a forecast carries it on.
+    ///
+    /// # Errors
+    /// If no sequence has that id.
+    pub fn ending_with(mut self, id: &str) -> Result<Self> {
+        for index in 0..self.sequences.len() {
+            self.sequences[index].id = self.id(index);
+        }
+        let index = self.sequences.iter().position(|sequence| sequence.id == id);
+        let index = index.ok_or_else(|| self.error(format!("no sequence has the id {id:?}")))?;
+        self.sequences[index..].rotate_left(1);
+        Ok(self)
+    }
+
     /// These sequences, followed by those of `more`.
     pub(crate) fn joined(&self, more: &Self) -> Self {
         let (mut joined, as_text) =

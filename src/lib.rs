@@ -23,6 +23,7 @@
 //! | hold sequences | [`Data`] |
 //! | describe a model | [`Spec`], then [`Model`]; [`Family`] for emissions of your own |
 //! | estimate, decode, forecast, draw, update, keep | [`Fit`], with [`Options`]; [`Stream`] |
+//! | leave defaults and the method to the library, as every interface does | [`Request`], then `report` |
 //! | work at given parameter values | [`Hmm`] |
 //! | see the method, or use a part of it | [`count`], then [`integral`] |
 //! | compare with Baum-Welch, choose and check | [`compare`] |
@@ -52,6 +53,9 @@ pub mod plot;
 mod posterior;
 #[cfg(feature = "read")]
 pub mod read;
+#[cfg(feature = "report")]
+pub mod report;
+mod request;
 mod sample;
 #[cfg(feature = "report")]
 pub mod text;
@@ -73,4 +77,5 @@ pub use model::{
     Sizes, Spec, Start,
 };
 pub use numeric::{Measured, Random};
+pub use request::Request;
 pub use sample::Diagnostics;

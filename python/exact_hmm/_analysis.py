@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, Unpack
 
 from ._arguments import whole
+from ._core import HOLD_OUT
 from ._data import Columns, Lengths, Observations
 from ._estimator import BaseHMM
 from ._report import Report
@@ -61,7 +62,7 @@ def check(
     X: Observations,
     lengths: Lengths = None,
     *,
-    hold_out: float = 0.2,
+    hold_out: float = HOLD_OUT,
     **columns: Unpack[Columns],
 ) -> Report:
     """Pseudo-residuals, and scores of the share `hold_out` of the data under a fit to the rest."""
@@ -73,7 +74,7 @@ def fit_each(
     model: BaseHMM, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
 ) -> list[Report | ValueError]:
     """Fits each sequence by itself on all cores, and gives its summary or else its error."""
-    outcomes = model._job(X, lengths, columns, one_fit=True).fit_each()
+    outcomes = model._job(X, lengths, columns).fit_each()
     return [Report(own, "parameters") if own else ValueError(error) for own, error in outcomes]
 
 

@@ -63,7 +63,7 @@ class BaseHMM(Settings):
         The number of hidden states.
     method
         "exact", "sample", "baum-welch", "direct" or "auto". That is Baum-Welch if a setting of its
-        search is given, and otherwise exact where that fits the budget, else sampled.
+        search is given and no prior, and otherwise exact where that fits the budget, else sampled.
     rational
         Whether to work out true fractions too.
     level
@@ -136,12 +136,8 @@ class BaseHMM(Settings):
     def _described_for(self, X: Observations) -> dict[str, Any]:
         return self._described()
 
-    def _job(
-        self, X: Observations, lengths: Lengths, columns: Columns, one_fit: bool = False
-    ) -> _core.Job:
-        spec = self._described_for(X)
-        data = self._read(X, lengths, columns)
-        return _core.Job(to_json(spec), data, self._options(spec, one_fit))
+    def _job(self, X: Observations, lengths: Lengths, columns: Columns) -> _core.Job:
+        return _core.Job(self._request(self._described_for(X)), self._read(X, lengths, columns))
 
     def _require_attributes(self) -> None:
         for parameter in self._PARAMETERS:
@@ -198,7 +194,7 @@ class BaseHMM(Settings):
         `X` is a sequence of numbers or symbols with None or NaN for missing, a list of sequences,
         or sequences end to end with their `lengths`. `trials`, `exposure` and `known` go with it.
         """
-        job = self._job(X, lengths, columns, one_fit=True)
+        job = self._job(X, lengths, columns)
         if not hasattr(self, "result_"):
             for attribute, letter, _ in self._PARAMETERS:
                 unused = all(
@@ -207,7 +203,10 @@ class BaseHMM(Settings):
                 if unused and hasattr(self, attribute):
                     message = f"fit overwrites {attribute} unless init_params lacks {letter!r}"
                     warnings.warn(message, stacklevel=2)
-        return self._fitted(job.fit())
+        core, unused_settings = job.fit()
+        if unused_settings:
+            warnings.warn(unused_settings, stacklevel=2)
+        return self._fitted(core)
 
     def partial_fit(
         self,
@@ -247,7 +246,7 @@ class BaseHMM(Settings):
     def given(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> Fit:
         """The attributes as fixed values on these data, to forecast, tabulate or plot."""
         hmm, data = self._point(), self._read_like_fitted(X, lengths, columns)
-        return Fit(hmm.given(data, self._options({})))
+        return Fit(hmm.given(data, self._request({})))
 
     def score(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> float:
         """The log-likelihood, which is minus infinity for impossible data."""
@@ -303,7 +302,7 @@ class BaseHMM(Settings):
         self._require_attributes()
         spec = {**self._described(), **self._structure()}
         data = self._read_like_fitted(X, lengths, columns)
-        return _core.Job(to_json(spec), data, self._options(spec)).criteria()
+        return _core.Job(self._request(spec), data).criteria()
 
     def aic(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> float:
         """Akaike's criterion, at the maximum of the likelihood on these data."""

@@ -1,4 +1,4 @@
-"""The settings of an estimator, and the library's description and options that they stand for."""
+"""The settings of an estimator, and the library's request that they stand for."""
 
 from __future__ import annotations
 
@@ -145,26 +145,21 @@ class Settings:
                 spec.setdefault("order", "none")
         return spec
 
-    def _options(self, spec: Mapping[str, Any], one_fit: bool = False) -> str:
-        """The library's options. `one_fit` refuses settings that its method would ignore."""
+    def _request(self, spec: Mapping[str, Any]) -> str:
+        """The library's request to fit a description with these settings."""
         own = vars(self)
-        options = {name: own[name] for name in OPTIONS if own[name] is not None}
-        search = {theirs: own[ours] for ours, theirs in SEARCH.items() if own[ours] is not None}
+        request = present({name: own[name] for name in (*OPTIONS, "max_memory", "max_seconds")})
+        request |= present({theirs: own[ours] for ours, theirs in SEARCH.items()})
         if isinstance(self.tol, int | float):
             # hmmlearn's users turn the test off with a negative tolerance.
-            search["tolerance"] = min(max(self.tol, 0), 1e300)
+            request["tolerance"] = min(max(self.tol, 0), 1e300)
         given = (*spec.get("initial", ()), *spec.get("fixed", ()))
         # As in hmmlearn, a whole start is simply climbed from. A partial one leaves a search.
         if "initial" in spec and all(parameter.name in given for parameter in self._PARAMETERS):
-            search.setdefault("starts", 1)
-        if one_fit:
-            if self.method == "auto" and (search or self.bootstrap or "initial" in spec):
-                options["method"] = "baum-welch"
-            _refuse_ignored(options["method"], spec, search)
+            request.setdefault("starts", 1)
         if self.random_state is not None:
-            options["seed"] = seed_of(self.random_state)
-        budget = present({"max_memory": self.max_memory, "max_seconds": self.max_seconds})
-        return to_json({"options": {**options, "search": search}, **budget})
+            request["seed"] = seed_of(self.random_state)
+        return to_json({"model": spec, **request})
 
 
 def _lacks(letters: str | None, parameter: Parameter) -> bool:
@@ -173,13 +168,3 @@ def _lacks(letters: str | None, parameter: Parameter) -> bool:
 
 def _add(spec: dict[str, Any], section: str, parameter: Parameter, values: Any) -> None:
     spec[section] = {parameter.name: values, **spec.get(section, {})}
-
-
-def _refuse_ignored(method: str, spec: Mapping[str, Any], search: Mapping[str, Any]) -> None:
-    searching = f"{', '.join(SEARCH)} and starting values"
-    if method in ("exact", "sample") and (search or "initial" in spec):
-        raise ValueError(f"{searching} are for maximum likelihood, not for method={method!r}")
-    if method in ("baum-welch", "direct") and any(key.startswith("prior") for key in spec):
-        raise ValueError(
-            f"maximum likelihood takes no prior. For a posterior, leave out method, {searching}"
-        )

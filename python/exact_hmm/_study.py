@@ -33,8 +33,8 @@ def study(
     truth: BaseHMM | None = None,
     model: BaseHMM | None = None,
     *,
-    lengths: Iterable[int] = (100,),
-    replicates: int | range = 200,
+    lengths: Iterable[int] = (_core.STUDY_LENGTH,),
+    replicates: int | range = _core.STUDY_REPLICATES,
     **sizes: Unpack[Sizes],
 ) -> Study:
     """Simulates sequences of each length, and estimates each by the posterior mean and the mode.
@@ -57,7 +57,7 @@ def study(
         _data.size_of(model._FAMILY, (truth or model)._sized(sizes)),
     )
     first, end = (whole(own, "replicates") for own in (replicates.start, replicates.stop))
-    options = model._options(spec)
+    options = model._request(spec)
     return Study(_core.Design(*design).run(first, end, options), design, options)
 
 

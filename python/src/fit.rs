@@ -3,9 +3,10 @@
 use crate::arrays::{Array, Simulated, simulated, states};
 use crate::input::Data;
 use crate::report::{Report, to_json};
-use crate::settings::budget;
+use crate::settings::request;
 use crate::work::{guarded, run};
-use exact_hmm::{Measured, Method, Result, Status, plot, text};
+use exact_hmm::report::{Outlook, States};
+use exact_hmm::{Measured, Request, Result, Status, plot};
 use num_rational::BigRational;
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
@@ -17,6 +18,11 @@ type Pair = (f64, Option<f64>);
 
 fn pair(number: Measured) -> Pair {
     (number.value, number.mc_error)
+}
+
+/// A request that only limits the memory.
+fn within(max_memory: Option<u64>) -> Result<Request> {
+    Ok(Request { max_memory, ..request("{}")? })
 }
 
 /// A fitted model. It never changes, so threads can share it.
@@ -44,13 +50,12 @@ impl Fit {
 impl Fit {
     #[staticmethod]
     fn from_json(py: Python<'_>, json: String, memory: Option<u64>) -> PyResult<Self> {
-        run(py, move || exact_hmm::Fit::from_json(&json, "the pickle", &budget(memory)))
-            .map(Self::from)
+        run(py, move || within(memory)?.load_json(&json, "the pickle")).map(Self::from)
     }
 
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf, memory: Option<u64>) -> PyResult<Self> {
-        run(py, move || exact_hmm::Fit::load(path, &budget(memory))).map(Self::from)
+        run(py, move || within(memory)?.load(path)).map(Self::from)
     }
 
     fn to_json(&self, py: Python<'_>) -> PyResult<(String, u64)> {
@@ -134,27 +139,17 @@ impl Fit {
     }
 
     fn decode(&self, py: Python<'_>) -> PyResult<Report> {
-        #[derive(serde::Serialize)]
-        struct Decoded<'a> {
-            states: usize,
-            rows: Vec<exact_hmm::DecodedStep<'a>>,
-            notes: &'a [String],
-        }
         self.run(py, |fit| {
-            let (decoding, states) = (fit.decode()?, fit.model().states());
-            let is_mode = !matches!(fit.method(), Method::Exact | Method::Sample);
-            let notes = decoding.notes.iter().map(|note| text::paragraph(note) + "\n");
-            let table = text::decoded(decoding.rows(), states, is_mode) + &String::from_iter(notes);
-            let data = Decoded { states, rows: decoding.rows().collect(), notes: &decoding.notes };
-            let fit = fit.clone();
-            Ok(Report::new(&data, table).drawn_by(move || plot::decode(&fit.decode()?)))
+            let (report, fit) = (Report::of(&States::new(fit, 0)?), fit.clone());
+            Ok(report.drawn_by(move || plot::decode(&fit.decode()?)))
         })
     }
 
     fn forecast(&self, py: Python<'_>, steps: usize, sizes: Vec<f64>) -> PyResult<Report> {
         self.run(py, move |fit| {
             let (forecast, fit) = (fit.forecast(steps, &sizes)?, fit.clone());
-            Ok(Report::with_figure(forecast, move |forecast| plot::forecast(&fit, forecast)))
+            let report = Report::of(&Outlook { fit: &fit, forecast: &forecast });
+            Ok(report.drawn_by(move || plot::forecast(&fit, &forecast)))
         })
     }
 

@@ -3,7 +3,7 @@
 use crate::arrays::{Array, Simulated, aligned, simulated, states};
 use crate::fit::Fit;
 use crate::input::Data;
-use crate::settings::{options, parse};
+use crate::settings::{parse, request};
 use crate::work::{guarded, run, run_passes};
 use exact_hmm::{Model, Result};
 use numpy::IntoPyArray;
@@ -79,7 +79,7 @@ impl Hmm {
 
     fn given(&self, py: Python<'_>, data: &Data, settings: String) -> PyResult<Fit> {
         self.pass(py, data, move |hmm, data| {
-            exact_hmm::Fit::given(hmm, data, &options(&settings)?).map(Fit::from)
+            exact_hmm::Fit::given(hmm, data, &request(&settings)?.options()?).map(Fit::from)
         })
     }
 }

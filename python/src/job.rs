@@ -4,18 +4,19 @@ use crate::fit::Fit;
 use crate::hmm::hmm_at;
 use crate::input::Data;
 use crate::report::Report;
-use crate::settings::{options, parse};
+use crate::settings::{parse, request};
+use crate::spelling::keyword;
 use crate::work::{guarded, run, run_passes};
 use exact_hmm::compare::{Check, Comparison, HoldOut, Selection, Study, Truth};
 use exact_hmm::count::PathCounter;
-use exact_hmm::{Method, Model, Options, Result, Search, Spec, plot};
+use exact_hmm::{Method, Model, Options, Request, Result};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use std::sync::Arc;
 
-/// A model to fit, with its data and its options.
+/// A model to fit, with its data.
 #[pyclass(frozen, module = "exact_hmm._core")]
-pub struct Job(Arc<(Spec, Arc<exact_hmm::Data>, Options)>);
+pub struct Job(Arc<(Request, Arc<exact_hmm::Data>)>);
 
 impl Job {
     fn run<T: Send + 'static>(
@@ -25,8 +26,8 @@ impl Job {
     ) -> PyResult<T> {
         let parts = self.0.clone();
         run(py, move || {
-            let (spec, data, options) = &*parts;
-            job(&Model::new(spec, data)?, data, options)
+            let (request, data) = &*parts;
+            job(&Model::new(&request.model, data)?, data, &request.options()?)
         })
     }
 }
@@ -34,12 +35,14 @@ impl Job {
 #[pymethods]
 impl Job {
     #[new]
-    fn new(spec: &str, data: &Data, settings: &str) -> PyResult<Self> {
-        guarded(|| Ok(Self(Arc::new((parse(spec)?, data.0.clone(), options(settings)?)))))
+    fn new(settings: &str, data: &Data) -> PyResult<Self> {
+        guarded(|| Ok(Self(Arc::new((request(settings)?, data.0.clone())))))
     }
 
-    fn fit(&self, py: Python<'_>) -> PyResult<Fit> {
-        let ((spec, data, options), parts) = (&*self.0, self.0.clone());
+    /// The fit, and a warning if some settings played no part in it.
+    fn fit(&self, py: Python<'_>) -> PyResult<(Fit, Option<String>)> {
+        let ((request, data), parts) = (&*self.0, self.0.clone());
+        let (spec, options) = (&request.model, guarded(|| request.fit_options())?);
         // One start of Baum-Welch is only passes, on one thread. Memory can make those far longer.
         let is_plain = options.method == Method::BaumWelch
             && options.search.starts == 1
@@ -47,15 +50,14 @@ impl Job {
         let passes = if is_plain { options.search.max_iterations.max(1) } else { usize::MAX };
         let (states, symbols) =
             (spec.states.unwrap_or(2), spec.symbols.as_ref().map_or(0, Vec::len));
-        let work = [data.steps() + symbols, states, states];
-        let fit = move || {
-            let (spec, data, options) = &*parts;
-            exact_hmm::Fit::new(&Model::new(spec, data)?, data, options)
-        };
-        run_passes(py, work.into_iter().fold(passes, usize::saturating_mul), fit).map(Fit::from)
+        let work = [data.steps() + symbols, states, states]
+            .into_iter()
+            .fold(passes, usize::saturating_mul);
+        let fit = run_passes(py, work, move || parts.0.fit(&parts.1))?;
+        let unused = request.unused(fit.method()).map(|note| note.worded(keyword));
+        Ok((fit.into(), unused))
     }
 
-    /// The summary of each sequence, or else the message of its error.
     /// The log-likelihood, AIC and BIC at the maximum.
     fn criteria(&self, py: Python<'_>) -> PyResult<[f64; 3]> {
         self.run(py, |model, data, options| {
@@ -64,12 +66,14 @@ impl Job {
         })
     }
 
+    /// The summary of each sequence, or else the message of its error.
     fn fit_each(&self, py: Python<'_>) -> PyResult<Vec<(Option<Report>, String)>> {
-        self.run(py, |model, data, options| {
-            let each = exact_hmm::Fit::each(model, data, options)?.into_iter();
+        let options = guarded(|| self.0.0.fit_options())?;
+        self.run(py, move |model, data, _| {
+            let each = exact_hmm::Fit::each(model, data, &options)?.into_iter();
             let outcomes = each.map(|outcome| match outcome {
                 Ok(summary) => (Some(Report::of(&summary)), String::new()),
-                Err(error) => (None, error.worded(crate::spelling::keyword)),
+                Err(error) => (None, error.worded(keyword)),
             });
             Ok(outcomes.collect())
         })
@@ -82,7 +86,7 @@ impl Job {
 
     fn compare(&self, py: Python<'_>) -> PyResult<Report> {
         self.run(py, |model, data, options| {
-            Ok(Report::with_figure(Comparison::new(model, data, options)?, plot::comparison))
+            Ok(Report::with_figure(Comparison::new(model, data, options)?))
         })
     }
 
@@ -95,7 +99,7 @@ impl Job {
     fn check(&self, py: Python<'_>, hold_out: f64) -> PyResult<Report> {
         self.run(py, move |model, data, options| {
             let check = Check::new(model, data, HoldOut(hold_out), options)?;
-            Ok(Report::with_figure(check, plot::check))
+            Ok(Report::with_figure(check))
         })
     }
 
@@ -152,26 +156,11 @@ impl Design {
 
     fn run(&self, py: Python<'_>, first: usize, end: usize, settings: String) -> PyResult<Report> {
         let design = exact_hmm::compare::Design { replicates: first..end, ..self.0.clone() };
-        run(py, move || {
-            let mut options = options(&settings)?;
-            let given: serde_json::Value = parse(&settings)?;
-            let unset = |name| {
-                matches!(design.truth, Truth::Random) && given["options"]["search"][name].is_null()
-            };
-            if unset("starts") {
-                options.search.starts = Search::SLIDES.starts;
-            }
-            if unset("winner") {
-                options.search.winner = Search::SLIDES.winner;
-            }
-            Ok(Report::with_figure(Study::run(&design, &options)?, plot::study))
-        })
+        run(py, move || request(&settings)?.study(&design).map(Report::with_figure))
     }
 
     fn join(&self, py: Python<'_>, rows: String) -> PyResult<Report> {
         let design = self.0.clone();
-        run(py, move || {
-            Ok(Report::with_figure(Study::from_rows(&design, parse(&rows)?)?, plot::study))
-        })
+        run(py, move || Ok(Report::with_figure(Study::from_rows(&design, parse(&rows)?)?)))
     }
 }

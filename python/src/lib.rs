@@ -30,6 +30,9 @@ mod _core {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         // A panic becomes an exception, so it prints nothing. The hook is this library's alone.
         std::panic::set_hook(Box::new(|_| {}));
+        module.add("STUDY_LENGTH", exact_hmm::compare::Design::LENGTH)?;
+        module.add("STUDY_REPLICATES", exact_hmm::compare::Design::REPLICATES)?;
+        module.add("HOLD_OUT", exact_hmm::compare::HoldOut::default().0)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

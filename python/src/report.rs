@@ -24,23 +24,16 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(data: &impl Serialize, text: String) -> Self {
-        Self { json: to_json(data), text, draw: None }
-    }
-
     pub fn of(result: &(impl Serialize + Display)) -> Self {
-        Self::new(result, result.to_string())
+        Self { json: to_json(result), text: result.to_string(), draw: None }
     }
 
     pub fn drawn_by(self, draw: impl Fn() -> Result<String> + Send + Sync + 'static) -> Self {
         Self { draw: Some(Arc::new(draw)), ..self }
     }
 
-    pub fn with_figure<T: Serialize + Display + Send + Sync + 'static>(
-        result: T,
-        draw: impl Fn(&T) -> Result<String> + Send + Sync + 'static,
-    ) -> Self {
-        Self::of(&result).drawn_by(move || draw(&result))
+    pub fn with_figure(result: impl exact_hmm::report::Report + Send + Sync + 'static) -> Self {
+        Self::of(&result).drawn_by(move || result.figure())
     }
 }
 

@@ -1,7 +1,8 @@
-//! Descriptions and options, which come from Python as JSON.
+//! Descriptions and requests, which come from Python as JSON.
 
+use crate::spelling::keyword;
 use crate::work::monitor;
-use exact_hmm::{Budget, Error, Options, Result};
+use exact_hmm::{Error, Request, Result};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
@@ -53,25 +54,7 @@ pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
     })
 }
 
-/// The default budget, with another limit on memory if one is given.
-pub fn budget(memory: Option<u64>) -> Budget {
-    let default = Budget::default();
-    Budget { memory: memory.unwrap_or(default.memory), monitor: monitor(), ..default }
-}
-
-/// Reads the options, with their limits on memory and work.
-pub fn options(json: &str) -> Result<Options> {
-    #[derive(serde::Deserialize)]
-    struct Settings {
-        options: Options,
-        max_memory: Option<u64>,
-        max_seconds: Option<f64>,
-    }
-    let Settings { options, max_memory, max_seconds } = parse(json)?;
-    let mut budget = budget(max_memory);
-    budget.seconds = max_seconds.unwrap_or(budget.seconds);
-    match budget.seconds > 0.0 {
-        true => Ok(Options { budget, spelling: crate::spelling::keyword, ..options }),
-        false => Err(Error::input("max_seconds", "it must be positive")),
-    }
+/// A request, watched for Ctrl-C and answered in Python's words.
+pub fn request(json: &str) -> Result<Request> {
+    Ok(Request { monitor: monitor(), spelling: Some(keyword), ..parse(json)? })
 }

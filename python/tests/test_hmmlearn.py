@@ -124,14 +124,25 @@ def test_overwriting_a_value_set_by_hand_warns(flips):
         (ours.GaussianHMM(covariance_type="tied"), "'tied' is not supported"),
         (ours.GaussianHMM(min_covar=0.1), "min_covar is not supported"),
         (ours.PoissonHMM(lambdas_prior=1), "use prior_rate"),
-        (ours.CategoricalHMM(method="exact", n_iter=5), "are for maximum likelihood"),
-        (ours.CategoricalHMM(n_iter=5, transmat_prior=2), "takes no prior"),
         (ours.CategoricalHMM(params="st"), "set emissionprob_"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused(model, message, flips):
     with pytest.raises(ValueError, match=message):
         model.fit(flips)
+
+
+@pytest.mark.parametrize(
+    ("settings", "method", "message"),
+    [
+        ({"method": "exact", "n_iter": 5}, "exact", "maximum likelihood were not used"),
+        ({"n_iter": 5, "transmat_prior": 2}, "exact", 'method="baum-welch" uses them'),
+        ({"method": "baum-welch", "prior_stay": 2}, "baum-welch", "priors were not used"),
+    ],
+)
+def test_settings_that_play_no_part_are_reported(settings, method, message, flips):
+    with pytest.warns(UserWarning, match=message):
+        assert ours.CategoricalHMM(**settings).fit(flips).method_ == method
 
 
 @each_family

@@ -1,55 +1,32 @@
 //! The commands that are one call to the library.
 
 use crate::args::{CheckArgs, CompareArgs, DecodeArgs, ForecastArgs, Job, SimulateArgs};
-use crate::output::{Failure, Lazily, Outcome, fail, note, print_csv, print_json, widened};
-use crate::results::{Rows, about, headed, parameter_rows};
+use crate::output::{Outcome, fail, note, print_csv, print_json};
 use crate::session::{Uses, announce};
-use exact_hmm::compare::{Check, Comparison, Design, HoldOut, Selection, Study, Truth};
-use exact_hmm::text::{self, Table};
-use exact_hmm::{Data, Fit, Hmm, Measured, Model, Search, Time, plot};
+use exact_hmm::compare::{Check, Comparison, Design, HoldOut, Selection, Truth};
+use exact_hmm::report::{Lazily, Outlook, Rows, Scores, States, about, widened};
+use exact_hmm::{Data, Fit, Hmm, Model, Request, Time, text};
 use serde_json::{Value, json};
 
 pub fn compare(args: CompareArgs) -> Outcome {
     let (job, shared) = (&args.job, &args.job.shared);
     job.begin(Uses { plot: true, ..Uses::NONE })?;
     if job.file.is_some() || shared.load.is_some() {
-        let (model, data, options) = job.problem()?;
-        let both = Comparison::new(&model, &data, &options)?;
-        let rows = [&both.posterior, &both.mode]
-            .into_iter()
-            .flat_map(|summary| parameter_rows(summary, Value::Null));
-        let printed = shared.output.show(
-            || &both,
-            &both,
-            rows,
-            &[both.posterior.notes.clone(), both.mode.notes.clone()].concat(),
-        );
-        return shared.finish(printed, None, || plot::comparison(&both));
+        let (model, data, options) = job.problem(Request::options)?;
+        return shared.deliver(&Comparison::new(&model, &data, &options)?, None);
     }
-    let (truth, search) = match shared.model {
-        Some(_) => (
-            Truth::Fixed(Hmm::fixed(&Model::new(&shared.file_spec()?, &Data::default())?)?),
-            Search::default(),
-        ),
-        None => (Truth::Random, Search::SLIDES),
+    let truth = match shared.model {
+        Some(_) => Truth::Fixed(Hmm::fixed(&Model::new(&shared.file_spec()?, &Data::default())?)?),
+        None => Truth::Random,
     };
-    let lengths = if args.length.is_empty() { vec![100] } else { args.length };
-    let replicates =
-        args.first_replicate..args.first_replicate.saturating_add(args.models.unwrap_or(200));
-    let study = Study::run(
-        &Design { truth, fitted: shared.typed_spec()?, lengths, replicates, size: args.size },
-        &shared.options_from(search),
-    )?;
-    let named = |values: &[f64]| {
-        Value::Object(
-            study.names.iter().cloned().zip(values.iter().map(|&value| value.into())).collect(),
-        )
+    let design = Design {
+        truth,
+        fitted: shared.typed_spec()?,
+        lengths: args.length,
+        replicates: args.first_replicate..args.first_replicate.saturating_add(args.models),
+        size: args.size,
     };
-    let rows = study.rows.iter().map(|row| {
-        let estimates = json!({"posterior_mean": named(&row.estimates.posterior_mean), "baum_welch": named(&row.estimates.baum_welch)});
-        widened(Value::Null, row, json!({"truth": named(&row.truth), "estimates": estimates}))
-    });
-    shared.finish(shared.output.show(|| &study, &study, rows, &[]), None, || plot::study(&study))
+    shared.deliver(&shared.request()?.study(&design)?, None)
 }
 
 pub fn decode(args: DecodeArgs) -> Outcome {
@@ -58,7 +35,7 @@ pub fn decode(args: DecodeArgs) -> Outcome {
     let (fit, earlier) = args.job.fit()?;
     if let Some(count) = args.draws {
         let (paths, steps, data, notes) = (
-            fit.paths(count, shared.options().seed)?,
+            fit.paths(count, shared.request()?.options()?.seed)?,
             fit.input_order(),
             fit.data(),
             fit.caveats(),
@@ -74,22 +51,7 @@ pub fn decode(args: DecodeArgs) -> Outcome {
         };
         return shared.finish(printed, Some(&fit), || unreachable!("--draws takes no --plot"));
     }
-    let decoding = fit.decode()?;
-    let (rows, notes) = (|| decoding.rows().skip(earlier), &decoding.notes);
-    let table = || {
-        headed(
-            &fit,
-            text::decoded(rows(), fit.model().states(), !decoding.filtered.is_empty()),
-            notes,
-        )
-    };
-    let printed = shared.output.show(
-        table,
-        &Rows { about: about(&fit), rows: Lazily(rows), notes },
-        rows().map(|row| widened(Value::Null, &row, about(&fit))),
-        notes,
-    );
-    shared.finish(printed, Some(&fit), || plot::decode(&decoding))
+    shared.deliver(&States::new(&fit, earlier)?, Some(&fit))
 }
 
 pub fn forecast(args: ForecastArgs) -> Outcome {
@@ -101,27 +63,12 @@ pub fn forecast(args: ForecastArgs) -> Outcome {
     let fit = match &args.sequence {
         None => job.fit()?.0,
         Some(id) => {
-            let (model, mut data, options) = job.problem()?;
-            (0..data.sequences.len()).for_each(|index| data.sequences[index].id = data.id(index));
-            let index = (0..data.sequences.len()).find(|&index| data.id(index) == *id);
-            data.sequences
-                [index.ok_or(Failure::Message(format!("no sequence has the id {id:?}")))?..]
-                .rotate_left(1);
-            Fit::new(&model, &data, &options)?
+            let (model, data, options) = job.problem(Request::fit_options)?;
+            Fit::new(&model, &data.ending_with(id)?, &options)?
         }
     };
     let forecast = fit.forecast(args.steps, &args.size)?;
-    let from = format!("After sequence {}, time {}:\n\n", forecast.sequence, forecast.after);
-    let rows = forecast.steps.iter().map(|step| {
-        widened(json!({"sequence": forecast.sequence, "after": forecast.after}), step, about(&fit))
-    });
-    let printed = shared.output.show(
-        || headed(&fit, from + &forecast.to_string(), &[]),
-        &widened(about(&fit), &forecast, Value::Null),
-        rows,
-        &forecast.notes,
-    );
-    shared.finish(printed, Some(&fit), || plot::forecast(&fit, &forecast))
+    shared.deliver(&Outlook { fit: &fit, forecast: &forecast }, Some(&fit))
 }
 
 pub fn select(mut job: Job) -> Outcome {
@@ -131,22 +78,17 @@ pub fn select(mut job: Job) -> Outcome {
     // A memory tells the family, as it does elsewhere.
     let longest = memories.iter().max().filter(|_| job.shared.load.is_none());
     job.shared.memory = longest.map(|&longest| crate::args::Numbers(vec![longest]));
-    let (model, data, options) = job.problem()?;
+    let (model, data, options) = job.problem(Request::options)?;
     let selection = Selection::new(&model, &data, &states, &memories, &options)?;
-    job.shared.output.show(|| &selection, &selection, &selection.models, &[])
+    job.shared.deliver(&selection, None)
 }
 
 pub fn check(args: CheckArgs) -> Outcome {
     let shared = &args.job.shared;
     args.job.begin(Uses { plot: true, ..Uses::NONE })?;
-    let (model, data, options) = args.job.problem()?;
+    let (model, data, options) = args.job.problem(Request::options)?;
     let check = Check::new(&model, &data, HoldOut(args.hold_out), &options)?;
-    let fits = || check.posterior.iter().chain([&check.mode]);
-    let rows = fits().flat_map(|own| {
-        own.residuals.iter().map(|row| widened(json!({"method": own.method}), row, Value::Null))
-    });
-    let notes: Vec<String> = fits().flat_map(|own| own.notes.clone()).collect();
-    shared.finish(shared.output.show(|| &check, &check, rows, &notes), None, || plot::check(&check))
+    shared.deliver(&check, None)
 }
 
 pub fn score(job: Job) -> Outcome {
@@ -154,46 +96,18 @@ pub fn score(job: Job) -> Outcome {
     let Some(fit) = job.shared.loaded()? else { return fail("score needs a kept fit: see --load") };
     let data = job.data()?;
     announce(fit.model(), &data);
-    let own = |sequence: &exact_hmm::Sequence| fit.score(&data.with_sequences([sequence.clone()]));
-    let each: Vec<Measured> = data.sequences.iter().map(own).collect::<Result<_, _>>()?;
-    let all = if let [only] = each[..] { only } else { fit.score(&data)? };
-    let notes = fit.caveats();
-    let record = |score: Measured| json!({"log_score": score.value, "mc_error": score.mc_error});
-    let rows: Vec<Value> = each
-        .iter()
-        .enumerate()
-        .map(|(index, &score)| {
-            widened(json!({"sequence": data.id(index)}), &record(score), Value::Null)
-        })
-        .collect();
-    let text = || {
-        let mut table = Table::new(1, ["sequence", "log score"]);
-        let names = (0..each.len()).map(|index| data.id(index)).chain(["all together".into()]);
-        names.zip(each.iter().chain([&all])).for_each(|(name, score)| {
-            table.push([name, text::logarithm(score.value, score.mc_error)])
-        });
-        headed(&fit, table, &notes)
-    };
-    job.shared.output.show(
-        text,
-        &Rows {
-            about: widened(about(&fit), &record(all), Value::Null),
-            rows: &rows,
-            notes: &notes,
-        },
-        &rows,
-        &notes,
-    )
+    job.shared.deliver(&Scores::new(&fit, &data)?, None)
 }
 
 pub fn simulate(args: SimulateArgs) -> Outcome {
     let (shared, lengths) = (&args.shared, vec![args.length; args.sequences as usize]);
     shared.begin(Uses::NONE, None)?;
-    let seed = shared.options().seed;
+    let seed = shared.request()?.options()?.seed;
     let (model, simulation, notes) = match shared.loaded()? {
         Some(fit) => (fit.model().clone(), fit.simulate(&lengths, args.size, seed)?, fit.caveats()),
         None => {
-            let hmm = Hmm::from_prior(&Model::new(&shared.spec()?, &Data::default())?, seed)?;
+            let hmm =
+                Hmm::from_prior(&Model::new(&shared.request()?.model, &Data::default())?, seed)?;
             (hmm.model().clone(), hmm.simulate(&lengths, args.size, seed)?, Vec::new())
         }
     };

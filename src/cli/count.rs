@@ -4,6 +4,7 @@ use crate::args::Job;
 use crate::output::{Csv, Outcome, stdout};
 use crate::session::Uses;
 use exact_hmm::Model;
+use exact_hmm::Request;
 use exact_hmm::count::{PathCount, PathCounter, Statistic};
 use serde_json::json;
 use std::io::Write;
@@ -46,7 +47,7 @@ fn statistic(count: &PathCount, simplest: bool) -> Vec<f64> {
 
 pub fn run(job: Job) -> Outcome {
     job.begin(Uses::NONE)?;
-    let ((model, data, options), output) = (job.problem()?, &job.shared.output);
+    let ((model, data, options), output) = (job.problem(Request::options)?, &job.shared.output);
     let (counter, simplest) =
         (PathCounter::new(&model, &data, &options.budget)?, is_simplest(&model, &data));
     let mut names = if simplest {

@@ -5,7 +5,7 @@ mod commands;
 mod count;
 mod fit;
 mod output;
-mod results;
+
 mod session;
 mod stream;
 

@@ -3,6 +3,7 @@
 use crate::args::OutputArgs;
 use exact_hmm::Monitor;
 use exact_hmm::read::escape;
+use exact_hmm::report::Report;
 use exact_hmm::text::paragraph;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -105,15 +106,6 @@ pub fn print_json(value: &impl Serialize) -> Outcome {
     Ok(out.flush()?)
 }
 
-/// A list that is written as it is made, so that a long one takes no memory.
-pub struct Lazily<F>(pub F);
-
-impl<I: IntoIterator<Item: Serialize>, F: Fn() -> I> Serialize for Lazily<F> {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_seq(self.0())
-    }
-}
-
 /// The cells of a row by column name. Lists and maps spread into `name[key]`.
 fn cells(row: &impl Serialize) -> Vec<(String, String)> {
     fn spread(name: String, value: &Value, cells: &mut Vec<(String, String)>) {
@@ -190,30 +182,16 @@ pub fn print_csv(rows: impl IntoIterator<Item: Serialize>) -> Outcome {
     csv.flush()
 }
 
-/// A row with more fields before and after it.
-pub fn widened(before: Value, row: &impl Serialize, after: Value) -> Value {
-    let fields = [before, serde_json::json!(row), after]
-        .into_iter()
-        .filter_map(|part| if let Value::Object(map) = part { Some(map) } else { None });
-    Value::Object(fields.flatten().collect())
-}
-
 impl OutputArgs {
-    /// Prints a result in the form asked for. CSV has no place for `notes`, so they go beside it.
-    pub fn show<T: Display, R: IntoIterator<Item: Serialize>>(
-        &self,
-        text: impl FnOnce() -> T,
-        json: &impl Serialize,
-        rows: R,
-        notes: &[String],
-    ) -> Outcome {
-        match (self.json, self.csv) {
-            (true, _) => print_json(json),
-            (_, true) => {
-                notes.iter().for_each(|text| note(text));
-                print_csv(rows)
-            }
-            _ => print(text()),
+    /// Prints a result in the form asked for. CSV has no place for notes, so they go beside it.
+    pub fn show(&self, report: &impl Report) -> Outcome {
+        if self.json {
+            print_json(report)
+        } else if self.csv {
+            report.notes().iter().for_each(|text| note(text));
+            print_csv(report.rows())
+        } else {
+            print(report)
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use crate::args::{Job, Numbers, Shared};
 use crate::output::{Failure, Outcome, fail, flag, note, progress};
-use exact_hmm::{
-    Data, Error, FamilyName, Fit, Method, Model, Options, Search, Spec, read, write_atomically,
-};
+use exact_hmm::read::{self, ReadOptions};
+use exact_hmm::report::Report;
+use exact_hmm::{Data, Error, Fit, Model, Options, Request, Spec, write_atomically};
 use std::path::{Path, PathBuf};
 
 /// Which of `--save`, `--plot` and `--rational` a command has a use for.
@@ -80,33 +80,10 @@ impl Shared {
         Ok(())
     }
 
-    /// The options, where `search` holds the defaults for a mode.
-    pub fn options_from(&self, search: Search) -> Options {
-        let (args, mut options) = (&self.method, Options::default());
-        options.budget.memory = args.max_memory.unwrap_or(options.budget.memory);
-        options.budget.seconds = args.max_seconds.unwrap_or(options.budget.seconds);
-        options.budget.monitor = progress();
-        Options {
-            method: args.method.unwrap_or_default(),
-            rational: args.rational,
-            spelling: flag,
-            level: args.level.unwrap_or(options.level),
-            seed: args.seed.unwrap_or(options.seed),
-            bootstrap: args.bootstrap.unwrap_or(0),
-            search: Search {
-                starts: args.starts.unwrap_or(search.starts),
-                max_iterations: args.max_iterations.unwrap_or(search.max_iterations),
-                tolerance: args.tolerance.unwrap_or(search.tolerance),
-                floor: args.floor.unwrap_or(search.floor),
-                min_sd: args.min_sd,
-                winner: args.winner.unwrap_or(search.winner),
-            },
-            ..options
-        }
-    }
-
-    pub fn options(&self) -> Options {
-        self.options_from(Search::default())
+    /// All that the options and the model file ask for.
+    pub fn request(&self) -> Outcome<Request> {
+        let model = self.typed_spec()?.or(self.file_spec()?);
+        Ok(Request { model, monitor: progress(), spelling: Some(flag), ..(&self.method).into() })
     }
 
     /// The description in the options alone.
@@ -123,13 +100,8 @@ impl Shared {
         Ok(Spec {
             states: one("--states", &self.states)?,
             memory: one("--memory", &self.memory)?,
-            ..self.spec.clone()
+            ..self.spec.clone().into()
         })
-    }
-
-    /// The description in the options, and then in the model file.
-    pub fn spec(&self) -> Outcome<Spec> {
-        Ok(self.typed_spec()?.or(self.file_spec()?))
     }
 
     pub fn file_spec(&self) -> Outcome<Spec> {
@@ -141,38 +113,15 @@ impl Shared {
 
     /// The kept fit, if there is one.
     pub fn loaded(&self) -> Outcome<Option<Fit>> {
-        let (Some(path), options) = (&self.load, self.options()) else { return Ok(None) };
-        let refits = self.method.method.is_some()
-            || self.method.max_seconds.is_some()
-            || options.rational
-            || options.bootstrap > 0
-            || options.search != Search::default();
-        if refits || self.spec()? != Spec::default() {
-            return fail(
-                "a kept fit brings its own model and method, so --load takes no options that change them",
-            );
-        }
-        let mut fit = Fit::load(path, &options.budget)?;
-        self.method.level.map(|level| fit.set_level(level)).transpose()?;
+        let Some(path) = &self.load else { return Ok(None) };
+        let fit = self.request()?.load(path)?;
         note(&format!("Loaded {}: {}", path.display(), fit.model().describe_data(fit.data())));
         Ok(Some(fit))
     }
 
-    /// Says which of the options given play no part in the method that ran.
-    fn note_unused(&self, fit: &Fit) {
-        let priors = self.spec.prior_stay.or(self.spec.prior_switch).is_some()
-            || self.spec.has_emission_prior();
-        match fit.method() {
-            Method::Exact | Method::Sample if fit.options().search != Search::default() => {
-                note(
-                    "The options of maximum likelihood were not used, since this is a posterior. See --method baum-welch.",
-                );
-            }
-            Method::BaumWelch | Method::Direct if priors => {
-                note("The priors were not used, since this is maximum likelihood.")
-            }
-            _ => {}
-        }
+    /// Prints a result, and writes the files asked for.
+    pub fn deliver(&self, report: &impl Report, fit: Option<&Fit>) -> Outcome {
+        self.finish(self.output.show(report), fit, || report.figure())
     }
 
     /// Writes the files asked for, even if printing the results failed.
@@ -198,16 +147,19 @@ impl Job {
             .file
             .as_ref()
             .ok_or(Failure::Message("no data: give a file, or - for standard input".into()))?;
-        let reading = read::read_path(path, &self.read)?;
+        let reading = read::read_path(path, &self.read.clone().into())?;
         reading.notes.iter().for_each(|own| note(&own.worded(flag)));
         Ok(reading.data)
     }
 
     /// What to fit and how. A kept fit brings its model and options, and its data unless there is a file.
-    pub fn problem(&self) -> Outcome<(Model, Data, Options)> {
+    pub fn problem(
+        &self,
+        options: fn(&Request) -> exact_hmm::Result<Options>,
+    ) -> Outcome<(Model, Data, Options)> {
         let Some(kept) = self.shared.loaded()? else {
-            let (model, data) = self.model()?;
-            return Ok((model, data, self.shared.options()));
+            let (request, model, data) = self.model()?;
+            return Ok((model, data, options(&request)?));
         };
         let mut data = kept.data().clone();
         if self.file.is_some() {
@@ -218,23 +170,13 @@ impl Job {
         Ok((kept.model().clone(), data, Options { seed, ..kept.options().clone() }))
     }
 
-    /// The data and their model, with a note of what was read.
-    fn model(&self) -> Outcome<(Model, Data)> {
-        let (mut spec, data) = (self.shared.spec()?, self.data()?);
-        for (option, column, family) in [
-            ("--trials", &self.read.trials, FamilyName::Binomial),
-            ("--exposure", &self.read.exposure, FamilyName::Poisson),
-        ] {
-            if column.is_some() && *spec.family.get_or_insert(family) != family {
-                return fail(format!(
-                    "{option} is for the {} family",
-                    format!("{family:?}").to_lowercase()
-                ));
-            }
-        }
-        let model = Model::new(&spec, &data)?;
+    /// The request, the data and their model, with a note of what was read.
+    fn model(&self) -> Outcome<(Request, Model, Data)> {
+        let (mut request, data) = (self.shared.request()?, self.data()?);
+        ReadOptions::from(self.read.clone()).imply_family(&mut request.model)?;
+        let model = Model::new(&request.model, &data)?;
         announce(&model, &data);
-        Ok((model, data))
+        Ok((request, model, data))
     }
 
     /// The fit to work with, and how many of its first steps came from a kept fit rather than the
@@ -250,9 +192,11 @@ impl Job {
                 Ok((fit, earlier))
             }
             None => {
-                let (model, data) = self.model()?;
-                let fit = Fit::new(&model, &data, &self.shared.options())?;
-                self.shared.note_unused(&fit);
+                let (request, model, data) = self.model()?;
+                let fit = Fit::new(&model, &data, &request.fit_options()?)?;
+                if let Some(unused) = request.unused(fit.method()) {
+                    note(&unused.worded(flag));
+                }
                 Ok((fit, 0))
             }
         }

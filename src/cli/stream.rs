@@ -133,10 +133,10 @@ pub fn run(shared: Shared) -> Outcome {
     shared.begin(Uses { plot: false, saves_over_load: true, ..Uses::FILES }, None)?;
     let mut stream = match shared.loaded()? {
         Some(fit) => Stream::resume(fit),
-        None => Stream::new(&shared.spec()?, &shared.options())?,
+        None => Stream::new(&shared.request()?.model, &shared.request()?.fit_options()?)?,
     };
     let model = stream.model().clone();
-    if !matches!(shared.method.method, Some(Method::BaumWelch | Method::Direct)) {
+    if !matches!(shared.request()?.fit_options()?.method, Method::BaumWelch | Method::Direct) {
         note(&format!("Priors: {}", model.describe_priors()));
     }
     let names = numbers(&Update::default(), &model).into_iter().map(|own| own.0);

@@ -155,6 +155,11 @@ fn apart(random: &mut Random) -> [f64; 2] {
 }
 
 impl Design {
+    /// The length of a study's sequences, unless one is asked for.
+    pub const LENGTH: usize = 100;
+    /// Likewise its number of replicates.
+    pub const REPLICATES: usize = 200;
+
     /// The model to fit, with its order made definite.
     fn model(&self) -> Result<Model> {
         let shared = match &self.truth {

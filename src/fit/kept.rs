@@ -219,7 +219,7 @@ impl Fit {
         ensure!(coded.observed == results.observations, disagreement());
 
         let ordered = model.ordered(&results.order, &reference);
-        let (restrictions, support) = if matches!(results.method, Method::Exact | Method::Sample) {
+        let (restrictions, support) = if results.method.is_posterior() {
             let mc_error = results.log_bayes_factor_mc_error;
             let factor = results.log_bayes_factor.map(|value| Measured { value, mc_error });
             (ordered.restrictions(&coded), OnceLock::from(factor))

@@ -8,10 +8,9 @@ use serde::{Deserialize, Serialize};
 
 /// The way to estimate.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
-    /// Exact where that fits the budget, else sampled; the mode for models with no prior
+    /// Exact where that fits the budget, else sampled; the mode for models with no prior.
     #[default]
     Auto,
     /// The exact posterior, however long it takes
@@ -23,8 +22,14 @@ pub enum Method {
     /// Maximum likelihood by a quasi-Newton optimiser
     Direct,
     /// Nothing is estimated, since every parameter is fixed
-    #[cfg_attr(feature = "cli", value(skip))]
     Given,
+}
+
+impl Method {
+    /// Whether a fit by this method is a posterior, and not a single point.
+    pub fn is_posterior(self) -> bool {
+        matches!(self, Self::Exact | Self::Sample)
+    }
 }
 
 /// How a model is fitted and summarised.
@@ -109,11 +114,7 @@ impl Options {
 
     /// The options of the posterior that goes with this fit.
     pub(crate) fn for_posterior(&self) -> Self {
-        let method = if matches!(self.method, Method::Exact | Method::Sample) {
-            self.method
-        } else {
-            Method::Auto
-        };
+        let method = if self.method.is_posterior() { self.method } else { Method::Auto };
         Self { method, bootstrap: 0, ..self.clone() }
     }
 }

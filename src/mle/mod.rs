@@ -28,7 +28,6 @@ const MOST_STARTS: usize = 100_000;
 
 /// Which optimum is reported.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Winner {
     /// The one with the highest likelihood

@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 
 /// The built-in emission families.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum FamilyName {
     /// Symbols from an alphabet
@@ -26,7 +25,6 @@ pub enum FamilyName {
 
 /// The distribution of each sequence's first state.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Start {
     /// A parameter, with a uniform prior
@@ -65,85 +63,57 @@ impl From<f64> for EmissionPrior {
 /// # Ok::<(), exact_hmm::Error>(())
 /// ```
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Spec {
     /// The emission family (default: categorical, for text or at most two distinct values)
-    #[cfg_attr(feature = "cli", arg(long, ignore_case = true))]
     pub family: Option<FamilyName>,
     /// The alphabet, in order (default: the values seen, sorted)
-    #[cfg_attr(
-        feature = "cli",
-        arg(long, value_delimiter = ',', value_name = "A,B,C", allow_hyphen_values = true)
-    )]
     #[serde(deserialize_with = "super::settings::labels")]
     pub symbols: Option<Vec<String>>,
     /// The number of hidden states (default: 2)
-    #[cfg_attr(feature = "cli", arg(skip))]
     pub states: Option<usize>,
     /// How many earlier symbols an emission depends on (default: 0)
-    #[cfg_attr(feature = "cli", arg(skip))]
     pub memory: Option<usize>,
     /// Condition on so many first symbols of each sequence (default: the memory)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "STEPS"))]
     pub condition_on: Option<usize>,
     /// The distribution of the first state (default: estimated)
-    #[cfg_attr(feature = "cli", arg(long, ignore_case = true))]
     pub start: Option<Start>,
     /// What labels the states: matched, emission, emission:SYMBOL, emission:PREVIOUS,SYMBOL, sd,
     /// persistence or none (default: emission for one emission parameter a state, matched for more,
     /// and none where the model or the data tell the states apart)
-    #[cfg_attr(feature = "cli", arg(long))]
     pub order: Option<Order>,
     /// The Dirichlet weight on the diagonal of the transitions (default: 1)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "A", allow_negative_numbers = true))]
     pub prior_stay: Option<f64>,
     /// The Dirichlet weight off the diagonal (default: 1)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "B", allow_negative_numbers = true))]
     pub prior_switch: Option<f64>,
     /// The Dirichlet weight of emission probabilities, or Beta(A, B) for a success or the last of
     /// two symbols (default: 1, or scaled to rare binomial proportions)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "A[,B]", value_parser = emission_prior, allow_hyphen_values = true))]
     pub prior_emission: Option<EmissionPrior>,
     /// The Gamma prior of Poisson rates (default: shape 1, with the highest rate in the data as its mean)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "SHAPE,RATE", value_parser = numbers::<2>, allow_hyphen_values = true))]
     pub prior_rate: Option<[f64; 2]>,
     /// The prior of normal emissions: the centre and spread of the means, and the range of a
     /// log-uniform standard deviation (default: scaled to the data)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "CENTRE,SPREAD,LEAST,MOST", value_parser = numbers::<4>, allow_hyphen_values = true))]
     pub prior_range: Option<[f64; 4]>,
     /// A normal-inverse-gamma prior of normal emissions, in place of that
-    #[cfg_attr(feature = "cli", arg(long, value_name = "MEAN,WEIGHT,SHAPE,SCALE", value_parser = numbers::<4>, allow_hyphen_values = true))]
     pub prior_normal: Option<[f64; 4]>,
     /// Priors by parameter name, or by the start of a name such as `transition[0]`.
-    #[cfg_attr(feature = "cli", arg(skip))]
     pub prior: BTreeMap<String, Setting>,
     /// Fixed values and structural zeros, by name as in `prior`.
-    #[cfg_attr(feature = "cli", arg(skip))]
     pub fixed: BTreeMap<String, Setting>,
     /// The first starting values of maximum likelihood, by name as in `prior`.
-    #[cfg_attr(feature = "cli", arg(skip))]
     pub initial: BTreeMap<String, Setting>,
 }
 
-#[cfg(feature = "cli")]
-fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
-    let numbers: Result<Vec<f64>, _> = text.split(',').map(|part| part.trim().parse()).collect();
-    let numbers = numbers.ok().and_then(|numbers| numbers.try_into().ok());
-    numbers.ok_or(format!("expected {N} numbers with commas between"))
-}
-
-#[cfg(feature = "cli")]
-fn emission_prior(text: &str) -> Result<EmissionPrior, &'static str> {
-    let symmetric = numbers(text).map(|[weight]| EmissionPrior::Symmetric(weight));
-    symmetric
-        .or(numbers(text).map(EmissionPrior::Beta))
-        .or(Err("expected one number, or two with a comma between"))
-}
-
 impl Spec {
+    /// Whether it gives any prior.
+    pub(crate) fn has_prior(&self) -> bool {
+        self.prior_stay.or(self.prior_switch).is_some()
+            || self.has_emission_prior()
+            || !self.prior.is_empty()
+    }
+
     /// Whether it gives a prior for the emissions of all states.
-    pub fn has_emission_prior(&self) -> bool {
+    pub(crate) fn has_emission_prior(&self) -> bool {
         self.prior_emission.is_some() || self.prior_rate.is_some() || self.has_normal_prior()
     }
 

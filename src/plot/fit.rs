@@ -5,7 +5,7 @@ use super::estimator::{MEAN, interval, note_method};
 use super::intervals::intervals;
 use super::parameters::shown;
 use crate::error::Result;
-use crate::fit::{Distribution, Estimate, Fit, Method};
+use crate::fit::{Distribution, Estimate, Fit};
 use rayon::prelude::*;
 
 const MOST_PANELS: usize = 18;
@@ -22,7 +22,7 @@ const TAIL: f64 = 0.001;
 pub fn fit(fit: &Fit) -> Result<String> {
     let summary = fit.summary()?;
     let mut shown = shown(summary);
-    if shown.is_empty() || !matches!(summary.method, Method::Exact | Method::Sample) {
+    if shown.is_empty() || !summary.method.is_posterior() {
         return intervals("Estimates", &[summary]);
     }
     let mut figure = Figure::new("Posterior densities");

@@ -1,77 +1,69 @@
 //! What the user can say about a file.
 
 use crate::error::{Error, Result, ensure};
+use crate::model::{FamilyName, Spec};
 
 /// Which parts of a file to read, and how to settle what the file leaves open.
 #[derive(Debug, Clone, Default)]
-#[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
 pub struct ReadOptions {
     /// The column of observations, if there are several columns
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub column: Option<String>,
     /// The column that says which sequence a row belongs to, or several such as site,patient
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub id: Option<String>,
     /// Read each row as a sequence
-    #[cfg_attr(feature = "cli", arg(long))]
     pub wide: bool,
-    /// With --wide: the columns of observations, such as t1:t12 or jan,feb (default: all but the id)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "FIRST:LAST"))]
+    /// With `wide`: the columns of observations, such as t1:t12 or jan,feb (default: all but the id)
     pub columns: Option<String>,
-    /// With --wide: no column is an id, even if one looks like it
-    #[cfg_attr(feature = "cli", arg(long))]
+    /// With `wide`: no column is an id, even if one looks like it
     pub no_id: bool,
     /// The column of times or dates to sort by; a skipped step is a missing value
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub time: Option<String>,
     /// The time between steps, such as 1, day, month or "2 weeks" (default: the smallest seen)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "STEP"))]
     pub time_step: Option<String>,
     /// The column of binomial trials
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub trials: Option<String>,
     /// The column of Poisson exposures
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub exposure: Option<String>,
     /// The column of known states, counted from 0 and empty where unknown
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub known: Option<String>,
     /// More spellings of a missing value, such as -99,?
-    #[cfg_attr(
-        feature = "cli",
-        arg(long, value_name = "TEXT", value_delimiter = ',', allow_hyphen_values = true)
-    )]
     pub missing: Vec<String>,
     /// The sheet of a workbook (default: the first with data)
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub sheet: Option<String>,
     /// The encoding of text that is not Unicode, such as windows-1252
-    #[cfg_attr(feature = "cli", arg(long, value_name = "NAME"))]
     pub encoding: Option<String>,
     /// What separates the values; with none, each character is a value
-    #[cfg_attr(feature = "cli", arg(long))]
     pub separator: Option<Separator>,
     /// Whether a quote is an ordinary character, or may hold several lines that look like rows
-    #[cfg_attr(feature = "cli", arg(long))]
     pub quotes: Option<Quotes>,
     /// The number of rows above the table
-    #[cfg_attr(feature = "cli", arg(long, value_name = "ROWS"))]
     pub skip: Option<u32>,
     /// Whether the first row names the columns; if not, they are named 1, 2, 3 and so on
-    #[cfg_attr(feature = "cli", arg(long))]
     pub header: Option<Header>,
     /// Whether a blank line between rows is a missing value or nothing
-    #[cfg_attr(feature = "cli", arg(long))]
     pub blank_lines: Option<BlankLines>,
     /// The decimal mark, for numbers such as 1,234
-    #[cfg_attr(feature = "cli", arg(long))]
     pub decimal: Option<Decimal>,
     /// Whether the day or the month comes first, for dates such as 01/02/2024
-    #[cfg_attr(feature = "cli", arg(long))]
     pub date_order: Option<DateOrder>,
 }
 
 impl ReadOptions {
+    /// Gives a description the family that a column of trials or of exposures stands for.
+    ///
+    /// # Errors
+    /// If it already has another family.
+    pub fn imply_family(&self, spec: &mut Spec) -> Result<()> {
+        let implied = [
+            (&self.trials, FamilyName::Binomial, Error::needs("trials", "family=binomial")),
+            (&self.exposure, FamilyName::Poisson, Error::needs("exposure", "family=poisson")),
+        ];
+        for (column, family, error) in implied {
+            ensure!(column.is_none() || *spec.family.get_or_insert(family) == family, error);
+        }
+        Ok(())
+    }
+
     /// The names of the columns that the user asked for.
     pub(super) fn named_columns(&self) -> impl Iterator<Item = &str> {
         [
@@ -119,18 +111,12 @@ impl ReadOptions {
 
 /// What separates the values on a line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[expect(missing_docs, reason = "the names say it, and docs would lengthen --help")]
+#[expect(missing_docs, reason = "the names say it")]
 pub enum Separator {
-    #[cfg_attr(feature = "cli", value(alias = ","))]
     Comma,
-    #[cfg_attr(feature = "cli", value(alias = ";"))]
     Semicolon,
-    #[cfg_attr(feature = "cli", value(aliases = ["\t", "\\t"]))]
     Tab,
-    #[cfg_attr(feature = "cli", value(alias = "|"))]
     Pipe,
-    #[cfg_attr(feature = "cli", value(alias = " "))]
     Space,
     None,
 }
@@ -150,7 +136,6 @@ impl Separator {
 
 /// What a double quote does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Quotes {
     /// Nothing: it is a character like any other
     Literal,
@@ -160,7 +145,6 @@ pub enum Quotes {
 
 /// Whether the first row names the columns.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Header {
     /// The first row holds names
     Yes,
@@ -170,7 +154,6 @@ pub enum Header {
 
 /// What a blank line between rows stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum BlankLines {
     /// A missing value
     Gap,
@@ -180,7 +163,6 @@ pub enum BlankLines {
 
 /// The decimal mark. The other mark may group thousands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Decimal {
     /// 1,234.5
     Point,
@@ -190,7 +172,6 @@ pub enum Decimal {
 
 /// The order of the numbers in a date that does not start with a full year.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum DateOrder {
     /// Day, month, year
     Dmy,

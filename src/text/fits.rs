@@ -27,8 +27,7 @@ pub fn title(method: Method) -> &'static str {
 /// The method, the model, the priors and the order of a fit, in a few lines.
 pub fn heading(fit: &Fit) -> String {
     let model = fit.model();
-    let priors =
-        matches!(fit.method(), Method::Exact | Method::Sample).then(|| model.describe_priors());
+    let priors = fit.method().is_posterior().then(|| model.describe_priors());
     lines(
         fit.method(),
         model.family().name(),

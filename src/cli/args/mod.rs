@@ -1,8 +1,15 @@
 //! The commands and their options.
 
+mod choice;
+mod method;
+mod model;
+mod reading;
+
 use clap::{Args, Parser, Subcommand};
-use exact_hmm::read::ReadOptions;
-use exact_hmm::{Method, Spec, Winner};
+use exact_hmm::compare::{Design, HoldOut};
+use method::MethodArgs;
+use model::ModelArgs;
+use reading::ReadArgs;
 use std::path::PathBuf;
 
 #[derive(Parser)]
@@ -81,7 +88,7 @@ pub struct Job {
     /// The data: CSV, TSV, xlsx, FASTA or bare text; - for standard input
     pub file: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Reading")]
-    pub read: ReadOptions,
+    pub read: ReadArgs,
     #[command(flatten)]
     pub shared: Shared,
 }
@@ -103,57 +110,11 @@ pub struct Shared {
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     pub load: Option<PathBuf>,
     #[command(flatten, next_help_heading = "Model")]
-    pub spec: Spec,
+    pub spec: ModelArgs,
     #[command(flatten, next_help_heading = "Method")]
     pub method: MethodArgs,
     #[command(flatten, next_help_heading = "Output")]
     pub output: OutputArgs,
-}
-
-#[derive(Args)]
-pub struct MethodArgs {
-    /// The way to estimate (default: auto)
-    #[arg(long, ignore_case = true)]
-    pub method: Option<Method>,
-    /// With fit: give true fractions too; implies --method exact
-    #[arg(long)]
-    pub rational: bool,
-    /// The probability within each central interval (default: 0.95)
-    #[arg(long, value_name = "P")]
-    pub level: Option<f64>,
-    /// The seed of everything random (default: 1)
-    #[arg(long, value_name = "N")]
-    pub seed: Option<u64>,
-    /// The number of threads (default: all cores); it changes no result
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    pub threads: Option<u16>,
-    /// The most memory beyond the data, such as 500MB (default: 2GiB)
-    #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_size::parse_size(text))]
-    pub max_memory: Option<u64>,
-    /// The predicted work above which auto samples; a sampler may take twice it (default: 30)
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub max_seconds: Option<f64>,
-    /// Maximum likelihood: the number of starts (default: 48, or 10 on random models)
-    #[arg(long, value_name = "N", alias = "restarts")]
-    pub starts: Option<usize>,
-    /// Maximum likelihood: which optimum to report (default: likelihood, or basin on random models)
-    #[arg(long)]
-    pub winner: Option<Winner>,
-    /// Maximum likelihood: the most iterations from one start (default: 10000)
-    #[arg(long, value_name = "N")]
-    pub max_iterations: Option<usize>,
-    /// Maximum likelihood: the gain in log-likelihood at which to stop (default: 1e-8)
-    #[arg(long, value_name = "GAIN")]
-    pub tolerance: Option<f64>,
-    /// Baum-Welch: the least transition or emission probability (default: 0)
-    #[arg(long, value_name = "P")]
-    pub floor: Option<f64>,
-    /// Maximum likelihood: the least sd of a state (default: half the rounding step of the data)
-    #[arg(long, value_name = "SD")]
-    pub min_sd: Option<f64>,
-    /// Maximum likelihood: intervals from so many parametric bootstrap replicates
-    #[arg(long, value_name = "N")]
-    pub bootstrap: Option<usize>,
 }
 
 #[derive(Args)]
@@ -198,12 +159,11 @@ pub struct FitArgs {
 
 #[derive(Args)]
 pub struct CompareArgs {
-    /// The number of random models, or of replicates of the true --model (default: 200)
-    #[arg(long, value_name = "N", visible_alias = "replicates", conflicts_with_all = ["file", "load"])]
-    pub models: Option<usize>,
-    /// The lengths of the simulated sequences (default: 100)
-    #[arg(
-        long,
+    /// The number of random models, or of replicates of the true --model
+    #[arg(long, value_name = "N", default_value_t = Design::REPLICATES, visible_alias = "replicates", conflicts_with_all = ["file", "load"])]
+    pub models: usize,
+    /// The lengths of the simulated sequences
+    #[arg(long, default_values_t = [Design::LENGTH],
         value_name = "N,N",
         value_delimiter = ',',
         alias = "lengths",
@@ -247,7 +207,7 @@ pub struct ForecastArgs {
 #[derive(Args)]
 pub struct CheckArgs {
     /// The share of steps, and of sequences, that the scores hold out
-    #[arg(long, value_name = "SHARE", default_value_t = 0.2, alias = "holdout")]
+    #[arg(long, value_name = "SHARE", default_value_t = HoldOut::default().0, alias = "holdout")]
     pub hold_out: f64,
     #[command(flatten)]
     pub job: Job,
@@ -266,13 +226,6 @@ pub struct SimulateArgs {
     pub size: Option<f64>,
     #[command(flatten)]
     pub shared: Shared,
-}
-
-fn seconds(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|seconds| (1e-9..=1e9).contains(seconds))
-        .ok_or("expected a positive number")
 }
 
 #[derive(Clone)]

@@ -1,0 +1,93 @@
+//! The rows and figures of results that stand by themselves. Their text is in [`crate::text`].
+
+use super::estimates::parameter_rows;
+use super::{Report, widened};
+use crate::compare::{Check, Comparison, Replicate, Selection, Study};
+use crate::count::Cost;
+use crate::error::{MEBIBYTE, Result};
+use crate::plot;
+use crate::text::number;
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+use std::fmt::{self, Display, Formatter};
+
+impl Report for Comparison {
+    fn rows(&self) -> impl Iterator<Item = Value> {
+        [&self.posterior, &self.mode].into_iter().flat_map(|fit| parameter_rows(fit, Value::Null))
+    }
+
+    fn notes(&self) -> Vec<String> {
+        [self.posterior.notes.as_slice(), &self.mode.notes].concat()
+    }
+
+    fn figure(&self) -> Result<String> {
+        plot::comparison(self)
+    }
+}
+
+impl Report for Study {
+    fn rows(&self) -> impl Iterator<Item = Value> {
+        let named =
+            |values: &[f64]| Value::from_iter(self.names.iter().zip(values.iter().copied()));
+        self.rows.iter().map(move |row| {
+            let Replicate { truth, estimates, .. } = row;
+            let estimates = json!({
+                "posterior_mean": named(&estimates.posterior_mean),
+                "baum_welch": named(&estimates.baum_welch),
+            });
+            widened(Value::Null, row, json!({"truth": named(truth), "estimates": estimates}))
+        })
+    }
+
+    fn figure(&self) -> Result<String> {
+        plot::study(self)
+    }
+}
+
+impl Report for Selection {
+    fn rows(&self) -> impl Iterator<Item = Value> {
+        self.models.iter().map(|candidate| json!(candidate))
+    }
+}
+
+impl Report for Check {
+    fn rows(&self) -> impl Iterator<Item = Value> {
+        self.posterior.iter().chain([&self.mode]).flat_map(|fit| {
+            fit.residuals.iter().map(|row| widened(json!({"method": fit.method}), row, Value::Null))
+        })
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.posterior.iter().chain([&self.mode]).flat_map(|fit| fit.notes.clone()).collect()
+    }
+
+    fn figure(&self) -> Result<String> {
+        plot::check(self)
+    }
+}
+
+impl Display for Cost {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let [cells, mebibytes, seconds] =
+            [self.cells, self.memory / MEBIBYTE, self.seconds].map(number);
+        let layout = self.layout;
+        writeln!(
+            f,
+            "{layout:?} table: at most {cells} cells and {mebibytes} MiB, about {seconds} s"
+        )
+    }
+}
+
+impl Serialize for Cost {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let (cells, bytes) = (self.cells.ceil(), self.memory.ceil());
+        json!({"table": self.layout, "cells": cells, "bytes": bytes, "seconds": self.seconds})
+            .serialize(out)
+    }
+}
+
+impl Report for Cost {
+    fn rows(&self) -> impl Iterator<Item = Value> {
+        std::iter::once(json!(self))
+    }
+}
