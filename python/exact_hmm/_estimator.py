@@ -164,12 +164,8 @@ class BaseHMM(Settings):
 
     def _adopt(self, core: _core.Fit) -> Self:
         """Sets the attributes from a fit."""
-        values, k = core.point(), self.n_components
-        start, transitions, *emissions = self._PARAMETERS
-        self._assign(start, values[:k])
-        self._assign(transitions, values[k : k + k * k])
-        for at, parameter in enumerate(emissions):
-            self._assign(parameter, values[k + k * k + at :: len(emissions)])
+        for parameter in self._PARAMETERS:
+            self._assign(parameter, core.select(parameter.name))
         self.result_, self.method_ = Fit(core), core.method()
         self.monitor_ = Monitor(core.converged(), self.result_)
         self.log_evidence_ = (core.log_evidence() or (None,))[0]

@@ -103,6 +103,12 @@ impl Fit {
         Ok(guarded(|| Ok(self.0.point()?.parameters()))?.into_pyarray(py))
     }
 
+    /// Those of one kind, such as `transition`.
+    fn select<'py>(&self, py: Python<'py>, kind: &str) -> PyResult<Array<'py, f64>> {
+        Ok(guarded(|| Ok(self.0.model().select(kind, &self.0.point()?.parameters())))?
+            .into_pyarray(py))
+    }
+
     fn has_sizes(&self) -> bool {
         self.0.data().sequences.iter().any(|sequence| !sequence.sizes.is_empty())
     }

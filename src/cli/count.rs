@@ -21,20 +21,6 @@ fn is_simplest(model: &Model, data: &exact_hmm::Data) -> bool {
         && data.observed().count() == data.steps()
 }
 
-fn headings(model: &Model, width: usize) -> Vec<String> {
-    let (k, names) = (model.states(), model.names());
-    let emitted = |at: usize| match model.symbols() {
-        [] => format!("statistic[{},{}]", at / width, at % width),
-        _ => names[k + k * k + at].to_owned(),
-    };
-    names[..k + k * k]
-        .iter()
-        .map(|name| name.to_string())
-        .chain((0..k * width).map(emitted))
-        .chain(["last".into()])
-        .collect()
-}
-
 fn statistic(count: &PathCount, simplest: bool) -> Vec<f64> {
     if simplest {
         let Statistic { k1, k11, l11, x1, xn } = count.into();
@@ -53,7 +39,7 @@ pub fn run(job: Job) -> Outcome {
     let mut names = if simplest {
         ["k1", "k11", "l11", "x1", "xn"].map(String::from).into()
     } else {
-        headings(&model, counter.emission_width())
+        [counter.names(), vec!["last".into()]].concat()
     };
     names.push("count".into());
     let mut out = stdout();

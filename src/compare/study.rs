@@ -6,6 +6,7 @@ use crate::error::{Error, Result, check_count, ensure};
 use crate::fit::{Fit, Method, Options};
 use crate::inference::Hmm;
 use crate::mle::{Status, widest};
+use crate::model::Factor;
 use crate::model::{Coded, Model, Order, Simulation, Spec, Start};
 use crate::numeric::{Measured, Random, mean, stream};
 use rand::{Rng, RngExt};
@@ -224,10 +225,15 @@ impl Design {
 fn compared(model: &Model) -> Vec<(usize, &str)> {
     let kept = |&(at, _): &(usize, &str)| {
         let (block, entry) = model.block_of(at);
-        let second = if model.transitions().contains(&at) { (at - model.states()) / 2 } else { 1 };
-        let implied =
-            block.is_row() && block.names.len() == 2 && block.names[1].is_some() && entry != second;
-        at >= model.states() && block.fixed[entry].is_none() && !implied
+        let is_one_of_two = block.is_row() && block.names.len() == 2 && block.names[1].is_some();
+        // Of two probabilities, the one that is kept is that of staying, or of the last symbol.
+        let leads = match model.factor_of(at) {
+            Factor::Chain => model.layout().is_stay(at),
+            Factor::Emission => entry == 1,
+        };
+        !model.layout().starts().contains(&at)
+            && block.fixed[entry].is_none()
+            && (leads || !is_one_of_two)
     };
     model.named().filter(kept).collect()
 }

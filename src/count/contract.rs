@@ -13,7 +13,7 @@ const GREATEST_FACTOR: i64 = 700;
 /// The binary places by which the total may exceed its unit.
 const HEADROOM: i64 = 990;
 
-/// The weights of the two sides' statistics.
+/// The weights of the two factors' statistics.
 pub struct Margins {
     /// The share of the total at each chain statistic.
     pub chain: Vec<f64>,
@@ -23,7 +23,7 @@ pub struct Margins {
 }
 
 impl Table {
-    /// Sums the weights of all paths by each side's statistic, in one or two passes over the cells.
+    /// Sums the weights of all paths by each factor's statistic, in one or two passes over the cells.
     ///
     /// The chain side is summed in plain floats, in units of a power of two. That is safe if the
     /// total lies from the unit to [`HEADROOM`] above it: nothing overflows, and a factor that

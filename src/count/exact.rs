@@ -43,7 +43,7 @@ fn add_product(sum: &mut [u64], a: &[u64], b: &[u64]) {
 }
 
 impl Table {
-    /// For each statistic of each side, the exact sum of its counts times the other side's factors.
+    /// For each statistic of each factor, the exact sum of its counts times the other factor's factors.
     pub fn exact_margins(
         &self,
         chain: &[Int],

@@ -82,6 +82,21 @@ impl PathCounter {
         Ok(())
     }
 
+    /// A name for each number of a statistic: the starts, the transitions, then the emissions.
+    pub fn names(&self) -> Vec<String> {
+        let (model, mut names) =
+            (&self.model, Vec::from_iter(self.model.names().into_iter().map(String::from)));
+        if model.symbols().is_empty() {
+            names.truncate(model.layout().len());
+            for state in 0..model.states() {
+                names.extend(
+                    (0..self.emission_width()).map(|at| format!("statistic[{state},{at}]")),
+                );
+            }
+        }
+        names
+    }
+
     /// The length of each of [`PathCount::emissions`].
     pub fn emission_width(&self) -> usize {
         self.table.walk.scales.len()
@@ -90,6 +105,7 @@ impl PathCounter {
     /// Calls `visit` once for each statistic that has paths, in no particular order.
     pub fn for_each(&self, mut visit: impl FnMut(&PathCount)) -> Result<()> {
         let (k, scales) = (self.model.states(), &self.table.walk.scales);
+        let layout = self.model.layout();
         let mut count = PathCount {
             starts: vec![0; k],
             last: 0,
@@ -98,13 +114,15 @@ impl PathCounter {
             paths: BigUint::ZERO,
         };
         self.table.each_statistic(&self.budget.monitor, |chain, emission, paths| {
-            let rows = [&mut count.starts].into_iter().chain(&mut count.transitions);
-            rows.zip(chain.chunks(k)).for_each(|(row, own)| row.copy_from_slice(own));
+            count.starts.copy_from_slice(&chain[layout.starts()]);
+            for (from, row) in count.transitions.iter_mut().enumerate() {
+                row.copy_from_slice(&chain[layout.after(Some(from))]);
+            }
             let amounts = emission.iter().zip(scales.iter().cycle());
             for (amount, (&n, scale)) in count.emissions.iter_mut().flatten().zip(amounts) {
                 *amount = f64::from(n) / scale;
             }
-            count.last = chain[k + k * k] as usize;
+            count.last = chain[layout.last_state()] as usize;
             count.paths.clone_from(paths);
             visit(&count);
         })

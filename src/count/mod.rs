@@ -36,6 +36,7 @@ mod sparse;
 mod statistics;
 mod walk;
 
+use crate::model::{ByFactor, Factor};
 pub use binary::{Statistic, binary};
 pub(crate) use cost::Effort;
 pub use cost::{Cost, Layout};
@@ -173,6 +174,10 @@ impl Table {
 
     pub fn walk(&self) -> &Walk {
         &self.walk
+    }
+
+    pub fn statistics(&self, factor: Factor) -> &Statistics {
+        ByFactor { chain: &self.chains, emission: &self.emissions }[factor]
     }
 
     pub fn layout(&self) -> Layout {

@@ -1,6 +1,6 @@
 //! The table for any number of states, which holds only the cells that paths reach.
 //!
-//! Each side's statistics are few beside the cells, so a step hashes only those. The cells then
+//! Each factor's statistics are few beside the cells, so a step hashes only those. The cells then
 //! move by table look-up: a new row gathers the few old rows that lead to its emission statistic.
 //! A step takes O(states) time for each cell.
 
@@ -90,10 +90,10 @@ impl Sparse {
     fn single_path(walk: &Walk, precision: Precision, steps: usize) -> Self {
         let k = walk.states;
         let (mut chain, mut emission) =
-            (vec![0; k + k * k + 1], vec![0; k * walk.scales.len() + 1]);
+            (vec![0; walk.layout().last_state() + 1], vec![0; k * walk.scales.len() + 1]);
         for t in 0..steps {
             let way = &walk.kind(t).ways[0];
-            chain[usize::from(!walk.steps[t].first)] += 1;
+            chain[walk.event(t, 0, 0)] += 1;
             way.adds.iter().for_each(|&(coordinate, amount)| emission[coordinate] += amount);
             emission[walk.scales.len()] = way.to;
         }
@@ -106,19 +106,19 @@ impl Sparse {
         self.rows.iter().map(|row| row.chains.len()).sum()
     }
 
-    /// Moves both sides' statistics through step `t`.
+    /// Moves both factors' statistics through step `t`.
     fn moves(&self, walk: &Walk, t: usize) -> (Moves, Statistics, Statistics) {
         let (k, width) = (walk.states, walk.scales.len());
         let mut chains = Distinct::with_capacity(self.chains.width(), self.chains.len() * 3 / 2);
         let mut next = vec![0; self.chains.width()];
         let mut go = |chain: &[u32], to: usize| {
-            let from = chain[k + k * k] as usize;
+            let from = chain[walk.layout().last_state()] as usize;
             if !walk.allows(t, from, to) {
                 return BLOCKED;
             }
             next.copy_from_slice(chain);
             next[walk.event(t, from, to)] += 1;
-            next[k + k * k] = to as u32;
+            next[walk.layout().last_state()] = to as u32;
             chains.position(&next)
         };
         let moved: Vec<Vec<u32>> =

@@ -1,5 +1,6 @@
 //! Lists of statistics.
 
+use crate::model::ChainLayout;
 use hashbrown::{DefaultHashBuilder, HashTable};
 use std::hash::BuildHasher;
 
@@ -66,9 +67,8 @@ impl Statistics {
 
     /// Appends copies of these chain statistics in which state `i` becomes `i + 1`, `i + 2`, ...
     pub(super) fn append_rotations(&mut self, k: usize, rotations: usize) {
-        let before = |state| (state + k - 1) % k;
-        let moves = (0..k * k).map(|to| k + before(to / k) * k + before(to % k));
-        let sources: Vec<usize> = (0..k).map(before).chain(moves).collect();
+        let before: Vec<usize> = (0..k).map(|state| (state + k - 1) % k).collect();
+        let sources: Vec<usize> = ChainLayout { states: k }.relabelled(&before).collect();
         let stored = self.numbers.len();
         self.numbers.resize(stored * rotations, 0);
         for rotation in 1..rotations {

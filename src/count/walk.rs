@@ -2,6 +2,7 @@
 
 use crate::data::Data;
 use crate::error::{Error, Result};
+use crate::model::ChainLayout;
 use crate::model::{Coded, Model, Observation};
 use crate::numeric::ExtendedFloat;
 
@@ -72,8 +73,8 @@ pub fn refined(mut scales: Vec<f64>, model: &Model, observations: &[Observation]
         });
     }
     // The entries of a row are summed, so they must share a unit.
-    let blocks = model.sides()[1];
-    for block in blocks[..blocks.len() / model.states()].iter().filter(|block| block.is_row()) {
+    let blocks = model.state_blocks(0);
+    for block in blocks.iter().filter(|block| block.is_row()) {
         let own = &mut scales[block.statistic.start - blocks[0].statistic.start..]
             [..block.statistic.len()];
         own.fill(own.iter().copied().fold(1.0, f64::max));
@@ -126,9 +127,9 @@ impl Walk {
             .flat_map(|run| run.iter().enumerate())
             .map(|(t, &kind)| Step { kind, first: t == 0 });
         let mut open: Vec<bool> =
-            (0..model.transitions().end).map(|at| model.fixed(at) != Some(0.0)).collect();
-        let symmetric =
-            !open[k..].contains(&false) && kinds.iter().all(|kind| !kind.allowed.contains(&false));
+            (0..model.layout().len()).map(|at| model.fixed(at) != Some(0.0)).collect();
+        let symmetric = !open[model.layout().transitions()].contains(&false)
+            && kinds.iter().all(|kind| !kind.allowed.contains(&false));
         if symmetric {
             open.fill(true);
         }
@@ -179,6 +180,11 @@ impl Walk {
         Ok(())
     }
 
+    #[inline]
+    pub fn layout(&self) -> ChainLayout {
+        ChainLayout { states: self.states }
+    }
+
     /// The base-2 logarithm of the most paths at any step.
     pub fn most_bits(&self) -> f64 {
         self.bits.iter().copied().fold(0.0, f32::max).into()
@@ -202,13 +208,13 @@ impl Walk {
 
     /// Whether a stored path can go from `from` to `to` at step `t`.
     pub fn allows(&self, t: usize, from: usize, to: usize) -> bool {
-        self.admits(t, to) && (self.steps[t].first || self.open[self.states * (1 + from) + to])
+        self.admits(t, to) && (self.steps[t].first || self.open[self.layout().transition(from, to)])
     }
 
     /// The coordinate of a chain statistic that counts going from `from` to `to` at step `t`.
     #[inline]
     pub fn event(&self, t: usize, from: usize, to: usize) -> usize {
-        if self.steps[t].first { to } else { self.states * (1 + from) + to }
+        self.layout().after((!self.steps[t].first).then_some(from)).start + to
     }
 
     /// How many relabellings each stored path stands for.

@@ -125,26 +125,28 @@ impl Fit {
     ///
     /// A spell has no finite posterior mean under a uniform prior, so report its quantiles.
     pub fn derived(&self, draws: &Draws) -> Draws {
-        let (k, chain) = (self.model.states(), self.model.transitions());
-        let width = (draws.names.len() - chain.end) / k;
-        let later = chain.end + width..draws.names.len();
-        let by_state = |name: &'static str| (0..k).map(move |state| format!("{name}[{state}]"));
-        let differences =
-            later.clone().map(|at| format!("{}-{}", draws.names[at], draws.names[at - width]));
+        let (k, layout) = (self.model.states(), self.model.layout());
+        let emission = |state: usize| layout.emission(state, draws.names.len());
+        let neighbours: Vec<_> =
+            (1..k).flat_map(|state| emission(state).zip(emission(state - 1))).collect();
         let mut values = Vec::new();
         for row in draws.rows() {
-            values.extend(stationary(&row[chain.clone()]).unwrap_or(vec![f64::NAN; k]));
-            let exits = |state: usize| {
-                (0..k).filter(|&to| to != state).fold(0.0, |sum, to| sum + row[k + state * k + to])
+            values.extend(stationary(&row[layout.transitions()]).unwrap_or(vec![f64::NAN; k]));
+            // A spell is geometric, so its mean is one over the probability of leaving.
+            let leaving = |from: usize| {
+                (0..k)
+                    .filter(|&to| to != from)
+                    .fold(0.0, |sum, to| sum + row[layout.transition(from, to)])
             };
-            values.extend((0..k).map(|state| exits(state).recip()));
-            values.extend(later.clone().map(|at| row[at] - row[at - width]));
+            values.extend((0..k).map(|state| leaving(state).recip()));
+            values.extend(neighbours.iter().map(|&(later, earlier)| row[later] - row[earlier]));
         }
-        Draws {
-            names: by_state("stationary").chain(by_state("spell")).chain(differences).collect(),
-            values,
-            chains: draws.chains,
-        }
+        let by_state = |name: &'static str| (0..k).map(move |state| format!("{name}[{state}]"));
+        let differences = neighbours
+            .iter()
+            .map(|&(later, earlier)| format!("{}-{}", draws.names[later], draws.names[earlier]));
+        let names = by_state("stationary").chain(by_state("spell")).chain(differences).collect();
+        Draws { names, values, chains: draws.chains }
     }
 
     /// So many sets of values: draws of a posterior, or the mode again and again.

@@ -206,8 +206,7 @@ impl Fit {
         let Kept { model, options, results, caveats, reference, point, data, draws, .. } = kept;
         let (model, options) = (Model::new(&model, &data)?, Options { budget, ..options });
         options.checked_method()?;
-        let (coded, width) =
-            (Coded::new(&model, &data)?, model.value_count() - model.transitions().end);
+        let (coded, width) = (Coded::new(&model, &data)?, model.emissions().len());
         ensure!(
             [0, width].contains(&reference.len()),
             Error::input("reference", "it does not suit the model")

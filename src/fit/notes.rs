@@ -39,8 +39,9 @@ impl Fit {
     fn state_beyond_the_prior(&self) -> Option<usize> {
         const MOST_SDS: f64 = 1e6;
         let [centre, ..] = self.model.spec().prior_range.filter(|_| self.mode().is_none())?;
-        let mut states = self.headline.estimates[self.model.transitions().end..].chunks(2);
-        states.position(|normal| (normal[0] - centre).abs() > MOST_SDS * normal[1])
+        let [means, sds] =
+            ["mean", "sd"].map(|kind| self.model.select(kind, &self.headline.estimates));
+        means.iter().zip(sds).position(|(mean, sd)| (mean - centre).abs() > MOST_SDS * sd)
     }
 
     pub(super) fn notes(&self) -> Vec<String> {

@@ -48,7 +48,7 @@ impl Fit {
             return Ok(Self::new(&model, &self.data, &options)?.log_evidence());
         }
         let emitted = coded.sure_observations().map(|(_, times)| times as f64).collect();
-        let statistic = Tally { chain: vec![0.0; 2], emitted }.statistic(&model, coded);
+        let statistic = Tally { emitted, ..Tally::zeros(&model, coded) }.statistic(&model, coded);
         Ok(Some(Measured::exact(model.ln_evidence(&statistic) + coded.ln_constant(&model))))
     }
 }

@@ -4,6 +4,7 @@ use super::passes::{self, forward};
 use super::real::{LANES, Lanes, Real, Size, sized};
 use super::trellis::{Trellis, window};
 use super::{Given, Runs};
+use crate::model::ChainLayout;
 use crate::model::{Coded, Model, Tally};
 
 /// How far the passes go.
@@ -51,7 +52,7 @@ impl<T: Real + From<f64>> Room<T> {
                 ln_likelihood + forward(size, trellis, steps, rows) * (times as f64).into();
             passes::expect(size, trellis, steps, rows, (times as f64).into(), &mut self.tally);
         }
-        self.tally.chain[k..]
+        self.tally.chain[ChainLayout { states: k }.transitions()]
             .iter_mut()
             .zip(&trellis.transition)
             .for_each(|(sum, &p)| *sum = *sum * p);
@@ -87,8 +88,9 @@ pub(super) fn fold<T: Copy>(
         folded.chain.iter_mut().zip(&tally.chain).for_each(|(to, &from)| *to = plain(from));
     } else {
         folded.chain.fill(0.0);
-        for (row, weights) in tally.chain.chunks_exact(size).take(1 + used).enumerate() {
-            let sums = &mut folded.chain[row.div_ceil(windows) * k..][..k];
+        for from in [None].into_iter().chain((0..used).map(Some)) {
+            let weights = &tally.chain[ChainLayout { states: size }.after(from)];
+            let sums = &mut folded.chain[model.layout().after(from.map(|from| from / windows))];
             for (sum, own) in sums.iter_mut().zip(weights.chunks_exact(windows)) {
                 own.iter().for_each(|&weight| *sum += plain(weight));
             }

@@ -74,7 +74,7 @@ impl<'a> Batch<'a> {
                     let p: f64 = before
                         .iter()
                         .enumerate()
-                        .map(|(from, p)| p * values[k + from * k + to])
+                        .map(|(from, p)| p * values[model.layout().transition(from, to)])
                         .sum();
                     *state += p;
                     let emitted = &values[model.emission(to)][context * base..];

@@ -8,6 +8,7 @@ use super::trellis::Trellis;
 use super::underflow::is_well_linked;
 use crate::data::Data;
 use crate::error::Result;
+use crate::model::ChainLayout;
 use crate::model::{Coded, Model, Tally};
 use crate::numeric::{ExtendedFloat, Random};
 
@@ -158,7 +159,7 @@ impl<'a> Given<'a> {
         let tally = on_trellis!(self, |size, trellis| {
             let (k, mut rows) = (size.get(), Vec::new());
             let (mut chain, mut emitted) =
-                (vec![0u32; k + k * k], vec![0u32; trellis.density.len()]);
+                (vec![0u32; ChainLayout { states: k }.len()], vec![0u32; trellis.density.len()]);
             for &(steps, times) in runs {
                 rows.resize(steps.len() * k, Real::ZERO);
                 forward(size, trellis, steps, &mut rows);
@@ -237,9 +238,9 @@ pub fn best_allowed_path(model: &Model, coded: &Coded, probabilities: &[f64]) ->
     let (k, steps) = (model.states(), coded.steps.len());
     let open = |at: usize| if model.fixed(at) == Some(0.0) { MaxPlus::ZERO } else { MaxPlus::ONE };
     let trellis = Trellis {
-        start: (0..k).map(open).collect(),
-        transition: model.transitions().map(open).collect(),
-        transposed: (0..k * k).map(|at| open(k + at % k * k + at / k)).collect(),
+        start: model.layout().starts().map(open).collect(),
+        transition: model.layout().transitions().map(open).collect(),
+        transposed: (0..k * k).map(|at| open(model.layout().transition(at % k, at / k))).collect(),
         density: probabilities
             .iter()
             .map(|&p| if p > 0.0 { MaxPlus(p) } else { MaxPlus(-1e6) })

@@ -114,7 +114,7 @@ impl Hmm {
     /// Fills in a stationary start, and says whether the start is now defined.
     pub(crate) fn settle_start(model: &Model, values: &mut [f64]) -> bool {
         model.start() != Start::Stationary
-            || stationary(&values[model.transitions()])
+            || stationary(&values[model.layout().transitions()])
                 .map(|start| values[..start.len()].copy_from_slice(&start))
                 .is_some()
     }

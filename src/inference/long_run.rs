@@ -10,7 +10,7 @@ const MOST_PAIRS: usize = 1024;
 impl Hmm {
     /// The share of time in each state in the long run, if the transitions settle it.
     pub fn stationary(&self) -> Option<Vec<f64>> {
-        stationary(&self.values[self.model.transitions()])
+        stationary(&self.values[self.model.layout().transitions()])
     }
 
     /// The stationary behaviour of the observations, at one trial or unit of exposure, with the
@@ -33,7 +33,7 @@ impl Hmm {
             vec![0.0; size * base],
         );
         for (from, to) in (0..size).flat_map(|from| (0..k).map(move |to| (from, to))) {
-            let (context, p) = (from / k, self.values[k + from % k * k + to]);
+            let (context, p) = (from / k, self.values[model.layout().transition(from % k, to)]);
             for symbol in 0..base.max(1) {
                 let (p, (mean, variance)) = match base {
                     0 => (p, emissions.moments(to, at(0, 0))),

@@ -3,6 +3,7 @@
 use super::Runs;
 use super::real::{Real, Size};
 use super::trellis::Trellis;
+use crate::model::ChainLayout;
 use crate::model::Tally;
 
 /// The sums that fit in registers.
@@ -177,8 +178,10 @@ pub fn expect<T: Real, S: Size>(
     let k = size.get();
     let (mut later, mut ahead, mut joint) =
         (size.row(T::ONE), size.row(T::ZERO), size.row(T::ZERO));
-    let ((starts, transitions), emitted) =
-        (tally.chain.split_at_mut(k), tally.emitted.as_mut_slice());
+    let ((starts, transitions), emitted) = (
+        tally.chain.split_at_mut(ChainLayout { states: k }.transitions().start),
+        tally.emitted.as_mut_slice(),
+    );
     let (transitions, mut factor) = (&mut transitions[..k * k], T::ZERO);
     for (&kind, row) in steps.iter().zip(rows.chunks_exact(k)).rev() {
         joint.as_mut().copy_from_slice(row);

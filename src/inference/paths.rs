@@ -3,6 +3,7 @@
 use super::passes::{forward, multiply, normalise, sum};
 use super::real::{MaxPlus, Real, Size};
 use super::trellis::Trellis;
+use crate::model::ChainLayout;
 use crate::numeric::{Random, pick, share_out};
 use rand::RngExt;
 
@@ -83,7 +84,7 @@ impl Events<'_> {
     pub fn add(&mut self, t: usize, state: usize, next: Option<usize>, paths: u32) {
         self.emitted[self.steps[t] as usize * self.states + state] += paths;
         if let Some(next) = next {
-            self.chain[(1 + state) * self.states + next] += paths;
+            self.chain[ChainLayout { states: self.states }.transition(state, next)] += paths;
         }
         if t == 0 {
             self.chain[state] += paths;

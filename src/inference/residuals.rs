@@ -21,7 +21,11 @@ pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bra
         f64::from(coded.kinds[coded.steps[t] as usize].states(k).contains(&state))
     };
     let moved = |row: &[f64]| -> Vec<f64> {
-        (0..k).map(|to| (0..k).map(|from| row[from] * values[k + from * k + to]).sum()).collect()
+        (0..k)
+            .map(|to| {
+                (0..k).map(|from| row[from] * values[model.layout().transition(from, to)]).sum()
+            })
+            .collect()
     };
     let later_at = |t: usize, at: Observation, state: usize| {
         later[(t * k + state) * windows + window(model, windows, at)]
@@ -53,7 +57,7 @@ pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bra
             continue;
         };
         let mut predicted = match t == range.start {
-            true => values[..k].to_vec(),
+            true => values[model.layout().starts()].to_vec(),
             false => moved(
                 &filtered[(t - 1) * k * windows..]
                     .chunks(windows)

@@ -53,8 +53,9 @@ impl<T: Single> Trellis<T> {
     pub(super) fn fill(&mut self, model: &Model, coded: &Coded, values: &[f64]) {
         let (k, windows, base) = (model.states(), coded.windows, model.symbols().len());
         let size = self.start.len();
-        for (state, row) in values[model.transitions()].chunks_exact(k).enumerate() {
-            self.start[state * windows..][..windows].fill(T::of_probability(values[state]));
+        for (state, row) in values[model.layout().transitions()].chunks_exact(k).enumerate() {
+            self.start[state * windows..][..windows]
+                .fill(T::of_probability(values[model.layout().starts()][state]));
             for (next, &probability) in row.iter().enumerate() {
                 let mut link = |from: usize, to: usize| {
                     self.transition[from * size + to] = T::of_probability(probability);
@@ -71,7 +72,7 @@ impl<T: Single> Trellis<T> {
             }
         }
         if base > 0 {
-            self.fill_symbols(model, coded, &values[model.transitions().end..]);
+            self.fill_symbols(model, coded, &values[model.emissions()]);
         } else {
             self.fill_numbers(model, coded, values);
         }

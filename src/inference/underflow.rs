@@ -14,7 +14,8 @@ const MOST_LIFTED: usize = 32;
 /// Whether a path can join any other at a cost of [`SAFE`] at most: in one step, or in a lifted
 /// trellis, in as many as it takes to change the window.
 pub fn is_well_linked(model: &Model, coded: &Coded, values: &[f64]) -> bool {
-    let (transitions, emissions) = values[model.states()..].split_at(model.transitions().len());
+    let (transitions, emissions) =
+        (&values[model.layout().transitions()], &values[model.emissions()]);
     if coded.windows == 1 {
         return transitions.iter().all(|&p| p >= SAFE);
     }

@@ -1,10 +1,11 @@
 //! The integral of one path's likelihood, for two states and two symbols.
 
-use super::side::Side;
+use super::factor::FactorIntegral;
 use crate::budget::Monitor;
 use crate::count::Statistics;
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
+use crate::model::Factor;
 use crate::model::{Coded, Model, Order, Spec, Start};
 use crate::numeric::fraction_of;
 use num_rational::BigRational;
@@ -48,13 +49,13 @@ pub fn binary(exponents: Exponents, order: Order) -> Result<BigRational> {
 
     // The chain's statistic begins with the starts, which are left out of this integral.
     let statistics = [[vec![0, 0], transitions].concat(), emissions].map(Statistics::single);
-    let factor = |(side, statistic)| {
-        Side::new(&model, side, statistic, &[1.0; 2], &restriction)
+    let factor = |(factor, statistic)| {
+        FactorIntegral::new(&model, factor, statistic, &[1.0; 2], &restriction)
             .exact_integral(&Monitor::default())
     };
-    statistics
-        .iter()
-        .enumerate()
+    [Factor::Chain, Factor::Emission]
+        .into_iter()
+        .zip(&statistics)
         .map(factor)
         .map(|ratio| ratio.map(|(top, bottom)| fraction_of(&top, &bottom)))
         .product()

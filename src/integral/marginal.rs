@@ -1,8 +1,8 @@
 //! The distribution of one parameter.
 
+use super::factor::{FactorIntegral, Lead};
+use super::factor::{check_order, prior_probability};
 use super::mixture::Mixture;
-use super::side::{Lead, Side};
-use super::side::{check_order, prior_probability};
 use super::tabulated::Tabulated;
 use super::variable::Shape;
 use super::variable::Variable;
@@ -31,7 +31,7 @@ enum Form {
     Tabulated(Tabulated),
 }
 
-impl Side<'_> {
+impl FactorIntegral<'_> {
     /// The distribution of a free parameter, where the statistics have these posterior shares.
     ///
     /// `order_probability` is `None` if the states are exchangeable. The result is `None` if it needs
@@ -75,7 +75,7 @@ impl Side<'_> {
 }
 
 impl Marginal {
-    /// The prior of a free probability or rate under an order. See [`Side::marginal`].
+    /// The prior of a free probability or rate under an order. See [`FactorIntegral::marginal`].
     pub fn prior(
         model: &Model,
         restriction: &Restriction,
@@ -84,8 +84,9 @@ impl Marginal {
     ) -> Option<Self> {
         check_order(model, restriction).ok().filter(|()| model.is_countable())?;
         let zero = Statistics::single(vec![0; model.coordinate_count()]);
-        let side = Side::new(model, model.side_of(parameter), &zero, &[], restriction);
-        side.marginal(
+        let integral =
+            FactorIntegral::new(model, model.factor_of(parameter), &zero, &[], restriction);
+        integral.marginal(
             &[1.0],
             parameter,
             (!exchangeable).then(|| prior_probability(model, restriction).to_f64()),

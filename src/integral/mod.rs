@@ -26,20 +26,20 @@
 
 mod binary;
 mod curve;
+mod factor;
 mod fractions;
 mod grid;
 mod marginal;
 mod mixture;
 mod pair;
 mod ranked;
-mod side;
 mod tabulated;
 mod variable;
 mod weights;
 
 pub use binary::{Exponents, binary};
+pub(crate) use factor::{FactorIntegral, Integrated, check_order, prior_probability};
 pub use fractions::Fractions;
 pub(crate) use fractions::{fraction_bits, fractions};
 pub(crate) use grid::GRID_ERROR;
 pub(crate) use marginal::{LONGEST_ROW, Marginal};
-pub(crate) use side::{Integrated, Side, check_order, prior_probability};

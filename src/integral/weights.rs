@@ -1,6 +1,6 @@
 //! The likelihood of each statistic, averaged over the unrestricted prior.
 
-use super::side::Side;
+use super::factor::FactorIntegral;
 use crate::model::Prior;
 use crate::numeric::{ExtendedFloat, ln_stirling_error};
 use std::f64::consts::TAU;
@@ -13,7 +13,7 @@ const CHUNK: usize = 256;
 
 /// A function of one count: `base^n`, times or over the rising factorial of `from`.
 #[derive(Clone, Copy)]
-pub(super) struct Factor {
+pub(super) struct Power {
     pub base: f64,
     /// `from`, and whether the rising factorial divides.
     pub rising: Option<(f64, bool)>,
@@ -21,7 +21,7 @@ pub(super) struct Factor {
 
 /// A factor applied to the sum of some columns of a statistic.
 pub(super) struct Column {
-    pub factor: Factor,
+    pub factor: Power,
     pub columns: Vec<usize>,
     pub scale: f64,
     /// The index of its block on the side.
@@ -39,7 +39,7 @@ fn gamma(z: f64) -> ExtendedFloat {
     ExtendedFloat::power(z, z - 0.5) * ExtendedFloat::exp(ln_stirling_error(z) - z) * TAU.sqrt()
 }
 
-impl Factor {
+impl Power {
     #[cold]
     fn at(self, n: f64) -> ExtendedFloat {
         ExtendedFloat::power(self.base, n)
@@ -64,7 +64,7 @@ impl Factor {
     }
 }
 
-impl Side<'_> {
+impl FactorIntegral<'_> {
     /// Every factor of the weight but the exposure's part in a rate's.
     pub(super) fn columns(&self) -> Vec<Column> {
         let mut columns = Vec::new();
@@ -73,7 +73,7 @@ impl Side<'_> {
                 let scale = self.column(block, entries[0]).1;
                 let at = entries.into_iter().map(|entry| self.column(block, entry).0).collect();
                 columns.push(Column {
-                    factor: Factor { base, rising },
+                    factor: Power { base, rising },
                     columns: at,
                     scale,
                     block: index,

@@ -43,7 +43,7 @@ impl Problem<'_> {
         }
         let (ln_likelihood, tally) = Given::new(self.model, self.coded, &values).expect(self.runs);
         let mut gradient = self.gradient(&tally, &values);
-        if values[self.model.transitions().end..] != unconstrained[self.model.transitions().end..] {
+        if values[self.model.emissions()] != unconstrained[self.model.emissions()] {
             // Past a floor, the likelihood no longer changes.
             let moved = self
                 .model

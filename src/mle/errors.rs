@@ -43,7 +43,8 @@ impl Problem<'_> {
         for block in model.estimated_blocks() {
             let (own, counts) =
                 (&values[block.values.clone()], &statistic[block.statistic.clone()]);
-            let floor = if block.values.start == 0 { 0.0 } else { self.search.floor };
+            let floor =
+                if block.values == model.layout().starts() { 0.0 } else { self.search.floor };
             let on_edge = |entry: usize| match block.prior {
                 Prior::Dirichlet(_) => {
                     own[entry] <= floor * (1.0 + 1e-9) || own[entry] < 1e-3 && counts[entry] < 1e-3

@@ -54,7 +54,7 @@ impl Problem<'_> {
 
     /// A stationary start has no closed form, so this takes a step that does not lose.
     fn improve_stationary_chain(&self, tally: &Tally, values: &mut [f64]) {
-        let (model, end) = (self.model, self.model.transitions().end);
+        let (model, end) = (self.model, self.model.layout().len());
         let height = |values: &[f64]| {
             tally
                 .chain
@@ -65,7 +65,7 @@ impl Problem<'_> {
                 .sum::<f64>()
         };
         let (mut next, counts) = (values.to_vec(), self.chain_counts(tally, values));
-        for block in &model.sides()[0][1..] {
+        for block in &model.blocks_of(crate::model::Factor::Chain)[1..] {
             block.maximise(&counts[block.statistic.clone()], &mut next[block.values.clone()]);
         }
         self.constrain(&mut next);
@@ -84,8 +84,11 @@ impl Problem<'_> {
     fn chain_counts(&self, tally: &Tally, values: &[f64]) -> Vec<f64> {
         let (k, mut counts) = (self.model.states(), tally.chain.clone());
         if self.model.start() == Start::Stationary {
-            let pull =
-                stationary_pull(&values[self.model.transitions()], &values[..k], &tally.chain[..k]);
+            let pull = stationary_pull(
+                &values[self.model.layout().transitions()],
+                &values[..k],
+                &tally.chain[..k],
+            );
             counts[k..].iter_mut().zip(pull).for_each(|(count, pull)| *count += pull);
         }
         counts
@@ -145,7 +148,8 @@ impl Problem<'_> {
     /// Applies the floors on probabilities and on standard deviations.
     pub(super) fn constrain(&self, values: &mut [f64]) {
         let (floor, continuous) = (self.search.floor, !self.model.family().is_discrete());
-        for block in self.model.blocks()[1..].iter().filter(|block| floor > 0.0 || !block.is_row())
+        for block in
+            self.model.blocks_after_start().iter().filter(|block| floor > 0.0 || !block.is_row())
         {
             let own = &mut values[block.values.clone()];
             match block.prior {
@@ -174,7 +178,7 @@ impl Problem<'_> {
     /// The gradient of the log-likelihood in free coordinates, by Fisher's identity.
     pub(super) fn gradient(&self, tally: &Tally, values: &[f64]) -> Vec<f64> {
         let (model, mut statistic) = (self.model, tally.statistic(self.model, self.coded));
-        statistic[..model.transitions().end].copy_from_slice(&self.chain_counts(tally, values));
+        statistic[..model.layout().len()].copy_from_slice(&self.chain_counts(tally, values));
         let mut score = vec![0.0; values.len()];
         for (index, block) in model.blocks().iter().enumerate() {
             let (own, score) = (&values[block.values.clone()], &mut score[block.values.clone()]);

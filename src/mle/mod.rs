@@ -179,7 +179,7 @@ impl<'a> Problem<'a> {
 
     fn check_search(&self, direct: bool) -> Result<()> {
         let Self { model, search, .. } = *self;
-        let longest = model.blocks()[1..].iter().filter(|block| block.is_row());
+        let longest = model.blocks_after_start().iter().filter(|block| block.is_row());
         let most_floor = longest
             .filter(|block| block.free().count() > 0)
             .map(|block| block.remainder() / block.free().count() as f64)

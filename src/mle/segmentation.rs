@@ -177,16 +177,15 @@ impl<'a> Segmenter<'a> {
         let Problem { model, coded, runs, .. } = self.problem;
         let (k, mut tally, mut states) = (model.states(), Tally::zeros(model, coded), path.iter());
         for &(steps, times) in runs {
-            // The first row of the chain holds the starts, and row `1 + i` the moves from `i`.
-            let mut row = 0;
+            let mut before = None;
             for (&kind, &state) in steps.iter().zip(&mut states) {
                 let kind = &coded.kinds[kind as usize];
                 let state = kind.known().unwrap_or(state);
-                tally.chain[row * k + state] += times as f64;
+                tally.chain[model.layout().after(before).start + state] += times as f64;
                 if kind.options().len() == 1 {
                     tally.emitted[kind.options().start * k + state] += times as f64;
                 }
-                row = 1 + state;
+                before = Some(state);
             }
         }
         tally

@@ -3,6 +3,7 @@
 
 use super::{Mode, Problem};
 use crate::inference::Given;
+use crate::model::Factor;
 use crate::model::{Block, Model, Start};
 
 /// An event that is expected less often than this never happens.
@@ -20,14 +21,14 @@ impl Problem<'_> {
         };
         let row_total =
             |row: &Block| row.free().map(|entry| statistic[row.statistic.start + entry]).sum();
-        let [chain, emissions] = model.sides();
+
         // A stationary start depends on every row of the transitions.
         if model.start() != Start::Stationary {
-            chain.iter().for_each(|row| mark(row, row_total(row)));
+            model.blocks_of(Factor::Chain).iter().for_each(|row| mark(row, row_total(row)));
         }
-        for (state, blocks) in emissions.chunks(emissions.len() / k).enumerate() {
+        for state in 0..k {
             let emitted = self.weighted(&tally, state).map(|(_, weight)| weight).sum();
-            for block in blocks {
+            for block in model.state_blocks(state) {
                 mark(block, if block.is_row() { row_total(block) } else { emitted });
             }
         }

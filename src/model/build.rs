@@ -99,12 +99,11 @@ impl Model {
             *spec =
                 Spec { states: Some(1), order: None, prior, fixed, initial, ..self.spec().clone() };
         })?;
-        let (blocks, width) = (self.sides()[1], model.sides()[1].len());
-        if blocks.iter().zip(&blocks[width..]).all(|(own, next)| own.prior == next.prior) {
-            model.blocks[2..]
-                .iter_mut()
-                .zip(blocks)
-                .for_each(|(own, shared)| own.prior = shared.prior.clone());
+        let priors = |state| self.state_blocks(state).iter().map(|block| &block.prior);
+        if (1..self.states).all(|state| priors(state).eq(priors(0))) {
+            for (block, prior) in model.blocks.iter_mut().rev().zip(priors(0).rev()) {
+                block.prior = prior.clone();
+            }
         }
         Ok(model)
     }

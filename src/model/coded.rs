@@ -96,7 +96,8 @@ impl Coded {
     /// The nominal time of one sweep of a sampler, which keeps the length of a run off the clock.
     pub fn sweep_seconds(&self, model: &Model) -> f64 {
         let (k, windows) = (model.states() as f64, self.windows as f64);
-        let is_slow = self.branches() || model.transitions().any(|at| model.fixed(at) == Some(0.0));
+        let is_slow =
+            self.branches() || model.layout().transitions().any(|at| model.fixed(at) == Some(0.0));
         let distinct_steps =
             self.distinct_runs().iter().map(|run| run.0.len()).sum::<usize>() as f64;
         let forward = distinct_steps * (3.0 + 0.3 * k * k);

@@ -1,5 +1,6 @@
 //! A model and its data, in words.
 
+use super::Factor;
 use super::{Block, EmissionPrior, Model, alphabet};
 use crate::data::Data;
 use hashbrown::HashMap;
@@ -25,8 +26,8 @@ impl Model {
             blocks.iter().any(|block| block.degrees_of_freedom() > 0)
                 && (!spec.prior.contains_key(stem) || spec.has_normal_prior())
         };
-        let ([chain, emissions], transitions) =
-            (self.sides(), format!("transitions Dirichlet(stay {stay}, switch {switch})"));
+        let (chain, emissions) = (self.blocks_of(Factor::Chain), self.blocks_of(Factor::Emission));
+        let transitions = format!("transitions Dirichlet(stay {stay}, switch {switch})");
         let defaults = [
             (&chain[..1], "start Dirichlet(1)".into()),
             (&chain[1..], transitions),

@@ -12,7 +12,7 @@ pub(crate) struct Emissions<'a> {
 impl<'a> Emissions<'a> {
     pub fn new(model: &'a Model, values: &'a [f64]) -> Self {
         let natural = if model.symbols().is_empty() {
-            model.natural(values, model.sides()[1])
+            model.natural(values, model.blocks_of(super::Factor::Emission))
         } else {
             Vec::new()
         };

@@ -5,6 +5,7 @@
 //! observations the highest likelihood, and the parameters drawn given the path take them too.
 //! That depends on the path only through its statistic, so it is as easy to count as to sample.
 
+use super::Factor;
 use super::{Model, Prior};
 use crate::numeric::{Random, cheapest_assignment, dot};
 use rand::seq::SliceRandom;
@@ -31,8 +32,8 @@ pub(crate) struct Matching {
 
 impl Matching {
     pub fn new(model: &Model, groups: Vec<Vec<usize>>, reference: Vec<f64>) -> Self {
-        let (first, mut natural) = (model.transitions().end, Vec::new());
-        for block in model.sides()[1].iter().filter(|_| !reference.is_empty()) {
+        let (first, mut natural) = (model.emissions().start, Vec::new());
+        for block in model.blocks_of(Factor::Emission).iter().filter(|_| !reference.is_empty()) {
             let start = natural.len();
             block.natural(
                 &reference[block.values.start - first..][..block.values.len()],
@@ -150,7 +151,7 @@ fn lexical(a: &[f64], b: &[f64]) -> Ordering {
 /// How unlike the emissions of two states are. It grows slowly, so that one stray state cannot
 /// outweigh the match of all the others.
 fn distance(model: &Model, a: &[f64], b: &[f64]) -> f64 {
-    if matches!(model.sides()[1][0].prior, Prior::Dirichlet(_) | Prior::Gamma { .. }) {
+    if matches!(model.state_blocks(0)[0].prior, Prior::Dirichlet(_) | Prior::Gamma { .. }) {
         // The squared Hellinger distance, summed over the rows.
         return a.iter().zip(b).map(|(p, q)| (p.sqrt() - q.sqrt()).powi(2)).sum();
     }

@@ -12,6 +12,7 @@ mod emissions;
 mod families;
 mod family;
 mod free;
+mod layout;
 mod matching;
 mod normal_prior;
 mod order;
@@ -27,6 +28,7 @@ pub(crate) use coded::Coded;
 pub(crate) use describe::counted;
 pub(crate) use emissions::Emissions;
 pub use family::{Family, Observation, Sizes};
+pub(crate) use layout::{ByFactor, ChainLayout, Factor};
 pub(crate) use matching::Matching;
 use normal_prior::{MeanSpread, NormalPrior};
 pub use order::Order;
@@ -38,13 +40,10 @@ pub(crate) use tally::Tally;
 
 use crate::error::{Error, Result, ensure};
 use crate::numeric::Random;
-use std::ops::Range;
+
 use std::sync::Arc;
 
 /// A hidden Markov model with its priors, checked and ready to fit.
-///
-/// The values of all parameters are one flat list: the start distribution, the transition matrix
-/// by rows, then each state's emission parameters. A statistic of a path has the same layout.
 #[derive(Debug, Clone)]
 pub struct Model {
     /// The description that this was built from, with every default filled in.
@@ -54,7 +53,7 @@ pub struct Model {
     family: Arc<dyn Family>,
     lookup: Arc<alphabet::Lookup>,
     states: usize,
-    /// The start, each row of transitions, then each state's emission blocks.
+    /// In the order that `layout.rs` describes.
     blocks: Vec<Block>,
     /// The starting values that the user supplied.
     initial: Vec<Option<f64>>,
@@ -126,17 +125,6 @@ impl Model {
     /// All blocks, less a start that the transitions determine.
     pub(crate) fn estimated_blocks(&self) -> &[Block] {
         &self.blocks[usize::from(self.start() == Start::Stationary)..]
-    }
-
-    /// The blocks of the start and the transitions, and those of the emissions.
-    pub(crate) fn sides(&self) -> [&[Block]; 2] {
-        self.blocks.split_at(1 + self.states).into()
-    }
-
-    /// The block of a parameter, and the parameter's place in it.
-    pub(crate) fn block_of(&self, parameter: usize) -> (&Block, usize) {
-        let block = &self.blocks[self.blocks.partition_point(|b| b.values.end <= parameter)];
-        (block, parameter - block.values.start)
     }
 
     pub(crate) fn fixed(&self, parameter: usize) -> Option<f64> {
@@ -220,40 +208,6 @@ impl Model {
             .all(|block| matches!(block.prior, Prior::Dirichlet(_) | Prior::Gamma { .. }))
     }
 
-    /// 0 for a parameter of the chain, and 1 for one of the emissions.
-    pub(crate) fn side_of(&self, parameter: usize) -> usize {
-        usize::from(parameter >= self.transitions().end)
-    }
-
-    pub(crate) fn value_count(&self) -> usize {
-        self.blocks.last().map_or(0, |block| block.values.end)
-    }
-
-    pub(crate) fn coordinate_count(&self) -> usize {
-        self.blocks.last().map_or(0, |block| block.statistic.end)
-    }
-
-    /// Where the transitions lie, among values and in a statistic alike.
-    pub(crate) fn transitions(&self) -> Range<usize> {
-        self.states..self.states * (1 + self.states)
-    }
-
-    /// Where a state's emission parameters lie.
-    pub(crate) fn emission(&self, state: usize) -> Range<usize> {
-        self.share_of(state, self.value_count())
-    }
-
-    /// Where a state's emission statistic lies.
-    pub(crate) fn emission_statistic(&self, state: usize) -> Range<usize> {
-        self.share_of(state, self.coordinate_count())
-    }
-
-    fn share_of(&self, state: usize, total: usize) -> Range<usize> {
-        let (first, width) =
-            (self.transitions().end, (total - self.transitions().end) / self.states);
-        first + state * width..first + (state + 1) * width
-    }
-
     /// How many different lists of symbols can be remembered.
     pub(crate) fn contexts(&self) -> usize {
         self.symbols().len().pow(self.memory() as u32)
@@ -265,13 +219,6 @@ impl Model {
             0 => 0,
             _ => (at.context * self.symbols().len() + at.value as usize) % self.contexts(),
         }
-    }
-
-    /// The block that holds a coordinate of a state's statistic, and the coordinate's place in it.
-    pub(crate) fn block_at(&self, state: usize, coordinate: usize) -> (&Block, usize) {
-        let at = self.emission_statistic(state).start + coordinate;
-        let block = &self.blocks[self.blocks.partition_point(|b| b.statistic.end <= at)];
-        (block, at - block.statistic.start)
     }
 
     /// The numbers whose dot product with the statistic of a path is its log-likelihood.
@@ -292,7 +239,7 @@ impl Model {
         for block in &mut model.blocks {
             block.prior = match &block.prior {
                 Prior::Dirichlet(weights) => Prior::Dirichlet(vec![1.0; weights.len()]),
-                _ => self.sides()[1][0].prior.clone(),
+                _ => self.state_blocks(0)[0].prior.clone(),
             };
         }
         model
@@ -312,7 +259,7 @@ impl Model {
 
     /// The model that labels its states to match these values, if the restriction is a matching.
     pub(crate) fn labelled_like(&self, restriction: &Restriction, values: &[f64]) -> Self {
-        self.ordered(&restriction.order, &values[self.transitions().end..])
+        self.ordered(&restriction.order, &values[self.emissions()])
     }
 
     /// The model with starting values.

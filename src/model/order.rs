@@ -158,20 +158,6 @@ impl Restriction {
 }
 
 impl Model {
-    /// Copies values or a statistic so that state `i` gets what state `sources[i]` had.
-    pub(crate) fn relabel<T: Copy>(&self, from: &[T], sources: &[usize], to: &mut [T]) {
-        let (k, chain) = (self.states, self.transitions().end);
-        let width = (from.len() - chain) / k;
-        for (state, &source) in sources.iter().enumerate() {
-            to[state] = from[source];
-            for (next, &next_source) in sources.iter().enumerate() {
-                to[k + state * k + next] = from[k + source * k + next_source];
-            }
-            to[chain + state * width..][..width]
-                .copy_from_slice(&from[chain + source * width..][..width]);
-        }
-    }
-
     /// Relabels the states of `values` so that a restriction holds.
     pub(crate) fn sort_states(&self, restriction: &Restriction, values: &mut [f64]) {
         if !restriction.holds(self, values) {
@@ -270,7 +256,7 @@ impl Model {
             }
             Some(Order::None) => Some(Restriction::NONE),
             Some(Order::Persistence) => {
-                let stay = |state| self.transitions().start + state * (self.states + 1);
+                let stay = |state| self.layout().transition(state, state);
                 Some(Restriction::inequality(
                     Order::Persistence,
                     (0..self.states).rev().map(stay).collect(),
@@ -329,9 +315,9 @@ impl Model {
     /// Whether some state has more than one free emission parameter, so that no single one of them
     /// is sure to tell the states apart.
     pub(crate) fn has_several_free_emissions(&self) -> bool {
-        let blocks = self.sides()[1];
-        let free = |own: &[Block]| own.iter().map(Block::degrees_of_freedom).sum::<usize>();
-        blocks.chunks(blocks.len() / self.states).any(|own| free(own) > 1)
+        let free =
+            |state| self.state_blocks(state).iter().map(Block::degrees_of_freedom).sum::<usize>();
+        (0..self.states).any(|state| free(state) > 1)
     }
 
     /// The matching of all states that are alike, or no restriction if none are.
@@ -348,7 +334,7 @@ impl Model {
     pub(crate) fn alike_states(&self, coded: &Coded) -> Vec<Vec<usize>> {
         let (exchangeable, mut groups) = (self.is_exchangeable(coded), Vec::<Vec<usize>>::new());
         // A quick look at the transitions spares most of the full comparisons.
-        let fixed = |from: usize, to: usize| self.blocks[1 + from].fixed[to];
+        let fixed = |from: usize, to: usize| self.fixed(self.layout().transition(from, to));
         let moves_agree = |a: usize, b: usize| {
             let swapped = self.swap(a, b);
             (0..self.states).all(|to| fixed(a, to) == fixed(b, swapped[to]))

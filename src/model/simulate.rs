@@ -26,7 +26,7 @@ impl Model {
         shapes: &[Sequence],
         random: &mut Random,
     ) -> Simulation {
-        let (k, mut sequences, mut paths) = (self.states, Vec::new(), Vec::new());
+        let (mut sequences, mut paths) = (Vec::new(), Vec::new());
         for shape in shapes {
             let (mut sequence, mut path) = (shape.clone(), Vec::new());
             let (mut state, mut context) = (None, 0);
@@ -37,10 +37,7 @@ impl Model {
                 if step < self.memory() {
                     at.value = random.random_range(0..self.symbols().len()) as f64;
                 } else {
-                    let next = pick(
-                        &values[state.map_or(0, |state| k + state * k)..][..k],
-                        random.random(),
-                    );
+                    let next = pick(&values[self.layout().after(state)], random.random());
                     at.value = self.family.draw(&values[self.emission(next)], at, random);
                     state = Some(next);
                 }
@@ -95,7 +92,7 @@ impl Model {
         let (k, seen) = (self.states, coded.observations.len());
         // Each state is mostly one random observation, and a little of all the others.
         let mut tally = Tally {
-            chain: vec![0.0; self.transitions().end],
+            chain: vec![0.0; self.layout().len()],
             emitted: vec![0.3 / seen as f64; seen * k],
         };
         (0..k).for_each(|state| tally.emitted[random.random_range(0..seen) * k + state] += 1.0);

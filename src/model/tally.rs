@@ -1,5 +1,6 @@
 //! The events along hidden paths, and the sufficient statistic that they add up to.
 
+use super::ChainLayout;
 use super::{Coded, Emissions, Model};
 
 /// An observation brings an amount to an entry of one of a state's blocks.
@@ -23,14 +24,14 @@ pub(crate) struct Tally<T = f64> {
 impl Tally {
     pub fn zeros(model: &Model, coded: &Coded) -> Self {
         Self {
-            chain: vec![0.0; model.transitions().end],
+            chain: vec![0.0; model.layout().len()],
             emitted: vec![0.0; coded.observations.len() * model.states()],
         }
     }
 
     /// How often the paths are in one of so many states.
     pub fn visits(&self, state: usize, states: usize) -> f64 {
-        self.chain[state..].iter().step_by(states).sum()
+        ChainLayout { states }.arrivals(state).map(|at| self.chain[at]).sum()
     }
 
     /// The log probability of these events, and so of the data together with the paths. An event
@@ -62,7 +63,7 @@ impl Tally {
     }
 
     pub fn fill_statistic(&self, model: &Model, coded: &Coded, statistic: &mut [f64]) {
-        let (k, blocks) = (model.states(), model.sides()[1]);
+        let (k, blocks) = (model.states(), model.blocks_of(super::Factor::Emission));
         let adds = coded.adds.get_or_init(|| {
             let mut adds = Vec::new();
             for (observation, &at) in coded.observations.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! Which parameters are worth a place in a figure.
 
 use crate::fit::Summary;
+use crate::model::ChainLayout;
 
 /// A parameter to show.
 pub struct Shown {
@@ -13,27 +14,32 @@ pub struct Shown {
 /// The free parameters, without the start of a single sequence. Of two that are complementary, only
 /// the stay probability or else the last is kept.
 pub fn shown(summary: &Summary) -> Vec<Shown> {
-    let (k, all) = (summary.states, &summary.parameters);
-    let (chain, mut shown) = (k * (k + 1), Vec::new());
-    let per_state = (all.len() - chain) / k;
-    // A state has a row of symbols for each list of symbols that it can remember.
-    let symbols = (per_state as f64).powf(1.0 / (summary.memory + 1) as f64).round() as usize;
-    let mut first = if summary.sequences > 1 { 0 } else { k };
-    while first < all.len() {
-        let (width, is_probability) = match summary.family.as_str() {
-            _ if first < chain => (k, true),
-            "categorical" => (symbols, true),
-            _ => (1, false),
-        };
-        let mut free: Vec<usize> =
-            (first..all.len()).take(width).filter(|&index| !all[index].fixed).collect();
+    let (all, layout) = (&summary.parameters, ChainLayout { states: summary.states });
+    let (places, mut shown) = (Vec::from_iter(0..all.len()), Vec::new());
+    for row in places.chunk_by(|&a, &b| is_same_row(summary, a, b)) {
+        if summary.sequences == 1 && layout.starts().contains(&row[0]) {
+            continue;
+        }
+        let is_probability = row.len() > 1 || row[0] < layout.len();
+        let mut free: Vec<usize> = row.iter().copied().filter(|&index| !all[index].fixed).collect();
         if is_probability && free.len() <= 2 {
-            let stay = (k..chain).contains(&first).then(|| first + first / k - 1);
-            let kept = stay.filter(|stay| free.contains(stay)).or(free.last().copied());
-            free = kept.filter(|_| free.len() == 2).into_iter().collect();
+            let kept = free.iter().find(|&&index| layout.is_stay(index)).or(free.last());
+            free = kept.filter(|_| free.len() == 2).copied().into_iter().collect();
         }
         shown.extend(free.into_iter().map(|index| Shown { index, is_probability }));
-        first += width;
     }
     shown
+}
+
+/// Whether two neighbours are probabilities of one distribution, as `emission[0,a]` and
+/// `emission[0,b]` are. Their names then agree up to the last index.
+fn is_same_row(summary: &Summary, a: usize, b: usize) -> bool {
+    let starts = ChainLayout { states: summary.states }.starts();
+    // A symbol may hold commas, so they are counted from the left.
+    let row = |index: usize| {
+        let name = &summary.parameters[index].name;
+        let remembered = if name.starts_with("emission[") { summary.memory } else { 0 };
+        Some(&name[..name.match_indices(',').nth(remembered)?.0])
+    };
+    starts.contains(&b) || row(a).is_some() && row(a) == row(b)
 }

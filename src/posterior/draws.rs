@@ -3,6 +3,7 @@
 use super::Exact;
 use crate::budget::Monitor;
 use crate::error::{Error, Result};
+use crate::model::Factor;
 use crate::model::Model;
 use crate::numeric::{ExtendedFloat, Random};
 use rand_distr::Distribution;
@@ -24,11 +25,12 @@ impl Exact {
     ) -> Result<Vec<f64>> {
         let (table, restriction) = (&self.table, &self.ordered.restriction);
         let (mut chain, mut shares, mut kept_share) =
-            (&self.ordered.integrated[0].weights, self.ordered.shares[1].clone(), 1.0);
+            (&self.ordered.integrated.chain.weights, self.ordered.shares.emission.clone(), 1.0);
         // Sorting a draw orders it where the states are alike. Otherwise those out of order go.
         let unrestricted: [Vec<ExtendedFloat>; 2];
         if self.truncates() {
-            unrestricted = [0, 1].map(|index| self.side(model, index).weights());
+            unrestricted = [Factor::Chain, Factor::Emission]
+                .map(|factor| self.integral(model, factor).weights());
             let margins = table.margins(&unrestricted[0], &unrestricted[1]);
             shares = margins
                 .emission
@@ -56,7 +58,7 @@ impl Exact {
             .take(table.emissions.width())
             .map(|scale| scale.recip())
             .collect();
-        let (split, mut values) = (model.transitions().end, vec![0.0; model.value_count()]);
+        let (split, mut values) = (model.layout().len(), vec![0.0; model.value_count()]);
         let (mut draws, wanted) = (Vec::with_capacity(count * values.len()), count * values.len());
         while draws.len() < wanted {
             monitor.report("drawing", draws.len() as f64 / wanted as f64)?;

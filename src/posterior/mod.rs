@@ -4,26 +4,27 @@ mod draws;
 mod next;
 mod plan;
 
+use crate::model::{ByFactor, Factor};
 pub use plan::Plan;
 
 use crate::budget::Budget;
 use crate::count::{Precision, Table};
 use crate::error::{Error, Result, ensure};
-use crate::integral::{GRID_ERROR, Integrated, Marginal, Side, prior_probability};
+use crate::integral::{FactorIntegral, GRID_ERROR, Integrated, Marginal, prior_probability};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::ExtendedFloat;
 use std::sync::OnceLock;
 
-/// Sides with fewer statistics are integrated on one thread.
+/// Tables with fewer statistics are integrated on one thread.
 const PARALLEL_STATISTICS: usize = 8_000;
 
 /// The posterior under one restriction.
 #[derive(Debug)]
 pub struct Ordered {
     pub restriction: Restriction,
-    integrated: [Integrated; 2],
-    /// The posterior probability of each statistic of each side.
-    shares: [Vec<f64>; 2],
+    integrated: ByFactor<Integrated>,
+    /// The posterior probability of each statistic of each factor.
+    shares: ByFactor<Vec<f64>>,
     total: ExtendedFloat,
     /// The mean and variance of every value.
     pub moments: Vec<(f64, f64)>,
@@ -39,34 +40,29 @@ pub struct Exact {
     pub ln_evidence: f64,
 }
 
-fn side<'a>(
+fn integral<'a>(
     model: &'a Model,
     table: &'a Table,
     restriction: &'a Restriction,
-    side: usize,
-) -> Side<'a> {
-    Side::new(
-        model,
-        side,
-        [&table.chains, &table.emissions][side],
-        &table.walk().scales,
-        restriction,
-    )
+    factor: Factor,
+) -> FactorIntegral<'a> {
+    FactorIntegral::new(model, factor, table.statistics(factor), &table.walk().scales, restriction)
 }
 
 /// Does something for the chain and for the emissions.
-fn both<T: Send>(table: &Table, work: impl Fn(usize) -> T + Sync) -> [T; 2] {
-    match table.chains.len() + table.emissions.len() < PARALLEL_STATISTICS {
-        true => [0, 1].map(work),
-        false => rayon::join(|| work(0), || work(1)).into(),
+fn both<T: Send>(table: &Table, work: impl Fn(Factor) -> T + Sync) -> ByFactor<T> {
+    if table.chains.len() + table.emissions.len() < PARALLEL_STATISTICS {
+        return ByFactor::new(work);
     }
+    let (chain, emission) = rayon::join(|| work(Factor::Chain), || work(Factor::Emission));
+    ByFactor { chain, emission }
 }
 
 impl Ordered {
     fn new(model: &Model, table: &Table, restriction: Restriction) -> Result<Self> {
-        let side = |index| side(model, table, &restriction, index);
-        let integrated = both(table, |index| side(index).integrate());
-        let margins = table.margins(&integrated[0].weights, &integrated[1].weights);
+        let integral = |factor| integral(model, table, &restriction, factor);
+        let integrated = both(table, |factor| integral(factor).integrate());
+        let margins = table.margins(&integrated.chain.weights, &integrated.emission.weights);
         ensure!(
             !margins.total.is_zero(),
             Error::order(&restriction.order, "makes the data impossible under the model")
@@ -75,11 +71,12 @@ impl Ordered {
         let emission = margins
             .emission
             .iter()
-            .zip(&integrated[1].weights)
+            .zip(&integrated.emission.weights)
             .map(|(&rest, &own)| (rest * own * inverse).to_f64());
-        let shares = [margins.chain, emission.collect()];
+        let shares = ByFactor { chain: margins.chain, emission: emission.collect() };
         let moments =
-            both(table, |index| side(index).moments(&integrated[index], &shares[index])).concat();
+            both(table, |factor| integral(factor).moments(&integrated[factor], &shares[factor]));
+        let moments = [moments.chain, moments.emission].concat();
         Ok(Self { restriction, integrated, shares, total: margins.total, moments })
     }
 
@@ -132,8 +129,8 @@ impl Exact {
         Ok(exact)
     }
 
-    fn side<'a>(&'a self, model: &'a Model, index: usize) -> Side<'a> {
-        side(model, &self.table, &self.ordered.restriction, index)
+    fn integral<'a>(&'a self, model: &'a Model, factor: Factor) -> FactorIntegral<'a> {
+        integral(model, &self.table, &self.ordered.restriction, factor)
     }
 
     /// Whether the order cuts away part of the posterior, rather than only labelling it.
@@ -148,7 +145,8 @@ impl Exact {
             return sizes.flat_map(|size| 1..=size).map(|k| 1.0 / k as f64).product();
         }
         if self.order_probability.get().is_none() {
-            let [chain, emission] = [0, 1].map(|index| self.side(model, index).weights());
+            let [chain, emission] = [Factor::Chain, Factor::Emission]
+                .map(|factor| self.integral(model, factor).weights());
             self.order_probability
                 .set((self.ordered.total / self.table.margins(&chain, &emission).total).to_f64())
                 .ok();
@@ -193,9 +191,9 @@ impl Exact {
 
     /// The distribution of a free parameter, unless that would take too long to work out.
     pub fn marginal(&self, model: &Model, parameter: usize) -> Option<Marginal> {
-        let index = model.side_of(parameter);
-        self.side(model, index).marginal(
-            &self.ordered.shares[index],
+        let factor = model.factor_of(parameter);
+        self.integral(model, factor).marginal(
+            &self.ordered.shares[factor],
             parameter,
             self.truncates().then(|| self.order_probability(model)),
             self.tabulates,
@@ -210,29 +208,31 @@ impl Exact {
         budget: &Budget,
     ) -> Result<Vec<Vec<f64>>> {
         let Ordered { integrated, shares, moments, total, .. } = &self.ordered;
-        let side_of = |parameter: usize| model.side_of(parameter);
-        let means = |p: usize| self.side(model, side_of(p)).means(&integrated[side_of(p)], p);
+        let factor_of = |parameter: usize| model.factor_of(parameter);
+        let means =
+            |p: usize| self.integral(model, factor_of(p)).means(&integrated[factor_of(p)], p);
         let mut matrix = vec![vec![0.0; parameters.len()]; parameters.len()];
         for (i, &p) in parameters.iter().enumerate().filter(|&(_, &p)| model.fixed(p).is_none()) {
             budget.monitor.report("covariance", i as f64 / parameters.len() as f64)?;
             // The posterior share of each statistic, times the parameter's deviation given it.
             let own = means(p);
-            let mut tilted = [Vec::new(), Vec::new()];
-            tilted[side_of(p)] = own
+            let mut tilted = ByFactor::<Vec<f64>>::default();
+            tilted[factor_of(p)] = own
                 .iter()
-                .zip(&shares[side_of(p)])
+                .zip(&shares[factor_of(p)])
                 .map(|(mean, share)| share * (mean - moments[p].0))
                 .collect();
-            if side_of(p) == 0 {
-                let chain: Vec<ExtendedFloat> = integrated[0]
+            if factor_of(p) == Factor::Chain {
+                let chain: Vec<ExtendedFloat> = integrated
+                    .chain
                     .weights
                     .iter()
                     .zip(own)
                     .map(|(&weight, mean)| weight * mean)
                     .collect();
-                let rest = self.table.margins(&chain, &integrated[1].weights).emission;
-                let each = rest.into_iter().zip(&integrated[1].weights).zip(&shares[1]);
-                tilted[1] = each
+                let rest = self.table.margins(&chain, &integrated.emission.weights).emission;
+                let each = rest.into_iter().zip(&integrated.emission.weights).zip(&shares.emission);
+                tilted.emission = each
                     .map(|((rest, &own), share)| {
                         (rest * own / *total).to_f64() - share * moments[p].0
                     })
@@ -245,16 +245,16 @@ impl Exact {
                 .skip(i + 1)
                 .filter(|&(_, &q)| model.fixed(q).is_none())
             {
-                let index = side_of(q);
+                let factor = factor_of(q);
                 let between: f64 = means(q)
                     .iter()
-                    .zip(&tilted[index])
+                    .zip(&tilted[factor])
                     .map(|(mean, tilt)| (mean - moments[q].0) * tilt)
                     .sum();
-                let within = (index == side_of(p)).then(|| {
-                    self.side(model, index).covariance_within(
-                        &integrated[index],
-                        &shares[index],
+                let within = (factor == factor_of(p)).then(|| {
+                    self.integral(model, factor).covariance_within(
+                        &integrated[factor],
+                        &shares[factor],
                         [p, q],
                     )
                 });
@@ -267,7 +267,7 @@ impl Exact {
 
     /// The probability of each state at each step. See [`Table::occupancy`].
     pub fn occupancy(&self, spare: f64, budget: &Budget) -> Result<Vec<f64>> {
-        let Ordered { integrated: [chain, emission], total, .. } = &self.ordered;
+        let Ordered { integrated: ByFactor { chain, emission }, total, .. } = &self.ordered;
         let emission: Vec<ExtendedFloat> =
             emission.weights.iter().map(|&weight| weight / *total).collect();
         self.table.occupancy(&chain.weights, &emission, spare, &budget.monitor)
@@ -276,8 +276,8 @@ impl Exact {
     /// The probability of each state at the last step.
     pub fn last_state(&self, model: &Model) -> Vec<f64> {
         let mut states = vec![0.0; model.states()];
-        for (chain, share) in self.table.chains.iter().zip(&self.ordered.shares[0]) {
-            states[chain[chain.len() - 1] as usize] += share;
+        for (chain, share) in self.table.chains.iter().zip(&self.ordered.shares.chain) {
+            states[chain[model.layout().last_state()] as usize] += share;
         }
         states
     }

@@ -5,7 +5,8 @@ use crate::budget::Monitor;
 use crate::count::{Statistics, refined};
 use crate::error::Result;
 use crate::inference::{ForecastStep, Quantiles};
-use crate::integral::Side;
+use crate::integral::FactorIntegral;
+use crate::model::Factor;
 use crate::model::{Model, Observation, Restriction};
 use crate::numeric::ExtendedFloat;
 use std::ops::Range;
@@ -42,34 +43,46 @@ impl Exact {
             .restriction
             .ascending
             .first()
-            .is_some_and(|&first| first >= model.transitions().end);
+            .is_some_and(|&first| model.factor_of(first) == Factor::Emission);
         let is_removable =
             on_emissions && self.exchangeable || ordered.restriction.matching.is_some();
         let (restriction, copies) = match is_removable {
             true => (&Restriction::NONE, self.order_probability(model)),
             false => (&ordered.restriction, 1.0),
         };
-        let weights = Side::new(model, 1, &table.emissions, &table.walk().scales, restriction)
-            .integrate()
-            .weights;
+        let weights = FactorIntegral::new(
+            model,
+            Factor::Emission,
+            &table.emissions,
+            &table.walk().scales,
+            restriction,
+        )
+        .integrate()
+        .weights;
         let (mut step, mut arrivals, mut mean) =
             (ForecastStep { horizon: 1, ..ForecastStep::default() }, Vec::new(), 0.0);
         for to in 0..k {
             let means: Vec<Vec<f64>> = (0..k)
-                .map(|from| self.side(model, 0).means(&ordered.integrated[0], k + from * k + to))
+                .map(|from| {
+                    self.integral(model, Factor::Chain)
+                        .means(&ordered.integrated.chain, model.layout().transition(from, to))
+                })
                 .collect();
-            let each = table.chains.iter().zip(&ordered.integrated[0].weights).enumerate();
+            let each = table.chains.iter().zip(&ordered.integrated.chain.weights).enumerate();
             let moved: Vec<ExtendedFloat> = each
-                .map(|(c, (chain, &weight))| weight * means[chain[k + k * k] as usize][c])
+                .map(|(c, (chain, &weight))| {
+                    weight * means[chain[model.layout().last_state()] as usize][c]
+                })
                 .collect();
-            let margins = table.margins(&moved, &ordered.integrated[1].weights);
+            let margins = table.margins(&moved, &ordered.integrated.emission.weights);
             step.states.push((margins.total / ordered.total).to_f64());
             let rest: Vec<ExtendedFloat> =
                 margins.emission.iter().map(|&rest| rest / ordered.total).collect();
             if model.symbols().is_empty() {
-                let first =
-                    self.side(model, 1).means(&ordered.integrated[1], model.emission(to).start);
-                let each = rest.iter().zip(&ordered.integrated[1].weights).zip(first);
+                let first = self
+                    .integral(model, Factor::Emission)
+                    .means(&ordered.integrated.emission, model.emission(to).start);
+                let each = rest.iter().zip(&ordered.integrated.emission.weights).zip(first);
                 mean += size
                     * each.map(|((&rest, &own), first)| (rest * own).to_f64() * first).sum::<f64>();
             }
@@ -116,8 +129,11 @@ impl Exact {
                     }
                 }
             }
-            let weights =
-                fits.then(|| Side::new(model, 1, &list, &scales, restriction).integrate().weights)?;
+            let weights = fits.then(|| {
+                FactorIntegral::new(model, Factor::Emission, &list, &scales, restriction)
+                    .integrate()
+                    .weights
+            })?;
             let probability = |(value, weights): (usize, &[ExtendedFloat])| {
                 let rests = arrivals.iter().flat_map(|arrival| &arrival.rest);
                 let sum = weights

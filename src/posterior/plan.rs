@@ -5,6 +5,7 @@ use crate::count::{Cost, Effort, Precision, Table, Walk};
 use crate::data::Data;
 use crate::error::Result;
 use crate::integral::{LONGEST_ROW, check_order, fraction_bits};
+use crate::model::{ByFactor, Factor};
 use crate::model::{Coded, Model, Restriction};
 
 #[derive(Debug, Clone)]
@@ -57,7 +58,7 @@ impl Plan {
             None => (Cost::cheapest(&walk, Precision::Float, budget.memory as f64, effort)?, false),
         };
         let mut cost = order_cost(cost, model, coded, &walk, &restrictions);
-        let quadrature = quadrature_memory(model, coded, &restrictions[0], cost.sides);
+        let quadrature = quadrature_memory(model, coded, &restrictions[0], cost.statistics);
         let tabulates = cost.memory + quadrature <= budget.memory as f64;
         cost.memory += if tabulates { quadrature } else { 0.0 };
         Ok(Self { cost, walk, restrictions, extends, tabulates })
@@ -74,8 +75,8 @@ impl Plan {
         let steps = self.walk.steps.len() as f64;
         let numbers = 3.0 + model.states() as f64;
         cost.memory += self.cost.memory
-            + cost.sides[0] * (150.0 + steps * (steps + 2.0).log2())
-            + cost.sides[1] * numbers * (100.0 + bits / 8.0);
+            + cost.statistics.chain * (150.0 + steps * (steps + 2.0).log2())
+            + cost.statistics.emission * numbers * (100.0 + bits / 8.0);
         Ok(cost)
     }
 }
@@ -90,13 +91,13 @@ fn order_cost(
 ) -> Cost {
     if restrictions[0].matching.is_some() {
         // One assignment problem for each emission statistic.
-        cost.seconds += cost.sides[1] * 5e-8 * (model.states() as f64).powi(2);
+        cost.seconds += cost.statistics.emission * 5e-8 * (model.states() as f64).powi(2);
     }
     let Some(&first) = restrictions[0].ascending.first() else { return cost };
     let (k, n, on_chain) =
-        (model.states() as f64, walk.steps.len() as f64, first < model.transitions().end);
+        (model.states() as f64, walk.steps.len() as f64, model.factor_of(first) == Factor::Chain);
     let (statistics, total) =
-        (cost.sides[usize::from(!on_chain)], walk.totals().iter().sum::<u64>() as f64);
+        (cost.statistics[model.factor_of(first)], walk.totals().iter().sum::<u64>() as f64);
     let (mut memory, mut seconds) =
         (56.0 * statistics, statistics * (1e-7 + 3e-9 * (total / n - 20.0).max(0.0).sqrt()));
     if k > 2.0 {
@@ -115,9 +116,13 @@ fn order_cost(
             + laws * panels * 2e-6;
     }
     let more = restrictions.len() as f64 - 1.0;
-    cost.memory += memory + more.min(1.0) * (memory + 48.0 * (cost.sides[0] + cost.sides[1]));
-    cost.seconds +=
-        seconds + more * (seconds + 2e-9 * cost.cells + 2e-7 * (cost.sides[0] + cost.sides[1]));
+    cost.memory += memory
+        + more.min(1.0) * (memory + 48.0 * (cost.statistics.chain + cost.statistics.emission));
+    cost.seconds += seconds
+        + more
+            * (seconds
+                + 2e-9 * cost.cells
+                + 2e-7 * (cost.statistics.chain + cost.statistics.emission));
     cost
 }
 
@@ -126,11 +131,11 @@ fn quadrature_memory(
     model: &Model,
     coded: &Coded,
     restriction: &Restriction,
-    sides: [f64; 2],
+    statistics: ByFactor<f64>,
 ) -> f64 {
     let Some(&first) = restriction.ascending.first() else { return 0.0 };
     let (k, entries) = (model.states(), model.block_of(first).0.values.len());
-    let laws = (k as f64 * sides[model.side_of(first)])
+    let laws = (k as f64 * statistics[model.factor_of(first)])
         .min((coded.steps.len() as f64 + 2.0).powi(2) / 2.0)
         .min(12e3);
     match entries {

@@ -97,7 +97,8 @@ impl Chain {
             let (mut precedence, mut matched) =
                 (Vec::from_iter(0..model.states()), statistic.clone());
             precedence.shuffle(&mut self.random);
-            let sources = matching.of_statistic(&statistic[model.transitions().end..], &precedence);
+            let sources =
+                matching.of_statistic(&statistic[model.emission_statistics()], &precedence);
             model.relabel(&statistic, &sources, &mut matched);
             return model.draw(|at| matched[at], &mut self.values, &mut self.random);
         } else if target.only_labels() {

@@ -130,8 +130,9 @@ pub fn ln_evidence_bound(
     let variational = peaks.first().filter(|_| target.only_labels())?.ln_evidence_bound;
     // A path that leaves `u` of `k` exchangeable states unvisited has `k! / u!` relabellings.
     let ln_copies = |statistic: &[f64]| {
-        let entries = |state: usize| statistic[state..model.transitions().end].iter().step_by(k);
-        let unvisited = (0..k).filter(|&state| entries(state).all(|&count| count == 0.0)).count();
+        let entries = |state: usize| model.layout().arrivals(state);
+        let unvisited =
+            (0..k).filter(|&state| entries(state).all(|at| statistic[at] == 0.0)).count();
         f64::from(target.exchangeable)
             * (ln_gamma(k as f64 + 1.0) - ln_gamma(unvisited as f64 + 1.0))
     };

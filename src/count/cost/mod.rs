@@ -9,6 +9,7 @@ mod tight;
 use super::dense::{self, Axes};
 use super::{MAX_BITS, Precision, Walk};
 use crate::error::{Error, Result};
+use crate::model::ByFactor;
 use serde::{Deserialize, Serialize};
 use size::Size;
 use spread::Spread;
@@ -56,7 +57,7 @@ pub struct Cost {
     /// The work, in nominal seconds of one core.
     pub seconds: f64,
     /// Bounds on the number of chain statistics and of emission statistics.
-    pub(crate) sides: [f64; 2],
+    pub(crate) statistics: ByFactor<f64>,
 }
 
 impl Cost {
@@ -106,7 +107,7 @@ impl Cost {
         let n = walk.steps.len();
         if walk.states != 2
             || walk.branches()
-            || walk.open[2..].contains(&false)
+            || walk.open[walk.layout().transitions()].contains(&false)
             || n as f64 > MAX_BITS + 1.0
         {
             return None;
@@ -132,8 +133,14 @@ impl Cost {
         let seconds = counting + 1e-9 * (volume * (1.0 + n as f64 / 128.0) + cells);
         let fits = volume < 4e9 && pairs < 8e9;
         fits.then(|| {
-            Self { layout: Layout::Dense, cells, memory, seconds, sides: [chains, sites] }
-                .with_sides(walk)
+            Self {
+                layout: Layout::Dense,
+                cells,
+                memory,
+                seconds,
+                statistics: ByFactor { chain: chains, emission: sites },
+            }
+            .with_integrals(walk)
         })
     }
 
@@ -165,15 +172,15 @@ impl Cost {
         let Size { cells, chains, emissions } = size;
         let single = walk.states == 1 && !walk.branches();
         let seconds = if single { 0.0 } else { over_steps(n, step(earlier), step(size)) };
-        let sides = [chains * walk.rotations() as f64, emissions];
+        let statistics = ByFactor { chain: chains * walk.rotations() as f64, emission: emissions };
         let mut cost = Self {
             layout: Layout::Sparse,
             cells,
             memory: 0.0,
             seconds: seconds + 4e-9 * cells * walk.rotations() as f64,
-            sides,
+            statistics,
         }
-        .with_sides(walk);
+        .with_integrals(walk);
         // A step holds two lists of each side and each thread's sums, which the integrals do not.
         let per_chain = 12.0 * widths[0] + 4.0 * k + 16.0 * (5.0 + 8.0 * limbs).min(cells / chains);
         let lists = chains * per_chain + emissions * (12.0 * widths[1] + 36.0 * k * ways);
@@ -201,20 +208,21 @@ impl Cost {
     }
 
     /// Adds the lists of statistics and the plain integrals over them.
-    fn with_sides(mut self, walk: &Walk) -> Self {
-        for (statistics, width) in self.sides.into_iter().zip(widths(walk)) {
+    fn with_integrals(mut self, walk: &Walk) -> Self {
+        for (statistics, width) in
+            [self.statistics.chain, self.statistics.emission].into_iter().zip(widths(walk))
+        {
             self.memory += statistics * (4.0 * width + BYTES_PER_STATISTIC);
             self.seconds += statistics * width * 10e-9;
         }
-        self.memory +=
-            self.sides[1] * 20.0 * walk.rotations() as f64 + 32.0 * walk.steps.len() as f64;
+        self.memory += self.statistics.emission * 20.0 * walk.rotations() as f64
+            + 32.0 * walk.steps.len() as f64;
         self
     }
 }
 
 fn widths(walk: &Walk) -> [f64; 2] {
-    let k = walk.states as f64;
-    [k + k * k + 1.0, k * walk.scales.len() as f64 + 1.0]
+    [walk.layout().len() + 1, walk.states * walk.scales.len() + 1].map(|width| width as f64)
 }
 
 /// The sum over `n` steps of a cost that grows as a power, from its values at 3/4 and at the end.

@@ -50,7 +50,7 @@ impl Size {
         let ends = compositions(sequences - usize::from(walk.symmetric), k)
             * compositions(sequences - 1, k)
             * k as f64;
-        let rows = walk.open[walk.states..].chunks(walk.states);
+        let rows = walk.open[walk.layout().transitions()].chunks(walk.states);
         let exits: Vec<usize> = rows.map(|row| row.iter().filter(|&&open| open).count()).collect();
         let near_certain = (2.0 * open.len() as f64 + 1.0).powi(((k - 1) * (k - 1)) as i32);
         // The steps in each state and the transitions settle the starts. Short sequences have few.

@@ -1,10 +1,10 @@
-//! The posterior means of one side, as fractions.
+//! The posterior means of one factor, as fractions.
 
 use super::ratio::{Ratio, Sum, times};
 use super::weights::{Weights, fixed_values, whole_weights};
 use crate::budget::Monitor;
 use crate::error::Result;
-use crate::integral::side::{Lead, Side};
+use crate::integral::factor::{FactorIntegral, Lead};
 use crate::integral::variable::Shape;
 use crate::integral::variable::Variable;
 use crate::model::{Block, Prior};
@@ -15,7 +15,7 @@ use num_traits::{One, Zero};
 /// A mean as a function of the statistic.
 type Mean<'a> = &'a dyn Fn(&[u32]) -> Ratio;
 
-impl Side<'_> {
+impl FactorIntegral<'_> {
     /// The mean of a shape's law as a function of the statistic.
     fn exact_mean(&self, block: &Block, shape: &Shape) -> impl Fn(&[u32]) -> Ratio + use<> {
         let first = self.column(block, 0).0;
@@ -41,7 +41,7 @@ impl Side<'_> {
         }
     }
 
-    /// The total weight and each parameter's mean, given the other side's sums at each statistic.
+    /// The total weight and each parameter's mean, given the other factor's sums at each statistic.
     pub(super) fn exact_means(
         &self,
         weights: &Weights,

@@ -1,6 +1,6 @@
 //! The evidence and the posterior means as true fractions.
 //!
-//! Each side's weights are put over one denominator, so the pass over the table multiplies and adds
+//! Each factor's weights are put over one denominator, so the pass over the table multiplies and adds
 //! small integers, and each result is reduced once.
 
 mod interleave;
@@ -8,12 +8,13 @@ mod means;
 mod ratio;
 mod weights;
 
-use super::side::Side;
+use super::factor::FactorIntegral;
 use super::variable::Shape;
 use super::variable::Variable;
 use crate::budget::Monitor;
 use crate::count::{Statistics, Table, Walk};
 use crate::error::{Error, Result};
+use crate::model::{ByFactor, Factor};
 use crate::model::{Coded, Matching, Model, Prior, Restriction};
 use crate::numeric::{Int, fraction_of, ratio_of};
 use num_rational::BigRational;
@@ -41,7 +42,7 @@ pub fn fraction_bits(model: &Model, walk: &Walk, restriction: &Restriction) -> R
         ))
     };
     let mut prior_total = 0.0;
-    for block in model.sides()[1] {
+    for block in model.blocks_of(Factor::Emission) {
         let name = block.names[0].as_deref().unwrap_or_default();
         match (&block.prior, block.fixed[0]) {
             (Prior::Gamma { .. }, Some(rate)) if rate > 0.0 => {
@@ -55,11 +56,13 @@ pub fn fraction_bits(model: &Model, walk: &Walk, restriction: &Restriction) -> R
         }
     }
     let zero = Statistics::with_capacity(1, 0);
-    let sides = [0, 1].map(|side| Side::new(model, side, &zero, &walk.scales, restriction));
-    if sides[1].columns().iter().any(|column| column.scale != 1.0) {
+    let integrals = ByFactor::new(|factor| {
+        FactorIntegral::new(model, factor, &zero, &walk.scales, restriction)
+    });
+    if integrals.emission.columns().iter().any(|column| column.scale != 1.0) {
         return irrational("the statistic is not a whole number".into());
     }
-    for variable in sides.iter().flat_map(Side::variables) {
+    for variable in [integrals.chain.variables(), integrals.emission.variables()].concat() {
         let Variable::Free(Shape { prior, .. }) = variable else { continue };
         if !prior.is_gamma && (prior.a.fract() != 0.0 || prior.b.fract() != 0.0) {
             return irrational(format!(
@@ -99,19 +102,21 @@ pub fn fractions(
     restriction: &Restriction,
     monitor: &Monitor,
 ) -> Result<Fractions> {
-    let (lists, scales) = ([&table.chains, &table.emissions], &table.walk().scales);
-    let sides = [0, 1].map(|side| Side::new(model, side, lists[side], scales, restriction));
-    let weigh = |side: &Side| {
-        let weights = side.exact_weights(monitor)?;
+    let scales = &table.walk().scales;
+    let integrals = ByFactor::new(|factor| {
+        FactorIntegral::new(model, factor, table.statistics(factor), scales, restriction)
+    });
+    let weigh = |integral: &FactorIntegral| {
+        let weights = integral.exact_weights(monitor)?;
         Ok::<_, Error>((weights.factors(), weights))
     };
-    let (chain, emission) = rayon::join(|| weigh(&sides[0]), || weigh(&sides[1]));
+    let (chain, emission) = rayon::join(|| weigh(&integrals.chain), || weigh(&integrals.emission));
     let (((chain, _), chain_weights), ((emission, emission_scale), emission_weights)) =
         (chain?, emission?);
     let [by_chain, by_emission] = table.exact_margins(&chain, &emission, monitor)?;
     let (chain, emission) = rayon::join(
-        || sides[0].exact_means(&chain_weights, by_chain, monitor),
-        || sides[1].exact_means(&emission_weights, by_emission, monitor),
+        || integrals.chain.exact_means(&chain_weights, by_chain, monitor),
+        || integrals.emission.exact_means(&emission_weights, by_emission, monitor),
     );
     let (total, mut means) = chain?;
     means.extend(emission?.1);
@@ -122,9 +127,9 @@ pub fn fractions(
         evidence = times(&evidence, &(pow(top, repeats), pow(bottom, repeats)));
     }
     let zero = Statistics::single(vec![0; model.coordinate_count()]);
-    for side in 0..2 {
-        for probabilities in
-            Side::new(model, side, &zero, scales, restriction).exact_probabilities(monitor)?
+    for factor in [Factor::Chain, Factor::Emission] {
+        for probabilities in FactorIntegral::new(model, factor, &zero, scales, restriction)
+            .exact_probabilities(monitor)?
         {
             evidence = times(&evidence, &(probabilities[0].1.clone(), probabilities[0].0.clone()));
         }

@@ -4,7 +4,7 @@ use super::interleave::{Interleaver, Whole};
 use super::ratio::{Ratio, over_one, shrink, times};
 use crate::budget::Monitor;
 use crate::error::Result;
-use crate::integral::side::Side;
+use crate::integral::factor::FactorIntegral;
 use crate::integral::variable::Variable;
 use crate::integral::weights::Column;
 use crate::model::{Block, Prior};
@@ -28,7 +28,7 @@ pub(super) fn whole_weights(weights: &[f64]) -> (Vec<Int>, Int) {
     over_one(weights.iter().map(|&weight| ratio_of(&decimal(weight))).collect())
 }
 
-/// One side's weights. The true ones are `plain × probability × scale`.
+/// One factor's weights. The true ones are `plain × probability × scale`.
 pub(super) struct Weights {
     pub plain: Vec<Int>,
     pub scale: Ratio,
@@ -51,7 +51,7 @@ impl Weights {
     }
 }
 
-impl Side<'_> {
+impl FactorIntegral<'_> {
     /// A column's factor for each count, as numerators and denominators. An empty list is all ones.
     fn exact_table(&self, column: &Column, most: u64) -> [Vec<Int>; 2] {
         let block = &self.blocks[column.block];

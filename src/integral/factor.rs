@@ -1,9 +1,10 @@
-//! One side of the posterior: its parameters given each statistic, and their moments.
+//! One factor of the likelihood: its parameters given each statistic, and their moments.
 
 use super::ranked::Ranked;
 use super::variable::{Shape, Variable};
 use crate::count::Statistics;
 use crate::error::{Error, Result};
+use crate::model::Factor;
 use crate::model::{Block, Matching, Model, Prior, Restriction};
 use crate::numeric::{ExtendedFloat, Law};
 use rayon::prelude::*;
@@ -27,44 +28,41 @@ pub(super) struct Term {
     pub shape: Option<Shape>,
 }
 
-/// The chain (side 0) or the emissions (side 1), over a list of statistics.
-pub struct Side<'a> {
+/// The chain factor or the emission factor, integrated for each of a list of statistics.
+pub struct FactorIntegral<'a> {
     pub(super) model: &'a Model,
     pub(super) blocks: &'a [Block],
     pub(super) statistics: &'a Statistics,
     /// The power of ten by which each coordinate of a state's statistic is stored.
     scales: &'a [f64],
-    /// The ascending parameters, if they are on this side.
+    /// The ascending parameters, if they are in this factor.
     pub(super) ascending: &'a [usize],
-    /// The matching of labels, on the side of the emissions.
+    /// The matching of labels, for the emission factor.
     pub(super) matching: Option<&'a Matching>,
 }
 
-impl<'a> Side<'a> {
+impl<'a> FactorIntegral<'a> {
     pub fn new(
         model: &'a Model,
-        side: usize,
+        factor: Factor,
         statistics: &'a Statistics,
         scales: &'a [f64],
         restriction: &'a Restriction,
     ) -> Self {
-        let scales = if side == 0 { &[] } else { scales };
-        let matching = restriction.matching.as_ref().filter(|_| side == 1);
-        let mut side = Self {
+        let is_emission = factor == Factor::Emission;
+        let is_ordered =
+            restriction.ascending.first().is_some_and(|&at| model.factor_of(at) == factor);
+        Self {
             model,
-            blocks: model.sides()[side],
+            blocks: model.blocks_of(factor),
             statistics,
-            scales,
-            ascending: &[],
-            matching,
-        };
-        if restriction.ascending.first().is_some_and(|first| side.values().contains(first)) {
-            side.ascending = &restriction.ascending;
+            scales: if is_emission { scales } else { &[] },
+            ascending: if is_ordered { &restriction.ascending } else { &[] },
+            matching: restriction.matching.as_ref().filter(|_| is_emission),
         }
-        side
     }
 
-    /// Where this side's parameters lie among all.
+    /// Where this factor's parameters lie among all.
     pub fn values(&self) -> Range<usize> {
         self.blocks[0].values.start..self.blocks[self.blocks.len() - 1].values.end
     }
@@ -301,7 +299,7 @@ impl<'a> Side<'a> {
     }
 }
 
-/// What [`Side::integrate`] found.
+/// What [`FactorIntegral::integrate`] found.
 #[derive(Debug)]
 pub struct Integrated {
     pub weights: Vec<ExtendedFloat>,
@@ -335,6 +333,6 @@ pub fn prior_probability(model: &Model, restriction: &Restriction) -> ExtendedFl
             .fold(ExtendedFloat::ONE, |probability, n| probability * (n as f64).recip());
     };
     let zero = Statistics::single(vec![0; model.coordinate_count()]);
-    let side = Side::new(model, model.side_of(first), &zero, &[], restriction);
-    Ranked::new(side.variables(), &zero).probability(0)
+    let integral = FactorIntegral::new(model, model.factor_of(first), &zero, &[], restriction);
+    Ranked::new(integral.variables(), &zero).probability(0)
 }
