@@ -3,8 +3,9 @@
 use super::kept_draws::kept_count;
 use super::{Fit, Outcome};
 use crate::error::{Error, Result, check_count, ensure};
-use crate::inference::{Given, Hmm, Quantiles, stationary};
+use crate::inference::{Given, Hmm, Quantiles};
 use crate::model::Simulation;
+use crate::numeric::stationary;
 use crate::numeric::{Measured, Purpose, quantile};
 use crate::sample::CHAINS;
 use serde::Serialize;

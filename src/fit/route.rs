@@ -4,7 +4,7 @@ use super::{Method, Options};
 use crate::count::{Cost, Table};
 use crate::data::Data;
 use crate::error::{Error, Limit, Result, ensure};
-use crate::model::{Coded, Model, Start};
+use crate::model::{Coded, Model};
 use crate::posterior::Plan;
 
 /// How a fit will be made.
@@ -35,7 +35,7 @@ pub(super) fn route(
         return Ok(Route::Mode);
     }
     ensure!(model.has_prior(), no_prior(&format!("the {family} family")));
-    ensure!(model.start() != Start::Stationary, no_prior("a stationary start"));
+    ensure!(!model.chain().derives_start(), no_prior("a stationary start"));
     ensure!(options.bootstrap == 0, Error::needs("bootstrap", "method=baum-welch"));
     if method == Method::Sample {
         return Ok(Route::Sample(None));

@@ -1,10 +1,10 @@
 //! A model at one set of parameter values.
 
-use super::{Forecast, Given, forecast, future_sizes, stationary};
+use super::{Forecast, Given, forecast, future_sizes};
 use crate::budget::Monitor;
 use crate::data::{Data, Sequence};
 use crate::error::{Error, Result, check_count, ensure};
-use crate::model::{Coded, Model, Simulation, Start};
+use crate::model::{Coded, Model, Simulation};
 use crate::numeric::stream;
 
 /// A model with a value for every parameter: the classical hidden Markov model.
@@ -82,7 +82,7 @@ impl Hmm {
         }
         let mut values = model.of_free(&[]);
         ensure!(
-            Self::settle_start(model, &mut values),
+            model.chain().complete(&mut values),
             Error::unavailable(
                 "start in the stationary distribution",
                 "the transitions have no unique one"
@@ -102,21 +102,13 @@ impl Hmm {
         let mut values =
             model.draw_prior(&restriction, exchangeable, &mut stream(seed, u64::MAX))?;
         ensure!(
-            Self::settle_start(model, &mut values),
+            model.chain().complete(&mut values),
             Error::unavailable(
                 "start in the stationary distribution",
                 "the transitions have no unique one"
             )
         );
         Ok(Self { model: model.clone(), values })
-    }
-
-    /// Fills in a stationary start, and says whether the start is now defined.
-    pub(crate) fn settle_start(model: &Model, values: &mut [f64]) -> bool {
-        model.start() != Start::Stationary
-            || stationary(&values[model.layout().transitions()])
-                .map(|start| values[..start.len()].copy_from_slice(&start))
-                .is_some()
     }
 
     /// The model.

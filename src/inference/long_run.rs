@@ -1,8 +1,9 @@
 //! The stationary distribution, moments and autocorrelation of a model.
 
-use super::{Hmm, stationary};
+use super::Hmm;
 use crate::error::{Error, Result, check_count};
 use crate::model::{Emissions, Observation};
+use crate::numeric::stationary;
 
 /// The stationary distribution of more pairs of a state and a context would take seconds to solve.
 const MOST_PAIRS: usize = 1024;

@@ -3,7 +3,6 @@
 //! The algorithms in `passes` know no family. They see a trellis: a start, a transition matrix
 //! and a table of densities.
 
-mod chain;
 mod expect;
 mod forecast;
 mod future;
@@ -17,7 +16,6 @@ mod residuals;
 mod trellis;
 mod underflow;
 
-pub use chain::{stationary, stationary_pull};
 pub use expect::EStep;
 pub use forecast::{Forecast, ForecastStep, Quantiles, future_sizes};
 pub use future::forecast;

@@ -1,7 +1,7 @@
 //! Squared extrapolation of slow Baum-Welch runs (Varadhan and Roland, 2008).
 
 use super::Problem;
-use crate::inference::Hmm;
+
 use crate::model::Prior;
 
 /// The plain iterations that every start takes first. They settle which peak it climbs.
@@ -67,7 +67,7 @@ impl Squarem {
             if block.is_row() { block.normalise(own) } else { block.impose_fixed(own) }
         }
         problem.constrain(&mut leap);
-        if Hmm::settle_start(model, &mut leap) {
+        if model.chain().complete(&mut leap) {
             self.fallback = Some(std::mem::replace(values, leap));
         }
         self.past.clear();

@@ -2,7 +2,7 @@
 
 use super::{Climb, Problem, Status};
 use crate::error::Result;
-use crate::inference::{Given, Hmm};
+use crate::inference::Given;
 use argmin::core::{CostFunction, Executor, Gradient};
 use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;
@@ -38,7 +38,7 @@ impl Problem<'_> {
         let usable = self.model.blocks().iter().all(|block| {
             block.free().all(|entry| block.admits(entry, values[block.values.start + entry]))
         });
-        if !usable || !Hmm::settle_start(self.model, &mut values) {
+        if !usable || !self.model.chain().complete(&mut values) {
             return None;
         }
         let (ln_likelihood, tally) = Given::new(self.model, self.coded, &values).expect(self.runs);

@@ -1,8 +1,8 @@
 //! What expected events say of the parameters: their best values, and the slope of the likelihood.
 
 use super::Problem;
-use crate::inference::{Hmm, stationary_pull};
-use crate::model::{Block, Prior, Start, Tally};
+
+use crate::model::{Block, Factor, Prior, Tally};
 use crate::numeric::solve;
 
 /// A negative binomial with this size is a Poisson distribution for every purpose.
@@ -15,10 +15,15 @@ const NEGLIGIBLE: f64 = 1e-30;
 impl Problem<'_> {
     /// Raises the expected log-likelihood as far as the constraints allow.
     pub(super) fn maximise(&self, tally: &Tally, statistic: &[f64], values: &mut [f64]) {
-        let (model, stationary) = (self.model, self.model.start() == Start::Stationary);
-        for (index, block) in
-            model.blocks().iter().enumerate().skip(if stationary { 1 + model.states() } else { 0 })
-        {
+        let model = self.model;
+        let chain = ..model.layout().len();
+        model.chain().maximise(
+            model.blocks_of(Factor::Chain),
+            &tally.chain,
+            self.search.floor,
+            &mut values[chain],
+        );
+        for (index, block) in model.blocks().iter().enumerate().skip(1 + model.states()) {
             match block.prior {
                 Prior::Absent => self.maximise_shape(
                     block,
@@ -47,51 +52,6 @@ impl Problem<'_> {
             }
         }
         self.constrain(values);
-        if stationary {
-            self.improve_stationary_chain(tally, values);
-        }
-    }
-
-    /// A stationary start has no closed form, so this takes a step that does not lose.
-    fn improve_stationary_chain(&self, tally: &Tally, values: &mut [f64]) {
-        let (model, end) = (self.model, self.model.layout().len());
-        let height = |values: &[f64]| {
-            tally
-                .chain
-                .iter()
-                .zip(values)
-                .filter(|(n, _)| **n > 0.0)
-                .map(|(n, p)| n * p.ln())
-                .sum::<f64>()
-        };
-        let (mut next, counts) = (values.to_vec(), self.chain_counts(tally, values));
-        for block in &model.blocks_of(crate::model::Factor::Chain)[1..] {
-            block.maximise(&counts[block.statistic.clone()], &mut next[block.values.clone()]);
-        }
-        self.constrain(&mut next);
-        for _ in 0..30 {
-            if Hmm::settle_start(model, &mut next) && height(&next) >= height(values) {
-                return values[..end].copy_from_slice(&next[..end]);
-            }
-            next[..end]
-                .iter_mut()
-                .zip(&*values)
-                .for_each(|(next, old)| *next = 0.5 * (*next + old));
-        }
-    }
-
-    /// The expected starts and transitions, with the pull of a stationary start on the latter.
-    fn chain_counts(&self, tally: &Tally, values: &[f64]) -> Vec<f64> {
-        let (k, mut counts) = (self.model.states(), tally.chain.clone());
-        if self.model.start() == Start::Stationary {
-            let pull = stationary_pull(
-                &values[self.model.layout().transitions()],
-                &values[..k],
-                &tally.chain[..k],
-            );
-            counts[k..].iter_mut().zip(pull).for_each(|(count, pull)| *count += pull);
-        }
-        counts
     }
 
     /// Each observed value with its weight in a state.
@@ -153,17 +113,7 @@ impl Problem<'_> {
         {
             let own = &mut values[block.values.clone()];
             match block.prior {
-                // Lifting some to the floor shrinks the rest, which may take more of them there.
-                Prior::Dirichlet(_) => {
-                    while block.free().any(|entry| own[entry] < floor) {
-                        let (low, high): (Vec<usize>, Vec<usize>) =
-                            block.free().partition(|&entry| own[entry] <= floor);
-                        let shrink = (block.remainder() - floor * low.len() as f64)
-                            / high.iter().map(|&entry| own[entry]).sum::<f64>();
-                        low.into_iter().for_each(|entry| own[entry] = floor);
-                        high.into_iter().for_each(|entry| own[entry] *= shrink);
-                    }
-                }
+                Prior::Dirichlet(_) => block.raise_to(floor, own),
                 Prior::Normal { .. } => own[1] = own[1].max(self.least_sd),
                 Prior::Absent if continuous => {
                     own[1] = own[1].min((own[0] / self.least_sd).powi(2)).min(MOST_SIZE)
@@ -178,7 +128,8 @@ impl Problem<'_> {
     /// The gradient of the log-likelihood in free coordinates, by Fisher's identity.
     pub(super) fn gradient(&self, tally: &Tally, values: &[f64]) -> Vec<f64> {
         let (model, mut statistic) = (self.model, tally.statistic(self.model, self.coded));
-        statistic[..model.layout().len()].copy_from_slice(&self.chain_counts(tally, values));
+        statistic[..model.layout().len()]
+            .copy_from_slice(&model.chain().score(&tally.chain, values));
         let mut score = vec![0.0; values.len()];
         for (index, block) in model.blocks().iter().enumerate() {
             let (own, score) = (&values[block.values.clone()], &mut score[block.values.clone()]);

@@ -8,7 +8,7 @@ use super::segmentation::Segmenter;
 use super::{Climb, Problem, SAME_OPTIMUM, Search, Status, Winner};
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
-use crate::inference::{Given, Hmm};
+use crate::inference::Given;
 use crate::model::{Model, Restriction};
 use crate::numeric::{Random, stream};
 use rand::RngExt;
@@ -92,7 +92,7 @@ impl Searcher<'_> {
             self.each(search.starts, 0, |index, random| self.start(index, &segmenter, random))?;
         let last = &mut starts[search.starts - 1].values;
         ensure!(
-            Hmm::settle_start(model, last),
+            model.chain().complete(last),
             Error::unavailable(
                 "start in the stationary distribution",
                 "the transitions have no unique one"
@@ -123,7 +123,7 @@ impl Searcher<'_> {
             monitor.check()?;
             let mut values = values(index, &mut stream(self.seed, round << 32 | index as u64));
             self.problem.constrain(&mut values);
-            Hmm::settle_start(model, &mut values);
+            model.chain().complete(&mut values);
             Ok(Climb::from(values))
         };
         match workers {

@@ -4,7 +4,7 @@
 use super::{Mode, Problem};
 use crate::inference::Given;
 use crate::model::Factor;
-use crate::model::{Block, Model, Start};
+use crate::model::{Block, Model};
 
 /// An event that is expected less often than this never happens.
 pub const NEVER: f64 = 1e-6;
@@ -23,7 +23,7 @@ impl Problem<'_> {
             |row: &Block| row.free().map(|entry| statistic[row.statistic.start + entry]).sum();
 
         // A stationary start depends on every row of the transitions.
-        if model.start() != Start::Stationary {
+        if !model.chain().derives_start() {
             model.blocks_of(Factor::Chain).iter().for_each(|row| mark(row, row_total(row)));
         }
         for state in 0..k {

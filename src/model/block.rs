@@ -77,13 +77,18 @@ impl Block {
         Self::new(Prior::Gamma { shape, rate }, vec![Some(format!("{name}[{{}}]"))])
     }
 
-    /// The block as it stands in `state`, after so many values and coordinates.
-    pub(super) fn placed(mut self, state: usize, value: usize, coordinate: usize) -> Self {
+    /// The block with the number of a state in its names.
+    pub(super) fn in_state(mut self, state: usize) -> Self {
         let state = state.to_string();
-        let placed = |name: &String| {
-            name.split_once("{}").map_or_else(|| name.clone(), |(a, b)| [a, &state, b].concat())
-        };
-        self.names = self.names.iter().map(|name| name.as_ref().map(placed)).collect();
+        let numbered = |name: &String| name.replacen("{}", &state, 1);
+        self.names = self.names.iter().map(|name| name.as_ref().map(numbered)).collect();
+        self
+    }
+
+    /// The block placed after another, among the values and in the statistic.
+    pub(super) fn after(mut self, earlier: Option<&Self>) -> Self {
+        let (value, coordinate) =
+            earlier.map_or((0, 0), |block| (block.values.end, block.statistic.end));
         self.values = value..value + self.values.len();
         self.statistic = coordinate..coordinate + self.statistic.len();
         self

@@ -1,5 +1,6 @@
 //! From a description and data to a model, with every default filled in.
 
+use super::chain::{Chain, FirstOrder, Stationary};
 use super::families::{Binomial, Categorical, Gamma, NegativeBinomial, Normal, Poisson};
 use super::{
     Block, EmissionPrior, Family, FamilyName, Model, NormalPrior, Observation, Prior, Spec, Start,
@@ -145,27 +146,7 @@ impl Model {
                 spec.condition_on.unwrap_or(0)
             )
         );
-        let (stay, switch) =
-            (*spec.prior_stay.get_or_insert(1.0), *spec.prior_switch.get_or_insert(1.0));
-        let names = |stem: &str| (0..states).map(|to| Some(format!("{stem}{to}]"))).collect();
-        let mut start = Block::new(Prior::Dirichlet(vec![1.0; states]), names("start["));
-        match *spec.start.get_or_insert_default() {
-            Start::Estimated => {}
-            rule => {
-                let given = spec.fixed.keys().any(|name| name.starts_with("start"));
-                ensure!(
-                    !given,
-                    Error::parameter("start", "is both fixed and set by a rule")
-                        .advise("a fixed start needs `start=estimated`, the default")
-                );
-                start.fixed.fill((rule == Start::Uniform).then_some(1.0 / states as f64));
-            }
-        }
-        let moves = Block::new(Prior::Dirichlet(Vec::new()), names("transition[{},"));
-        let row = |from: usize| {
-            let weights = (0..states).map(|to| if to == from { stay } else { switch }).collect();
-            (from, Block { prior: Prior::Dirichlet(weights), ..moves.clone() })
-        };
+        let chain = chain(&mut spec, states)?;
         let emission = family.blocks();
         ensure!(
             emission.first().is_some_and(|block| !block.names.is_empty()),
@@ -173,16 +154,17 @@ impl Model {
         );
         let emissions =
             (0..states).flat_map(|state| emission.iter().map(move |block| (state, block.clone())));
-        let mut blocks = vec![start];
-        for (state, block) in (0..states).map(row).chain(emissions) {
-            let last = &blocks[blocks.len() - 1];
-            blocks.push(block.placed(state, last.values.end, last.statistic.end));
+        let mut blocks: Vec<Block> = Vec::new();
+        let named = emissions.map(|(state, block)| block.in_state(state));
+        for block in chain.blocks().into_iter().chain(named) {
+            blocks.push(block.after(blocks.last()));
         }
         let lookup = Arc::new(alphabet::Lookup::new(spec.symbols.as_deref().unwrap_or_default())?);
         let mut model = Self {
             spec: spec.into(),
             lookup,
             scaled_prior: false,
+            chain,
             family,
             states,
             blocks,
@@ -194,6 +176,19 @@ impl Model {
         model.named_restriction()?;
         Ok(model)
     }
+}
+
+fn chain(spec: &mut Spec, states: usize) -> Result<Arc<dyn Chain>> {
+    let start = *spec.start.get_or_insert_default();
+    ensure!(
+        start == Start::Estimated || !spec.fixed.keys().any(|name| name.starts_with("start")),
+        Error::parameter("start", "is both fixed and set by a rule")
+            .advise("a fixed start needs `start=estimated`, the default")
+    );
+    let (stay, switch) =
+        (*spec.prior_stay.get_or_insert(1.0), *spec.prior_switch.get_or_insert(1.0));
+    let chain = FirstOrder { states, stay, switch, starts_uniformly: start == Start::Uniform };
+    Ok(if start == Start::Stationary { Arc::new(Stationary(chain)) } else { Arc::new(chain) })
 }
 
 fn guess_family(spec: &Spec, data: &Data) -> Result<FamilyName> {

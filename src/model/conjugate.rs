@@ -182,6 +182,19 @@ impl Block {
         }
     }
 
+    /// Lifts the free probabilities of a row to a floor.
+    pub(crate) fn raise_to(&self, floor: f64, values: &mut [f64]) {
+        // Lifting some shrinks the rest, which may take more of them below it.
+        while self.free().any(|entry| values[entry] < floor) {
+            let (low, high): (Vec<usize>, Vec<usize>) =
+                self.free().partition(|&entry| values[entry] <= floor);
+            let left = self.remainder() - floor * low.len() as f64;
+            let shrink = left / high.iter().map(|&entry| values[entry]).sum::<f64>();
+            low.into_iter().for_each(|entry| values[entry] = floor);
+            high.into_iter().for_each(|entry| values[entry] *= shrink);
+        }
+    }
+
     /// Moves the free values to where a statistic is likeliest. An empty statistic moves nothing.
     #[inline]
     pub(crate) fn maximise(&self, statistic: &[f64], values: &mut [f64]) {

@@ -3,6 +3,7 @@
 mod alphabet;
 mod block;
 mod build;
+mod chain;
 mod coded;
 mod coder;
 mod conjugate;
@@ -23,6 +24,7 @@ mod tally;
 
 pub use block::Block;
 pub(crate) use block::Prior;
+use chain::Chain;
 pub(crate) use coded::Coded;
 #[cfg(feature = "report")]
 pub(crate) use describe::counted;
@@ -50,6 +52,7 @@ pub struct Model {
     spec: Arc<Spec>,
     /// Whether the emission prior was scaled to the data.
     scaled_prior: bool,
+    chain: Arc<dyn Chain>,
     family: Arc<dyn Family>,
     lookup: Arc<alphabet::Lookup>,
     states: usize,
@@ -114,8 +117,8 @@ impl Model {
             .flat_map(|block| block.named().map(|(entry, name)| (block.values.start + entry, name)))
     }
 
-    pub(crate) fn start(&self) -> Start {
-        self.spec.start.unwrap_or_default()
+    pub(crate) fn chain(&self) -> &dyn Chain {
+        &*self.chain
     }
 
     pub(crate) fn blocks(&self) -> &[Block] {
@@ -124,7 +127,7 @@ impl Model {
 
     /// All blocks, less a start that the transitions determine.
     pub(crate) fn estimated_blocks(&self) -> &[Block] {
-        &self.blocks[usize::from(self.start() == Start::Stationary)..]
+        &self.blocks[usize::from(self.chain.derives_start())..]
     }
 
     pub(crate) fn fixed(&self, parameter: usize) -> Option<f64> {
@@ -173,7 +176,7 @@ impl Model {
 
     /// Whether the Bayesian methods apply.
     pub(crate) fn has_posterior(&self) -> bool {
-        self.has_prior() && self.start() != Start::Stationary
+        self.has_prior() && !self.chain.derives_start()
     }
 
     /// Checks that trials or exposures are given if the family needs them, and not if it takes none.

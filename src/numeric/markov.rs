@@ -30,14 +30,15 @@ pub fn stationary(transitions: &[f64]) -> Option<Vec<f64>> {
 
 /// The slope of `Σ starts[i] ln stationary[i]` in the logarithm of each transition, as counts that
 /// are never negative. Within a row it holds up to a multiple of the row, which changes nothing.
-pub fn stationary_pull(transitions: &[f64], stationary: &[f64], starts: &[f64]) -> Vec<f64> {
+pub fn stationary_score(transitions: &[f64], stationary: &[f64], starts: &[f64]) -> Vec<f64> {
     let k = starts.len();
     let ratios = DVector::from_fn(k, |state, _| {
         if stationary[state] > 0.0 { starts[state] / stationary[state] } else { 0.0 }
     });
-    let mut pull = balance(transitions).lu().solve(&ratios).unwrap_or_else(|| DVector::zeros(k));
-    pull[k - 1] = 0.0;
+    let mut potential =
+        balance(transitions).lu().solve(&ratios).unwrap_or_else(|| DVector::zeros(k));
+    potential[k - 1] = 0.0;
     (0..k * k)
-        .map(|at| transitions[at] * stationary[at / k] * (pull[at % k] - pull.min()))
+        .map(|at| transitions[at] * stationary[at / k] * (potential[at % k] - potential.min()))
         .collect()
 }

@@ -1,0 +1,128 @@
+//! How the hidden state moves. A chain knows nothing of emissions.
+
+use super::{Block, ChainLayout, Prior};
+use crate::numeric::{stationary, stationary_score};
+
+/// An M-step that loses is halved at most this often, which leaves a billionth of it.
+const MOST_HALVINGS: usize = 30;
+
+/// The distribution of the hidden paths. Values and counts are laid out as [`ChainLayout`] says.
+pub(crate) trait Chain: std::fmt::Debug + Send + Sync {
+    /// The start, then each row of the transitions, with their priors.
+    fn blocks(&self) -> Vec<Block>;
+
+    /// Whether the start follows from the transitions. Dirichlet priors are then not conjugate.
+    fn derives_start(&self) -> bool;
+
+    /// Fills in the values that follow from the others. False if they are not defined.
+    fn complete(&self, values: &mut [f64]) -> bool;
+
+    /// The slope of `Σ counts × ln values` in the logarithm of each value that is estimated.
+    fn score(&self, counts: &[f64], values: &[f64]) -> Vec<f64>;
+
+    /// The M-step: raises that sum, with no free transition below `floor`.
+    fn maximise(&self, blocks: &[Block], counts: &[f64], floor: f64, values: &mut [f64]);
+}
+
+/// A Markov chain whose start has parameters of its own.
+#[derive(Debug)]
+pub(super) struct FirstOrder {
+    pub states: usize,
+    /// The Dirichlet weights on and off the diagonal.
+    pub stay: f64,
+    pub switch: f64,
+    /// Whether the start is fixed at equal probabilities.
+    pub starts_uniformly: bool,
+}
+
+impl Chain for FirstOrder {
+    fn blocks(&self) -> Vec<Block> {
+        let states = || 0..self.states;
+        let names = states().map(|to| Some(format!("start[{to}]"))).collect();
+        let mut start = Block::new(Prior::Dirichlet(vec![1.0; self.states]), names);
+        start.fixed.fill(self.starts_uniformly.then_some(1.0 / self.states as f64));
+        let row = |from: usize| {
+            let weights = states().map(|to| if to == from { self.stay } else { self.switch });
+            let names = states().map(|to| Some(format!("transition[{from},{to}]")));
+            Block::new(Prior::Dirichlet(weights.collect()), names.collect())
+        };
+        [start].into_iter().chain(states().map(row)).collect()
+    }
+
+    fn derives_start(&self) -> bool {
+        false
+    }
+
+    fn complete(&self, _: &mut [f64]) -> bool {
+        true
+    }
+
+    fn score(&self, counts: &[f64], _: &[f64]) -> Vec<f64> {
+        counts.to_vec()
+    }
+
+    fn maximise(&self, blocks: &[Block], counts: &[f64], _: f64, values: &mut [f64]) {
+        // The caller applies the floor, as it does to the emissions.
+        for block in blocks {
+            block.maximise(&counts[block.statistic.clone()], &mut values[block.values.clone()]);
+        }
+    }
+}
+
+/// A Markov chain that starts in its stationary distribution.
+#[derive(Debug)]
+pub(super) struct Stationary(pub FirstOrder);
+
+impl Stationary {
+    fn layout(&self) -> ChainLayout {
+        ChainLayout { states: self.0.states }
+    }
+}
+
+impl Chain for Stationary {
+    fn blocks(&self) -> Vec<Block> {
+        self.0.blocks()
+    }
+
+    fn derives_start(&self) -> bool {
+        true
+    }
+
+    fn complete(&self, values: &mut [f64]) -> bool {
+        let start = stationary(&values[self.layout().transitions()]);
+        start.map(|start| values[self.layout().starts()].copy_from_slice(&start)).is_some()
+    }
+
+    fn score(&self, counts: &[f64], values: &[f64]) -> Vec<f64> {
+        let (starts, transitions) = (self.layout().starts(), self.layout().transitions());
+        let through_start = stationary_score(
+            &values[transitions.clone()],
+            &values[starts.clone()],
+            &counts[starts],
+        );
+        let mut score = counts.to_vec();
+        score[transitions].iter_mut().zip(through_start).for_each(|(slope, more)| *slope += more);
+        score
+    }
+
+    /// There is no closed form, so this takes a step up the slope, and halves it until it gains.
+    fn maximise(&self, blocks: &[Block], counts: &[f64], floor: f64, values: &mut [f64]) {
+        let ln_likelihood = |values: &[f64]| {
+            counts
+                .iter()
+                .zip(values)
+                .filter(|(n, _)| **n > 0.0)
+                .map(|(n, p)| n * p.ln())
+                .sum::<f64>()
+        };
+        let (mut next, rows) = (values.to_vec(), &blocks[1..]);
+        self.0.maximise(rows, &self.score(counts, values), floor, &mut next);
+        rows.iter().for_each(|row| row.raise_to(floor, &mut next[row.values.clone()]));
+        for _ in 0..MOST_HALVINGS {
+            if self.complete(&mut next) && ln_likelihood(&next) >= ln_likelihood(values) {
+                return values.copy_from_slice(&next);
+            }
+            next.iter_mut().zip(&*values).for_each(|(next, old)| *next = 0.5 * (*next + old));
+        }
+    }
+}
