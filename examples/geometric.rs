@@ -6,8 +6,9 @@
 use exact_hmm::{Block, Data, Family, Fit, Model, Observation, Options, Random, Result, Spec};
 use rand_distr::Distribution;
 
+/// Waiting times, with a uniform prior on the probability of success.
 #[derive(Debug)]
-struct Geometric;
+pub struct Geometric;
 
 impl Family for Geometric {
     fn name(&self) -> &str {

@@ -174,7 +174,11 @@ impl Design {
                 ..Spec::default()
             },
         };
-        let model = Model::new(&self.fitted.clone().or(shared), &Data::default())?;
+        let spec = self.fitted.clone().or(shared);
+        let model = match &self.truth {
+            Truth::Fixed(hmm) => hmm.model.varied(&Data::default(), |varied| *varied = spec)?,
+            Truth::Random => Model::new(&spec, &Data::default())?,
+        };
         let Truth::Fixed(hmm) = &self.truth else {
             ensure!(
                 model.value_count() == 10 && model.symbols().len() == 2,

@@ -143,10 +143,7 @@ impl Fit {
 
     fn of_draws(&self, draws: &[f64], parameter: usize) -> Distribution {
         let (block, entry) = self.model.block_of(parameter);
-        let range = [
-            if block.admits(entry, -1.0) { f64::MIN } else { 0.0 },
-            if block.is_row() { 1.0 } else { f64::MAX },
-        ];
+        let range = block.domain(entry).ends();
         let sampled = || {
             let sample = column(&self.model, draws, parameter);
             let sd = variance(&sample).sqrt();

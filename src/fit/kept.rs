@@ -11,12 +11,12 @@ use crate::budget::Budget;
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::inference::Hmm;
-use crate::model::{Coded, Model, Restriction, Setting, Spec};
+use crate::model::{Coded, Family, Model, Restriction, Setting, Spec};
 use crate::numeric::Measured;
 use crate::sample::{Diagnostics, Sampled};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 const FORMAT: &str = "exact-hmm fit";
 const VERSION: u64 = 2;
@@ -134,13 +134,14 @@ fn kept_mode(
 impl Fit {
     /// The fit as the text of a kept file.
     pub fn to_json(&self) -> Result<String> {
-        ensure!(
-            self.model.spec().family.is_some(),
-            Error::unavailable("keep the fit", "it is on a family of your own")
-        );
         let text = self.kept()?.into_text();
         // Nothing is handed out that would not open again.
-        Self::from_json(&text, "the fit cannot be kept", &self.options.budget)?;
+        Self::open(
+            &text,
+            "the fit cannot be kept",
+            self.model.custom_family().cloned(),
+            &self.options.budget,
+        )?;
         Ok(text)
     }
 
@@ -174,7 +175,32 @@ impl Fit {
     }
 
     /// Reads the text of a kept file. `name` stands for it in errors.
+    ///
+    /// # Errors
+    /// If the text is not a whole kept fit, or is from a newer release or on a family of your own.
     pub fn from_json(text: &str, name: &str, budget: &Budget) -> Result<Self> {
+        Self::open(text, name, None, budget)
+    }
+
+    /// The same for a fit on a family of your own, whose code a file cannot hold.
+    ///
+    /// # Errors
+    /// If the text is not a whole kept fit on a family of this name.
+    pub fn from_json_with_family(
+        text: &str,
+        name: &str,
+        family: impl Family + 'static,
+        budget: &Budget,
+    ) -> Result<Self> {
+        Self::open(text, name, Some(Arc::new(family)), budget)
+    }
+
+    fn open(
+        text: &str,
+        name: &str,
+        family: Option<Arc<dyn Family>>,
+        budget: &Budget,
+    ) -> Result<Self> {
         let damaged = |why: &dyn std::fmt::Display| {
             Error::input(name, format!("not a kept fit, or a damaged one: {why}"))
         };
@@ -194,17 +220,37 @@ impl Fit {
             ));
         }
         let kept: Kept = serde_json::from_str(text).map_err(|error| damaged(&error))?;
+        let (needed, given) = (
+            kept.model.family.is_none().then_some(&*kept.results.family),
+            family.as_ref().map(|family| family.name()),
+        );
+        ensure!(
+            needed == given,
+            Error::input(
+                name,
+                match needed {
+                    Some(needed) => format!(
+                        "the fit is on the custom family {needed}, so only a Rust program that has that family can open it"
+                    ),
+                    None => format!("the fit is on the built-in family {}", kept.results.family),
+                }
+            )
+        );
         let budget = Budget { seconds: kept.seconds, ..budget.clone() };
-        Self::restore(kept, budget)
+        Self::restore(kept, family, budget)
             .map_err(|error| if error.is_too_large() { error } else { damaged(&error) })
     }
 
-    fn restore(mut kept: Kept, budget: Budget) -> Result<Self> {
+    fn restore(mut kept: Kept, family: Option<Arc<dyn Family>>, budget: Budget) -> Result<Self> {
         if kept.version == 1 {
             kept.upgrade_version_one()?;
         }
         let Kept { model, options, results, caveats, reference, point, data, draws, .. } = kept;
-        let (model, options) = (Model::new(&model, &data)?, Options { budget, ..options });
+        let model = match family {
+            Some(family) => Model::with_shared_family(&model, family)?,
+            None => Model::new(&model, &data)?,
+        };
+        let options = Options { budget, ..options };
         options.checked_method()?;
         let (coded, width) = (Coded::new(&model, &data)?, model.emissions().len());
         ensure!(

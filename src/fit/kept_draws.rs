@@ -1,6 +1,7 @@
 //! A sampler's draws in a kept file: few enough, and in four bytes each, to keep it small.
 
 use crate::error::{Error, Result, ensure};
+use crate::model::Domain;
 use crate::model::Model;
 use crate::numeric::quantile;
 use crate::sample::{DRAW_MULTIPLE, Sampled, column};
@@ -29,7 +30,9 @@ fn free_values(model: &Model) -> Vec<(usize, bool)> {
     let blocks = model.blocks().iter();
     blocks
         .flat_map(|block| {
-            block.free().map(|entry| (block.values.start + entry, block.admits(entry, -1.0)))
+            block
+                .free()
+                .map(|entry| (block.values.start + entry, block.domain(entry) == Domain::Real))
         })
         .collect()
 }

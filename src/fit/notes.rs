@@ -88,13 +88,13 @@ impl Fit {
     }
 
     pub(super) fn mode_notes(&self, mode: &Mode, errors: &Errors) -> Vec<String> {
-        let (floored, floor) = &errors.floored;
+        let (floored, floors): (Vec<usize>, Vec<f64>) = errors.floored.iter().copied().unzip();
         let from_hessian = self.options.bootstrap == 0;
         let notes = [
             (!errors.empty.is_empty()).then(|| format!("Never visited: state {}.", listed(&errors.empty))),
 mode.untouched.contains(&true).then(|| "No step of the data bears on the parameters that are not estimable. AIC and BIC do not count them, and forecasts and scores take their rows to be uniform.".into()),
-            (!floored.is_empty()).then(|| format!(
-                "The standard deviation of state {} is held at its floor of {floor:.2e} (see {}). Without a floor the likelihood has no bound.", listed(floored), self.spelled("min-sd")
+            floors.first().map(|floor| format!(
+                "The standard deviation of state {} is held at its floor of {floor:.2e} (see {}). Without a floor the likelihood has no bound.", listed(&floored), self.spelled("min-sd")
             )),
             (mode.collapsed > 0).then(|| format!(
                 "{} starts collapsed onto a few values, and were set aside.",

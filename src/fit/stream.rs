@@ -60,17 +60,21 @@ impl Stream {
             Error::unavailable("stream", "the alphabet or the prior is needed up front")
                 .advise("give `symbols`, `prior-rate`, `prior-range` or `prior-normal`")
         );
-        let model = Model::new(spec, &Data::default())?;
+        Ok(Self::of_model(Model::new(spec, &Data::default())?, options))
+    }
+
+    /// Starts from the prior of a model, which may be on a family of your own.
+    pub fn of_model(model: Model, options: &Options) -> Self {
         // A stream that can be exact stops at the memory limit, rather than turn to sampling.
         let counted = model.is_countable() && model.has_posterior() && model.free_parameters() > 0;
         let method =
             if options.method == Method::Auto && counted { Method::Exact } else { options.method };
-        Ok(Self {
+        Self {
             model,
             options: Options { method, ..options.clone() },
             waiting: Data::default(),
             fit: None,
-        })
+        }
     }
 
     /// Carries on the last sequence of a fit.

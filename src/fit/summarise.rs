@@ -4,8 +4,8 @@ use super::{Distribution, Estimate, Fit, Method, Outcome, Summary};
 use crate::error::Result;
 use crate::inference::{Hmm, LongRun, Quantiles};
 use crate::mle::{Errors, Mode, Problem, bootstrap};
-use crate::model::Prior;
-use crate::numeric::{Law, Measured, normal_quantile};
+
+use crate::numeric::{Measured, normal_quantile};
 use rayon::prelude::*;
 use std::sync::OnceLock;
 
@@ -225,17 +225,10 @@ impl Fit {
             } else if let Some(sd) = sd {
                 // The interval is symmetric on the scale on which the value has no bounds.
                 let (block, entry) = model.block_of(at);
-                let law = Law { a: 1.0, b: 1.0, is_gamma: !block.is_row() };
-                let end = |z: f64| match block.prior {
-                    Prior::Normal { .. } if entry == 0 => row.estimate + z * sd,
-                    _ => {
-                        law.point(
-                            law.line(row.estimate)
-                                + z * sd / law.stretch(law.point(law.line(row.estimate))),
-                        )
-                        .x
-                    }
-                };
+                let domain = block.domain(entry);
+                let (centre, linked_sd) =
+                    (domain.link(row.estimate), sd / domain.jacobian(row.estimate));
+                let end = |z: f64| domain.inverse_link(centre + z * linked_sd);
                 let z = normal_quantile(0.5 + 0.5 * options.level);
                 (row.sd, row.lower, row.upper) =
                     (Some(sd), Some(end(-z)), Some(end(z)).filter(|upper| upper.is_finite()));

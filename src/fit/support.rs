@@ -47,8 +47,8 @@ impl Fit {
             let options = Options { method: Method::Auto, rational: false, ..self.options.clone() };
             return Ok(Self::new(&model, &self.data, &options)?.log_evidence());
         }
-        let emitted = coded.sure_observations().map(|(_, times)| times as f64).collect();
+        let emitted = coded.occurrences().into_iter().map(|times| times as f64).collect();
         let statistic = Tally { emitted, ..Tally::zeros(&model, coded) }.statistic(&model, coded);
-        Ok(Some(Measured::exact(model.ln_evidence(&statistic) + coded.ln_constant(&model))))
+        Ok(Some(Measured::exact(model.ln_evidence(&statistic) + coded.ln_constant())))
     }
 }

@@ -2,10 +2,17 @@
 
 use super::Problem;
 
-use crate::model::Prior;
+use crate::model::Domain;
 
 /// The plain iterations that every start takes first. They settle which peak it climbs.
 pub const PLAIN_ITERATIONS: usize = 30;
+
+/// A change is measured against its value, or near 0 against this share of a narrow state's sd.
+const LEAST_UNIT: f64 = 1e-3;
+/// An extrapolation leaves a value at least this share of its distance from a bound.
+const LEAST_SHARE: f64 = 0.25;
+/// The longest extrapolation allowed doubles with each success, at most so often.
+const MOST_DOUBLINGS: i32 = 12;
 
 /// The recent course of one start.
 #[derive(Default)]
@@ -22,8 +29,8 @@ impl Squarem {
     /// Judges a leap, if the values came from one, and undoes it if it lost. `Some(true)` if it won.
     pub fn judge(&mut self, gain: f64, values: &mut Vec<f64>) -> Option<bool> {
         let fallback = self.fallback.take()?;
-        self.boldness =
-            if gain >= 0.0 { self.boldness + 1 } else { self.boldness - 2 }.clamp(0, 12);
+        self.boldness = if gain >= 0.0 { self.boldness + 1 } else { self.boldness - 2 }
+            .clamp(0, MOST_DOUBLINGS);
         if gain >= 0.0 {
             return Some(true);
         }
@@ -38,30 +45,38 @@ impl Squarem {
     /// After two plain iterations, leaps to where they are heading.
     pub fn leap(&mut self, problem: &Problem, values: &mut Vec<f64>) {
         let Ok([first, second]) = <&[Vec<f64>; 2]>::try_from(self.past.as_slice()) else { return };
-        let (model, mut sizes, mut leap) = (problem.model, [0.0; 2], values.clone());
-        let course =
+        let (model, mut leap) = (problem.model, values.clone());
+        // r = θ₁ - θ₀ and v = θ₂ - 2θ₁ + θ₀. The new point is θ₀ + 2αr + α²v, with α = |r| / |v|.
+        let differences =
             |at: usize| [second[at] - first[at], values[at] - 2.0 * second[at] + first[at]];
-        for (block, at) in
-            model.blocks().iter().flat_map(|block| block.values.clone().map(move |at| (block, at)))
-        {
-            let unit =
-                if block.is_row() { 1.0 } else { values[at].abs() + 1e-3 * problem.narrow_sd };
-            sizes
+        let mut squares = [0.0; 2];
+        let mut add = |at: usize, unit: f64| {
+            squares
                 .iter_mut()
-                .zip(course(at))
-                .for_each(|(size, part)| *size += (part / unit).powi(2));
-        }
-        let length = (sizes[0] / sizes[1]).sqrt().max(1.0).min(2f64.powi(self.boldness + 1));
-        for block in model.blocks() {
-            for at in block.values.clone() {
-                let [step, bend] = course(at);
-                let is_signed =
-                    matches!(block.prior, Prior::Normal { .. }) && at == block.values.start;
-                leap[at] = (first[at] + length * (2.0 * step + length * bend)).max(if is_signed {
-                    f64::MIN
-                } else {
-                    0.25 * values[at]
+                .zip(differences(at))
+                .for_each(|(sum, part)| *sum += (part / unit).powi(2));
+        };
+        (0..model.layout().len()).for_each(|at| add(at, 1.0));
+        for emitter in model.emitters() {
+            let least_unit = LEAST_UNIT * problem.narrow_sd(emitter.column);
+            for block in emitter.blocks {
+                block.values.clone().for_each(|at| {
+                    add(at, if block.is_row() { 1.0 } else { values[at].abs() + least_unit })
                 });
+            }
+        }
+        let length = (squares[0] / squares[1]).sqrt().max(1.0).min(2f64.powi(self.boldness + 1));
+        for block in model.blocks() {
+            for (entry, at) in block.values.clone().enumerate() {
+                let [step, bend] = differences(at);
+                leap[at] = first[at] + length * (2.0 * step + length * bend);
+                let domain = block.domain(entry);
+                if domain != Domain::Real {
+                    leap[at] = leap[at].max(LEAST_SHARE * values[at]);
+                }
+                if domain == Domain::Probability && !block.is_row() {
+                    leap[at] = leap[at].min(1.0 - LEAST_SHARE * (1.0 - values[at]));
+                }
             }
             let own = &mut leap[block.values.clone()];
             if block.is_row() { block.normalise(own) } else { block.impose_fixed(own) }

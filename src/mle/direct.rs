@@ -75,7 +75,7 @@ impl Problem<'_> {
                     ..self.search
                 };
                 Problem { search, ..*self }.baum_welch(std::slice::from_mut(climb))?;
-                let model = self.model.clone().in_units_of(&climb.values);
+                let model = self.model_in_units_of(&climb.values);
                 Problem { model: &model, ..*self }.run_optimiser(climb);
                 self.monitor.check()?;
                 let gain = climb.ln_likelihood - before;

@@ -1,13 +1,13 @@
 //! The uncertainty of a mode: from the Hessian, and by parametric bootstrap (Hoff, 4.3.2).
 
-use super::maximise::MOST_SIZE;
+use super::collapse::ON_FLOOR;
 use super::untouched::NEVER;
 use super::{Mode, Problem, Search};
 use crate::budget::Budget;
 use crate::data::Data;
 use crate::error::Result;
-use crate::inference::{Given, Hmm};
-use crate::model::{Coded, Prior, Restriction};
+use crate::inference::Hmm;
+use crate::model::{Coded, RARE, Restriction};
 use crate::numeric::stream;
 use nalgebra::DMatrix;
 
@@ -21,8 +21,8 @@ pub struct Errors {
     pub boundary: Vec<bool>,
     /// The states that are never visited.
     pub empty: Vec<usize>,
-    /// The states whose standard deviation sits on the floor, and that floor.
-    pub floored: (Vec<usize>, f64),
+    /// Each state whose standard deviation sits on a floor, with that floor.
+    pub floored: Vec<(usize, f64)>,
     /// A matrix whose product with its transpose is the covariance of all values, with those on the
     /// boundary held. `None` where the likelihood is flat in some direction.
     pub root: Option<DMatrix<f64>>,
@@ -31,37 +31,39 @@ pub struct Errors {
 impl Problem<'_> {
     /// Which values are on the boundary.
     fn edges(&self, values: &[f64]) -> Errors {
-        let (model, k) = (self.model, self.model.states());
-        let tally = Given::new(model, self.coded, values).expect(self.runs).1;
-        let statistic = tally.statistic(model, self.coded);
-
-        let (empty, floored): (Vec<usize>, Vec<usize>) = (
-            (0..k).filter(|&state| tally.visits(state, k) < NEVER).collect(),
-            (0..k).filter(|&state| self.at_least_sd(values, state)).collect(),
-        );
-        let mut boundary = vec![false; values.len()];
-        for block in model.estimated_blocks() {
-            let (own, counts) =
-                (&values[block.values.clone()], &statistic[block.statistic.clone()]);
-            let floor =
-                if block.values == model.layout().starts() { 0.0 } else { self.search.floor };
-            let on_edge = |entry: usize| match block.prior {
-                Prior::Dirichlet(_) => {
-                    own[entry] <= floor * (1.0 + 1e-9) || own[entry] < 1e-3 && counts[entry] < 1e-3
-                }
-                Prior::Gamma { .. } => counts[0] < 1e-3,
-                Prior::Absent => !(1e-9..0.01 * MOST_SIZE).contains(&own[entry]),
-                Prior::Normal { .. } => false,
+        let (Self { model, coded, .. }, tally) = (*self, self.expected_events(values));
+        let (statistic, mut boundary) = (tally.statistic(model, coded), vec![false; values.len()]);
+        for row in model.estimated_blocks().iter().filter(|block| block.is_row()) {
+            let (probabilities, counts) =
+                (&values[row.values.clone()], &statistic[row.statistic.clone()]);
+            let floor = if row.values == model.layout().starts() { 0.0 } else { self.search.floor };
+            let is_on_edge = |entry: usize| {
+                probabilities[entry] <= floor * ON_FLOOR
+                    || probabilities[entry] < RARE && counts[entry] < RARE
             };
-            let inner = block.free().filter(|&entry| !on_edge(entry)).count();
-            block.free().for_each(|entry| {
-                boundary[block.values.start + entry] =
-                    on_edge(entry) || block.is_row() && inner == 1
+            // The only probability that is not at its least is at its greatest.
+            let is_pinned = row.free().filter(|&entry| !is_on_edge(entry)).count() == 1;
+            row.free().for_each(|entry| {
+                boundary[row.values.start + entry] = is_pinned || is_on_edge(entry)
             });
         }
-        floored.iter().for_each(|&state| boundary[model.emission(state).end - 1] = true);
-
-        Errors { boundary, empty, floored: (floored, self.least_sd), root: None }
+        let mut floored = Vec::new();
+        for emitter in model.emitters() {
+            let sample = emitter.sample(coded, &tally, &statistic);
+            for block in emitter.blocks.iter().filter(|block| !block.is_row()) {
+                for at in block.free().map(|entry| block.values.start + entry) {
+                    boundary[at] = emitter.maximiser.is_on_edge(emitter.blocks, sample, values, at);
+                }
+            }
+            if self.is_at_least_sd(values, emitter) {
+                boundary[emitter.values().end - 1] = true;
+                floored.push((emitter.state, self.least_sd(emitter.column)));
+            }
+        }
+        let empty = (0..model.states())
+            .filter(|&state| tally.visits(state, model.states()) < NEVER)
+            .collect();
+        Errors { boundary, empty, floored, root: None }
     }
 
     pub fn errors(&self, mode: &Mode, budget: &Budget) -> Errors {
@@ -73,7 +75,7 @@ impl Problem<'_> {
             .iter_mut()
             .zip(&mode.untouched)
             .for_each(|(edge, &untouched)| *edge &= !untouched);
-        let model = self.model.holding(values, &held).in_units_of(values);
+        let model = self.model_in_units_of(values).holding(values, &held);
         // Three matrices of free parameters by values are held at once, and four square ones.
         let (free, all) = (model.free_parameters() as f64, values.len() as f64);
         let fits = budget.admit_work("the Hessian", 8.0 * free * (3.0 * all + 4.0 * free)).is_ok();

@@ -18,7 +18,7 @@ use crate::data::Data;
 use crate::error::{Error, Result, check_count, ensure};
 use crate::inference::{Given, Runs};
 use crate::model::{Coded, Model, Restriction};
-use crate::numeric::Scale;
+
 use serde::{Deserialize, Serialize};
 
 /// Starts whose log-likelihoods differ by less than this have reached the same optimum.
@@ -129,10 +129,8 @@ pub struct Problem<'a> {
     coded: &'a Coded,
     runs: &'a Runs<'a>,
     search: Search,
-    /// No state's standard deviation goes below this, since the likelihood has no bound there.
-    least_sd: f64,
-    /// The standard deviation of a narrow but real state: half that of the densest part of the data.
-    narrow_sd: f64,
+    /// Whether standard deviations keep above that of a narrow state, as those of new starts must.
+    avoids_spikes: bool,
     /// The most starts that memory lets run on threads of their own.
     workers: usize,
     monitor: &'a Monitor,
@@ -159,13 +157,19 @@ impl<'a> Problem<'a> {
         search: Search,
         monitor: &'a Monitor,
     ) -> Self {
-        let continuous = coded.steps.iter().take_while(|_| !model.family().is_discrete());
-        let values: Vec<f64> =
-            continuous.flat_map(|&kind| coded.options(kind)).map(|at| at.value).collect();
-        let scale = Scale::new(&values);
-        let least_sd = search.min_sd.unwrap_or_else(|| scale.resolution() / 2.0);
-        let narrow_sd = (scale.cluster_sd() / 2.0).max(least_sd);
-        Self { model, coded, runs, search, workers: usize::MAX, least_sd, narrow_sd, monitor }
+        Self { model, coded, runs, search, workers: usize::MAX, avoids_spikes: false, monitor }
+    }
+
+    /// No state's standard deviation goes below this, since the likelihood has no bound there.
+    fn least_sd(&self, column: usize) -> f64 {
+        let spacing = self.coded.spacing(self.model, column);
+        let floor = self.search.min_sd.unwrap_or(spacing.resolution / 2.0);
+        if self.avoids_spikes { floor.max(spacing.cluster_sd / 2.0) } else { floor }
+    }
+
+    /// The standard deviation of a narrow but real state: half that of the densest part of the data.
+    fn narrow_sd(&self, column: usize) -> f64 {
+        Self { avoids_spikes: true, ..*self }.least_sd(column)
     }
 
     pub fn with_workers(self, workers: usize) -> Self {
@@ -196,7 +200,7 @@ impl<'a> Problem<'a> {
         ensure!(!direct || search.floor == 0.0, Error::needs("floor", "method=baum-welch"));
         ensure!(
             search.min_sd.is_none_or(|sd| (1e-100..1e100).contains(&sd)),
-            Error::range("the least standard deviation", "positive", self.least_sd)
+            Error::range("the least standard deviation", "positive", self.least_sd(0))
         );
         Ok(())
     }
@@ -272,10 +276,7 @@ impl<'a> Problem<'a> {
         let Self { model, coded, runs, .. } = *self;
         let (ln_likelihood, tally) = Given::new(model, coded, values).expect(runs);
         let entropy = ln_likelihood - tally.ln_likelihood(model, coded, values);
-        (
-            model.ln_evidence(&tally.statistic(model, coded)) + coded.ln_constant(model) + entropy,
-            entropy,
-        )
+        (model.ln_evidence(&tally.statistic(model, coded)) + coded.ln_constant() + entropy, entropy)
     }
 }
 

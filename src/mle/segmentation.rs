@@ -34,7 +34,7 @@ impl<'a> Segmenter<'a> {
     pub fn new(problem: &Problem<'a>) -> Self {
         let kinds = problem.runs.iter().flat_map(|&(steps, _)| steps);
         let seen = kinds.map(|&kind| problem.coded.kinds[kind as usize].options().next()).collect();
-        Self { problem: Problem { least_sd: problem.narrow_sd, ..*problem }, seen }
+        Self { problem: Problem { avoids_spikes: true, ..*problem }, seen }
     }
 
     /// Values from splitting one state again and again. Unused states keep those of `base`.
@@ -202,7 +202,7 @@ impl<'a> Segmenter<'a> {
             match block.prior {
                 Prior::Dirichlet(_) => own.iter_mut().for_each(|count| *count += PSEUDO_COUNT),
                 Prior::Gamma { .. } => own[0] += PSEUDO_COUNT,
-                Prior::Normal(_) | Prior::Absent => {}
+                Prior::Normal(_) | Prior::Absent(_) => {}
             }
         }
         self.problem.maximise(&tally, &statistic, &mut values);

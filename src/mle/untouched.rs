@@ -2,7 +2,7 @@
 //! occurs. Maximum likelihood has no estimate of them.
 
 use super::{Mode, Problem};
-use crate::inference::Given;
+
 use crate::model::Factor;
 use crate::model::{Block, Model};
 
@@ -12,9 +12,8 @@ pub const NEVER: f64 = 1e-6;
 impl Problem<'_> {
     /// For each value, whether it is free and no step of the data bears on it.
     pub fn untouched(&self, values: &[f64]) -> Vec<bool> {
-        let Self { model, coded, runs, .. } = *self;
-        let tally = Given::new(model, coded, values).expect(runs).1;
-        let (statistic, k) = (tally.statistic(model, coded), model.states());
+        let (Self { model, coded, .. }, tally) = (*self, self.expected_events(values));
+        let statistic = tally.statistic(model, coded);
         let mut untouched = vec![false; values.len()];
         let mut mark = |block: &Block, count: f64| {
             block.free().for_each(|entry| untouched[block.values.start + entry] = count < NEVER);
@@ -26,9 +25,9 @@ impl Problem<'_> {
         if !model.chain().derives_start() {
             model.blocks_of(Factor::Chain).iter().for_each(|row| mark(row, row_total(row)));
         }
-        for state in 0..k {
-            let emitted = self.weighted(&tally, state).map(|(_, weight)| weight).sum();
-            for block in model.state_blocks(state) {
+        for emitter in model.emitters() {
+            let emitted = emitter.sample(coded, &tally, &statistic).weight();
+            for block in emitter.blocks {
                 mark(block, if block.is_row() { row_total(block) } else { emitted });
             }
         }
@@ -55,7 +54,9 @@ impl Mode {
                 block.free().for_each(|entry| own[entry] = weight(entry));
                 block.normalise(own);
             } else {
-                block.free().for_each(|entry| own[entry] *= weight(entry));
+                for entry in block.free() {
+                    own[entry] = (own[entry] * weight(entry)).min(block.domain(entry).ends()[1]);
+                }
             }
         }
         values

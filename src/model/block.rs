@@ -1,6 +1,6 @@
 //! Groups of parameters that share one prior.
 
-use super::NormalPrior;
+use super::{Domain, NormalPrior};
 use crate::error::{Error, Result, ensure};
 use std::ops::Range;
 use std::sync::Arc;
@@ -15,11 +15,11 @@ pub(crate) enum Prior {
     /// A mean and a standard deviation, with the number, sum and sum of squares of deviations from
     /// the prior's centre.
     Normal(NormalPrior),
-    /// Positive values with no conjugate prior, which only maximum likelihood can fit.
-    Absent,
+    /// Values with no conjugate prior, which only maximum likelihood can fit.
+    Absent(Domain),
 }
 
-/// Parameters with a joint conjugate prior, such as one row of probabilities.
+/// Parameters with a joint conjugate prior, such as one row of probabilities, or with no prior.
 ///
 /// A [`Family`](crate::Family) describes one state's parameters as a list of blocks. Their values
 /// and the coordinates of their statistics are numbered through the list, from 0.
@@ -32,8 +32,8 @@ pub struct Block {
     /// Where the values and the statistic lie in those of the whole model.
     pub(crate) values: Range<usize>,
     pub(crate) statistic: Range<usize>,
-    /// The unit of a normal mean in free coordinates.
-    pub(super) mean_unit: f64,
+    /// The unit, in free coordinates, of a value that can be any number.
+    pub(super) unit: f64,
 }
 
 /// Prior weights outside this range leave too few digits for the data.
@@ -45,7 +45,7 @@ impl Block {
             Prior::Dirichlet(_) => names.len(),
             Prior::Gamma { .. } => 2,
             Prior::Normal { .. } => 3,
-            Prior::Absent => 0,
+            Prior::Absent(_) => 0,
         };
         let fixed = vec![None; names.len()];
         Self {
@@ -54,7 +54,7 @@ impl Block {
             values: 0..names.len(),
             statistic: 0..coordinates,
             names: names.into(),
-            mean_unit: 1.0,
+            unit: 1.0,
         }
     }
 
@@ -75,6 +75,41 @@ impl Block {
     /// `(s, u)`.
     pub fn gamma(name: &str, shape: f64, rate: f64) -> Self {
         Self::new(Prior::Gamma { shape, rate }, vec![Some(format!("{name}[{{}}]"))])
+    }
+
+    /// A parameter `name[state]` that can be any number, with no prior.
+    pub fn real(name: &str) -> Self {
+        Self::without_prior(&[name], Domain::Real)
+    }
+
+    /// A parameter `name[state]` above 0, with no prior.
+    pub fn positive(name: &str) -> Self {
+        Self::without_prior(&[name], Domain::Positive)
+    }
+
+    /// A parameter `name[state]` from 0 to 1, with no prior.
+    pub fn probability(name: &str) -> Self {
+        Self::without_prior(&[name], Domain::Probability)
+    }
+
+    pub(super) fn without_prior(names: &[&str], domain: Domain) -> Self {
+        Self::new(
+            Prior::Absent(domain),
+            names.iter().map(|name| Some(format!("{name}[{{}}]"))).collect(),
+        )
+    }
+
+    pub(crate) fn has_prior(&self) -> bool {
+        !matches!(self.prior, Prior::Absent(_))
+    }
+
+    pub(crate) fn domain(&self, entry: usize) -> Domain {
+        match self.prior {
+            Prior::Dirichlet(_) => Domain::Probability,
+            Prior::Normal(_) if entry == 0 => Domain::Real,
+            Prior::Normal(_) | Prior::Gamma { .. } => Domain::Positive,
+            Prior::Absent(domain) => domain,
+        }
     }
 
     /// The block with the number of a state in its names.
@@ -137,7 +172,7 @@ impl Block {
                 );
                 (vec![weight, shape], scale)
             }
-            Prior::Absent => (Vec::new(), 1.0),
+            Prior::Absent(_) => (Vec::new(), 1.0),
         };
         for (entry, weight) in weights.iter().enumerate() {
             ensure!(
@@ -194,10 +229,13 @@ impl Block {
     pub(crate) fn admits(&self, entry: usize, value: f64) -> bool {
         value.abs() <= 1e100
             && match self.prior {
-                Prior::Dirichlet(_) => (0.0..=1.0).contains(&value),
+                Prior::Dirichlet(_) | Prior::Absent(Domain::Probability) => {
+                    (0.0..=1.0).contains(&value)
+                }
                 Prior::Gamma { .. } => value >= 0.0,
                 Prior::Normal { .. } => entry == 0 || value >= 1e-100,
-                Prior::Absent => value > 0.0,
+                Prior::Absent(Domain::Positive) => value > 0.0,
+                Prior::Absent(Domain::Real) => true,
             }
     }
 }

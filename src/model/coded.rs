@@ -3,6 +3,7 @@
 use super::tally::Addition;
 use super::{Model, Observation};
 use crate::data::Data;
+use crate::numeric::Scale;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -52,6 +53,15 @@ pub(crate) struct Coded {
     pub(super) adds: OnceLock<Vec<Addition>>,
     /// Likewise the steps of each distinct sequence, with how often it occurs.
     pub(super) distinct: OnceLock<Vec<(Range<usize>, usize)>>,
+    /// Likewise the spacing of each column.
+    pub(super) spacings: OnceLock<Vec<Spacing>>,
+}
+
+/// How closely the measurements of a column lie. See [`Scale`].
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Spacing {
+    pub resolution: f64,
+    pub cluster_sd: f64,
 }
 
 impl Coded {
@@ -64,6 +74,11 @@ impl Coded {
             step,
             "this step is impossible under the model, given the steps before it",
         )
+    }
+
+    /// Which of the observations are those of a column.
+    pub fn column(&self, _column: usize) -> Range<usize> {
+        0..self.observations.len()
     }
 
     pub fn options(&self, kind: u32) -> &[Observation] {
@@ -129,17 +144,43 @@ impl Coded {
     }
 
     /// The log of the factor of the likelihood that holds no parameter.
-    pub fn ln_constant(&self, model: &Model) -> f64 {
-        self.sure_observations()
-            .map(|(at, times)| times as f64 * model.family().ln_constant(at))
-            .sum()
+    pub fn ln_constant(&self) -> f64 {
+        let each = self.occurrences().into_iter().zip(&self.constants);
+        each.map(|(times, constant)| times as f64 * constant).sum()
     }
 
-    /// The observation of each kind that has just one, with how many steps are of that kind.
-    pub fn sure_observations(&self) -> impl Iterator<Item = (Observation, usize)> {
-        let mut times = vec![0; self.kinds.len()];
-        self.steps.iter().for_each(|&kind| times[kind as usize] += 1);
-        let sure = self.kinds.iter().zip(times).filter(|(kind, _)| kind.options.len() == 1);
-        sure.map(|(kind, times)| (self.observations[kind.options().start], times))
+    /// For each observation, the number of steps that are sure to show it.
+    pub fn occurrences(&self) -> Vec<usize> {
+        let mut steps = vec![0; self.kinds.len()];
+        self.steps.iter().for_each(|&kind| steps[kind as usize] += 1);
+        let mut times = vec![0; self.observations.len()];
+        for (kind, &steps) in
+            self.kinds.iter().zip(&steps).filter(|(kind, _)| kind.options.len() == 1)
+        {
+            times[kind.options().start] = steps;
+        }
+        times
+    }
+
+    /// The observations of a column that some steps are sure to show, each with their number.
+    pub fn sure_observations(&self, column: usize) -> impl Iterator<Item = (Observation, usize)> {
+        let times = self.occurrences();
+        self.column(column)
+            .map(move |at| (self.observations[at], times[at]))
+            .filter(|&(_, times)| times > 0)
+    }
+
+    pub fn spacing(&self, model: &Model, column: usize) -> Spacing {
+        let of_column = |column: usize| {
+            let mut values = Vec::new();
+            if !model.responses()[column].family.is_discrete() {
+                for (at, times) in self.sure_observations(column) {
+                    values.extend(std::iter::repeat_n(at.value, times));
+                }
+            }
+            let scale = Scale::new(&values);
+            Spacing { resolution: scale.resolution(), cluster_sd: scale.cluster_sd() }
+        };
+        self.spacings.get_or_init(|| (0..model.responses().len()).map(of_column).collect())[column]
     }
 }

@@ -213,7 +213,7 @@ impl<'a> Coder<'a> {
         if raw.is_nan() || symbols.is_empty() && self.data.labels.is_empty() {
             return Ok(raw + 0.0);
         } else if let Some(position) =
-            self.model.lookup.of_number(raw).filter(|_| self.data.labels.is_empty())
+            self.model.lookup().of_number(raw).filter(|_| self.data.labels.is_empty())
         {
             return Ok(position as f64);
         }
@@ -229,7 +229,7 @@ impl<'a> Coder<'a> {
             .map_or_else(|| Cow::Owned(raw.to_string()), Cow::from);
         let value = match symbols {
             [] => alphabet::number(&label).ok_or(format!("{label:?} is not a number"))?,
-            _ => self.model.lookup.position(&label).ok_or_else(|| {
+            _ => self.model.lookup().position(&label).ok_or_else(|| {
                 format!("unknown symbol {label:?}: the symbols are {}", alphabet::listed(symbols))
             })? as f64,
         };

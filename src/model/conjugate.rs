@@ -52,7 +52,7 @@ impl Block {
                 let constant = 0.5 * ((precision / TAU).ln() - precision * gap * gap);
                 out.extend([constant, precision * gap, -0.5 * precision]);
             }
-            Prior::Absent => {}
+            Prior::Absent(_) => {}
         }
     }
 
@@ -82,7 +82,7 @@ impl Block {
                     - events * (rate + exposure).ln()
             }
             (Prior::Normal(prior), _) => prior.ln_evidence(triple(statistic), self.fixed_pair()),
-            (Prior::Absent, _) => 0.0,
+            (Prior::Absent(_), _) => 0.0,
         }
     }
 
@@ -96,7 +96,7 @@ impl Block {
             }
             Prior::Gamma { shape, rate } => shape * values[0].ln() - rate * values[0],
             Prior::Normal(prior) => prior.ln_density([values[0], values[1]], self.fixed_pair()),
-            Prior::Absent => 0.0,
+            Prior::Absent(_) => 0.0,
         }
     }
 
@@ -159,7 +159,7 @@ impl Block {
             Prior::Normal(prior) => {
                 values.copy_from_slice(&prior.typical(triple(statistic), self.fixed_pair()))
             }
-            Prior::Absent => {}
+            Prior::Absent(_) => {}
         }
         self.impose_fixed(values);
     }
@@ -195,7 +195,7 @@ impl Block {
         }
     }
 
-    /// Moves the free values to where a statistic is likeliest. An empty statistic moves nothing.
+    /// Moves a row or a rate to where a statistic is likeliest. An empty statistic moves nothing.
     #[inline]
     pub(crate) fn maximise(&self, statistic: &[f64], values: &mut [f64]) {
         match (&self.prior, self.fixed.as_slice()) {
@@ -206,22 +206,13 @@ impl Block {
             (Prior::Gamma { .. }, [None]) if statistic[1] > 1e-300 => {
                 values[0] = statistic[0] / statistic[1]
             }
-            (&Prior::Normal(NormalPrior { centre, .. }), &[mean, sd]) if statistic[0] > 1e-300 => {
-                let (first, second) = (statistic[1] / statistic[0], statistic[2] / statistic[0]);
-                values[0] = mean.unwrap_or(centre + first);
-                let gap = values[0] - centre;
-                values[1] = sd.unwrap_or((second + gap * (gap - 2.0 * first)).max(0.0).sqrt());
-            }
             _ => {}
         }
     }
 
-    /// For a row or a rate, the slope of a statistic's log-likelihood in the logarithm of each value.
-    pub(crate) fn score(&self, statistic: &[f64], values: &[f64], score: &mut [f64]) {
-        match self.prior {
-            Prior::Dirichlet(_) => score.copy_from_slice(statistic),
-            Prior::Gamma { .. } => score[0] = statistic[0] - statistic[1] * values[0],
-            Prior::Normal(_) | Prior::Absent => {}
-        }
+    /// Draws a row uniformly, and keeps it off zero.
+    pub(crate) fn draw_uniformly(&self, values: &mut [f64], random: &mut Random) {
+        values.fill_with(|| 1e-9 - (1.0 - random.random::<f64>()).ln());
+        self.normalise(values);
     }
 }

@@ -77,7 +77,7 @@ impl Model {
     /// A value of the data in the spelling of the alphabet, or `None` if it is missing.
     pub fn label(&self, data: &Data, value: f64) -> Option<String> {
         let label = data.label(value)?;
-        Some(self.lookup.position(&label).map_or(label, |symbol| self.symbols()[symbol].clone()))
+        Some(self.lookup().position(&label).map_or(label, |symbol| self.symbols()[symbol].clone()))
     }
 
     /// What the data hold: sequences, observations, missing values, and the symbols with their
@@ -102,7 +102,7 @@ impl Model {
             return format!("{sizes}; from {least} to {most}, mean {:.4}", sum / observed as f64);
         }
         let (mut by_value, mut counts, lookup) =
-            (HashMap::<u64, usize>::new(), vec![0; self.symbols().len()], &self.lookup);
+            (HashMap::<u64, usize>::new(), vec![0; self.symbols().len()], self.lookup());
         data.observed().for_each(|value| *by_value.entry(value.to_bits()).or_default() += 1);
         for (bits, count) in by_value {
             data.label(f64::from_bits(bits))

@@ -18,6 +18,11 @@ pub struct Observation {
     pub context: usize,
 }
 
+impl Observation {
+    /// A zero with one trial or unit of exposure, where only the size and the context matter.
+    pub(crate) const UNIT: Self = Self { value: 0.0, size: 1.0, context: 0 };
+}
+
 /// What a family makes of trials or exposures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Sizes {
@@ -33,16 +38,18 @@ pub enum Sizes {
 ///
 /// `parameters` are always one state's values, numbered through [`blocks`](Self::blocks).
 /// A conjugate family on whole numbers needs only the first five methods, and its constant if it
-/// has one: see `examples/geometric.rs`.
+/// has one: see `examples/geometric.rs`. A family with no conjugate prior has blocks without priors,
+/// and [`ln_density`](Self::ln_density) in place of a statistic: see `examples/lognormal.rs`.
 pub trait Family: std::fmt::Debug + Send + Sync {
     /// The name shown in results.
     fn name(&self) -> &str;
 
-    /// One state's parameters, with their priors. By default the first orders the states.
+    /// One state's parameters, with their priors. By default the first orders the states. For
+    /// measurements, the last should be the one that sets the spread.
     fn blocks(&self) -> Vec<Block>;
 
     /// What an observation adds to its state's statistic, as `(coordinate, amount)`.
-    fn statistic(&self, observation: Observation, add: &mut dyn FnMut(usize, f64));
+    fn statistic(&self, _observation: Observation, _add: &mut dyn FnMut(usize, f64)) {}
 
     /// A random value, with the size and context of `at`.
     fn draw(&self, parameters: &[f64], at: Observation, random: &mut Random) -> f64;
@@ -62,7 +69,11 @@ pub trait Family: std::fmt::Debug + Send + Sync {
 
     /// Says why an observation is impossible under any parameters.
     fn check(&self, observation: Observation) -> Result<(), String> {
-        check_count(observation.value)
+        match self.is_discrete() {
+            true => check_count(observation.value),
+            false if observation.value.is_finite() => Ok(()),
+            false => Err(format!("{} is not a finite number", observation.value)),
+        }
     }
 
     /// Whether values are whole numbers from 0. If not, the family must have a [`cdf`](Self::cdf).
@@ -107,13 +118,6 @@ pub trait Family: std::fmt::Debug + Send + Sync {
                 if sum < -1e200 { f64::NEG_INFINITY } else { sum }
             });
         }
-    }
-
-    /// For a mean and a shape without a prior: the slope of the log-likelihood of weighted values
-    /// in the logarithm of each, as a function of the shape.
-    #[doc(hidden)]
-    fn score(&self, _mean: f64, _weighted: Vec<(f64, f64)>) -> Box<dyn Fn(f64) -> [f64; 2]> {
-        Box::new(|_| [0.0; 2])
     }
 }
 

@@ -1,36 +1,25 @@
 //! Unbounded coordinates for the free parameters, for optimisers and random walks.
 //!
-//! A row has the logs of its free probabilities over the last of them, a positive value has its
-//! log, and a normal mean has itself in a unit of its own.
+//! A row has the logs of its free probabilities over the last of them. Any other value has its
+//! [link](Domain::link), which for one that can be any number is itself in a unit of its own.
 
-use super::{Block, Model, Prior};
+use super::{Block, Domain, Model};
 
-/// The unit of a value that has no logarithm.
-fn unit(block: &Block, entry: usize) -> Option<f64> {
-    match block.prior {
-        Prior::Normal(_) if entry == 0 => Some(block.mean_unit),
-        _ => None,
+impl Block {
+    fn unit_of(&self, entry: usize) -> f64 {
+        if self.domain(entry) == Domain::Real { self.unit } else { 1.0 }
     }
 }
 
 impl Model {
-    /// The model with each normal mean measured in its state's standard deviation at `values`, so
-    /// that all coordinates have about the same curvature there.
-    pub(crate) fn in_units_of(mut self, values: &[f64]) -> Self {
-        for block in self.blocks.iter_mut().filter(|b| matches!(b.prior, Prior::Normal(_))) {
-            block.mean_unit = values[block.values.start + 1];
-        }
-        self
-    }
-
     pub(crate) fn to_free(&self, values: &[f64]) -> Vec<f64> {
         let mut free = Vec::with_capacity(self.free_parameters());
         for block in self.estimated_blocks() {
             let own = &values[block.values.clone()];
             let base = block.free().last().filter(|_| block.is_row()).map_or(1.0, |last| own[last]);
-            let coordinate = |entry| {
-                unit(block, entry)
-                    .map_or_else(|| (own[entry] / base).ln(), |unit| own[entry] / unit)
+            let coordinate = |entry: usize| match block.is_row() {
+                true => (own[entry] / base).ln(),
+                false => block.domain(entry).link(own[entry]) / block.unit_of(entry),
             };
             free.extend(block.free().take(block.degrees_of_freedom()).map(coordinate));
         }
@@ -47,15 +36,17 @@ impl Model {
             let top =
                 if block.is_row() { coordinates.iter().copied().fold(0.0, f64::max) } else { 0.0 };
             for (entry, &coordinate) in block.free().zip(coordinates.iter().chain([&0.0])) {
-                own[entry] = unit(block, entry)
-                    .map_or_else(|| (coordinate - top).exp(), |unit| coordinate * unit);
+                own[entry] = match block.is_row() {
+                    true => (coordinate - top).exp(),
+                    false => block.domain(entry).inverse_link(coordinate * block.unit_of(entry)),
+                };
             }
             if block.is_row() { block.normalise(own) } else { block.impose_fixed(own) }
         }
         values
     }
 
-    /// Turns slopes as [`Block::score`] gives them into slopes in the free coordinates.
+    /// Turns slopes as [`Maximiser::score`](super::maximiser::Maximiser::score) gives them into slopes in the free coordinates.
     pub(crate) fn free_gradient(&self, values: &[f64], score: &[f64]) -> Vec<f64> {
         let mut gradient = Vec::with_capacity(self.free_parameters());
         for block in self.estimated_blocks() {
@@ -63,7 +54,7 @@ impl Model {
             let total: f64 = block.free().map(|entry| score[entry]).sum();
             let slope = |entry: usize| match block.is_row() {
                 true => score[entry] - total * own[entry] / block.remainder(),
-                false => score[entry] * unit(block, entry).unwrap_or(1.0),
+                false => score[entry] * block.unit_of(entry),
             };
             gradient.extend(block.free().take(block.degrees_of_freedom()).map(slope));
         }

@@ -178,6 +178,12 @@ impl Model {
         (block, parameter - block.values.start)
     }
 
+    pub(super) fn block_mut(&mut self, parameter: usize) -> (&mut Block, usize) {
+        let at = self.blocks.partition_point(|block| block.values.end <= parameter);
+        let entry = parameter - self.blocks[at].values.start;
+        (&mut self.blocks[at], entry)
+    }
+
     /// The block that holds a coordinate of a state's statistic, and the coordinate's place in it.
     pub(crate) fn block_at(&self, state: usize, coordinate: usize) -> (&Block, usize) {
         let at = self.emission_statistic(state).start + coordinate;

@@ -6,6 +6,7 @@
 //! That depends on the path only through its statistic, so it is as easy to count as to sample.
 
 use super::Factor;
+use super::Observation;
 use super::{Model, Prior};
 use crate::numeric::{Random, cheapest_assignment, dot};
 use rand::seq::SliceRandom;
@@ -151,13 +152,20 @@ fn lexical(a: &[f64], b: &[f64]) -> Ordering {
 /// How unlike the emissions of two states are. It grows slowly, so that one stray state cannot
 /// outweigh the match of all the others.
 fn distance(model: &Model, a: &[f64], b: &[f64]) -> f64 {
-    if matches!(model.state_blocks(0)[0].prior, Prior::Dirichlet(_) | Prior::Gamma { .. }) {
-        // The squared Hellinger distance, summed over the rows.
-        return a.iter().zip(b).map(|(p, q)| (p.sqrt() - q.sqrt()).powi(2)).sum();
-    }
-    // The Bhattacharyya distance between normal distributions with the same moments.
-    let ((mean_a, variance_a), (mean_b, variance_b)) = (model.moments(a), model.moments(b));
-    let variance = 0.5 * (variance_a + variance_b);
-    let of_spread = 0.5 * (variance / (variance_a.sqrt() * variance_b.sqrt())).ln();
-    ((mean_a - mean_b).powi(2) / (8.0 * variance) + of_spread).ln_1p()
+    let of_column = |column: usize| {
+        let (emitter, first) = (model.emitter(0, column), model.emission(0).start);
+        let places = emitter.values().start - first..emitter.values().end - first;
+        let (a, b) = (&a[places.clone()], &b[places]);
+        if matches!(emitter.blocks[0].prior, Prior::Dirichlet(_) | Prior::Gamma { .. }) {
+            // The squared Hellinger distance, summed over the rows.
+            return a.iter().zip(b).map(|(p, q)| (p.sqrt() - q.sqrt()).powi(2)).sum();
+        }
+        // The Bhattacharyya distance between normal distributions with the same moments.
+        let [(mean_a, variance_a), (mean_b, variance_b)] =
+            [a, b].map(|parameters| emitter.family.moments(parameters, Observation::UNIT));
+        let variance = 0.5 * (variance_a + variance_b);
+        let of_spread = 0.5 * (variance / (variance_a.sqrt() * variance_b.sqrt())).ln();
+        ((mean_a - mean_b).powi(2) / (8.0 * variance) + of_spread).ln_1p()
+    };
+    (0..model.responses().len()).map(of_column).sum()
 }

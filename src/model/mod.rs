@@ -3,20 +3,24 @@
 mod alphabet;
 mod block;
 mod build;
+mod built_in;
 mod chain;
 mod coded;
 mod coder;
 mod conjugate;
 mod default_priors;
 mod describe;
+mod domain;
 mod emissions;
 mod families;
 mod family;
 mod free;
 mod layout;
 mod matching;
+mod maximiser;
 mod normal_prior;
 mod order;
+mod response;
 mod settings;
 mod simulate;
 mod spec;
@@ -28,13 +32,17 @@ use chain::Chain;
 pub(crate) use coded::Coded;
 #[cfg(feature = "report")]
 pub(crate) use describe::counted;
+pub(crate) use domain::Domain;
 pub(crate) use emissions::Emissions;
 pub use family::{Family, Observation, Sizes};
 pub(crate) use layout::{ByFactor, ChainLayout, Factor};
 pub(crate) use matching::Matching;
+pub(crate) use maximiser::RARE;
 use normal_prior::{MeanSpread, NormalPrior};
 pub use order::Order;
 pub(crate) use order::Restriction;
+pub(crate) use response::Emitter;
+use response::Response;
 pub use settings::Setting;
 pub use simulate::Simulation;
 pub use spec::{EmissionPrior, FamilyName, Spec, Start};
@@ -50,11 +58,10 @@ use std::sync::Arc;
 pub struct Model {
     /// The description that this was built from, with every default filled in.
     spec: Arc<Spec>,
-    /// Whether the emission prior was scaled to the data.
-    scaled_prior: bool,
+
     chain: Arc<dyn Chain>,
-    family: Arc<dyn Family>,
-    lookup: Arc<alphabet::Lookup>,
+    /// One for each column of the data that is modelled.
+    responses: Vec<Response>,
     states: usize,
     /// In the order that `layout.rs` describes.
     blocks: Vec<Block>,
@@ -77,7 +84,11 @@ impl Model {
 
     /// The emission family.
     pub fn family(&self) -> &dyn Family {
-        &*self.family
+        &*self.responses[0].family
+    }
+
+    fn lookup(&self) -> &alphabet::Lookup {
+        &self.responses[0].lookup
     }
 
     /// The alphabet, in order. Empty unless the family is categorical.
@@ -169,11 +180,6 @@ impl Model {
         }
     }
 
-    /// The mean and variance of an observation of size 1, given one state's emission parameters.
-    pub(crate) fn moments(&self, emission: &[f64]) -> (f64, f64) {
-        self.family.moments(emission, Observation { value: 0.0, size: 1.0, context: 0 })
-    }
-
     /// Whether the Bayesian methods apply.
     pub(crate) fn has_posterior(&self) -> bool {
         self.has_prior() && !self.chain.derives_start()
@@ -181,7 +187,7 @@ impl Model {
 
     /// Checks that trials or exposures are given if the family needs them, and not if it takes none.
     pub(crate) fn check_sizes(&self, given: bool) -> Result<()> {
-        let (name, sizes) = (self.family.name(), self.family.sizes());
+        let (name, sizes) = (self.family().name(), self.family().sizes());
         ensure!(
             !given || sizes != Sizes::Unused,
             Error::unavailable(
@@ -201,7 +207,7 @@ impl Model {
     }
 
     pub(crate) fn has_prior(&self) -> bool {
-        self.blocks.iter().all(|block| block.prior != Prior::Absent)
+        self.blocks.iter().all(Block::has_prior)
     }
 
     /// Whether every statistic is a sum of counts, trials or exposures.
@@ -239,10 +245,13 @@ impl Model {
     /// The model with one prior for all states, for methods that use none.
     pub(crate) fn without_priors(&self) -> Self {
         let mut model = self.clone();
-        for block in &mut model.blocks {
+        // Counted from the end, each state's emission blocks match those of state 0.
+        for (block, first) in
+            model.blocks.iter_mut().rev().zip(self.state_blocks(0).iter().rev().cycle())
+        {
             block.prior = match &block.prior {
                 Prior::Dirichlet(weights) => Prior::Dirichlet(vec![1.0; weights.len()]),
-                _ => self.state_blocks(0)[0].prior.clone(),
+                _ => first.prior.clone(),
             };
         }
         model

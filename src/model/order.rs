@@ -128,7 +128,7 @@ impl Restriction {
     /// The quantity of this rank among those that must ascend.
     fn key(&self, model: &Model, values: &[f64], rank: usize) -> f64 {
         match self.order {
-            Order::Sd => model.moments(&values[model.emission(rank)]).1,
+            Order::Sd => model.emitter(rank, 0).moments(values).1,
             _ => values[self.ascending[rank]],
         }
     }
@@ -241,14 +241,14 @@ impl Model {
         Ok(match &self.spec.order {
             None | Some(Order::Emission | Order::Matched) => None,
             Some(Order::Sd) => {
+                // Counting orders by one parameter, which must then be the one that sets the sd.
+                let has_sd_order =
+                    !self.is_countable() || self.spec.family == Some(FamilyName::Poisson);
                 ensure!(
-                    !matches!(
-                        self.spec.family,
-                        None | Some(FamilyName::Categorical | FamilyName::Binomial)
-                    ),
+                    has_sd_order && self.responses.len() == 1,
                     Error::order(
                         Order::Sd,
-                        "is for the normal, gamma, negative-binomial and poisson families"
+                        "is for one column of measurements, or of poisson or negative-binomial counts"
                     )
                 );
                 let last = (0..self.states).map(|state| self.emission(state).end - 1);
@@ -263,8 +263,10 @@ impl Model {
                 ))
             }
             Some(order @ Order::EmissionOf(text)) => {
-                let digits: Option<Vec<usize>> =
-                    text.splitn(self.memory() + 1, ',').map(|s| self.lookup.position(s)).collect();
+                let digits: Option<Vec<usize>> = text
+                    .splitn(self.memory() + 1, ',')
+                    .map(|s| self.lookup().position(s))
+                    .collect();
                 let digits =
                     digits.filter(|digits| digits.len() == self.memory() + 1).unwrap_or_default();
                 ensure!(
@@ -367,7 +369,7 @@ impl Model {
                 .advise("name its symbol, as in `order=emission:SYMBOL`")
             );
             let mut times = std::collections::BTreeMap::<usize, usize>::new();
-            for (at, count) in coded.sure_observations() {
+            for (at, count) in coded.sure_observations(0) {
                 *times
                     .entry((at.context * symbols + at.value as usize) | usize::from(symbols == 2))
                     .or_default() += count;

@@ -128,7 +128,7 @@ impl Model {
                 }
                 Prior::Normal(prior) => prior.set_variance_prior(numbers[0], numbers[1]),
                 Prior::Gamma { shape, rate } => (*shape, *rate) = (numbers[0], numbers[1]),
-                Prior::Absent => {
+                Prior::Absent(_) => {
                     return Err(Error::parameter(
                         block.names[entry].clone().unwrap_or_default(),
                         "takes no prior",
@@ -151,11 +151,5 @@ impl Model {
             self.initial[parameter] = Some(numbers[0]);
         }
         Ok(())
-    }
-
-    fn block_mut(&mut self, parameter: usize) -> (&mut super::Block, usize) {
-        let at = self.blocks.partition_point(|block| block.values.end <= parameter);
-        let entry = parameter - self.blocks[at].values.start;
-        (&mut self.blocks[at], entry)
     }
 }

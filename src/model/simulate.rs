@@ -1,6 +1,6 @@
 //! Drawing sequences and starting values from a model.
 
-use super::{Block, Coded, Model, Observation, Prior, Restriction, Tally};
+use super::{Block, Coded, Factor, Model, Observation, Restriction, Tally};
 use crate::data::{Data, Sequence};
 use crate::error::{Error, Result, ensure};
 use crate::numeric::{Random, pick};
@@ -38,7 +38,7 @@ impl Model {
                     at.value = random.random_range(0..self.symbols().len()) as f64;
                 } else {
                     let next = pick(&values[self.layout().after(state)], random.random());
-                    at.value = self.family.draw(&values[self.emission(next)], at, random);
+                    at.value = self.family().draw(&values[self.emission(next)], at, random);
                     state = Some(next);
                 }
                 context = self.next_context(at);
@@ -64,13 +64,12 @@ impl Model {
         exchangeable: bool,
         random: &mut Random,
     ) -> Result<Vec<f64>> {
-        let drawable =
-            |block: &Block| block.prior != Prior::Absent || block.free().next().is_none();
+        let drawable = |block: &Block| block.has_prior() || block.free().next().is_none();
         ensure!(
             self.blocks.iter().all(drawable),
             Error::unavailable(
                 "draw parameters",
-                format!("the {} family has no prior", self.family.name())
+                format!("the {} family has no prior", self.family().name())
             )
             .advise("fix them")
         );
@@ -89,39 +88,31 @@ impl Model {
 
     /// Values spread over the range of the data, for an optimiser or a sampler to start from.
     pub(crate) fn dispersed(&self, coded: &Coded, random: &mut Random) -> Vec<f64> {
-        let (k, seen) = (self.states, coded.observations.len());
-        // Each state is mostly one random observation, and a little of all the others.
-        let mut tally = Tally {
-            chain: vec![0.0; self.layout().len()],
-            emitted: vec![0.3 / seen as f64; seen * k],
-        };
-        (0..k).for_each(|state| tally.emitted[random.random_range(0..seen) * k + state] += 1.0);
-        let (statistic, mut values) = (tally.statistic(self, coded), vec![1.0; self.value_count()]);
-        for (index, block) in self.blocks.iter().enumerate() {
-            let own = &mut values[block.values.clone()];
-            if block.prior == Prior::Absent {
-                let weights = tally.emitted[index - 1 - k..].iter().step_by(k);
-                own[0] = weights.zip(&coded.observations).map(|(w, at)| w * at.value).sum::<f64>()
-                    / 1.3
-                    + 1e-30;
-                own[1] = 10f64.powf(1.5 * random.random::<f64>());
-            } else if block.is_row() && !block.names.contains(&None) {
-                own.fill_with(|| 1e-9 - (1.0 - random.random::<f64>()).ln());
-                block.normalise(own);
-            } else {
-                let mut own_statistic = statistic[block.statistic.clone()].to_vec();
-                if !matches!(block.prior, Prior::Normal { .. }) {
-                    own_statistic.iter_mut().for_each(|amount| {
-                        *amount = (*amount + 1e-3) * random.random_range(0.8..1.2)
-                    });
-                }
-                block.maximise(&own_statistic, own);
-                if matches!(block.prior, Prior::Normal(_)) && own[1] == 0.0 {
-                    own[1] = 1.0;
-                }
-            }
-            block.impose_fixed(own);
+        // Each state is one random observation of each column, and a little of all the others.
+        const OTHERS: f64 = 0.3;
+        let (k, mut tally) = (self.states, Tally::zeros(self, coded));
+        for seen in (0..self.responses.len())
+            .map(|column| coded.column(column))
+            .filter(|seen| !seen.is_empty())
+        {
+            tally.emitted[seen.start * k..seen.end * k].fill(OTHERS / seen.len() as f64);
+            (0..k).for_each(|state| {
+                tally.emitted[random.random_range(seen.clone()) * k + state] += 1.0
+            });
         }
+        let (statistic, mut values) = (tally.statistic(self, coded), vec![1.0; self.value_count()]);
+        for row in self.blocks_of(Factor::Chain) {
+            row.draw_uniformly(&mut values[row.values.clone()], random);
+        }
+        for emitter in self.emitters() {
+            emitter.maximiser.start(
+                emitter.blocks,
+                emitter.sample(coded, &tally, &statistic),
+                &mut values,
+                random,
+            );
+        }
+        self.blocks.iter().for_each(|block| block.impose_fixed(&mut values[block.values.clone()]));
         values
     }
 

@@ -117,6 +117,11 @@ impl Spec {
         self.prior_emission.is_some() || self.prior_rate.is_some() || self.has_normal_prior()
     }
 
+    /// Without the kinds of emission prior that have a default scaled to the data.
+    pub(super) fn without_scaled_prior(self) -> Self {
+        Self { prior_emission: None, prior_rate: None, prior_range: None, ..self }
+    }
+
     pub(crate) fn has_normal_prior(&self) -> bool {
         self.prior_range.is_some() || self.prior_normal.is_some()
     }

@@ -285,5 +285,5 @@ impl Exact {
 
 /// The prior is renormalised to the region that the order allows.
 fn ln_evidence(model: &Model, coded: &Coded, ordered: &Ordered) -> f64 {
-    (ordered.total / prior_probability(model, &ordered.restriction)).ln() + coded.ln_constant(model)
+    (ordered.total / prior_probability(model, &ordered.restriction)).ln() + coded.ln_constant()
 }

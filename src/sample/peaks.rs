@@ -148,5 +148,5 @@ pub fn ln_evidence_bound(
     }
     let weights: Vec<f64> = by_emissions.into_values().collect();
     let ln_sum = ln_mean_exp(&weights) + (weights.len() as f64).ln();
-    Some(variational.max(ln_sum + target.coded.ln_constant(model)))
+    Some(variational.max(ln_sum + target.coded.ln_constant()))
 }

@@ -121,10 +121,12 @@ pub fn fractions(
     let (total, mut means) = chain?;
     means.extend(emission?.1);
     let mut evidence = times(&times(&total, &chain_weights.scale), &emission_scale);
-    for (observation, repeats) in coded.sure_observations() {
-        let (top, bottom) =
-            ratio_of(&model.family().constant(observation).unwrap_or_else(One::one));
-        evidence = times(&evidence, &(pow(top, repeats), pow(bottom, repeats)));
+    for (column, response) in model.responses().iter().enumerate() {
+        for (observation, repeats) in coded.sure_observations(column) {
+            let (top, bottom) =
+                ratio_of(&response.family.constant(observation).unwrap_or_else(One::one));
+            evidence = times(&evidence, &(pow(top, repeats), pow(bottom, repeats)));
+        }
     }
     let zero = Statistics::single(vec![0; model.coordinate_count()]);
     for factor in [Factor::Chain, Factor::Emission] {

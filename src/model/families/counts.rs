@@ -1,6 +1,8 @@
 //! Families for counts.
 
+use crate::model::Domain;
 use crate::model::family::check_count;
+use crate::model::maximiser::MeanAndShape;
 use crate::model::{Block, Family, Observation, Sizes};
 use crate::numeric::{Law, Point, Random, decimal, digamma, ln_choose, ln_gamma};
 use num_bigint::BigInt;
@@ -148,10 +150,8 @@ impl Family for NegativeBinomial {
     }
 
     fn blocks(&self) -> Vec<Block> {
-        super::mean_and("size")
+        vec![Block::without_prior(&["mean", "size"], Domain::Positive)]
     }
-
-    fn statistic(&self, _: Observation, _: &mut dyn FnMut(usize, f64)) {}
 
     fn draw(&self, parameters: &[f64], _: Observation, random: &mut Random) -> f64 {
         let gamma = rand_distr::Gamma::new(parameters[1], parameters[0] / parameters[1]);
@@ -174,14 +174,16 @@ impl Family for NegativeBinomial {
             _ => Law::beta(size, y).ln_density(Point::share(size, mean)) - y.ln(),
         })
     }
+}
 
-    fn score(&self, mean: f64, weighted: Vec<(f64, f64)>) -> Box<dyn Fn(f64) -> [f64; 2]> {
+impl MeanAndShape for NegativeBinomial {
+    fn score_by_shape(&self, mean: f64, weighted: Vec<(f64, f64)>) -> impl Fn(f64) -> [f64; 2] {
         let total: f64 = weighted.iter().map(|(_, weight)| weight).sum();
         let surplus: f64 = weighted.iter().map(|(y, weight)| weight * (y - mean)).sum();
         // Up to this count, digamma(y + size) - digamma(size) is quickest as a running sum.
         let listed =
             weighted.iter().map(|&(y, _)| y as usize).filter(|&y| y < 200).max().unwrap_or(0);
-        Box::new(move |size| {
+        move |size| {
             let mut rises = vec![0.0; listed + 1];
             (0..listed).for_each(|y| rises[y + 1] = rises[y] + 1.0 / (size + y as f64));
             let base = digamma(size);
@@ -192,6 +194,6 @@ impl Family for NegativeBinomial {
                 surplus / (size + mean),
             );
             [size * excess, size * (rises - total * (mean / size).ln_1p() - excess)]
-        })
+        }
     }
 }

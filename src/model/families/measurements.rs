@@ -1,6 +1,8 @@
 //! Families for continuous measurements.
 
+use crate::model::Domain;
 use crate::model::default_priors::MEASUREMENT_LIMIT;
+use crate::model::maximiser::MeanAndShape;
 use crate::model::{Block, Family, NormalPrior, Observation, Prior};
 use crate::numeric::{Law, Point, Random, digamma, normal_cdf};
 use rand_distr::{Distribution, StandardNormal};
@@ -75,10 +77,8 @@ impl Family for Gamma {
     }
 
     fn blocks(&self) -> Vec<Block> {
-        super::mean_and("shape")
+        vec![Block::without_prior(&["mean", "shape"], Domain::Positive)]
     }
-
-    fn statistic(&self, _: Observation, _: &mut dyn FnMut(usize, f64)) {}
 
     fn draw(&self, parameters: &[f64], _: Observation, random: &mut Random) -> f64 {
         let gamma = rand_distr::Gamma::new(parameters[1], parameters[0] / parameters[1]);
@@ -112,16 +112,16 @@ impl Family for Gamma {
         let ln_density = gamma_density(parameters);
         all.iter().zip(logs).for_each(|(at, log)| *log = ln_density(at.value));
     }
+}
 
-    fn score(&self, mean: f64, weighted: Vec<(f64, f64)>) -> Box<dyn Fn(f64) -> [f64; 2]> {
+impl MeanAndShape for Gamma {
+    fn score_by_shape(&self, mean: f64, weighted: Vec<(f64, f64)>) -> impl Fn(f64) -> [f64; 2] {
         let (mut total, mut excess, mut spread) = (0.0, 0.0, 0.0);
         for (ratio, weight) in weighted.into_iter().map(|(y, weight)| (y / mean, weight)) {
             total += weight;
             excess += weight * (ratio - 1.0);
             spread += weight * (ratio - 1.0 - ratio.ln());
         }
-        Box::new(move |shape| {
-            [shape * excess, shape * (total * (shape.ln() - digamma(shape)) - spread)]
-        })
+        move |shape| [shape * excess, shape * (total * (shape.ln() - digamma(shape)) - spread)]
     }
 }

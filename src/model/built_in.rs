@@ -1,0 +1,138 @@
+//! From the name of a family to its response, with every default taken from the data.
+
+use super::alphabet::{self, Lookup};
+use super::families::{Binomial, Categorical, Gamma, NegativeBinomial, Normal, Poisson};
+use super::maximiser::{ByStatistic, WeightedMoments};
+use super::{EmissionPrior, FamilyName, NormalPrior, Response, Spec, default_priors};
+use crate::data::Data;
+use crate::error::{Error, Result, ensure};
+use std::sync::Arc;
+
+/// The most emission probabilities: states × symbols^(memory + 1).
+const MAX_PARAMETERS: usize = 1_000_000;
+
+/// The response that a description asks for. Its defaults are written into the description.
+pub(super) fn response(spec: &mut Spec, data: &Data) -> Result<Response> {
+    let name = spec.family.map_or_else(|| guess_family(spec, data), Ok)?;
+    spec.family = Some(name);
+    let misplaced = [
+        ("symbols", spec.symbols.is_some(), FamilyName::Categorical),
+        ("memory", spec.memory.unwrap_or(0) > 0, FamilyName::Categorical),
+        ("prior-rate", spec.prior_rate.is_some(), FamilyName::Poisson),
+        ("prior-range", spec.prior_range.is_some(), FamilyName::Normal),
+        ("prior-normal", spec.prior_normal.is_some(), FamilyName::Normal),
+        (
+            "prior-emission",
+            spec.prior_emission.is_some() && name != FamilyName::Binomial,
+            FamilyName::Categorical,
+        ),
+    ];
+    let has_scaled_prior = name != FamilyName::Categorical && !spec.has_emission_prior();
+    let response = match name {
+        FamilyName::Categorical => {
+            Response::new(Arc::new(categorical(spec, data)?), Arc::new(ByStatistic))
+        }
+        FamilyName::Poisson => Response::new(Arc::new(poisson(spec, data)), Arc::new(ByStatistic)),
+        FamilyName::Binomial => {
+            Response::new(Arc::new(binomial(spec, data)), Arc::new(ByStatistic))
+        }
+        FamilyName::Normal => {
+            Response::new(Arc::new(normal(spec, data)?), Arc::new(WeightedMoments))
+        }
+        FamilyName::NegativeBinomial => {
+            Response::new(Arc::new(NegativeBinomial), Arc::new(NegativeBinomial))
+        }
+        FamilyName::Gamma => Response::new(Arc::new(Gamma), Arc::new(Gamma)),
+    };
+    for (setting, is_given, home) in misplaced {
+        ensure!(!is_given || name == home, Error::wrong_family(setting, response.family.name()));
+    }
+    let lookup = Arc::new(Lookup::new(spec.symbols.as_deref().unwrap_or_default())?);
+    Ok(Response { lookup, has_scaled_prior, ..response })
+}
+
+fn guess_family(spec: &Spec, data: &Data) -> Result<FamilyName> {
+    if spec.symbols.is_some() || spec.memory.unwrap_or(0) > 0 {
+        return Ok(FamilyName::Categorical);
+    } else if spec.prior_rate.is_some() {
+        return Ok(FamilyName::Poisson);
+    } else if spec.has_normal_prior() {
+        return Ok(FamilyName::Normal);
+    }
+    let symbols = alphabet::infer(data);
+    let (numbers, words): (Vec<_>, Vec<_>) =
+        symbols.iter().partition(|s| alphabet::number(s).is_some());
+    if let (true, Some(word)) = (numbers.len() > 1, words.first()) {
+        let problem = format!("{word:?} stands among numbers");
+        for (index, sequence) in data.sequences.iter().enumerate() {
+            if let Some(step) =
+                sequence.values.iter().position(|&v| data.label(v).as_ref() == Some(*word))
+            {
+                return Err(data
+                    .error_at(index, step, problem)
+                    .advise("correct it, or give `family=categorical` if it is a symbol"));
+            }
+        }
+    }
+    if numbers.len() > 2 {
+        return Err(data.error(format!("the values {} could be codes, counts or measurements", alphabet::listed(&symbols))).advise("choose `family=categorical`, poisson, binomial, normal, negative-binomial or gamma"));
+    }
+    Ok(FamilyName::Categorical)
+}
+
+fn categorical(spec: &mut Spec, data: &Data) -> Result<Categorical> {
+    if spec.symbols.is_none() && data.steps() > 0 && data.observed().next().is_none() {
+        return Err(data.error("there are no observations"));
+    }
+    let declared =
+        spec.symbols.take().map(|symbols| symbols.iter().map(|s| s.trim().to_owned()).collect());
+    let symbols: Vec<String> = declared.unwrap_or_else(|| alphabet::infer(data));
+    alphabet::check_count(&symbols)?;
+    spec.symbols = Some(symbols.clone());
+    let (memory, states) = (*spec.memory.get_or_insert(0), spec.states.unwrap_or(2));
+    if states.max(1) as f64 * (symbols.len() as f64).powf(memory as f64 + 1.0)
+        > MAX_PARAMETERS as f64
+    {
+        return Err(Error::range(
+            "the number of emission probabilities",
+            format!("within the limit of {MAX_PARAMETERS}"),
+            format!("{states} states on {} symbols with memory {memory}", symbols.len()),
+        ));
+    }
+    let weights = match *spec.prior_emission.get_or_insert(EmissionPrior::Symmetric(1.0)) {
+        EmissionPrior::Symmetric(weight) => vec![weight; symbols.len()],
+        EmissionPrior::Beta([last, first]) => vec![first, last],
+    };
+    ensure!(
+        weights.len() == symbols.len(),
+        Error::range("the number of symbols under a Beta prior", 2, symbols.len())
+            .advise("give `prior-emission` one weight")
+    );
+    Ok(Categorical { symbols, memory, weights })
+}
+
+fn poisson(spec: &mut Spec, data: &Data) -> Poisson {
+    let [shape, rate] = *spec.prior_rate.get_or_insert_with(|| default_priors::poisson(data));
+    Poisson { shape, rate }
+}
+
+fn binomial(spec: &mut Spec, data: &Data) -> Binomial {
+    match *spec.prior_emission.get_or_insert_with(|| default_priors::binomial(data)) {
+        EmissionPrior::Symmetric(weight) => Binomial { prior: [weight; 2] },
+        EmissionPrior::Beta(shapes) => Binomial { prior: shapes },
+    }
+}
+
+fn normal(spec: &mut Spec, data: &Data) -> Result<Normal> {
+    let prior = match (spec.prior_normal, spec.prior_range) {
+        (Some(_), Some(_)) => {
+            return Err(Error::conflict("prior-normal", "prior-range"));
+        }
+        (Some(numbers), None) => NormalPrior::conjugate(numbers),
+        (None, Some(range)) => NormalPrior::over_range(range)?,
+        (None, None) => {
+            NormalPrior::over_range(*spec.prior_range.insert(default_priors::normal(data)?))?
+        }
+    };
+    Ok(Normal { prior })
+}
