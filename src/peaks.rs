@@ -91,7 +91,13 @@ pub fn with_reference(model: &Model, matched: &Restriction, peaks: &[PosteriorPe
 /// The sequences sorted, so that the order in which they were given cannot change a result.
 fn in_standard_order(data: &Data) -> Data {
     let bits = |numbers: &[f64]| numbers.iter().map(|number| number.to_bits()).collect::<Vec<_>>();
-    let key = |own: &Sequence| (bits(&own.values), bits(&own.sizes), own.known.clone());
+    let key = |sequence: &Sequence| {
+        let columns = [sequence].into_iter().chain(sequence.columns.values());
+        (
+            Vec::from_iter(columns.map(|column| (bits(&column.values), bits(&column.sizes)))),
+            sequence.known.clone(),
+        )
+    };
     let mut data = data.clone();
     data.sequences.sort_by_cached_key(key);
     data

@@ -93,6 +93,6 @@ impl Data {
             sequences.push(sequence);
             from += length;
         }
-        Ok(Self(Arc::new(exact_hmm::Data { sequences, labels, source: String::new() })))
+        Ok(Self(Arc::new(exact_hmm::Data { sequences, labels, ..Default::default() })))
     }
 }

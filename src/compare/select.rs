@@ -92,10 +92,7 @@ impl Selection {
         let least = known.map_or(1, |state| state.saturating_add(1).min(1000));
         let (states, memories) = (
             or(states, &(least..=least.max(3)).collect::<Vec<_>>()),
-            or(
-                memories,
-                if model.symbols().is_empty() || known.is_some() { &[0] } else { &[0, 1] },
-            ),
+            or(memories, if !model.emits_one_symbol() || known.is_some() { &[0] } else { &[0, 1] }),
         );
         let conditioned_on = memories.iter().copied().chain(spec.condition_on).max().unwrap_or(0);
         let vary = |(&states, &memory): (&usize, &usize)| {

@@ -86,7 +86,7 @@ impl PathCounter {
     pub fn names(&self) -> Vec<String> {
         let (model, mut names) =
             (&self.model, Vec::from_iter(self.model.names().into_iter().map(String::from)));
-        if model.symbols().is_empty() {
+        if !model.emits_one_symbol() {
             names.truncate(model.layout().len());
             for state in 0..model.states() {
                 names.extend(

@@ -63,9 +63,14 @@ fn uncountable(why: &str) -> Error {
 }
 
 /// Raises each coordinate's power of ten until it makes every amount a whole number.
-pub fn refined(mut scales: Vec<f64>, model: &Model, observations: &[Observation]) -> Vec<f64> {
-    for &observation in observations {
-        model.family().statistic(observation, &mut |coordinate, amount| {
+/// Each observation comes with its column.
+pub fn refined(
+    mut scales: Vec<f64>,
+    model: &Model,
+    observations: impl IntoIterator<Item = (usize, Observation)>,
+) -> Vec<f64> {
+    for (column, observation) in observations {
+        model.statistic(column, observation, |coordinate, amount| {
             let scale: &mut f64 = &mut scales[coordinate];
             while (amount * *scale).round() / *scale != amount && *scale < 1e22 {
                 *scale *= 10.0;
@@ -84,35 +89,46 @@ pub fn refined(mut scales: Vec<f64>, model: &Model, observations: &[Observation]
 
 impl Walk {
     pub fn new(model: &Model, coded: &Coded, data: &Data) -> Result<Self> {
-        if !model.is_countable() {
+        if let Some(column) = model.uncountable_column() {
             return Err(uncountable(&format!(
                 "{} emissions have no whole-number statistic",
-                model.family().name()
+                model.emitter(0, column).family.name()
             )));
         }
         let (k, scales) = (
             model.states(),
-            refined(vec![1.0; model.emission_statistic(0).len()], model, &coded.observations),
+            refined(
+                vec![1.0; model.emission_statistic(0).len()],
+                model,
+                coded.by_column().map(|(_, column, at)| (column, at)),
+            ),
         );
         let mut kinds = Vec::with_capacity(coded.kinds.len());
         for (index, kind) in coded.kinds.iter().enumerate() {
             let mut allowed: Vec<bool> =
                 (0..k).map(|state| kind.states(k).contains(&state)).collect();
             let options = coded.options(index as u32);
-            let way = |&at: &Observation| {
+            let way = |first: Option<Observation>| {
+                let further = coded
+                    .further(index as u32)
+                    .map(|(column, at)| (column, coded.observations[at]));
                 let mut adds = Vec::new();
-                model.family().statistic(at, &mut |coordinate, amount| {
-                    adds.extend(
-                        (amount > 0.0)
-                            .then(|| (coordinate, (amount * scales[coordinate]).round() as u32)),
-                    );
-                });
-                Way { adds, from: at.context as u32, to: model.next_context(at) as u32 }
+                for (column, at) in first.map(|at| (0, at)).into_iter().chain(further) {
+                    model.statistic(column, at, |coordinate, amount| {
+                        adds.extend(
+                            (amount > 0.0).then(|| {
+                                (coordinate, (amount * scales[coordinate]).round() as u32)
+                            }),
+                        );
+                    });
+                }
+                let (from, to) = first.map_or((0, 0), |at| (at.context, model.next_context(at)));
+                Way { adds, from: from as u32, to: to as u32 }
             };
-            let mut ways: Vec<Way> = options.iter().map(way).collect();
-            if ways.is_empty() {
-                ways.push(Way { adds: Vec::new(), from: 0, to: 0 });
-            }
+            let ways: Vec<Way> = match options {
+                [] => vec![way(None)],
+                _ => options.iter().copied().map(Some).map(way).collect(),
+            };
             for (state, allowed) in allowed.iter_mut().enumerate() {
                 let zero = |&(coordinate, _): &(usize, u32)| {
                     let (block, entry) = model.block_at(state, coordinate);

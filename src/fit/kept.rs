@@ -247,7 +247,7 @@ impl Fit {
         }
         let Kept { model, options, results, caveats, reference, point, data, draws, .. } = kept;
         let model = match family {
-            Some(family) => Model::with_shared_family(&model, family)?,
+            Some(family) => Model::with_shared_family(&model, family, &data)?,
             None => Model::new(&model, &data)?,
         };
         let options = Options { budget, ..options };

@@ -61,7 +61,7 @@ impl Fit {
         Self::after(
             self.counted(),
             &self.model.restricted(self.restriction()),
-            self.data.joined(more),
+            self.data.joined(more)?,
             &options,
         )
     }

@@ -96,13 +96,11 @@ pub(super) fn fold<T: Copy>(
             }
         }
     }
-    for (kind, weights) in coded.kinds.iter().zip(tally.emitted.chunks_exact(size)) {
-        for option in kind.options() {
-            let window = window(model, windows, coded.observations[option]);
-            (0..k).for_each(|state| {
-                folded.emitted[option * k + state] = plain(weights[state * windows + window])
-            });
-        }
+    for ((&kind, &at), emitted) in
+        coded.owners.iter().zip(&coded.observations).zip(folded.emitted.chunks_exact_mut(k))
+    {
+        let weights = &tally.emitted[kind as usize * size + window(model, windows, at)..];
+        (0..k).for_each(|state| emitted[state] = plain(weights[state * windows]));
     }
 }
 

@@ -8,6 +8,7 @@ use crate::model::{Coded, Emissions, Model, Observation};
 pub type Bracket = [f64; 2];
 
 /// For each modelled step, its bracket given all other observations and given the earlier ones.
+/// It is that of the first column, and the other columns of the same step are left out.
 /// There is none where the step is missing, or where memory links it to a missing symbol.
 pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bracket>; 2]> {
     let (k, windows, emissions) = (model.states(), coded.windows, Emissions::new(model, values));
@@ -47,7 +48,8 @@ pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bra
             })
             .collect()
     };
-    let by_state: Vec<Vec<Bracket>> = coded.observations.iter().map(own_brackets).collect();
+    let by_state: Vec<Vec<Bracket>> =
+        coded.observations[coded.column(0)].iter().map(own_brackets).collect();
     let mut brackets = Vec::with_capacity(coded.steps.len());
     for (range, t) in
         coded.sequences.iter().flat_map(|range| range.clone().map(move |t| (range, t)))

@@ -71,7 +71,7 @@ impl<T: Single> Trellis<T> {
                 }
             }
         }
-        if base > 0 {
+        if model.emits_one_symbol() {
             self.fill_symbols(model, coded, &values[model.emissions()]);
         } else {
             self.fill_numbers(model, coded, values);
@@ -97,36 +97,43 @@ impl<T: Single> Trellis<T> {
         }
     }
 
-    /// Densities of numbers come as logarithms, a batch at a time, and are scaled by the greatest.
+    /// Other densities come as logarithms, which add up over the columns. Each kind of step has
+    /// them scaled by its greatest.
     fn fill_numbers(&mut self, model: &Model, coded: &Coded, values: &[f64]) {
         let (k, emissions) = (model.states(), Emissions::new(model, values));
-        let batch = coded.observations.len().min(BATCH);
-        let mut logs = vec![0.0; k * batch];
-        let rows = self.density.chunks_exact_mut(self.start.len()).zip(&mut self.ln_scale);
-        for (kind, (density, ln_scale)) in coded.kinds.iter().zip(rows) {
-            let states = kind.states(k);
-            let Some(option) = kind.options().next() else {
-                density[states].fill(T::ONE);
-                continue;
-            };
-            // Kinds have their observations in order, one each.
-            if option % BATCH == 0 {
-                let next = option..coded.observations.len().min(option + BATCH);
-                for (state, logs) in logs.chunks_exact_mut(batch).enumerate() {
-                    logs[..next.len()].copy_from_slice(&coded.constants[next.clone()]);
-                    emissions.ln_densities(state, &coded.observations[next.clone()], logs);
+        let (mut sums, mut logs) = (vec![0.0; coded.kinds.len() * k], [0.0; BATCH]);
+        for emitter in model.emitters() {
+            let column = coded.column(emitter.column);
+            for first in column.clone().step_by(BATCH) {
+                let batch = first..column.end.min(first + BATCH);
+                let logs = &mut logs[..batch.len()];
+                logs.copy_from_slice(&coded.constants[batch.clone()]);
+                emissions.ln_densities(emitter, &coded.observations[batch.clone()], logs);
+                for (&kind, log) in coded.owners[batch].iter().zip(logs) {
+                    sums[kind as usize * k + emitter.state] += *log;
                 }
             }
-            let log = |state: usize| logs[state * batch + option % BATCH];
-            let (mut best, mut top) = (states.start, log(states.start));
+        }
+        let rows = self.density.chunks_exact_mut(self.start.len()).zip(&mut self.ln_scale);
+        for ((kind, logs), (density, ln_scale)) in
+            coded.kinds.iter().zip(sums.chunks_exact(k)).zip(rows)
+        {
+            let states = kind.states(k);
+            let mut likeliest = states.start;
             for state in states.start + 1..states.end {
-                best = std::hint::select_unpredictable(log(state) > top, state, best);
-                top = if log(state) > top { log(state) } else { top };
+                likeliest = std::hint::select_unpredictable(
+                    logs[state] > logs[likeliest],
+                    state,
+                    likeliest,
+                );
             }
-            *ln_scale = top.max(f64::MIN);
-            density[best] = if top == *ln_scale { T::ONE } else { T::ZERO };
-            for other in (states.start..states.end - 1).map(|at| at + usize::from(at >= best)) {
-                density[other] = T::of_ln(log(other) - *ln_scale);
+            *ln_scale = logs[likeliest].max(f64::MIN);
+            // That spares one exponential in every row.
+            density[likeliest] = if logs[likeliest] == *ln_scale { T::ONE } else { T::ZERO };
+            for other in
+                (states.start..states.end - 1).map(|state| state + usize::from(state >= likeliest))
+            {
+                density[other] = T::of_ln(logs[other] - *ln_scale);
             }
         }
     }

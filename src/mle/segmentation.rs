@@ -26,22 +26,26 @@ type Path = Vec<usize>;
 pub(super) struct Segmenter<'a> {
     /// The problem, with a floor that keeps a new state from starting as a spike.
     problem: Problem<'a>,
-    /// What was seen at each step of a path: the number of an observation, unless it is missing.
-    seen: Vec<Option<usize>>,
+    /// The kind of each step of a path.
+    kinds: Vec<u32>,
 }
 
 impl<'a> Segmenter<'a> {
     pub fn new(problem: &Problem<'a>) -> Self {
-        let kinds = problem.runs.iter().flat_map(|&(steps, _)| steps);
-        let seen = kinds.map(|&kind| problem.coded.kinds[kind as usize].options().next()).collect();
-        Self { problem: Problem { avoids_spikes: true, ..*problem }, seen }
+        let kinds = problem.runs.iter().flat_map(|&(steps, _)| steps).copied().collect();
+        Self { problem: Problem { avoids_spikes: true, ..*problem }, kinds }
+    }
+
+    /// The number of the observation in a column at a step, unless it is missing.
+    fn seen(&self, step: usize, column: usize) -> Option<usize> {
+        self.problem.coded.seen(self.kinds[step], column)
     }
 
     /// Values from splitting one state again and again. Unused states keep those of `base`.
     pub fn divided(&self, base: &[f64], random: &mut Random) -> Vec<f64> {
         let mut labels: Vec<usize> = (0..self.problem.model.states()).collect();
         labels.shuffle(random);
-        let mut path = vec![labels[0]; self.seen.len()];
+        let mut path = vec![labels[0]; self.kinds.len()];
         for used in 1..labels.len() {
             let by_time = random.random_bool(SHARE_BY_TIME);
             path = self.best_of_some(base, random, |random| {
@@ -108,14 +112,17 @@ impl<'a> Segmenter<'a> {
         by_time: bool,
         random: &mut Random,
     ) -> Path {
-        let steps: Vec<usize> =
-            (0..path.len()).filter(|&t| path[t] == giver && self.seen[t].is_some()).collect();
+        let columns = self.problem.model.responses().len();
+        let column = if columns > 1 { random.random_range(0..columns) } else { 0 };
+        let steps: Vec<usize> = (0..path.len())
+            .filter(|&t| path[t] == giver && self.seen(t, column).is_some())
+            .collect();
         let moved = if steps.is_empty() {
             steps
         } else if by_time {
             stretch(&steps, random).to_vec()
-        } else if self.problem.model.symbols().is_empty() {
-            self.with_numbers_in_a_range(steps, random)
+        } else if column > 0 || self.problem.model.symbols().is_empty() {
+            self.with_numbers_in_a_range(steps, column, random)
         } else if self.problem.model.memory() > 0 && random.random_ratio(3, 4) {
             self.with_a_pattern(steps, random)
         } else {
@@ -126,14 +133,20 @@ impl<'a> Segmenter<'a> {
         path
     }
 
-    fn observation(&self, step: usize) -> Observation {
-        self.problem.coded.observations[self.seen[step].expect("missing steps are not moved")]
+    fn observation(&self, step: usize, column: usize) -> Observation {
+        self.problem.coded.observations
+            [self.seen(step, column).expect("missing steps are not moved")]
     }
 
     /// A uniform cut tends to fall in a gap between levels. A second one frees an inner band.
-    fn with_numbers_in_a_range(&self, mut steps: Vec<usize>, random: &mut Random) -> Vec<usize> {
+    fn with_numbers_in_a_range(
+        &self,
+        mut steps: Vec<usize>,
+        column: usize,
+        random: &mut Random,
+    ) -> Vec<usize> {
         let level = |&step: &usize| {
-            let at = self.observation(step);
+            let at = self.observation(step, column);
             if at.size > 0.0 { at.value / at.size } else { 0.0 }
         };
         let least = steps.iter().map(level).fold(f64::INFINITY, f64::min);
@@ -151,7 +164,7 @@ impl<'a> Segmenter<'a> {
     /// The steps that show one or two of their symbols, or about half of them. A rare symbol is as
     /// likely to move as a common one.
     fn with_some_symbols(&self, mut steps: Vec<usize>, random: &mut Random) -> Vec<usize> {
-        let symbol = |&step: &usize| self.observation(step).value as usize;
+        let symbol = |&step: &usize| self.observation(step, 0).value as usize;
         let mut chosen = vec![false; self.problem.model.symbols().len()];
         steps.iter().for_each(|step| chosen[symbol(step)] = true);
         let mut shown: Vec<usize> = (0..chosen.len()).filter(|&symbol| chosen[symbol]).collect();
@@ -167,8 +180,8 @@ impl<'a> Segmenter<'a> {
     fn with_a_pattern(&self, mut steps: Vec<usize>, random: &mut Random) -> Vec<usize> {
         let length = random.random_range(1..=2 * self.problem.model.symbols().len());
         let sample = steps[random.random_range(0..steps.len())..].iter().take(length);
-        let pattern: HashSet<Option<usize>> = sample.map(|&step| self.seen[step]).collect();
-        steps.retain(|&step| pattern.contains(&self.seen[step]));
+        let pattern: HashSet<Option<usize>> = sample.map(|&step| self.seen(step, 0)).collect();
+        steps.retain(|&step| pattern.contains(&self.seen(step, 0)));
         steps
     }
 
@@ -179,11 +192,14 @@ impl<'a> Segmenter<'a> {
         for &(steps, times) in runs {
             let mut before = None;
             for (&kind, &state) in steps.iter().zip(&mut states) {
-                let kind = &coded.kinds[kind as usize];
-                let state = kind.known().unwrap_or(state);
+                let state = coded.kinds[kind as usize].known().unwrap_or(state);
                 tally.chain[model.layout().after(before).start + state] += times as f64;
-                if kind.options().len() == 1 {
-                    tally.emitted[kind.options().start * k + state] += times as f64;
+                if coded.kinds[kind as usize].options().len() <= 1 {
+                    for seen in
+                        (0..model.responses().len()).filter_map(|column| coded.seen(kind, column))
+                    {
+                        tally.emitted[seen * k + state] += times as f64;
+                    }
                 }
                 before = Some(state);
             }

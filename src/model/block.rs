@@ -112,11 +112,11 @@ impl Block {
         }
     }
 
-    /// The block with the number of a state in its names.
-    pub(super) fn in_state(mut self, state: usize) -> Self {
-        let state = state.to_string();
-        let numbered = |name: &String| name.replacen("{}", &state, 1);
-        self.names = self.names.iter().map(|name| name.as_ref().map(numbered)).collect();
+    /// The block with a state in its names, and before them the name of a further column.
+    pub(super) fn named_for(mut self, state: usize, column: Option<&str>) -> Self {
+        let prefix = column.map_or(String::new(), |column| format!("{column}."));
+        let complete = |name: &String| prefix.clone() + &name.replacen("{}", &state.to_string(), 1);
+        self.names = self.names.iter().map(|name| name.as_ref().map(complete)).collect();
         self
     }
 

@@ -18,7 +18,7 @@ impl Model {
         data.validate()?;
         let mut spec = spec.clone();
         let response = built_in::response(&mut spec, data)?;
-        Self::assemble(spec, vec![response])
+        Self::assemble(spec, response, data)
     }
 
     /// Builds a model on a family of your own. The description gives the rest.
@@ -26,10 +26,14 @@ impl Model {
     /// # Errors
     /// If the description has settings of a built-in family, or the family lacks a method that it needs.
     pub fn with_family(spec: &Spec, family: impl Family + 'static) -> Result<Self> {
-        Self::with_shared_family(spec, Arc::new(family))
+        Self::with_shared_family(spec, Arc::new(family), &Data::default())
     }
 
-    pub(crate) fn with_shared_family(spec: &Spec, family: Arc<dyn Family>) -> Result<Self> {
+    pub(crate) fn with_shared_family(
+        spec: &Spec,
+        family: Arc<dyn Family>,
+        data: &Data,
+    ) -> Result<Self> {
         let built_in_settings = [
             ("family", spec.family.is_some()),
             ("symbols", spec.symbols.is_some()),
@@ -38,7 +42,7 @@ impl Model {
         for (setting, is_given) in built_in_settings {
             ensure!(!is_given, Error::wrong_family(setting, family.name()));
         }
-        Self::assemble(spec.clone(), vec![Response::custom(family)?])
+        Self::assemble(spec.clone(), Response::custom(family)?, data)
     }
 
     /// The user's own family, if the model has one.
@@ -46,10 +50,23 @@ impl Model {
         self.spec.family.is_none().then(|| &self.responses[0].family)
     }
 
-    /// The description, less a default prior that was scaled to the data.
+    /// The description, less each default prior that was scaled to the data.
     pub(crate) fn unscaled_spec(&self) -> Spec {
-        let spec = self.spec().clone();
-        if self.responses[0].has_scaled_prior { spec.without_scaled_prior() } else { spec }
+        let mut spec = self.spec().clone();
+        for response in self.responses.iter().filter(|response| response.has_scaled_prior) {
+            match &response.name {
+                Some(name) => {
+                    spec.responses.get_mut(name).into_iter().for_each(Spec::forget_scaled_prior)
+                }
+                None => spec.forget_scaled_prior(),
+            }
+        }
+        spec
+    }
+
+    /// The model of one further column by itself.
+    pub(super) fn of_column(&self, name: &str) -> Result<Self> {
+        Self::new(&Spec { states: Some(1), ..self.spec.responses[name].clone() }, &Data::default())
     }
 
     /// The model with one state, and with the emission prior that all states share if they do.
@@ -73,7 +90,7 @@ impl Model {
         let mut spec = self.unscaled_spec();
         change(&mut spec);
         match self.custom_family() {
-            Some(family) => Self::with_shared_family(&spec, family.clone()),
+            Some(family) => Self::with_shared_family(&spec, family.clone(), data),
             None => Self::new(&spec, data),
         }
     }
@@ -93,7 +110,8 @@ impl Model {
         self
     }
 
-    pub(super) fn assemble(mut spec: Spec, mut responses: Vec<Response>) -> Result<Self> {
+    fn assemble(mut spec: Spec, first: Response, data: &Data) -> Result<Self> {
+        let mut responses = [vec![first], further_responses(&mut spec, data)?].concat();
         let states = *spec.states.get_or_insert(2);
         check_count("the number of states", states, MAX_STATES)?;
         let memory = spec.memory.unwrap_or(0);
@@ -109,14 +127,17 @@ impl Model {
         let mut emission = Vec::new();
         for response in &mut responses {
             let first = emission.len();
-            emission.extend(response.family.blocks());
+            let blocks = response.family.blocks().into_iter();
+            emission.extend(blocks.map(|block| (block, response.name.clone())));
             response.blocks = first..emission.len();
         }
-        let emissions =
-            (0..states).flat_map(|state| emission.iter().map(move |block| (state, block.clone())));
+        let of_state = |state| {
+            emission
+                .iter()
+                .map(move |(block, column)| block.clone().named_for(state, column.as_deref()))
+        };
         let mut blocks: Vec<Block> = Vec::new();
-        let named = emissions.map(|(state, block)| block.in_state(state));
-        for block in chain.blocks().into_iter().chain(named) {
+        for block in chain.blocks().into_iter().chain((0..states).flat_map(of_state)) {
             blocks.push(block.after(blocks.last()));
         }
         let mut model = Self {
@@ -146,4 +167,24 @@ fn chain(spec: &mut Spec, states: usize) -> Result<Arc<dyn Chain>> {
         (*spec.prior_stay.get_or_insert(1.0), *spec.prior_switch.get_or_insert(1.0));
     let chain = FirstOrder { states, stay, switch, starts_uniformly: start == Start::Uniform };
     Ok(if start == Start::Stationary { Arc::new(Stationary(chain)) } else { Arc::new(chain) })
+}
+
+/// The response of each further column. Their defaults are written into the description.
+fn further_responses(spec: &mut Spec, data: &Data) -> Result<Vec<Response>> {
+    let conditions = spec.memory.max(spec.condition_on).unwrap_or(0) > 0;
+    ensure!(spec.responses.is_empty() || !conditions, Error::conflict("responses", "memory"));
+    let response = |(name, column): (&String, &mut Spec)| {
+        let fault = |problem| Error::input(format!("the response {name:?}"), problem);
+        ensure!(!name.contains('['), fault("its name cannot hold a square bracket"));
+        ensure!(
+            *column == column.of_response(),
+            fault("it takes only a family, symbols and an emission prior")
+        );
+        let data = data.column(name)?;
+        data.validate()?;
+        let response = built_in::response(column, &data)?;
+        *column = column.of_response();
+        Ok(Response { name: Some(name.clone()), ..response })
+    };
+    spec.responses.iter_mut().map(response).collect()
 }

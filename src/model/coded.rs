@@ -15,7 +15,7 @@ pub(crate) struct Kind {
 }
 
 impl Kind {
-    /// The observations that it could be: one, none if missing, or several where memory must sum
+    /// What the first column could be: one observation, none if missing, or several where memory must sum
     /// over missing symbols.
     pub fn options(&self) -> Range<usize> {
         self.options.start as usize..self.options.end as usize
@@ -38,6 +38,10 @@ pub(crate) struct Coded {
     pub observations: Vec<Observation>,
     /// The log of the family's constant for each observation.
     pub constants: Vec<f64>,
+    /// The kind of step that each observation belongs to.
+    pub owners: Vec<u32>,
+    /// Where the observations of each further column begin. Those of the first column lead.
+    pub(super) column_starts: Vec<usize>,
     pub kinds: Vec<Kind>,
     /// The kind of each modelled step, sequence after sequence.
     pub steps: Vec<u32>,
@@ -77,8 +81,34 @@ impl Coded {
     }
 
     /// Which of the observations are those of a column.
-    pub fn column(&self, _column: usize) -> Range<usize> {
-        0..self.observations.len()
+    pub fn column(&self, column: usize) -> Range<usize> {
+        let start =
+            column.checked_sub(1).map_or(Some(&0), |further| self.column_starts.get(further));
+        let end = self.column_starts.get(column).copied().unwrap_or(self.observations.len());
+        start.copied().unwrap_or(end)..end
+    }
+
+    /// Each observation with its number and its column.
+    pub fn by_column(&self) -> impl Iterator<Item = (usize, usize, Observation)> {
+        let of_column = move |column| {
+            self.column(column).map(move |index| (index, column, self.observations[index]))
+        };
+        (0..=self.column_starts.len()).flat_map(of_column)
+    }
+
+    /// The number of the observation that a kind of step has in a column, unless it is missing.
+    pub fn seen(&self, kind: u32, column: usize) -> Option<usize> {
+        if column == 0 {
+            return self.kinds[kind as usize].options().next();
+        }
+        let observations = self.column(column);
+        Some(observations.start + self.owners[observations].binary_search(&kind).ok()?)
+    }
+
+    /// The columns and numbers of the observations that a kind of step has beside the first column.
+    pub fn further(&self, kind: u32) -> impl Iterator<Item = (usize, usize)> {
+        (1..=self.column_starts.len())
+            .filter_map(move |column| Some((column, self.seen(kind, column)?)))
     }
 
     pub fn options(&self, kind: u32) -> &[Observation] {
@@ -87,9 +117,13 @@ impl Coded {
 
     /// Whether two codings under one model stand for the same steps.
     pub fn is_like(&self, other: &Self) -> bool {
-        let known = |coded: &Self, kind: u32| coded.kinds[kind as usize].known;
-        let alike = |(&own, &theirs): (&u32, &u32)| {
-            self.options(own) == other.options(theirs) && known(self, own) == known(other, theirs)
+        let rest = |coded: &Self, kind: u32| {
+            let further =
+                coded.further(kind).map(|(column, index)| (column, coded.observations[index]));
+            (coded.kinds[kind as usize].known, Vec::from_iter(further))
+        };
+        let alike = |(&ours, &theirs): (&u32, &u32)| {
+            self.options(ours) == other.options(theirs) && rest(self, ours) == rest(other, theirs)
         };
         self.sequences == other.sequences && self.steps.iter().zip(&other.steps).all(alike)
     }
@@ -153,13 +187,11 @@ impl Coded {
     pub fn occurrences(&self) -> Vec<usize> {
         let mut steps = vec![0; self.kinds.len()];
         self.steps.iter().for_each(|&kind| steps[kind as usize] += 1);
-        let mut times = vec![0; self.observations.len()];
-        for (kind, &steps) in
-            self.kinds.iter().zip(&steps).filter(|(kind, _)| kind.options.len() == 1)
-        {
-            times[kind.options().start] = steps;
-        }
-        times
+        let times = |&kind: &u32| match self.kinds[kind as usize].options.len() {
+            0 | 1 => steps[kind as usize],
+            _ => 0,
+        };
+        self.owners.iter().map(times).collect()
     }
 
     /// The observations of a column that some steps are sure to show, each with their number.

@@ -24,6 +24,18 @@ impl Coded {
     }
 
     pub fn allowing_empty(model: &Model, data: &Data) -> Result<Self> {
+        let first = Self::of_first_column(model, data)?;
+        if model.responses().len() == 1 {
+            return Ok(first);
+        }
+        let mut columns = vec![first];
+        for name in model.spec().responses.keys() {
+            columns.push(Self::of_first_column(&model.of_column(name)?, &data.column(name)?)?);
+        }
+        Ok(Self::product(&columns))
+    }
+
+    fn of_first_column(model: &Model, data: &Data) -> Result<Self> {
         data.check_lists()?;
         model
             .check_sizes(
@@ -267,6 +279,7 @@ impl<'a> Coder<'a> {
             self.model.family().check(observation)?;
             self.coded.observations.push(observation);
         }
+        self.coded.owners.resize(self.coded.observations.len(), new);
         let options = first as u32..self.coded.observations.len() as u32;
         self.coded.kinds.push(Kind { options, known: known.map(|state| state as u16) });
         Ok(new)

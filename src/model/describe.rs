@@ -1,7 +1,7 @@
 //! A model and its data, in words.
 
 use super::Factor;
-use super::{Block, EmissionPrior, Model, alphabet};
+use super::{Block, EmissionPrior, Model, Spec, alphabet};
 use crate::data::Data;
 use hashbrown::HashMap;
 
@@ -16,7 +16,11 @@ impl Model {
         let spec = &self.spec;
         let [stay, switch] =
             [spec.prior_stay, spec.prior_switch].map(|weight| weight.unwrap_or(1.0));
-        let emission = self.describe_emission_prior();
+        let further = spec
+            .responses
+            .iter()
+            .map(|(name, column)| format!("; {name}: {}", self.describe_emission_prior(column)));
+        let emission = self.describe_emission_prior(spec) + &further.collect::<String>();
         // A default is left out where the model file leaves it nothing to apply to.
         let applies = |blocks: &[Block]| {
             let stem = blocks[0].names[0]
@@ -50,8 +54,7 @@ impl Model {
         }
     }
 
-    fn describe_emission_prior(&self) -> String {
-        let spec = &self.spec;
+    fn describe_emission_prior(&self, spec: &Spec) -> String {
         if let Some(prior) = spec.prior_emission {
             match prior {
                 EmissionPrior::Symmetric(weight) => format!("emissions Dirichlet({weight})"),

@@ -1,6 +1,6 @@
 //! The emission distributions at given parameter values.
 
-use super::{Model, Observation};
+use super::{Emitter, Model, Observation};
 
 pub(crate) struct Emissions<'a> {
     model: &'a Model,
@@ -11,28 +11,24 @@ pub(crate) struct Emissions<'a> {
 
 impl<'a> Emissions<'a> {
     pub fn new(model: &'a Model, values: &'a [f64]) -> Self {
-        let natural = if model.symbols().is_empty() {
-            model.natural(values, model.blocks_of(super::Factor::Emission))
-        } else {
-            Vec::new()
+        let natural = match model.emits_one_symbol() {
+            true => Vec::new(),
+            false => model.natural(values, model.blocks_of(super::Factor::Emission)),
         };
         Self { model, values, natural }
     }
 
-    /// Turns the log of each observation's constant into its log density in a state.
-    pub fn ln_densities(&self, state: usize, all: &[Observation], logs: &mut [f64]) {
-        let natural = &self.natural[self.natural.len() / self.model.states() * state..];
-        self.model.family().ln_densities(
-            &self.values[self.model.emission(state)],
-            natural,
-            all,
-            logs,
-        );
+    /// Turns the log of each observation's constant into its log density.
+    pub fn ln_densities(&self, emitter: Emitter, all: &[Observation], logs: &mut [f64]) {
+        let first = emitter.blocks[0].statistic.start - self.model.emission_statistics().start;
+        let natural = self.natural.get(first..).unwrap_or_default();
+        emitter.family.ln_densities(&self.values[emitter.values()], natural, all, logs);
     }
 
+    /// The density of the first column in a state. The methods below are of that column too.
     pub fn density(&self, state: usize, at: Observation) -> f64 {
         let mut log = [self.model.family().ln_constant(at)];
-        self.ln_densities(state, &[at], &mut log);
+        self.ln_densities(self.model.emitter(state, 0), &[at], &mut log);
         log[0].exp()
     }
 

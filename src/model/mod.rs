@@ -20,6 +20,7 @@ mod matching;
 mod maximiser;
 mod normal_prior;
 mod order;
+mod product;
 mod response;
 mod settings;
 mod simulate;
@@ -82,7 +83,7 @@ impl Model {
         self.states
     }
 
-    /// The emission family.
+    /// The emission family of the first column.
     pub fn family(&self) -> &dyn Family {
         &*self.responses[0].family
     }
@@ -212,9 +213,14 @@ impl Model {
 
     /// Whether every statistic is a sum of counts, trials or exposures.
     pub(crate) fn is_countable(&self) -> bool {
-        self.blocks
-            .iter()
-            .all(|block| matches!(block.prior, Prior::Dirichlet(_) | Prior::Gamma { .. }))
+        self.uncountable_column().is_none()
+    }
+
+    pub(crate) fn uncountable_column(&self) -> Option<usize> {
+        let is_counted =
+            |block: &Block| matches!(block.prior, Prior::Dirichlet(_) | Prior::Gamma { .. });
+        (0..self.responses.len())
+            .find(|&column| !self.emitter(0, column).blocks.iter().all(is_counted))
     }
 
     /// How many different lists of symbols can be remembered.

@@ -10,6 +10,8 @@ use std::sync::Arc;
 /// A family, with all that the library needs beside it.
 #[derive(Debug, Clone)]
 pub(crate) struct Response {
+    /// The name of its column, unless that is the first.
+    pub name: Option<String>,
     pub family: Arc<dyn Family>,
     pub maximiser: Arc<dyn Maximiser>,
     pub(super) lookup: Arc<Lookup>,
@@ -21,7 +23,14 @@ pub(crate) struct Response {
 
 impl Response {
     pub(super) fn new(family: Arc<dyn Family>, maximiser: Arc<dyn Maximiser>) -> Self {
-        Self { family, maximiser, lookup: Arc::default(), has_scaled_prior: false, blocks: 0..0 }
+        Self {
+            name: None,
+            family,
+            maximiser,
+            lookup: Arc::default(),
+            has_scaled_prior: false,
+            blocks: 0..0,
+        }
     }
 
     /// For a user's family, which is checked for the methods that its kind needs.
@@ -115,6 +124,23 @@ impl Model {
             blocks,
             states: self.states,
         }
+    }
+
+    /// What an observation in a column adds to the statistic of its state, as `(coordinate, amount)`.
+    pub(crate) fn statistic(
+        &self,
+        column: usize,
+        at: Observation,
+        mut add: impl FnMut(usize, f64),
+    ) {
+        let emitter = self.emitter(0, column);
+        let first = emitter.blocks[0].statistic.start - self.emission_statistic(0).start;
+        emitter.family.statistic(at, &mut |coordinate, amount| add(first + coordinate, amount));
+    }
+
+    /// Whether a step holds one symbol and nothing else.
+    pub(crate) fn emits_one_symbol(&self) -> bool {
+        self.responses.len() == 1 && !self.symbols().is_empty()
     }
 
     /// Each response of state 0, then of state 1, and so on.

@@ -1,6 +1,6 @@
 //! Drawing sequences and starting values from a model.
 
-use super::{Block, Coded, Factor, Model, Observation, Restriction, Tally};
+use super::{Block, Coded, Factor, Model, Observation, Response, Restriction, Sizes, Spec, Tally};
 use crate::data::{Data, Sequence};
 use crate::error::{Error, Result, ensure};
 use crate::numeric::{Random, pick};
@@ -50,11 +50,50 @@ impl Model {
                 }
                 path.push(state);
             }
+            for column in 1..self.responses.len() {
+                self.simulate_column(column, values, &path, &mut sequence, random);
+            }
             sequences.push(sequence);
             paths.push(path);
         }
-        let data = Data { sequences, labels: self.symbols().to_vec(), source: String::new() };
+        let labels_of = |(name, column): (&String, &Spec)| {
+            (name.clone(), column.symbols.clone().unwrap_or_default())
+        };
+        let column_labels = self.spec.responses.iter().map(labels_of).collect();
+        let data = Data {
+            sequences,
+            labels: self.symbols().to_vec(),
+            column_labels,
+            source: String::new(),
+        };
         Simulation { data, states: paths, parameters: self.reported(values) }
+    }
+
+    /// Draws a further column along a path. One that the sequence lacks is whole, with sizes of 1.
+    fn simulate_column(
+        &self,
+        column: usize,
+        values: &[f64],
+        path: &[Option<usize>],
+        sequence: &mut Sequence,
+        random: &mut Random,
+    ) {
+        let Response { name, family, .. } = &self.responses[column];
+        let whole = || Sequence {
+            sizes: vec![1.0; if family.sizes() == Sizes::Required { path.len() } else { 0 }],
+            ..Sequence::new(vec![0.0; path.len()])
+        };
+        let drawn = sequence.columns.entry(name.clone().unwrap_or_default()).or_insert_with(whole);
+        for (step, &state) in path.iter().flatten().enumerate() {
+            if !drawn.values[step].is_nan() {
+                let at = Observation {
+                    size: drawn.sizes.get(step).copied().unwrap_or(1.0),
+                    ..Observation::UNIT
+                };
+                drawn.values[step] =
+                    family.draw(&values[self.emitter(state, column).values()], at, random);
+            }
+        }
     }
 
     /// Draws values from the prior under a restriction.

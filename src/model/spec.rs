@@ -96,6 +96,10 @@ pub struct Spec {
     pub prior_range: Option<[f64; 4]>,
     /// A normal-inverse-gamma prior of normal emissions, in place of that
     pub prior_normal: Option<[f64; 4]>,
+    /// The family, the symbols and the emission prior of each further column that is modelled.
+    /// Columns are independent given the state. Their parameters are named as in `visits.rate[0]`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub responses: BTreeMap<String, Spec>,
     /// Priors by parameter name, or by the start of a name such as `transition[0]`.
     pub prior: BTreeMap<String, Setting>,
     /// Fixed values and structural zeros, by name as in `prior`.
@@ -110,6 +114,7 @@ impl Spec {
         self.prior_stay.or(self.prior_switch).is_some()
             || self.has_emission_prior()
             || !self.prior.is_empty()
+            || self.responses.values().any(Self::has_prior)
     }
 
     /// Whether it gives a prior for the emissions of all states.
@@ -117,9 +122,24 @@ impl Spec {
         self.prior_emission.is_some() || self.prior_rate.is_some() || self.has_normal_prior()
     }
 
-    /// Without the kinds of emission prior that have a default scaled to the data.
-    pub(super) fn without_scaled_prior(self) -> Self {
-        Self { prior_emission: None, prior_rate: None, prior_range: None, ..self }
+    /// Removes the kinds of emission prior that have a default scaled to the data.
+    pub(super) fn forget_scaled_prior(&mut self) {
+        (self.prior_emission, self.prior_rate, self.prior_range) = (None, None, None);
+    }
+
+    /// Only the settings that describe the emissions of one column.
+    pub(super) fn of_response(&self) -> Self {
+        let Self { family, prior_emission, prior_rate, prior_range, prior_normal, .. } = *self;
+        let symbols = self.symbols.clone();
+        Self {
+            family,
+            symbols,
+            prior_emission,
+            prior_rate,
+            prior_range,
+            prior_normal,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn has_normal_prior(&self) -> bool {
@@ -153,6 +173,7 @@ impl Spec {
             prior_rate: self.prior_rate.or(other.prior_rate),
             prior_range,
             prior_normal,
+            responses: other.responses.into_iter().chain(self.responses).collect(),
             prior: merged(self.prior, other.prior),
             fixed: merged(self.fixed, other.fixed),
             initial: merged(self.initial, other.initial),

@@ -42,15 +42,11 @@ impl Tally {
         };
         let mut sum: f64 = self.chain.iter().zip(values.iter().map(|p| p.ln())).map(term).sum();
         let emissions = Emissions::new(model, values);
-        for state in 0..model.states() {
-            let mut logs = coded.constants.clone();
-            emissions.ln_densities(state, &coded.observations, &mut logs);
-            sum += self.emitted[state..]
-                .iter()
-                .step_by(model.states())
-                .zip(logs)
-                .map(term)
-                .sum::<f64>();
+        for emitter in model.emitters() {
+            let sample = emitter.sample(coded, self, &[]);
+            let mut logs = coded.constants[coded.column(emitter.column)].to_vec();
+            emissions.ln_densities(emitter, sample.observations, &mut logs);
+            sum += sample.weights.iter().step_by(sample.stride).zip(logs).map(term).sum::<f64>();
         }
         sum
     }
@@ -66,8 +62,8 @@ impl Tally {
         let (k, blocks) = (model.states(), model.blocks_of(super::Factor::Emission));
         let adds = coded.adds.get_or_init(|| {
             let mut adds = Vec::new();
-            for (observation, &at) in coded.observations.iter().enumerate() {
-                model.family().statistic(at, &mut |coordinate, amount| {
+            for (observation, column, at) in coded.by_column() {
+                model.statistic(column, at, |coordinate, amount| {
                     let at = blocks[0].statistic.start + coordinate;
                     let block = blocks.partition_point(|block| block.statistic.end <= at);
                     adds.push(Addition {

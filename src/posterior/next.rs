@@ -37,7 +37,7 @@ impl Exact {
     ) -> Result<ForecastStep> {
         let (k, table, ordered) = (model.states(), &self.table, &self.ordered);
         let at = |value: f64, context: u32| Observation { value, size, context: context as usize };
-        let scales = refined(table.walk().scales.clone(), model, &[at(0.0, 0)]);
+        let scales = refined(table.walk().scales.clone(), model, [(0, at(0.0, 0))]);
         // Summing over the labellings of alike states removes an order on the emissions.
         let on_emissions = ordered
             .restriction

@@ -112,7 +112,7 @@ impl Steps {
         for (sequence, group) in sequences.iter_mut().zip(self.groups) {
             sequence.id = group.id;
         }
-        Ok(Data { sequences, labels, source })
+        Ok(Data { sequences, labels, source, ..Data::default() })
     }
 
     fn read_sizes(&self, values: &[f64], input: &mut Input) -> Result<Vec<f64>> {

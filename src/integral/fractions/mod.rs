@@ -72,15 +72,17 @@ pub fn fraction_bits(model: &Model, walk: &Walk, restriction: &Restriction) -> R
         }
         prior_total += prior.a + if prior.is_gamma { 0.0 } else { prior.b };
     }
-    let rates = model.blocks().iter().any(|block| matches!(block.prior, Prior::Gamma { .. }));
     let (steps, totals) = (walk.steps.len() as f64, walk.totals());
-    let counts = prior_total + if rates { totals[0] } else { totals.iter().sum() } as f64;
-    // Every exposure that a state can have brings a power of its own into the common denominator.
-    let exposures = if rates && walk.states > 1 {
-        (totals[totals.len() - 1] as f64).min(steps.exp2())
-    } else {
-        1.0
-    };
+    let (mut counts, mut exposures) = (prior_total, 1.0);
+    for block in model.state_blocks(0) {
+        let totals = &totals[block.statistic.start - model.emission_statistics().start..];
+        let events = if block.is_row() { block.statistic.len() } else { 1 };
+        counts += totals[..events].iter().sum::<u64>() as f64;
+        // Every exposure that a state can have brings a power of its own into the common denominator.
+        if !block.is_row() && walk.states > 1 {
+            exposures = (totals[1] as f64).min(steps.exp2()).max(exposures);
+        }
+    }
     let bits = (steps + counts * exposures) * (steps + counts + 2.0).log2();
     match bits <= MAX_FRACTION_BITS {
         true => Ok(bits),

@@ -1,58 +1,20 @@
 //! Observed sequences, before any model is chosen.
 
+mod columns;
+mod join;
+mod sequence;
+mod time;
+
+pub use sequence::Sequence;
+pub use time::Time;
+
 use crate::error::{Error, Result};
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// The most steps accepted, over all sequences.
 pub const MAX_STEPS: usize = 100_000_000;
-
-/// One sequence of equally spaced observations.
-///
-/// Every list but `values` is either empty or as long as `values`.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Sequence {
-    /// The name of the sequence. Empty if it has none.
-    pub id: String,
-    /// The observations, with NaN for a missing one. Text is an index into [`Data::labels`].
-    #[serde(with = "nan_as_null")]
-    pub values: Vec<f64>,
-    /// Binomial trials or Poisson exposure. May be NaN where the value is missing.
-    #[serde(with = "nan_as_null", skip_serializing_if = "Vec::is_empty")]
-    pub sizes: Vec<f64>,
-    /// The hidden state, at the steps where it is known.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub known: Vec<Option<usize>>,
-    /// A label for each step, such as a date.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub times: Vec<String>,
-    /// The row of the file that each step came from, counted from 1, or 0 for a skipped step.
-    #[serde(skip)]
-    pub rows: Vec<u32>,
-}
-
-impl Sequence {
-    /// A sequence of numbers, with NaN for a missing one.
-    pub fn new<T: Into<f64>>(values: impl IntoIterator<Item = T>) -> Self {
-        Self { values: values.into_iter().map(Into::into).collect(), ..Self::default() }
-    }
-
-    /// The steps in `range`, as a sequence of their own.
-    pub(crate) fn slice(&self, range: std::ops::Range<usize>) -> Self {
-        fn part<T: Clone>(list: &[T], range: &std::ops::Range<usize>) -> Vec<T> {
-            list.get(range.clone()).unwrap_or_default().to_vec()
-        }
-        Self {
-            id: self.id.clone(),
-            values: part(&self.values, &range),
-            sizes: part(&self.sizes, &range),
-            known: part(&self.known, &range),
-            times: part(&self.times, &range),
-            rows: part(&self.rows, &range),
-        }
-    }
-}
 
 /// Sequences that share the parameters of one model.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -63,6 +25,9 @@ pub struct Data {
     /// The distinct spellings of text observations. Empty if the observations are numbers.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub labels: Vec<String>,
+    /// The same for each of [`Sequence::columns`].
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub column_labels: BTreeMap<String, Vec<String>>,
     /// Where the data came from, such as `rain.csv, column "wet"`, for error messages.
     #[serde(skip)]
     pub source: String,
@@ -95,7 +60,7 @@ impl Data {
             let codes = sequence.into_iter().map(|l| l.map_or(f64::NAN, |l| code(l.as_ref())));
             coded.push(Sequence::new(codes));
         }
-        Self { sequences: coded, labels, source: String::new() }
+        Self { sequences: coded, labels, ..Self::default() }
     }
 
     /// The number of steps, missing ones included.
@@ -130,7 +95,12 @@ impl Data {
     /// Other sequences with the labels and source of these.
     pub fn with_sequences(&self, sequences: impl IntoIterator<Item = Sequence>) -> Self {
         let sequences = sequences.into_iter().collect();
-        Self { sequences, labels: self.labels.clone(), source: self.source.clone() }
+        Self {
+            sequences,
+            labels: self.labels.clone(),
+            column_labels: self.column_labels.clone(),
+            source: self.source.clone(),
+        }
     }
 
     /// The same sequences with one of them moved to the end, where a forecast carries it on.
@@ -145,51 +115,6 @@ impl Data {
         let index = index.ok_or_else(|| self.error(format!("no sequence has the id {id:?}")))?;
         self.sequences[index..].rotate_left(1);
         Ok(self)
-    }
-
-    /// These sequences, followed by those of `more`.
-    pub(crate) fn joined(&self, more: &Self) -> Self {
-        let (mut joined, as_text) =
-            (self.clone(), !self.labels.is_empty() || !more.labels.is_empty());
-        if !as_text || self.labels == more.labels {
-            joined.sequences.extend(more.sequences.iter().cloned());
-            return joined;
-        }
-        let parts = || {
-            [self, more].into_iter().flat_map(|data| data.sequences.iter().map(move |s| (data, s)))
-        };
-        let text = Self::from_labels(
-            parts().map(|(data, s)| s.values.iter().map(|&value| data.label(value))),
-        );
-        let relabelled = parts()
-            .zip(text.sequences)
-            .map(|((_, old), new)| Sequence { values: new.values, ..old.clone() });
-        Self { sequences: relabelled.collect(), labels: text.labels, ..joined }
-    }
-
-    /// These sequences, with the first of `more` carrying on the last of them.
-    pub(crate) fn continued(&self, more: &Self) -> Result<Self> {
-        fn append<T: Clone>(list: &mut Vec<T>, more: Vec<T>, lens: [usize; 2], filler: T) {
-            if !list.is_empty() || !more.is_empty() {
-                list.resize(lens[0], filler.clone());
-                list.extend(more);
-                list.resize(lens[0] + lens[1], filler);
-            }
-        }
-        more.validate()?;
-        let (mut joined, at) = (self.joined(more), self.sequences.len());
-        if at > 0 && !more.sequences.is_empty() {
-            let (next, last) = (joined.sequences.remove(at), &mut joined.sequences[at - 1]);
-            let lens = [last.values.len(), next.values.len()];
-            last.values.extend(next.values);
-            // Earlier steps without a size had a size of 1. Later ones must say theirs.
-            last.sizes.resize(if next.sizes.is_empty() { last.sizes.len() } else { lens[0] }, 1.0);
-            append(&mut last.sizes, next.sizes, lens, f64::NAN);
-            append(&mut last.known, next.known, lens, None);
-            append(&mut last.times, next.times, lens, String::new());
-            append(&mut last.rows, next.rows, lens, 0);
-        }
-        Ok(joined)
     }
 
     /// An error about the data as a whole.
@@ -266,52 +191,5 @@ impl Data {
             true => Ok(()),
             false => Err("the value is not the index of a label"),
         }
-    }
-}
-
-/// When a step happened: its label in the data, or else its position from 0.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(untagged)]
-pub enum Time {
-    /// A position, or a label that is a whole number.
-    Number(i64),
-    /// Any other label.
-    Label(String),
-}
-
-impl Time {
-    /// The time of a step of a sequence.
-    pub fn of(data: &Data, sequence: usize, step: usize) -> Self {
-        match data.sequences[sequence].times.get(step).filter(|label| !label.is_empty()) {
-            None => Self::Number(step as i64),
-            Some(label) => label
-                .parse()
-                .ok()
-                .filter(|n: &i64| n.to_string() == *label)
-                .map_or_else(|| Self::Label(label.clone()), Self::Number),
-        }
-    }
-}
-
-impl std::fmt::Display for Time {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(f),
-            Self::Label(label) => label.fmt(f),
-        }
-    }
-}
-
-/// JSON has no NaN, so a missing number is kept as `null`.
-mod nan_as_null {
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub fn serialize<S: Serializer>(values: &[f64], out: S) -> Result<S::Ok, S::Error> {
-        out.collect_seq(values.iter().map(|value| (!value.is_nan()).then_some(value)))
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<f64>, D::Error> {
-        let values = Vec::<Option<f64>>::deserialize(input)?;
-        Ok(values.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect())
     }
 }

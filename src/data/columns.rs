@@ -1,0 +1,63 @@
+//! Further columns: several observations at each step.
+
+use super::{Data, Sequence};
+use crate::error::{Result, ensure};
+
+impl Data {
+    /// These data with a further column, whose sequences are as long as theirs.
+    /// [`Spec::responses`](crate::Spec::responses) says how to model it.
+    ///
+    /// # Errors
+    /// If the numbers or the lengths of the sequences differ.
+    pub fn with_column(mut self, name: &str, column: Self) -> Result<Self> {
+        let lengths = |data: &Self| {
+            Vec::from_iter(data.sequences.iter().map(|sequence| sequence.values.len()))
+        };
+        ensure!(
+            lengths(&self) == lengths(&column),
+            self.error(format!(
+                "the column {name:?} has sequences of other lengths than the first"
+            ))
+        );
+        for (sequence, Sequence { values, sizes, .. }) in
+            self.sequences.iter_mut().zip(column.sequences)
+        {
+            sequence.columns.insert(name.into(), Sequence { values, sizes, ..Sequence::default() });
+        }
+        self.column_labels.insert(name.into(), column.labels);
+        Ok(self)
+    }
+
+    /// A further column as data of its own, with the ids and times of these.
+    ///
+    /// # Errors
+    /// If a sequence lacks it, or has it at another length.
+    pub fn column(&self, name: &str) -> Result<Self> {
+        let of_sequence = |(index, sequence): (usize, &Sequence)| {
+            let Sequence { id, times, rows, values, columns, .. } = sequence;
+            match columns.get(name).cloned().unwrap_or_default() {
+                column if column.values.len() == values.len() => Ok(Sequence {
+                    id: id.clone(),
+                    times: times.clone(),
+                    rows: rows.clone(),
+                    ..column
+                }),
+                _ => Err(self.error(format!(
+                    "sequence {} does not have the column {name:?} at each step",
+                    self.id(index)
+                ))),
+            }
+        };
+        Ok(Self {
+            sequences: self.sequences.iter().enumerate().map(of_sequence).collect::<Result<_>>()?,
+            labels: self.column_labels.get(name).cloned().unwrap_or_default(),
+            source: format!("{}, column {name:?}", self.place()),
+            ..Self::default()
+        })
+    }
+
+    /// The names of the further columns, once for each sequence that has them.
+    pub(super) fn column_names(&self) -> impl Iterator<Item = &String> {
+        self.sequences.iter().flat_map(|sequence| sequence.columns.keys())
+    }
+}
