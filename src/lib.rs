@@ -66,8 +66,7 @@ pub use budget::{Budget, Monitor};
 pub use data::{Data, MAX_STEPS, Sequence, Time};
 pub use error::{Error, ErrorKind, Limit, Result};
 pub use fit::{
-    DecodedStep, Decoding, Distribution, Draws, Estimate, Fit, Method, Options, Stream, Summary,
-    Update,
+    DecodedStep, Decoding, Draws, Estimate, Fit, Method, Options, Stream, Summary, Update,
 };
 pub use inference::{Forecast, ForecastStep, Hmm, LongRun, Quantiles};
 
@@ -77,5 +76,6 @@ pub use model::{
     Sizes, Spec, Start,
 };
 pub use numeric::{Measured, Random};
+pub use posterior::{Accuracy, Distribution};
 pub use request::Request;
 pub use sample::Diagnostics;

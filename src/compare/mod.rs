@@ -29,4 +29,4 @@ mod study;
 pub use check::{Check, Checked, HoldOut, Residual, ResidualSummary, Score};
 pub use select::{Candidate, Selection};
 pub use side_by_side::Comparison;
-pub use study::{Accuracy, Design, Pair, Replicate, Study, StudyCell, Truth};
+pub use study::{Design, Pair, Performance, Replicate, Study, StudyCell, Truth};

@@ -6,6 +6,7 @@ use crate::fit::{Fit, Method, Options};
 use crate::mle::Status;
 use crate::model::{Model, Order};
 use crate::numeric::{Measured, ln_mean_exp};
+use crate::posterior::Exact;
 use serde::Serialize;
 
 /// What the weights of the weaker and of the stronger prior are multiplied by.
@@ -157,7 +158,7 @@ fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> R
             (fit.log_evidence(), fit.method(), converged && fit.status() == Status::Converged);
         for (evidence, strength) in evidences[1..].iter_mut().zip(STRENGTHS) {
             let other = model.clone().with_prior_strength(strength);
-            *evidence = match fit.exact()? {
+            *evidence = match fit.held::<Exact>() {
                 Some(exact) => Some(Measured::exact(exact.ln_evidence_under(&other, &fit.coded)?)),
                 None => {
                     let fit = Fit::new(&other, data, options)?;

@@ -91,7 +91,7 @@ pub struct Replicate {
 
 /// How well one estimator recovers one parameter.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Accuracy {
+pub struct Performance {
     /// The mean error.
     pub bias: f64,
     /// The variance of the error.
@@ -116,7 +116,7 @@ pub struct StudyCell {
     /// How many fits did not converge.
     pub unconverged: Pair<usize>,
     /// For each of [`Study::names`].
-    pub parameters: Vec<Pair<Accuracy>>,
+    pub parameters: Vec<Pair<Performance>>,
     /// The mean squared errors, summed over the parameters.
     pub summed_mse: Pair,
     /// Their standard errors.
@@ -338,7 +338,7 @@ impl Study {
                     f64::from(is_probability && !(EDGE..=1.0 - EDGE).contains(&estimate(row)))
                 })
                 .value;
-                Accuracy {
+                Performance {
                     bias,
                     variance: (squared.value - bias * bias).max(0.0),
                     mse: squared.value,

@@ -5,12 +5,12 @@ use crate::data::Time;
 use crate::error::Result;
 use crate::inference::{Given, best_allowed_path};
 use crate::numeric::{BATCHES, Measured, RunningMean};
-use crate::posterior::Plan;
+
 use rayon::prelude::*;
 use serde::Serialize;
 
 /// The draws that state probabilities are averaged over, where they are not exact.
-const DRAWS: usize = 4000;
+pub(super) const DRAWS: usize = 4000;
 
 /// What a step takes in a result and in its table, and what each state adds to that.
 const ROW_BYTES: f64 = 120.0;
@@ -111,7 +111,7 @@ impl Fit {
     /// An exact fit needs room for three tables. Without it, [`Method::Auto`] averages over
     /// independent draws and gives the errors, and [`Method::Exact`] refuses.
     pub fn decode(&self) -> Result<Decoding<'_>> {
-        let (model, coded, budget) = (&self.model, &self.coded, &self.options.budget);
+        let (model, coded) = (&self.model, &self.coded);
         self.admit_rows("decoding")?;
         let outcome = self.outcome()?;
         let mut decoding = Decoding {
@@ -130,22 +130,15 @@ impl Fit {
                 decoding.path = Given::viterbi(model, coded, &mode.best.values).1;
                 return Ok(decoding);
             }
-            Outcome::Exact(exact) => {
-                let needed =
-                    Plan::close(model, coded, &self.data, budget)?.cost.of_decoding(model.states());
-                match budget.admit("exact decoding", needed) {
-                    Ok(()) => {
-                        decoding.probabilities =
-                            exact.occupancy(budget.memory as f64 - needed, budget)?
-                    }
-                    Err(why) if self.options.method == Method::Exact => return Err(why),
-                    Err(why) => decoding.notes.push(format!(
-                        "The state probabilities are averaged over independent draws: {}.",
-                        why.worded(self.options.spelling)
-                    )),
+            Outcome::Posterior(posterior) => match posterior.smoothed(self.inputs()) {
+                Err(why) if why.is_too_large() && self.options.method != Method::Exact => {
+                    let why = why.worded(self.options.spelling);
+                    decoding.notes.push(format!(
+                        "The state probabilities are averaged over independent draws: {why}."
+                    ));
                 }
-            }
-            Outcome::Sampled(..) => {}
+                found => decoding.probabilities = found?.unwrap_or_default(),
+            },
         }
         if decoding.probabilities.is_empty() {
             let smoothed = |values: &[f64]| Given::new(model, coded, values).smoothed();

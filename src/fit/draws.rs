@@ -1,13 +1,13 @@
 //! Draws of the parameters, of what follows from them, and of hidden paths.
 
-use super::kept_draws::kept_count;
-use super::{Fit, Outcome};
-use crate::error::{Error, Result, check_count, ensure};
+use super::Fit;
+use crate::error::{Result, check_count};
 use crate::inference::{Given, Hmm, Quantiles};
 use crate::model::Simulation;
 use crate::numeric::stationary;
 use crate::numeric::{Measured, Purpose, quantile};
 use crate::sample::CHAINS;
+use rand::RngExt;
 use serde::Serialize;
 
 /// The most numbers in one set of draws.
@@ -41,39 +41,11 @@ impl Draws {
 }
 
 impl Fit {
-    /// So many draws of all values, one after another. A sampler's are spread over all that it kept.
+    /// So many draws of all values, one after another.
     fn flat_draws(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
-        let (width, most) = (self.model.value_count(), MOST_NUMBERS / self.model.value_count());
-        check_count("the number of draws", count, most)?;
-        match self.outcome()? {
-            Outcome::Exact(exact) => exact.draws(
-                &self.model,
-                count,
-                &mut Purpose::PosteriorDraws.stream(seed, 0),
-                &self.options.budget.monitor,
-            ),
-            Outcome::Sampled(sampled) => {
-                let kept = sampled.diagnostics.draws;
-                ensure!(
-                    count <= kept,
-                    Error::range(
-                        "the number of draws",
-                        format!("at most the {kept} that the sampler kept"),
-                        count
-                    )
-                );
-                // They are among those that a file keeps, so that a reopened fit gives the same results.
-                let pool = kept_count(&self.model, kept).max(count);
-                Ok((0..count)
-                    .flat_map(|draw| {
-                        &sampled.draws[draw * pool / count * kept / pool * width..][..width]
-                    })
-                    .copied()
-                    .collect())
-            }
-            Outcome::Mode(_) => Err(Error::unavailable("draw", "a mode has no posterior")
-                .advise("fit the data again with `method=auto`")),
-        }
+        check_count("the number of draws", count, MOST_NUMBERS / self.model.value_count())?;
+        let mut random = Purpose::PosteriorDraws.stream(seed, 0);
+        self.posterior_for("draw")?.draws(self.inputs(), count, &mut random)
     }
 
     /// So many draws, or fewer if a sampler kept fewer or the model has very many parameters.
@@ -150,20 +122,15 @@ impl Fit {
         Draws { names, values, chains: draws.chains }
     }
 
-    /// So many sets of values: draws of a posterior, or the mode again and again.
+    /// So many sets of values: draws of a posterior, with replacement from a sampler's, or the mode alone.
     fn repeated(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
-        match self.outcome()? {
-            Outcome::Mode(mode) => Ok(mode.best.values.clone()),
-            Outcome::Exact(..) => self.flat_draws(count, seed),
-            Outcome::Sampled(sampled) => {
-                let all: Vec<&[f64]> = sampled.draws.chunks(self.model.value_count()).collect();
-                let mut random = Purpose::PosteriorDraws.stream(seed, 0);
-                Ok((0..count)
-                    .flat_map(|_| all[rand::RngExt::random_range(&mut random, 0..all.len())])
-                    .copied()
-                    .collect())
-            }
+        if let Some(mode) = self.mode() {
+            return Ok(mode.best.values.clone());
         }
+        let Some(sampled) = self.sampled()? else { return self.flat_draws(count, seed) };
+        let all: Vec<&[f64]> = sampled.draws.chunks(self.model.value_count()).collect();
+        let mut random = Purpose::PosteriorDraws.stream(seed, 0);
+        Ok((0..count).flat_map(|_| all[random.random_range(0..all.len())]).copied().collect())
     }
 
     /// Hidden paths given the data, each with a state for every modelled step. For an exact fit,

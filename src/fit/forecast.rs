@@ -27,31 +27,24 @@ impl Fit {
         if let Some(mode) = self.mode() {
             Given::new(model, &self.coded, &mode.best.values).check_possible(&self.data)?;
         }
-        let exact =
-            self.exact()?.filter(|_| self.coded.runs().last().is_some_and(|run| !run.is_empty()));
-        let first = exact.map(|exact| exact.next(model, sizes[0], level, monitor)).transpose()?;
-        let is_whole = first
-            .as_ref()
-            .is_some_and(|first| first.quantiles.is_some() || !first.probabilities.is_empty());
-        let mut all = match is_whole && steps == 1 {
-            true => vec![Default::default()],
-            false => forecast(
-                model,
-                &self.coded,
-                &self.value_draws(self.passes(DRAWS))?,
-                &sizes,
-                level,
-                monitor,
-            )?,
+        let has_steps = self.coded.runs().last().is_some_and(|run| !run.is_empty());
+        let mut all = match self.posterior()?.filter(|_| has_steps) {
+            Some(posterior) => posterior.forecast(self.inputs(), &sizes, level)?,
+            None => Vec::new(),
         };
-        match (first, &mut all[0]) {
-            (Some(first), step) if is_whole => *step = first,
-            (Some(first), ForecastStep { states, mean, mc_error: Some(errors), .. }) => {
+        let partial = all.pop_if(|last| last.quantiles.is_none() && last.probabilities.is_empty());
+        if all.len() < steps {
+            let draws = self.value_draws(self.passes(DRAWS))?;
+            let mut rest =
+                forecast(model, &self.coded, &draws, &sizes, level, monitor)?.split_off(all.len());
+            if let (Some(partial), ForecastStep { states, mean, mc_error: Some(errors), .. }) =
+                (partial, &mut rest[0])
+            {
                 errors.states.fill(0.0);
-                (*states, *mean, errors.mean) =
-                    (first.states, first.mean.or(*mean), first.mean.map(|_| 0.0).or(errors.mean));
+                errors.mean = partial.mean.map(|_| 0.0).or(errors.mean);
+                (*states, *mean) = (partial.states, partial.mean.or(*mean));
             }
-            _ => {}
+            all.extend(rest);
         }
         Ok(Forecast::new(&self.data, level, all, self.caveats()))
     }

@@ -7,12 +7,14 @@ use crate::integral::Fractions;
 use crate::mle::Status;
 use crate::model::{Model, Restriction};
 use crate::numeric::Measured;
+use crate::posterior::Accuracy;
 
 /// The main results. They come from a new fit, or from the summary in a kept one.
 #[derive(Debug)]
 pub(super) struct Headline {
     pub method: Method,
     pub status: Status,
+    pub accuracy: Option<Accuracy>,
     pub restriction: Restriction,
     pub estimates: Vec<f64>,
     pub ln_evidence: Option<Measured>,
@@ -24,21 +26,23 @@ pub(super) struct Headline {
 impl Headline {
     pub fn new(model: &Model, options: &Options, outcome: &Outcome) -> Self {
         let estimate = |(at, _): (usize, _)| match outcome {
-            Outcome::Exact(exact) => exact.ordered.moments[at].0,
-            Outcome::Sampled(sampled) => sampled.mean(model, at).value,
+            Outcome::Posterior(posterior) => posterior.mean(model, at).value,
             Outcome::Mode(mode) if mode.untouched[at] => f64::NAN,
             Outcome::Mode(mode) => mode.best.values[at],
         };
+        let mut accuracy = None;
         let (method, restriction, ln_evidence, complaint) = match outcome {
-            Outcome::Exact(exact) => (
-                Method::Exact,
-                &exact.ordered.restriction,
-                Some(Measured::exact(exact.ln_evidence)),
-                None,
-            ),
-            Outcome::Sampled(sampled) => {
-                let complaint = sampled.complaint.clone();
-                (Method::Sample, &sampled.restriction, sampled.ln_evidence, complaint)
+            Outcome::Posterior(posterior) => {
+                let method = match accuracy.insert(posterior.accuracy(model)) {
+                    Accuracy::Rounding(_) => Method::Exact,
+                    Accuracy::MonteCarlo(_) => Method::Sample,
+                };
+                (
+                    method,
+                    posterior.restriction(),
+                    posterior.ln_evidence(),
+                    posterior.complaint().cloned(),
+                )
             }
             Outcome::Mode(mode) => {
                 let method = match options.method {
@@ -58,6 +62,7 @@ impl Headline {
         };
         Self {
             method,
+            accuracy,
             status: if complaint.is_some() { Status::IterationLimit } else { Status::Converged },
             restriction: restriction.clone(),
             estimates: model.named().map(estimate).collect(),
@@ -86,6 +91,10 @@ impl Headline {
         };
         Ok(Self {
             method: summary.method,
+            accuracy: match summary.sampler {
+                Some(sampler) => Some(Accuracy::MonteCarlo(sampler.error_share)),
+                None => summary.error_bound.map(Accuracy::Rounding),
+            },
             status: summary.status.unwrap_or(Status::Converged),
             restriction,
             estimates: summary.parameters.iter().map(|row| row.estimate).collect(),

@@ -13,9 +13,11 @@ use crate::error::{Error, Result, ensure};
 use crate::inference::Hmm;
 use crate::model::{Coded, Family, Model, Restriction, Setting, Spec};
 use crate::numeric::Measured;
+use crate::posterior::Accuracy;
 use crate::sample::{Diagnostics, Sampled};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 const FORMAT: &str = "exact-hmm fit";
@@ -102,14 +104,13 @@ fn kept_sample(
     let draws = draws.values(model)?;
     let diagnostics =
         results.sampler.ok_or(Error::input("draws", "the results name no sampler"))?;
-    Ok(Outcome::Sampled(Sampled {
+    Ok(Outcome::Posterior(Box::new(Sampled {
         restriction: headline.restriction.clone(),
         diagnostics: Diagnostics { draws: draws.len() / model.value_count(), ..diagnostics },
         draws,
         ln_evidence: headline.ln_evidence,
         complaint: None,
-        contradicts_kept_results: false,
-    }))
+    })))
 }
 
 fn kept_mode(
@@ -294,6 +295,7 @@ impl Fit {
             summary: results.into(),
             support,
             replicates: OnceLock::new(),
+            contradicts_kept_results: false.into(),
         })
     }
 
@@ -301,7 +303,7 @@ impl Fit {
     pub(super) fn rebuilt(&self) -> Result<Outcome> {
         let options = Options { method: self.method(), rational: false, ..self.options.clone() };
         let again = Self::new(&self.model.restricted(self.restriction()), &self.data, &options)?;
-        let bound = again.exact()?.map_or(0.0, |exact| exact.error_bound(&self.model));
+        let bound = again.accuracy().and_then(Accuracy::bound).unwrap_or(0.0);
         let agree = |new: Measured, old: f64| {
             let noise =
                 AGREEMENT_IN_ERRORS * std::f64::consts::SQRT_2 * new.mc_error.unwrap_or(0.0);
@@ -313,13 +315,10 @@ impl Fit {
             .map(|row| Measured { value: row.estimate, mc_error: row.mc_error });
         let evidences = again.log_evidence().zip(self.log_evidence().map(|old| old.value));
         let agrees = means.zip(self.estimates()).chain(evidences).all(|(new, old)| agree(new, old));
-        match again.outcome.into_inner().expect("a new fit has its outcome") {
-            Outcome::Sampled(sampled) => {
-                Ok(Outcome::Sampled(Sampled { contradicts_kept_results: !agrees, ..sampled }))
-            }
-            exact if agrees => Ok(exact),
-            _ => Err(disagreement()),
-        }
+        // A sampler may have found a better peak than the one that was kept, which is no damage.
+        ensure!(agrees || self.method() == Method::Sample, disagreement());
+        self.contradicts_kept_results.store(!agrees, Ordering::Relaxed);
+        Ok(again.outcome.into_inner().expect("a new fit has its outcome"))
     }
 
     /// Keeps the fit in a file, atomically.

@@ -4,15 +4,9 @@ use crate::error::{Error, Result, ensure};
 use crate::model::Domain;
 use crate::model::Model;
 use crate::numeric::quantile;
-use crate::sample::{DRAW_MULTIPLE, Sampled, column};
+use crate::sample::{DRAW_MULTIPLE, MOST_KEPT_DRAWS, Sampled, column, kept_count};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
-
-/// Decoding and forecasts average over no more draws than this.
-const MOST_DRAWS: usize = 4096;
-/// A model with many parameters keeps fewer, down to the fewest, to stay within so many numbers.
-const MOST_NUMBERS: usize = 1 << 17;
-const FEWEST_DRAWS: usize = 256;
 
 /// Each free value is kept as its logarithm, or a normal mean as itself, less a centre. That
 /// leaves single precision good to about seven digits of the posterior's own spread.
@@ -35,12 +29,6 @@ fn free_values(model: &Model) -> Vec<(usize, bool)> {
                 .map(|entry| (block.values.start + entry, block.domain(entry) == Domain::Real))
         })
         .collect()
-}
-
-/// How many of so many draws a file keeps.
-pub(super) fn kept_count(model: &Model, available: usize) -> usize {
-    let wanted = (MOST_NUMBERS / free_values(model).len().max(1)).clamp(FEWEST_DRAWS, MOST_DRAWS);
-    wanted.min(available) / DRAW_MULTIPLE * DRAW_MULTIPLE
 }
 
 impl KeptDraws {
@@ -69,7 +57,7 @@ impl KeptDraws {
             .decode(&self.deviations)
             .map_err(|error| Error::input("draws", error))?;
         ensure!(
-            (1..=MOST_DRAWS).contains(&self.count)
+            (1..=MOST_KEPT_DRAWS).contains(&self.count)
                 && self.count.is_multiple_of(DRAW_MULTIPLE)
                 && self.centres.len() == free.len()
                 && bytes.len() == 4 * self.count * free.len(),

@@ -17,7 +17,7 @@ mod summary;
 mod support;
 
 pub use decode::{DecodedStep, Decoding};
-pub use distribution::Distribution;
+
 pub use draws::Draws;
 pub use options::{Method, Options};
 pub use stream::{Stream, Update};
@@ -25,18 +25,20 @@ pub use summary::{Estimate, Summary};
 
 use crate::count::{Cost, Precision, Table};
 use crate::data::Data;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::inference::{Given, Hmm};
 use crate::integral::{Fractions, fractions};
 use crate::mle::{Climb, Mode, Problem, Status};
 use crate::model::{Coded, Model, Order, Restriction};
 use crate::numeric::Measured;
 use crate::peaks;
-use crate::posterior::{Exact, Plan};
+use crate::posterior::{Accuracy, Exact, Inputs, Plan, Posterior};
 use crate::sample::Sampled;
 use headline::Headline;
 use route::{Route, route};
+use std::any::Any;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 /// A fitted model: an exact posterior, a sampled one, or a maximum of the likelihood.
 ///
@@ -64,12 +66,13 @@ pub struct Fit {
     support: OnceLock<Option<Measured>>,
     /// The modes of a bootstrap, which serve every level.
     replicates: OnceLock<Vec<Vec<f64>>>,
+    /// Whether a kept fit without draws was sampled again, and came out otherwise.
+    contradicts_kept_results: AtomicBool,
 }
 
 #[derive(Debug)]
 pub(crate) enum Outcome {
-    Exact(Box<Exact>),
-    Sampled(Sampled),
+    Posterior(Box<dyn Posterior>),
     Mode(Mode),
 }
 
@@ -109,17 +112,17 @@ impl Fit {
                         Precision::Exact,
                         &budget.monitor,
                     )?;
-                    fractions(model, &coded, &table, &exact.ordered.restriction, &budget.monitor)
+                    fractions(model, &coded, &table, exact.restriction(), &budget.monitor)
                 };
                 true_fractions = exact_cost.map(exactly).transpose()?;
-                Outcome::Exact(Box::new(exact))
+                Outcome::Posterior(Box::new(exact))
             }
             Route::Sample(why) => {
-                let workers = budget.workers(coded.pass_memory(model))?;
                 why_sampled = why.map(|why| {
                     format!("This was sampled, not counted: {}.", why.worded(options.spelling))
                 });
-                Outcome::Sampled(Sampled::new(model, &coded, &data, options.seed, workers, budget)?)
+                let inputs = Inputs { model, data: &data, coded: &coded, budget };
+                Outcome::Posterior(Box::new(Sampled::new(inputs, options.seed)?))
             }
             Route::Mode if model.free_parameters() == 0 => {
                 Outcome::Mode(Self::mode_at(&Hmm::fixed(model)?, &coded, Restriction::NONE))
@@ -159,6 +162,7 @@ impl Fit {
             summary,
             support,
             replicates,
+            contradicts_kept_results: false.into(),
         }
     }
 
@@ -232,22 +236,43 @@ impl Fit {
         summarise::once(&self.outcome, || self.rebuilt())
     }
 
-    /// The table of an exact fit. A kept fit counts it first.
-    pub(crate) fn exact(&self) -> Result<Option<&Exact>> {
-        if self.method() == Method::Exact {
+    pub(crate) fn inputs(&self) -> Inputs<'_> {
+        Inputs {
+            model: &self.model,
+            data: &self.data,
+            coded: &self.coded,
+            budget: &self.options.budget,
+        }
+    }
+
+    /// The posterior, unless the fit is a mode. A kept fit works it out again first.
+    fn posterior(&self) -> Result<Option<&dyn Posterior>> {
+        Ok(match self.outcome()? {
+            Outcome::Posterior(posterior) => Some(&**posterior),
+            Outcome::Mode(_) => None,
+        })
+    }
+
+    /// The posterior, for a task that a mode cannot do.
+    fn posterior_for(&self, task: &'static str) -> Result<&dyn Posterior> {
+        self.posterior()?.ok_or_else(|| {
+            Error::unavailable(task, "a mode has no posterior")
+                .advise("fit the data again with `method=auto`")
+        })
+    }
+
+    /// The posterior as one particular kind, if it is that and is at hand.
+    pub(crate) fn held<P: Posterior>(&self) -> Option<&P> {
+        let Some(Outcome::Posterior(posterior)) = self.outcome.get() else { return None };
+        (&**posterior as &dyn Any).downcast_ref()
+    }
+
+    /// The chains of a sampled fit.
+    fn sampled(&self) -> Result<Option<&Sampled>> {
+        if self.method() == Method::Sample {
             self.outcome()?;
         }
-        Ok(self.counted())
-    }
-
-    /// The table, if it is at hand.
-    fn counted(&self) -> Option<&Exact> {
-        if let Some(Outcome::Exact(exact)) = self.outcome.get() { Some(exact) } else { None }
-    }
-
-    fn sampled(&self) -> Result<Option<&Sampled>> {
-        let outcome = (self.method() == Method::Sample).then(|| self.outcome()).transpose()?;
-        Ok(if let Some(Outcome::Sampled(sampled)) = outcome { Some(sampled) } else { None })
+        Ok(self.held())
     }
 
     fn mode(&self) -> Option<&Mode> {
@@ -290,6 +315,11 @@ impl Fit {
     /// Why the sampler or the optimiser stopped. An exact fit has always converged.
     pub fn status(&self) -> Status {
         self.headline.status
+    }
+
+    /// The kind of error that the means have, and its size. `None` for a mode.
+    pub fn accuracy(&self) -> Option<Accuracy> {
+        self.headline.accuracy
     }
 
     /// The order that labels the states, with its symbol if it has one.

@@ -23,7 +23,7 @@ impl Fit {
 
     /// What [`push`](Self::push) would make of this fit.
     pub fn continued(&self, more: &Data) -> Result<Self> {
-        Self::after(self.counted(), &self.model, self.data.continued(more)?, &self.options)
+        Self::after(self.held(), &self.model, self.data.continued(more)?, &self.options)
     }
 
     /// The fit for decoding or forecasting other sequences, which come last in its data. A mode
@@ -59,7 +59,7 @@ impl Fit {
     fn with_sequences(&self, more: &Data) -> Result<Self> {
         let options = Options { rational: false, ..self.options.clone() };
         Self::after(
-            self.counted(),
+            self.held(),
             &self.model.restricted(self.restriction()),
             self.data.joined(more)?,
             &options,

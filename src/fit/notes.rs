@@ -1,9 +1,10 @@
 //! What a reader must be told about a fit, in plain words.
 
 use super::support::supports_states;
-use super::{Fit, Method, Outcome};
+use super::{Fit, Method};
 use crate::inference::Given;
 use crate::mle::{Errors, Mode};
+use std::sync::atomic::Ordering;
 
 fn listed(states: &[usize]) -> String {
     states.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")
@@ -22,8 +23,7 @@ impl Fit {
                 "The evidence could not be estimated, since the order is so unlikely.".into(),
             );
         }
-        if matches!(self.outcome.get(), Some(Outcome::Sampled(sampled)) if sampled.contradicts_kept_results)
-        {
+        if self.contradicts_kept_results.load(Ordering::Relaxed) {
             notes.push("The kept fit has no draws, and new ones disagree with its results, which may be from a minor peak. These results use the new draws. Fit the data again.".into());
         }
         notes.extend(self.state_beyond_the_prior().map(|state| format!("The sd of state {state} may be far too large, since the default prior cannot describe a state a million sds from the median. Use {}.", self.spelled("method=baum-welch"))));
@@ -71,11 +71,13 @@ impl Fit {
                 )));
             }
             _ if !self.restriction().only_labels(model.is_exchangeable(&self.coded)) => {
-                let probability = self.counted().map(|exact| {
-                    format!(
-                        " Without it, the order would have posterior probability {:.2e}.",
-                        exact.order_probability(model)
-                    )
+                let probability = self
+                    .posterior()
+                    .ok()
+                    .flatten()
+                    .and_then(|posterior| posterior.order_probability(model));
+                let probability = probability.map(|p| {
+                    format!(" Without it, the order would have posterior probability {p:.2e}.")
                 });
                 notes.push(format!(
                     "The states differ in advance, so the order cuts the prior.{}",

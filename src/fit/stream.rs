@@ -1,6 +1,6 @@
 //! A posterior that is updated after each observation.
 
-use super::{Estimate, Fit, Method, Options, Outcome};
+use super::{Estimate, Fit, Method, Options};
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::inference::{ForecastStep, Given};
@@ -131,21 +131,27 @@ impl Stream {
         else {
             return Ok(update);
         };
-        let (filtered, filtered_mc_error) = match fit.outcome()? {
-            Outcome::Exact(exact) => (exact.last_state(&self.model), Vec::new()),
-            _ => {
+        let without_draws = fit.posterior()?.map(|posterior| posterior.last_state(fit.inputs()));
+        let (filtered, filtered_mc_error) = match without_draws.transpose()?.flatten() {
+            Some(states) => (states, Vec::new()),
+            None => {
                 let last = |values: &[f64]| {
                     Given::new(&self.model, &fit.coded, values)
                         .filtered()
                         .split_off((fit.coded.steps.len() - 1) * self.model.states())
                 };
-                let averages = fit.average_over_draws(4000, "filtering", last)?;
+                let averages = fit.average_over_draws(super::decode::DRAWS, "filtering", last)?;
                 (
                     averages.iter().map(|p| p.value).collect(),
                     averages.iter().filter_map(|p| p.mc_error).collect(),
                 )
             }
         };
+        let mut parameters = fit.moments()?;
+        // Only from draws do intervals cost next to nothing.
+        if fit.method() == Method::Sample {
+            fit.add_intervals(&mut parameters)?;
+        }
         let size = last.sizes.iter().rev().copied().find(|size| !size.is_nan());
         Ok(Update {
             method: Some(fit.method()),
@@ -155,7 +161,7 @@ impl Stream {
             filtered,
             filtered_mc_error,
             next: fit.forecast(1, size.as_slice())?.steps.pop(),
-            parameters: fit.moments()?,
+            parameters,
             notes: fit.caveats(),
             ..update
         })

@@ -1,13 +1,17 @@
 //! Working out the summary of a fit.
 
-use super::{Distribution, Estimate, Fit, Method, Outcome, Summary};
+use super::{Estimate, Fit, Method, Summary};
 use crate::error::Result;
 use crate::inference::{Hmm, LongRun, Quantiles};
 use crate::mle::{Errors, Mode, Problem, bootstrap};
+use crate::posterior::{Accuracy, Distribution, Exact};
 
 use crate::numeric::{Measured, normal_quantile};
 use rayon::prelude::*;
 use std::sync::OnceLock;
+
+/// A probability below this would lose its digits as one less another.
+const LEAST_COMPLEMENT: f64 = 1e-3;
 
 /// The value of a cell, worked out if need be. No lock is held meanwhile, since the work may
 /// hand its thread to another job that wants the same cell.
@@ -26,7 +30,7 @@ impl Fit {
 
     /// The estimates with their standard deviations, which cost nothing more than a posterior.
     pub(super) fn moments(&self) -> Result<Vec<Estimate>> {
-        let outcome = self.outcome()?;
+        let posterior = self.posterior()?;
         let row = |(index, (at, name)): (usize, (usize, &str))| {
             let mut row = Estimate {
                 name: name.into(),
@@ -34,20 +38,14 @@ impl Fit {
                 fixed: self.model.fixed(at).is_some(),
                 ..Estimate::default()
             };
-            match outcome {
-                Outcome::Exact(exact) => {
-                    row.sd = Some(exact.ordered.moments[at].1.sqrt());
-                    row.exact = self.fractions().map(|all| {
-                        format!("{}/{}", all.means[index].numer(), all.means[index].denom())
-                    });
-                }
-                Outcome::Sampled(sampled) => {
-                    Measured { value: row.estimate, mc_error: row.mc_error } =
-                        sampled.mean(&self.model, at);
-                    row.set_spread(&sampled.column(&self.model, at), self.options.level);
-                }
-                Outcome::Mode(_) => {}
+            if let Some(posterior) = posterior {
+                Measured { value: row.estimate, mc_error: row.mc_error } =
+                    posterior.mean(&self.model, at);
+                row.set_sd(posterior.sd(&self.model, at));
             }
+            row.exact = self
+                .fractions()
+                .map(|all| format!("{}/{}", all.means[index].numer(), all.means[index].denom()));
             row
         };
         Ok(self.model.named().enumerate().map(row).collect())
@@ -55,7 +53,8 @@ impl Fit {
 
     fn summarise(&self) -> Result<Summary> {
         let (model, evidence) = (&self.model, self.log_evidence());
-        let bayes_factor = evidence.and(self.support()?);
+        let (bayes_factor, parameters) = (evidence.and(self.support()?), self.moments()?);
+        let sampler = self.sampled()?.map(|sampled| sampled.diagnostics);
         let mut summary = Summary {
             method: self.method(),
             family: model.family().name().into(),
@@ -73,65 +72,63 @@ impl Fit {
                 .map(|all| format!("{}/{}", all.evidence.numer(), all.evidence.denom())),
             log_bayes_factor: bayes_factor.map(|factor| factor.value),
             log_bayes_factor_mc_error: bayes_factor.and_then(|factor| factor.mc_error),
-            error_bound: self.exact()?.map(|exact| exact.error_bound(model)),
-            table: self.exact()?.map(|exact| exact.table.layout()),
-            sampler: None,
+            error_bound: self.accuracy().and_then(Accuracy::bound),
+            table: self.held::<Exact>().map(|exact| exact.table.layout()),
+            sampler,
             log_likelihood: None,
             aic: None,
             bic: None,
             free_parameters: self.free_parameters(),
-            status: None,
+            status: sampler.map(|_| self.status()),
             iterations: None,
             optima: Vec::new(),
             abandoned_starts: None,
             sequence_log_likelihoods: Vec::new(),
             long_run: None,
-            parameters: self.moments()?,
+            parameters,
             notes: self.notes(),
         };
-        match self.outcome()? {
-            Outcome::Exact(..) => self.add_intervals(&mut summary)?,
-            Outcome::Sampled(sampled) => {
-                summary.sampler = Some(sampled.diagnostics);
-                summary.status = Some(self.status());
-            }
-            Outcome::Mode(mode) => self.add_mode(mode, &mut summary)?,
+        match self.mode() {
+            Some(mode) => self.add_mode(mode, &mut summary)?,
+            None => summary.notes.extend(self.add_intervals(&mut summary.parameters)?),
         }
         Ok(summary)
     }
 
-    fn add_intervals(&self, summary: &mut Summary) -> Result<()> {
-        let (model, level) = (&self.model, self.options.level);
-        // The second of two probabilities takes the first's quantiles, turned round.
+    /// Fills in the medians and intervals of a posterior. Returns what a reader must know of them.
+    pub(super) fn add_intervals(&self, rows: &mut [Estimate]) -> Result<Option<String>> {
+        let (model, is_sampled) = (&self.model, self.method() == Method::Sample);
         let named: Vec<usize> = model.named().map(|(at, _)| at).collect();
-        let follows = |index: usize| {
+        // The second of two probabilities takes one less the quantiles of the first.
+        let is_complement = |index: usize| {
             let (block, entry) = model.block_of(named[index]);
+            let keeps_digits = rows[index].estimate > LEAST_COMPLEMENT;
             block.is_row()
                 && block.fixed == [None, None]
                 && entry == 1
-                && summary.parameters[index].estimate > 1e-3
+                && keeps_digits
+                && !is_sampled
         };
-        let leaders: Vec<usize> = (0..named.len()).filter(|&index| !follows(index)).collect();
+        let leaders: Vec<usize> = (0..named.len()).filter(|&index| !is_complement(index)).collect();
         let distributions = match self
-            .distributions_of(&leaders.iter().map(|&index| named[index]).collect::<Vec<_>>())
+            .distributions_of(&Vec::from_iter(leaders.iter().map(|&index| named[index])))
         {
             Err(why) if why.is_too_large() => {
                 let why = why.advise("`method=sample` gives them").worded(self.options.spelling);
-                summary.notes.push(format!("There are no intervals: {why}."));
-                return Ok(());
+                return Ok(Some(format!("There are no intervals: {why}.")));
             }
             other => other?,
         };
         let quantiles = |distribution: &Distribution| {
             self.options.budget.monitor.check()?;
-            Ok(Quantiles::levels(level).map(|p| distribution.quantile(p)))
+            Ok(Quantiles::levels(self.options.level).map(|p| distribution.quantile(p)))
         };
         let found: Vec<[Measured; 3]> = distributions
             .par_iter()
             .with_min_len(self.grain())
             .map(quantiles)
             .collect::<Result<_>>()?;
-        for (index, row) in summary.parameters.iter_mut().enumerate() {
+        for (index, row) in rows.iter_mut().enumerate() {
             let leader = leaders.partition_point(|&leader| leader <= index) - 1;
             let [median, lower, upper] = found[leader];
             row.set_quantiles(match leaders[leader] == index {
@@ -141,10 +138,9 @@ impl Fit {
                 }
             });
         }
-        if found.iter().any(|quantiles| quantiles[0].mc_error.is_some()) {
-            summary.notes.push("Medians and intervals marked with a Monte Carlo error come from independent draws of the exact posterior.".into());
-        }
-        Ok(())
+        let has_used_draws =
+            !is_sampled && found.iter().any(|[median, ..]| median.mc_error.is_some());
+        Ok(has_used_draws.then(|| "Medians and intervals marked with a Monte Carlo error come from independent draws of the exact posterior.".into()))
     }
 
     pub(super) fn errors(&self, mode: &Mode) -> Errors {

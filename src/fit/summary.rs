@@ -69,7 +69,7 @@ impl Estimate {
             (median.mc_error, lower.mc_error, upper.mc_error);
     }
 
-    fn set_sd(&mut self, sd: Measured) {
+    pub(super) fn set_sd(&mut self, sd: Measured) {
         (self.sd, self.sd_mc_error) = (Some(sd.value), sd.mc_error);
     }
 

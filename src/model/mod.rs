@@ -147,6 +147,11 @@ impl Model {
         block.fixed[entry]
     }
 
+    pub(crate) fn domain(&self, parameter: usize) -> Domain {
+        let (block, entry) = self.block_of(parameter);
+        block.domain(entry)
+    }
+
     /// Whether the user gave a starting value for every reported parameter that is free.
     pub(crate) fn has_all_starting_values(&self) -> bool {
         self.named().all(|(at, _)| self.initial[at].or(self.fixed(at)).is_some())

@@ -5,7 +5,8 @@ use super::estimator::{MEAN, interval, note_method};
 use super::intervals::intervals;
 use super::parameters::shown;
 use crate::error::Result;
-use crate::fit::{Distribution, Estimate, Fit};
+use crate::fit::{Estimate, Fit};
+use crate::posterior::Distribution;
 use rayon::prelude::*;
 
 const MOST_PANELS: usize = 18;

@@ -11,18 +11,20 @@ mod diagnostics;
 mod evidence;
 mod path_mixture;
 mod peaks;
+mod posterior;
 mod proposal;
 mod schedule;
 mod target;
 
 pub use diagnostics::{DRAW_MULTIPLE, Diagnostics, batch_mean};
+pub use posterior::{MOST_KEPT_DRAWS, kept_count};
 
 use crate::advice::Note;
 use crate::budget::Budget;
-use crate::data::Data;
 use crate::error::Result;
-use crate::model::{Coded, Model, Restriction};
+use crate::model::{Model, Restriction};
 use crate::numeric::{Measured, Purpose, variance};
+use crate::posterior::Inputs;
 use chain::Chain;
 use path_mixture::PathMixture;
 
@@ -53,19 +55,12 @@ pub struct Sampled {
     pub ln_evidence: Option<Measured>,
     /// Why the results cannot be trusted and what might help, unless they have converged.
     pub complaint: Option<Note>,
-    /// Whether it was drawn anew for a kept fit without draws, and disagrees with its results.
-    pub contradicts_kept_results: bool,
 }
 
 impl Sampled {
-    pub fn new(
-        model: &Model,
-        coded: &Coded,
-        data: &Data,
-        seed: u64,
-        workers: usize,
-        budget: &Budget,
-    ) -> Result<Self> {
+    pub fn new(inputs: Inputs, seed: u64) -> Result<Self> {
+        let Inputs { model, data, coded, budget } = inputs;
+        let workers = budget.workers(coded.pass_memory(model))?;
         let width = model.value_count();
         budget.admit_sets("sampling", SETS_FOR_EACH_DRAW * CHAINS * FEWEST_DRAWS, width)?;
         let room = budget.sets(width) / SETS_FOR_EACH_DRAW;
@@ -164,18 +159,7 @@ impl Sampled {
             diagnostics,
             ln_evidence,
             complaint,
-            contradicts_kept_results: false,
         })
-    }
-
-    /// The draws of one value.
-    pub fn column(&self, model: &Model, parameter: usize) -> Vec<f64> {
-        column(model, &self.draws, parameter)
-    }
-
-    /// The mean of one value, with its Monte Carlo error.
-    pub fn mean(&self, model: &Model, parameter: usize) -> Measured {
-        batch_mean(&self.column(model, parameter))
     }
 }
 

@@ -16,7 +16,7 @@ const BATCH: usize = 1 << 20;
 impl Exact {
     /// Draws all values `count` times, one draw after another. Costs one pass over the table for
     /// each million.
-    pub fn draws(
+    pub(super) fn draw_from_mixture(
         &self,
         model: &Model,
         count: usize,

@@ -28,7 +28,7 @@ impl Exact {
     /// The distribution of the next state and observation, with so many trials or so much exposure.
     /// A count has no quantiles here if it has too many likely values to sum over, and no mean
     /// unless that is linear.
-    pub fn next(
+    pub(super) fn next(
         &self,
         model: &Model,
         size: f64,
@@ -47,7 +47,7 @@ impl Exact {
         let is_removable =
             on_emissions && self.exchangeable || ordered.restriction.matching.is_some();
         let (restriction, copies) = match is_removable {
-            true => (&Restriction::NONE, self.order_probability(model)),
+            true => (&Restriction::NONE, self.probability_of_order(model)),
             false => (&ordered.restriction, 1.0),
         };
         let weights = FactorIntegral::new(
