@@ -49,7 +49,7 @@ pub fn check(check: &Check) -> Result<String> {
         let panels = [quantiles(&mut figure, kind, &fits), correlations(&mut figure, kind, &fits)];
         figure.grid(2, panels);
     }
-    figure.svg()
+    Ok(figure.svg())
 }
 
 fn quantiles(figure: &mut Figure, kind: &Kind, fits: &[(Estimator, &Checked)]) -> Panel {

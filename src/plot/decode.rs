@@ -57,5 +57,5 @@ pub fn decode(decoding: &Decoding) -> Result<String> {
         };
         figure.grid(1, [above, below]);
     }
-    figure.svg()
+    Ok(figure.svg())
 }

@@ -48,7 +48,7 @@ pub fn fit(fit: &Fit) -> Result<String> {
         if matches!(shown.len(), 1 | 2 | 4) { shown.len().min(2) } else { 3 },
         panels.collect::<Vec<_>>(),
     );
-    figure.svg()
+    Ok(figure.svg())
 }
 
 /// An axis over the bulk of the posterior. A probability gets its whole range unless it is narrow.

@@ -47,7 +47,7 @@ pub fn forecast(fit: &Fit, forecast: &Forecast) -> Result<String> {
         history.x.label.clear();
         figure.grid(1, [history, Panel { title: String::new(), x, y, marks, height: 170.0 }]);
     }
-    figure.svg()
+    Ok(figure.svg())
 }
 
 /// The forecast of a number, for a sequence of `end` steps.

@@ -39,7 +39,7 @@ pub(super) fn intervals(title: &str, fits: &[&Summary]) -> Result<String> {
         first.parameters.iter().position(|row| row.name.split('[').next() == kind(own))
     });
     figure.grid(1, shown.chunk_by(|a, b| kind(a) == kind(b)).map(|group| panel(group, fits)));
-    figure.svg()
+    Ok(figure.svg())
 }
 
 fn panel(group: &[Shown], fits: &[&Summary]) -> Panel {

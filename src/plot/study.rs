@@ -57,7 +57,7 @@ pub fn study(study: &Study) -> Result<String> {
         summaries.push(error_by_length(study));
     }
     figure.grid(summaries.len(), summaries);
-    figure.svg()
+    Ok(figure.svg())
 }
 
 /// Says how often each estimator lands on the edge, at the shortest length.

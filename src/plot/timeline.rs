@@ -7,7 +7,7 @@ use crate::numeric::mean;
 use std::ops::Range;
 
 const MOST_COLUMNS: usize = 400;
-const INK: Colour = Colour(50, 50, 50);
+const INK: Colour = Colour::new(0x323232);
 
 /// Consecutive steps, drawn together where they are too many to tell apart.
 pub struct Columns(Vec<Range<usize>>);

@@ -1,15 +1,9 @@
 //! Lines, areas and text at pixel positions, written as SVG.
 
-use super::{BLACK, Point, text};
-use crate::error::{Error, Result};
-use plotters::coord::Shift;
-use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
+use super::{Colour, Point, text};
 
-/// Plotters rounds to whole units, so a pixel is made of several to keep curves smooth.
+/// Positions are written as whole tenths of a pixel, which keeps curves smooth and files small.
 const UNITS: f64 = 10.0;
-/// Plotters divides font sizes by this.
-const FONT_SCALE: f64 = 1.24;
 
 /// The size of a text in pixels, and how it lies on its position.
 #[derive(Clone, Copy)]
@@ -24,70 +18,78 @@ pub enum Align {
     Upright,
 }
 
-pub struct Canvas<'a>(DrawingArea<SVGBackend<'a>, Shift>);
+/// The elements that have been drawn so far.
+#[derive(Default)]
+pub struct Canvas(String);
 
 fn units(pixels: f64) -> i32 {
     (pixels * UNITS).round() as i32
 }
 
-fn position([x, y]: Point) -> (i32, i32) {
-    (units(x), units(y))
-}
-
-fn positions(points: &[Point]) -> Vec<(i32, i32)> {
-    let mut positions: Vec<_> = points.iter().copied().map(position).collect();
+fn positions(points: &[Point]) -> String {
+    let mut positions: Vec<_> =
+        points.iter().map(|&[x, y]| format!("{},{}", units(x), units(y))).collect();
     positions.dedup();
-    positions
+    positions.join(" ")
 }
 
-fn failure(error: impl std::fmt::Display) -> Error {
-    Error::unavailable("draw the figure", error)
+/// The attributes that paint the `fill` or the `stroke` of a shape.
+fn paint(part: &str, Colour { rgb, opacity }: Colour) -> String {
+    format!(r##"{part}="#{rgb:06X}" opacity="{opacity}""##)
 }
 
-impl Canvas<'_> {
-    /// A white document of so many pixels, with whatever `draw` puts on it.
-    pub fn svg(size: Point, draw: impl FnOnce(&Canvas) -> Result<()>) -> Result<String> {
-        let (mut svg, pixels) = (String::new(), size.map(|side| side.ceil() as u32));
-        let inner = pixels.map(|side| side * UNITS as u32);
-        {
-            let canvas =
-                Canvas(SVGBackend::with_string(&mut svg, inner.into()).into_drawing_area());
-            canvas.0.fill(&WHITE).map_err(failure)?;
-            draw(&canvas)?;
-            canvas.0.present().map_err(failure)?;
-        }
-        let attributes =
-            |[width, height]: [u32; 2]| format!(r#"width="{width}" height="{height}""#);
-        Ok(svg.replacen(&attributes(inner), &attributes(pixels), 1))
+impl Canvas {
+    /// A white document of so many pixels, with all that was drawn.
+    pub fn svg(self, size: Point) -> String {
+        let [width, height] = size.map(f64::ceil);
+        let (right, bottom, elements) = (units(width), units(height), self.0);
+        format!(
+            r##"<svg width="{width}" height="{height}" viewBox="0 0 {right} {bottom}" font-family="sans-serif" xmlns="http://www.w3.org/2000/svg">
+<rect width="{right}" height="{bottom}" fill="#FFFFFF"/>
+{elements}</svg>
+"##
+        )
     }
 
-    pub fn line(&self, points: &[Point], colour: RGBAColor, width: f64) -> Result<()> {
-        let style = colour.stroke_width(units(width) as u32);
-        self.0.draw(&PathElement::new(positions(points), style)).map_err(failure)
+    fn add(&mut self, element: String) {
+        self.0.extend([&element, "\n"]);
     }
 
-    pub fn area(&self, outline: &[Point], colour: RGBAColor) -> Result<()> {
-        self.0.draw(&Polygon::new(positions(outline), colour.filled())).map_err(failure)
+    pub fn line(&mut self, points: &[Point], colour: Colour, width: f64) {
+        let (points, paint, width) = (positions(points), paint("stroke", colour), units(width));
+        self.add(format!(
+            r#"<polyline fill="none" {paint} stroke-width="{width}" points="{points}"/>"#
+        ));
     }
 
-    pub fn dot(&self, centre: Point, colour: RGBAColor, radius: f64) -> Result<()> {
-        self.0.draw(&Circle::new(position(centre), units(radius), colour.filled())).map_err(failure)
+    pub fn area(&mut self, outline: &[Point], colour: Colour) {
+        self.add(format!(
+            r#"<polygon {} points="{}"/>"#,
+            paint("fill", colour),
+            positions(outline)
+        ));
     }
 
-    /// Writes a line of text, no longer than `room`, with its middle at the height of `at`.
-    pub fn text(&self, words: &str, at: Point, Font(size, align): Font, room: f64) -> Result<()> {
-        let anchor = match align {
-            Align::Left => HPos::Left,
-            Align::Right => HPos::Right,
-            Align::Centre | Align::Upright => HPos::Center,
+    pub fn dot(&mut self, [x, y]: Point, colour: Colour, radius: f64) {
+        let [x, y, radius] = [x, y, radius].map(units);
+        self.add(format!(r#"<circle cx="{x}" cy="{y}" r="{radius}" {}/>"#, paint("fill", colour)));
+    }
+
+    /// Writes a line of text, no longer than `room`, with its middle at the height of `y`.
+    pub fn text(&mut self, words: &str, [x, y]: Point, Font(size, align): Font, room: f64) {
+        let words = text::fitted(words, size, room);
+        let words = words.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        let [x, y, size] = [x, y, size].map(units);
+        let placement = match align {
+            Align::Left => String::new(),
+            Align::Right => r#" text-anchor="end""#.into(),
+            Align::Centre => r#" text-anchor="middle""#.into(),
+            Align::Upright => format!(r#" text-anchor="middle" transform="rotate(270,{x},{y})""#),
         };
-        let turn =
-            if align == Align::Upright { FontTransform::Rotate270 } else { FontTransform::None };
-        let font = ("sans-serif", size * UNITS * FONT_SCALE).into_font().transform(turn);
-        let style = font.color(&BLACK).pos(Pos::new(anchor, VPos::Center));
-        match text::fitted(words, size, room) {
-            words if words.is_empty() => Ok(()),
-            words => self.0.draw_text(&words, &style, position(at)).map_err(failure),
+        if !words.is_empty() {
+            self.add(format!(
+                r#"<text x="{x}" y="{y}" dy="0.5ex" font-size="{size}"{placement}>{words}</text>"#
+            ));
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use super::canvas::{Align, Canvas, Font};
 use super::{Mark, Panel, Point, text};
-use crate::error::Result;
 
 const WIDTH: f64 = 900.0;
 const MARGIN: f64 = 14.0;
@@ -67,33 +66,32 @@ impl Figure {
         entries
     }
 
-    pub fn svg(&self) -> Result<String> {
+    pub fn svg(&self) -> String {
         let (legend, notes) = (self.legend(), self.notes.join(" "));
         let notes = textwrap::wrap(&notes, NOTE_COLUMNS);
         let row_height = |row: &[Panel]| row.iter().map(Panel::outer_height).fold(0.0, f64::max);
         let mut top = legend.last().map_or(40.0, |(_, [_, y])| y + 14.0);
         let bottom = top + self.rows.iter().map(|(_, row)| row_height(row)).sum::<f64>();
-        Canvas::svg([WIDTH, bottom + LINE * notes.len() as f64 + MARGIN], |canvas| {
-            canvas.text(&self.title, [MARGIN, 23.0], TITLE, ROOM)?;
-            for &(mark, [x, y]) in &legend {
-                mark.draw_key(canvas, [x + 9.0, y])?;
-                canvas.text(&mark.name, [x + 24.0, y], SMALL, NAME_ROOM)?;
+        let mut canvas = Canvas::default();
+        canvas.text(&self.title, [MARGIN, 23.0], TITLE, ROOM);
+        for &(mark, [x, y]) in &legend {
+            mark.draw_key(&mut canvas, [x + 9.0, y]);
+            canvas.text(&mark.name, [x + 24.0, y], SMALL, NAME_ROOM);
+        }
+        for (columns, row) in &self.rows {
+            let width = (WIDTH - MARGIN) / *columns as f64;
+            for (column, panel) in row.iter().enumerate() {
+                // Panels above one another share a margin, so that their axes line up.
+                let alike = self.rows.iter().filter(|(own, _)| own == columns);
+                let margins = alike.filter_map(|(_, row)| row.get(column)).map(Panel::left_margin);
+                let corner = [0.5 * MARGIN + width * column as f64, top];
+                panel.draw(&mut canvas, corner, width, margins.fold(0.0, f64::max));
             }
-            for (columns, row) in &self.rows {
-                let width = (WIDTH - MARGIN) / *columns as f64;
-                for (column, panel) in row.iter().enumerate() {
-                    // Panels above one another share a margin, so that their axes line up.
-                    let alike = self.rows.iter().filter(|(own, _)| own == columns);
-                    let margins =
-                        alike.filter_map(|(_, row)| row.get(column)).map(Panel::left_margin);
-                    let corner = [0.5 * MARGIN + width * column as f64, top];
-                    panel.draw(canvas, corner, width, margins.fold(0.0, f64::max))?;
-                }
-                top += row_height(row);
-            }
-            notes.iter().enumerate().try_for_each(|(index, line)| {
-                canvas.text(line, [MARGIN, bottom + 11.0 + LINE * index as f64], SMALL, ROOM)
-            })
-        })
+            top += row_height(row);
+        }
+        for (index, line) in notes.iter().enumerate() {
+            canvas.text(line, [MARGIN, bottom + 11.0 + LINE * index as f64], SMALL, ROOM);
+        }
+        canvas.svg([WIDTH, bottom + LINE * notes.len() as f64 + MARGIN])
     }
 }

@@ -2,8 +2,6 @@
 
 use super::Colour;
 use super::canvas::Canvas;
-use crate::error::Result;
-use plotters::style::{Color, RGBAColor};
 
 pub type Point = [f64; 2];
 
@@ -27,14 +25,14 @@ pub struct Mark {
     /// Its entry in the legend, unless it is empty.
     pub name: String,
     shape: Shape,
-    colour: RGBAColor,
+    colour: Colour,
     pub points: Vec<Point>,
 }
 
 impl Mark {
     pub fn new(shape: Shape, colour: Colour, points: impl IntoIterator<Item = Point>) -> Self {
         let points = points.into_iter().collect();
-        Self { name: String::new(), shape, colour: colour.to_rgba(), points }
+        Self { name: String::new(), shape, colour, points }
     }
 
     /// A band through `[x, low, high]`.
@@ -48,7 +46,7 @@ impl Mark {
     }
 
     pub fn faded(self, opacity: f64) -> Self {
-        Self { colour: self.colour.mix(opacity), ..self }
+        Self { colour: self.colour.faded(opacity), ..self }
     }
 
     /// The horizontal (0) or vertical (1) coordinate of every point of some marks.
@@ -61,19 +59,17 @@ impl Mark {
         self.points.split(|[x, y]| x.is_nan() || y.is_nan()).filter(|run| !run.is_empty())
     }
 
-    pub(super) fn draw(&self, canvas: &Canvas, pixel: impl Fn(Point) -> Point) -> Result<()> {
+    pub(super) fn draw(&self, canvas: &mut Canvas, pixel: impl Fn(Point) -> Point) {
         let colour = self.colour;
-        self.runs().try_for_each(|run| {
+        self.runs().for_each(|run| {
             let run: Vec<Point> = run.iter().copied().map(&pixel).collect();
             match self.shape {
                 Shape::Line(width) => canvas.line(&run, colour, width),
                 Shape::Segments(width) => {
-                    run.chunks(2).try_for_each(|pair| canvas.line(pair, colour, width))
+                    run.chunks(2).for_each(|pair| canvas.line(pair, colour, width))
                 }
-                Shape::Dots(radius) => {
-                    run.iter().try_for_each(|&at| canvas.dot(at, colour, radius))
-                }
-                Shape::Diamonds(r) => run.iter().try_for_each(|&[x, y]| {
+                Shape::Dots(radius) => run.iter().for_each(|&at| canvas.dot(at, colour, radius)),
+                Shape::Diamonds(r) => run.iter().for_each(|&[x, y]| {
                     canvas.area(&[[x - r, y], [x, y - r], [x + r, y], [x, y + r]], colour)
                 }),
                 Shape::Band => {
@@ -85,7 +81,7 @@ impl Mark {
     }
 
     /// Draws the sample of the mark that stands in a legend.
-    pub(super) fn draw_key(&self, canvas: &Canvas, [x, y]: Point) -> Result<()> {
+    pub(super) fn draw_key(&self, canvas: &mut Canvas, [x, y]: Point) {
         let (shape, points) = match self.shape {
             Shape::Line(_) | Shape::Segments(_) => (self.shape, vec![[-9.0, 0.0], [9.0, 0.0]]),
             Shape::Dots(_) => (Shape::Dots(4.0), vec![[0.0; 2]]),

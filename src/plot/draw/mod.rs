@@ -11,23 +11,38 @@ pub use axis::{Axis, round_step};
 pub use figure::Figure;
 pub use mark::{Mark, Point, Shape};
 pub use panel::Panel;
-pub use plotters::style::RGBColor as Colour;
 
-pub const BLUE: Colour = Colour(0, 114, 178);
-pub const VERMILION: Colour = Colour(213, 94, 0);
-pub const BLACK: Colour = Colour(0, 0, 0);
-pub const GREY: Colour = Colour(110, 110, 110);
+#[derive(Clone, Copy)]
+pub struct Colour {
+    rgb: u32,
+    opacity: f64,
+}
+
+impl Colour {
+    pub const fn new(rgb: u32) -> Self {
+        Self { rgb, opacity: 1.0 }
+    }
+
+    fn faded(self, opacity: f64) -> Self {
+        Self { opacity: self.opacity * opacity, ..self }
+    }
+}
+
+pub const BLUE: Colour = Colour::new(0x0072B2);
+pub const VERMILION: Colour = Colour::new(0xD55E00);
+pub const BLACK: Colour = Colour::new(0x000000);
+pub const GREY: Colour = Colour::new(0x6E6E6E);
 
 /// The colours of states and symbols.
 pub const PALETTE: [Colour; 8] = [
     BLUE,
-    Colour(230, 159, 0),
-    Colour(0, 158, 115),
-    Colour(204, 121, 167),
-    Colour(86, 180, 233),
-    Colour(240, 228, 66),
+    Colour::new(0xE69F00),
+    Colour::new(0x009E73),
+    Colour::new(0xCC79A7),
+    Colour::new(0x56B4E9),
+    Colour::new(0xF0E442),
     VERMILION,
-    Colour(153, 153, 153),
+    Colour::new(0x999999),
 ];
 
 /// At most `most` evenly spread items, with the first and the last among them.
