@@ -3,31 +3,18 @@
 use super::{Climb, Problem, Status};
 use crate::error::Result;
 use crate::inference::Given;
-use argmin::core::{CostFunction, Executor, Gradient};
-use argmin::solver::linesearch::MoreThuenteLineSearch;
-use argmin::solver::quasinewton::LBFGS;
+use crate::numeric::{Evaluation, Lbfgs};
 use rayon::prelude::*;
-use std::cell::RefCell;
 
 /// The iterations of Baum-Welch before each run. They keep the first steps, whose length the
 /// optimiser cannot yet judge, from landing on a plateau where the states are alike.
 const WARM_UP: usize = 3;
 
-/// The log-likelihood and its gradient at a point.
-#[derive(Clone)]
-struct Evaluation {
-    free: Vec<f64>,
-    values: Vec<f64>,
-    ln_likelihood: f64,
-    gradient: Vec<f64>,
-}
+/// One step may gain little by chance, so it must gain under this share of the tolerance.
+const STEP_TOLERANCE: f64 = 1e-2;
 
-/// Minus the log-likelihood for each step, which remembers its last and its best point.
-struct Objective<'a> {
-    problem: &'a Problem<'a>,
-    seen: RefCell<[Evaluation; 2]>,
-    calls: std::cell::Cell<usize>,
-}
+/// A free coordinate that stands for an infinite one.
+const FARTHEST: f64 = 1e30;
 
 impl Problem<'_> {
     /// The values, log-likelihood and gradient at free coordinates, where they are all finite.
@@ -76,8 +63,7 @@ impl Problem<'_> {
                 };
                 Problem { search, ..*self }.baum_welch(std::slice::from_mut(climb))?;
                 let model = self.model_in_units_of(&climb.values);
-                Problem { model: &model, ..*self }.run_optimiser(climb);
-                self.monitor.check()?;
+                Problem { model: &model, ..*self }.run_optimiser(climb)?;
                 let gain = climb.ln_likelihood - before;
                 climb.status = if gain <= self.search.tolerance {
                     Status::Converged
@@ -94,77 +80,28 @@ impl Problem<'_> {
         })
     }
 
-    fn run_optimiser(&self, climb: &mut Climb) {
-        let free: Vec<f64> = self
-            .model
-            .to_free(&climb.values)
-            .into_iter()
-            .map(|x| if x.is_nan() { 0.0 } else { x.clamp(-1e30, 1e30) })
-            .collect();
-        let Some((values, ln_likelihood, gradient)) = self.evaluate(&free) else { return };
-        let first = Evaluation { free: free.clone(), values, ln_likelihood, gradient };
-        let objective = Objective {
-            problem: self,
-            seen: RefCell::new([first.clone(), first]),
-            calls: 0.into(),
+    /// Climbs until a step gains next to nothing.
+    fn run_optimiser(&self, climb: &mut Climb) -> Result<()> {
+        let evaluate = |place: Vec<f64>| {
+            let (_, value, gradient) = self.evaluate(&place)?;
+            Some(Evaluation { place, value, gradient })
         };
-        let tolerance = self.search.tolerance * 1e-2 / self.coded.steps.len() as f64;
-        let solver = LBFGS::new(MoreThuenteLineSearch::new(), 10)
-            .with_tolerance_cost(tolerance)
-            .and_then(|solver| solver.with_tolerance_grad(1e-12));
-        let left = self.search.max_iterations.saturating_sub(climb.iterations);
-        let executor = Executor::new(&objective, solver.expect("tolerances are not negative"));
-        // However the run ends, the best point that it saw stands.
-        let outcome = executor.configure(|state| state.param(free).max_iters(left as u64)).run();
-        climb.iterations +=
-            outcome.map_or(objective.calls.get().min(left), |outcome| outcome.state.iter as usize);
-        let [_, best] = objective.seen.into_inner();
-        if best.ln_likelihood > climb.ln_likelihood {
-            (climb.values, climb.ln_likelihood) = (best.values, best.ln_likelihood);
-        }
-    }
-}
-
-impl Objective<'_> {
-    fn at<T>(
-        &self,
-        free: &[f64],
-        read: impl Fn(&Evaluation, f64) -> T,
-    ) -> Result<T, argmin::core::Error> {
-        let [last, best] = &mut *self.seen.borrow_mut();
-        if last.free != free {
-            self.problem.monitor.check()?;
-            self.calls.set(self.calls.get() + 1);
-            // argmin puts no limit on a line search.
-            let found = self
-                .problem
-                .evaluate(free)
-                .filter(|_| self.calls.get() < 5 * self.problem.search.max_iterations);
-            let (values, ln_likelihood, gradient) =
-                found.ok_or_else(|| argmin::core::Error::msg("out of range"))?;
-            *last = Evaluation { free: free.to_vec(), values, ln_likelihood, gradient };
-            if last.ln_likelihood > best.ln_likelihood {
-                best.clone_from(last);
+        // A probability of 0 has no finite coordinate.
+        let finite = |x: f64| if x.is_nan() { 0.0 } else { x.clamp(-FARTHEST, FARTHEST) };
+        let start = self.model.to_free(&climb.values).into_iter().map(finite).collect();
+        let Some(mut search) = evaluate(start).map(Lbfgs::new) else { return Ok(()) };
+        while climb.iterations < self.search.max_iterations {
+            self.monitor.check()?;
+            climb.iterations += 1;
+            if search.step(evaluate) <= STEP_TOLERANCE * self.search.tolerance {
+                break;
             }
         }
-        Ok(read(last, -1.0 / self.problem.coded.steps.len() as f64))
-    }
-}
-
-impl CostFunction for &Objective<'_> {
-    type Param = Vec<f64>;
-    type Output = f64;
-
-    fn cost(&self, free: &Vec<f64>) -> Result<f64, argmin::core::Error> {
-        self.at(free, |at, scale| scale * at.ln_likelihood)
-    }
-}
-
-impl Gradient for &Objective<'_> {
-    type Param = Vec<f64>;
-    type Gradient = Vec<f64>;
-
-    fn gradient(&self, free: &Vec<f64>) -> Result<Vec<f64>, argmin::core::Error> {
-        self.at(free, |at, scale| at.gradient.iter().map(|slope| scale * slope).collect())
+        if let Some((values, ln_likelihood, _)) = self.evaluate(&search.best.place)
+            && ln_likelihood > climb.ln_likelihood
+        {
+            (climb.values, climb.ln_likelihood) = (values, ln_likelihood);
+        }
+        Ok(())
     }
 }
