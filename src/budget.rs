@@ -43,6 +43,16 @@ impl Budget {
         Ok(())
     }
 
+    /// The same for a table that has not reached its full size.
+    pub(crate) fn admit_growing(&self, work: &'static str, bytes: f64) -> Result<()> {
+        ensure!(
+            bytes <= self.memory as f64,
+            Error::from(Limit::Outgrown { work, allowed: self.memory })
+                .advise("raise `max-memory`")
+        );
+        Ok(())
+    }
+
     fn refusal(&self, work: &str, needed: f64) -> Error {
         let enough =
             Advice::with("it would fit with `max-memory={}MiB`", (needed / MEBIBYTE).ceil());

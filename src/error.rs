@@ -56,6 +56,8 @@ pub enum ErrorKind {
 pub enum Limit {
     /// Some work needs more bytes than are allowed.
     Memory { work: String, needed: f64, allowed: u64 },
+    /// Some work outgrew the bytes that are allowed, though it was forecast to fit.
+    Outgrown { work: &'static str, allowed: u64 },
     /// Some work would take so many nominal seconds, which is more than are allowed.
     Time { work: &'static str, seconds: f64 },
     /// No memory or time would let a method do it.
@@ -170,6 +172,9 @@ impl ErrorKind {
                     size(*needed),
                     size(*allowed as f64)
                 )
+            }
+            Self::TooLarge(Limit::Outgrown { work, allowed }) => {
+                format!("{work} outgrew the memory limit of {}", size(*allowed as f64))
             }
             Self::TooLarge(Limit::Time { work, seconds }) => {
                 format!("{work} would take about {seconds:.0} s")

@@ -180,9 +180,9 @@ fn results_do_not_depend_on_the_thread_count() {
     }
 }
 
-/// Each table is large enough for the tight bound. `copies` paths share a stored cell.
+/// Under a small limit, each table is forecast from a pilot count. `copies` paths share a stored cell.
 #[test]
-fn the_forecast_of_a_sparse_table_is_a_close_bound() {
+fn the_forecast_of_a_sparse_table_is_close() {
     let changed = |length, change: fn(&mut Sequence)| {
         let mut data = flips(length, 5);
         change(&mut data.sequences[0]);
@@ -191,8 +191,8 @@ fn the_forecast_of_a_sparse_table_is_a_close_bound() {
     let halves = Data::from_sequences([6, 7].map(|seed| flips(7, seed).sequences.swap_remove(0)));
     let counts = Data::from_values([0, 3, 1, 1, 7, 0, 2, 4, 0, 1, 5, 2, 2]);
     for (description, data, copies) in [
-        ("states = 3", flips(15, 1), 3.0),
-        ("states = 4", flips(9, 2), 4.0),
+        ("states = 3", flips(19, 1), 3.0),
+        ("states = 4", flips(12, 2), 4.0),
         ("states = 3\nfamily = 'poisson'", counts, 3.0),
         ("states = 3", changed(14, |own| own.values[13] = NA), 3.0),
         ("states = 3\n[fixed]\n'transition[0,2]' = 0", halves, 1.0),
@@ -202,16 +202,16 @@ fn the_forecast_of_a_sparse_table_is_a_close_bound() {
         let (model, mut statistics) = (model(description, &data), 0.0);
         let counter = PathCounter::new(&model, &data, &Budget::default()).unwrap();
         counter.for_each(|_| statistics += 1.0).unwrap();
-        let cost = Fit::cost(&model, &data, &Options::default()).unwrap();
+        let budget = Budget { memory: 1 << 20, ..Budget::default() };
+        let cost = Fit::cost(&model, &data, &Options { budget, ..Options::default() }).unwrap();
         let slack = cost.cells * copies / statistics;
         assert!(
-            cost.layout == Layout::Sparse && (1.0..3.0).contains(&slack),
+            cost.layout == Layout::Sparse && (0.67..3.0).contains(&slack),
             "{description}: {slack}"
         );
     }
 }
 
-/// Outlines know nothing of known states, and would be past counting here.
 #[test]
 fn the_forecast_of_many_known_sequences_ends() {
     let known = |seed: u64| Sequence {

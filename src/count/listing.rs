@@ -1,6 +1,6 @@
 //! The table of path counts as users see it.
 
-use super::{Cost, Effort, Precision, Table, Walk};
+use super::{Cost, Precision, Table, Walk};
 use crate::budget::{Budget, Monitor};
 use crate::data::{Data, Sequence};
 use crate::error::Result;
@@ -56,9 +56,9 @@ impl PathCounter {
     /// Counts the hidden paths behind the data, unless that would pass the memory limit.
     pub fn new(model: &Model, data: &Data, budget: &Budget) -> Result<Self> {
         let walk = Walk::new(model, &Coded::new(model, data)?, data)?;
-        let cost = Cost::cheapest(&walk, Precision::Exact, budget.memory as f64, Effort::Close)?;
+        let cost = Cost::cheapest(&walk, Precision::Exact, budget.memory as f64)?;
         budget.admit("exact counting", cost.memory)?;
-        let table = Table::new(walk, cost.layout, Precision::Exact, &budget.monitor)?;
+        let table = Table::new(walk, cost.layout, Precision::Exact, budget)?;
         Ok(Self { model: model.clone(), data: data.clone(), budget: budget.clone(), table })
     }
 
@@ -67,16 +67,12 @@ impl PathCounter {
     pub fn push(&mut self, value: f64) -> Result<()> {
         let data = self.data.continued(&self.data.with_sequences([Sequence::new([value])]))?;
         let walk = Walk::new(&self.model, &Coded::new(&self.model, &data)?, &data)?;
-        let (cost, extends) = self.table.next_cost(
-            &walk,
-            Precision::Exact,
-            self.budget.memory as f64,
-            Effort::Close,
-        )?;
+        let (cost, extends) =
+            self.table.next_cost(&walk, Precision::Exact, self.budget.memory as f64)?;
         self.budget.admit("exact counting", cost.memory)?;
         self.table = match extends {
-            true => self.table.extended(walk, &self.budget.monitor)?,
-            false => Table::new(walk, cost.layout, Precision::Exact, &self.budget.monitor)?,
+            true => self.table.extended(walk, &self.budget)?,
+            false => Table::new(walk, cost.layout, Precision::Exact, &self.budget)?,
         };
         self.data = data;
         Ok(())

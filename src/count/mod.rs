@@ -38,14 +38,14 @@ mod walk;
 
 use crate::model::{ByFactor, Factor};
 pub use binary::{Statistic, binary};
-pub(crate) use cost::Effort;
+
 pub use cost::{Cost, Layout};
 pub(crate) use limbs::Precision;
 pub use listing::{PathCount, PathCounter};
 pub(crate) use statistics::Statistics;
 pub(crate) use walk::{Walk, refined};
 
-use crate::budget::Monitor;
+use crate::budget::{Budget, Monitor};
 use crate::error::Result;
 use crate::numeric::ExtendedFloat;
 use dense::Dense;
@@ -115,15 +115,12 @@ impl Chains<'_> {
 
 impl Table {
     /// Counts the paths of a walk. Check its [`Cost`] first.
-    pub fn new(
-        walk: Walk,
-        layout: Layout,
-        precision: Precision,
-        monitor: &Monitor,
-    ) -> Result<Self> {
+    pub fn new(walk: Walk, layout: Layout, precision: Precision, budget: &Budget) -> Result<Self> {
         let cells = match layout {
-            Layout::Dense => Cells::Dense(Dense::count(&walk, precision, None, monitor)?),
-            Layout::Sparse => Cells::Sparse(Sparse::count(&walk, precision, None, monitor)?),
+            Layout::Dense => Cells::Dense(Dense::count(&walk, precision, None, &budget.monitor)?),
+            Layout::Sparse => {
+                Cells::Sparse(Sparse::count(&walk, precision, None, watch(&walk, budget, 1.0))?)
+            }
         };
         Ok(Self::listed(walk, cells))
     }
@@ -135,13 +132,12 @@ impl Table {
         walk: &Walk,
         precision: Precision,
         memory: f64,
-        effort: Effort,
     ) -> Result<(Cost, bool)> {
-        let best = Cost::cheapest(walk, precision, memory / 2.0, effort)?;
+        let best = Cost::cheapest(walk, precision, memory / 2.0)?;
         let same = if best.layout == self.layout() {
             Some(best)
         } else {
-            Cost::of(self.layout(), walk, precision, memory / 2.0, effort)
+            Cost::of(self.layout(), walk, precision, memory / 2.0)
         };
         let same =
             same.filter(|same| walk.continues(&self.walk) && same.memory < 4.0 * best.memory);
@@ -150,14 +146,17 @@ impl Table {
     }
 
     /// The table of a longer walk, at the cost of the new steps alone.
-    pub fn extended(&self, walk: Walk, monitor: &Monitor) -> Result<Self> {
+    pub fn extended(&self, walk: Walk, budget: &Budget) -> Result<Self> {
         let cells = match &self.cells {
             Cells::Dense(old) => {
-                Cells::Dense(Dense::count(&walk, old.precision, Some(old), monitor)?)
+                Cells::Dense(Dense::count(&walk, old.precision, Some(old), &budget.monitor)?)
             }
-            Cells::Sparse(old) => {
-                Cells::Sparse(Sparse::count(&walk, old.precision, Some(old), monitor)?)
-            }
+            Cells::Sparse(old) => Cells::Sparse(Sparse::count(
+                &walk,
+                old.precision,
+                Some(old),
+                watch(&walk, budget, 2.0),
+            )?),
         };
         Ok(Self::listed(walk, cells))
     }
@@ -244,5 +243,15 @@ impl Table {
             Cells::Dense(dense) => dense.occupancy(&self.walk, weight, spare, monitor),
             Cells::Sparse(sparse) => sparse.occupancy(&self.walk, weight, spare, monitor),
         }
+    }
+}
+
+/// Reports the progress of a sparse table, and stops it if so many copies outgrow the memory.
+fn watch(walk: &Walk, budget: &Budget, copies: f64) -> impl Fn(&Sparse) -> Result<()> {
+    move |table| {
+        // The work grows as about the fourth power of the steps.
+        let done = (table.steps() as f64 / walk.steps.len() as f64).powi(4);
+        budget.monitor.report("counting paths", done)?;
+        budget.admit_growing("exact counting", copies * Cost::of_growing(walk, table))
     }
 }

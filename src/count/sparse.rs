@@ -11,7 +11,11 @@ use crate::budget::Monitor;
 use crate::error::Result;
 use rayon::prelude::*;
 
+/// Stands for the chain statistic after a move that is not allowed.
 const BLOCKED: u32 = u32::MAX;
+
+/// Hashing a statistic takes as long as moving about so many cells.
+const CELLS_FOR_A_STATISTIC: usize = 4;
 /// Steps with fewer cells stay on one thread.
 const PARALLEL_CELLS: usize = 20_000;
 
@@ -67,23 +71,38 @@ fn each_group<S, T: Send>(
 }
 
 impl Sparse {
-    /// Counts a walk, carrying on from the table of its first steps if there is one.
+    /// Counts a walk, carrying on from the table of its first steps if there is one. `watch` sees
+    /// the table after each step, and can stop the work.
     pub fn count(
         walk: &Walk,
         precision: Precision,
         earlier: Option<&Self>,
-        monitor: &Monitor,
+        watch: impl Fn(&Self) -> Result<()>,
     ) -> Result<Self> {
         if walk.states == 1 && !walk.branches() {
             return Ok(Self::single_path(walk, precision, walk.steps.len()));
         }
-        let n = walk.steps.len();
         let mut table = earlier.cloned().unwrap_or_else(|| Self::single_path(walk, precision, 0));
-        while table.sizes.len() < n {
-            monitor.report("counting paths", (table.sizes.len() as f64 / n as f64).powi(4))?;
+        while table.steps() < walk.steps.len() {
             table.step(walk);
+            watch(&table)?;
         }
         Ok(table)
+    }
+
+    /// Counts the first steps, until their tables have held so many cells in all.
+    pub fn pilot(walk: &Walk, most_cells: usize) -> Self {
+        let (mut table, mut cells) = (Self::single_path(walk, Precision::Float, 0), 0);
+        while table.steps() < walk.steps.len() && cells < most_cells {
+            table.step(walk);
+            cells +=
+                table.cells() + CELLS_FOR_A_STATISTIC * (table.chains.len() + table.rows.len());
+        }
+        table
+    }
+
+    pub fn steps(&self) -> usize {
+        self.sizes.len()
     }
 
     /// The table of the one path that stays in state 0 for so many steps.
@@ -102,7 +121,7 @@ impl Sparse {
         Self { precision, chains, emissions, rows, sizes: vec![0; steps] }
     }
 
-    fn cells(&self) -> usize {
+    pub fn cells(&self) -> usize {
         self.rows.iter().map(|row| row.chains.len()).sum()
     }
 

@@ -11,6 +11,7 @@ use crate::budget::Budget;
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::inference::Hmm;
+use crate::mle::Mode;
 use crate::model::{Coded, Family, Model, Restriction, Setting, Spec};
 use crate::numeric::Measured;
 use crate::posterior::Accuracy;
@@ -119,7 +120,7 @@ fn kept_mode(
     results: &Summary,
     restriction: Restriction,
 ) -> Result<Outcome> {
-    let mut mode = Fit::mode_at(hmm, coded, restriction);
+    let mut mode = Mode::at(hmm, coded, restriction);
     let agrees =
         |kept: f64| (mode.best.ln_likelihood - kept).abs() <= AGREEMENT * kept.abs().max(1.0);
     ensure!(results.log_likelihood.is_none_or(agrees), disagreement());

@@ -23,22 +23,26 @@ pub use options::{Method, Options};
 pub use stream::{Stream, Update};
 pub use summary::{Estimate, Summary};
 
-use crate::count::{Cost, Precision, Table};
+use crate::count::Cost;
 use crate::data::Data;
 use crate::error::{Error, ErrorKind, Result};
-use crate::inference::{Given, Hmm};
-use crate::integral::{Fractions, fractions};
-use crate::mle::{Climb, Mode, Problem, Status};
+use crate::inference::Hmm;
+use crate::integral::Fractions;
+use crate::mle::{Mode, Status};
 use crate::model::{Coded, Model, Order, Restriction};
 use crate::numeric::Measured;
-use crate::peaks;
+
 use crate::posterior::{Accuracy, Exact, Inputs, Plan, Posterior};
 use crate::sample::Sampled;
 use headline::Headline;
-use route::{Route, route};
+
 use std::any::Any;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
+
+/// What a fit that does not count takes, generously: draws or starts, and its passes over the data.
+const WORKING_BYTES: f64 = 2e7;
+const BYTES_FOR_EACH_STATE_AND_STEP: f64 = 200.0;
 
 /// A fitted model: an exact posterior, a sampled one, or a maximum of the likelihood.
 ///
@@ -95,57 +99,14 @@ impl Fit {
     ) -> Result<Self> {
         let (coded, budget) = (Coded::new(model, &data)?, &options.budget);
         budget.admit_sets("a model with so many parameters", 0, model.value_count())?;
-        let (mut true_fractions, mut why_sampled) = (None, None);
-        let outcome = match route(model, &coded, &data, options, earlier.map(|exact| &exact.table))?
-        {
-            Route::Exact(mut plan, exact_cost) => {
-                if plan.restrictions[0].lacks_reference() {
-                    let peaks = peaks::find(model, &coded, &data, budget)?;
-                    plan.restrictions = peaks::with_reference(model, &plan.restrictions[0], &peaks)
-                        .restrictions(&coded)?;
-                }
-                let exact = Exact::new(model, &coded, *plan, earlier, budget)?;
-                let exactly = |cost: Cost| {
-                    let table = Table::new(
-                        exact.table.walk().clone(),
-                        cost.layout,
-                        Precision::Exact,
-                        &budget.monitor,
-                    )?;
-                    fractions(model, &coded, &table, exact.restriction(), &budget.monitor)
-                };
-                true_fractions = exact_cost.map(exactly).transpose()?;
-                Outcome::Posterior(Box::new(exact))
-            }
-            Route::Sample(why) => {
-                why_sampled = why.map(|why| {
-                    format!("This was sampled, not counted: {}.", why.worded(options.spelling))
-                });
-                let inputs = Inputs { model, data: &data, coded: &coded, budget };
-                Outcome::Posterior(Box::new(Sampled::new(inputs, options.seed)?))
-            }
-            Route::Mode if model.free_parameters() == 0 => {
-                Outcome::Mode(Self::mode_at(&Hmm::fixed(model)?, &coded, Restriction::NONE))
-            }
-            Route::Mode => {
-                budget.admit_sets(
-                    "a search with so many starts",
-                    options.search.sets_held(),
-                    model.value_count(),
-                )?;
-                budget.admit_sets("the bootstrap", options.bootstrap, model.value_count())?;
-                let runs = coded.distinct_runs();
-                let problem = Problem::new(model, &coded, &runs, options.search, &budget.monitor)
-                    .with_workers(budget.workers(coded.pass_memory(model))?);
-                let mode = problem.solve(&data, options.method == Method::Direct, options.seed)?;
-                // Passing through the reported values makes a kept fit score exactly alike.
-                let values = Hmm::new(model, &model.reported(&mode.best.values))?.values;
-                Outcome::Mode(Mode { best: Climb { values, ..mode.best }, ..mode })
-            }
+        let found =
+            route::find(Inputs { model, data: &data, coded: &coded, budget }, options, earlier)?;
+        let mut fit = Self::of(model.clone(), data, coded, options.clone(), found.outcome);
+        fit.headline.fractions = found.fractions;
+        let caveat = |why: Error| {
+            format!("This was sampled, not counted: {}.", why.worded(options.spelling))
         };
-        let mut fit = Self::of(model.clone(), data, coded, options.clone(), outcome);
-        fit.headline.fractions = true_fractions;
-        fit.headline.caveats.splice(..0, why_sampled);
+        fit.headline.caveats.splice(..0, found.why_sampled.map(caveat));
         Ok(fit)
     }
 
@@ -166,20 +127,6 @@ impl Fit {
         }
     }
 
-    /// Values that were given rather than searched for.
-    fn mode_at(hmm: &Hmm, coded: &Coded, restriction: Restriction) -> Mode {
-        let ln_likelihood =
-            Given::new(&hmm.model, coded, &hmm.values).ln_likelihood(&coded.distinct_runs());
-        let best = Climb {
-            values: hmm.values.clone(),
-            ln_likelihood,
-            iterations: 0,
-            status: Status::Converged,
-        };
-        let untouched = vec![false; hmm.values.len()];
-        Mode { restriction, best, optima: Vec::new(), collapsed: 0, abandoned: 0, untouched }
-    }
-
     /// Given values on data, for decoding, forecasting and checking them.
     pub fn given(hmm: &Hmm, data: &Data, options: &Options) -> Result<Self> {
         let model = hmm.model.holding(&hmm.values, &vec![true; hmm.values.len()]);
@@ -187,24 +134,27 @@ impl Fit {
             Coded::new(&model, data)?,
             Options { method: Method::Given, rational: false, ..options.clone() },
         );
-        let outcome = Outcome::Mode(Self::mode_at(hmm, &coded, Restriction::NONE));
+        let outcome = Outcome::Mode(Mode::at(hmm, &coded, Restriction::NONE));
         Ok(Self::of(model, data.clone(), coded, options, outcome))
     }
 
     /// What an exact fit would take, without doing it. Fails where none is possible.
     pub fn cost(model: &Model, data: &Data, options: &Options) -> Result<Cost> {
-        let plan = Plan::close(model, &Coded::new(model, data)?, data, &options.budget)?;
+        let plan = Plan::new(model, &Coded::new(model, data)?, data, None, &options.budget)?;
         if options.rational { plan.fraction_cost(model, &options.budget) } else { Ok(plan.cost) }
     }
 
     /// The memory that a fit counts against a shared budget.
     pub(crate) fn memory(model: &Model, data: &Data, options: &Options) -> f64 {
-        let routed =
-            Coded::new(model, data).and_then(|coded| route(model, &coded, data, options, None));
-        match routed {
-            Ok(Route::Exact(plan, fractions)) => fractions.unwrap_or(plan.cost).memory,
-            _ => 2e7 + 200.0 * (data.steps() * model.states()) as f64,
-        }
+        let counting = Coded::new(model, data).ok().and_then(|coded| {
+            route::counting_memory(
+                Inputs { model, data, coded: &coded, budget: &options.budget },
+                options,
+            )
+        });
+        counting.unwrap_or(
+            WORKING_BYTES + BYTES_FOR_EACH_STATE_AND_STEP * (data.steps() * model.states()) as f64,
+        )
     }
 
     /// Fits each sequence by itself, side by side within one memory budget, and summarises it.

@@ -1,71 +1,133 @@
-//! The choice between counting, sampling and maximising.
+//! The choice between counting, sampling and maximising, and the work of the one that is chosen.
 
-use super::{Method, Options};
-use crate::count::{Cost, Table};
-use crate::data::Data;
+use super::{Method, Options, Outcome};
+use crate::count::{Cost, Precision, Table};
 use crate::error::{Error, Limit, Result, ensure};
-use crate::model::{Coded, Model};
-use crate::posterior::Plan;
+use crate::inference::Hmm;
+use crate::integral::{Fractions, fractions};
+use crate::mle::{Climb, Mode, Problem};
+use crate::model::{Model, Restriction};
+use crate::peaks;
+use crate::posterior::{Exact, Inputs, Plan, Posterior};
+use crate::sample::Sampled;
 
-/// How a fit will be made.
-pub(super) enum Route {
-    Exact(Box<Plan>, Option<Cost>),
-    /// With the reason why not exactly, unless sampling was asked for.
-    Sample(Option<Error>),
-    Mode,
+/// What a method found.
+pub(super) struct Found {
+    pub outcome: Outcome,
+    pub fractions: Option<Fractions>,
+    /// Why it was sampled, unless that was asked for.
+    pub why_sampled: Option<Error>,
 }
 
-pub(super) fn route(
-    model: &Model,
-    coded: &Coded,
-    data: &Data,
-    options: &Options,
-    earlier: Option<&Table>,
-) -> Result<Route> {
-    let (method, budget, family) =
-        (options.checked_method()?, &options.budget, model.family().name());
-    let only_mode = !model.has_posterior() || model.free_parameters() == 0;
-    if matches!(method, Method::BaumWelch | Method::Direct | Method::Given)
-        || method == Method::Auto && only_mode
-    {
-        ensure!(
-            method != Method::Given || model.free_parameters() == 0,
-            Error::needs("method=given", "fixed")
-        );
-        return Ok(Route::Mode);
-    }
-    ensure!(model.has_prior(), no_prior(&format!("the {family} family")));
-    ensure!(!model.chain().derives_start(), no_prior("a stationary start"));
-    ensure!(options.bootstrap == 0, Error::needs("bootstrap", "method=baum-welch"));
-    if method == Method::Sample {
-        return Ok(Route::Sample(None));
-    }
-    let plan = match options.rational && earlier.is_none() {
-        true => Plan::close(model, coded, data, budget),
-        false => Plan::new(model, coded, data, earlier, budget),
-    };
-    let exact = plan.and_then(|plan| {
-        let fractions = options.rational.then(|| plan.fraction_cost(model, budget)).transpose()?;
-        budget.admit("exact counting", fractions.unwrap_or(plan.cost).memory)?;
-        if method == Method::Auto && plan.cost.seconds > budget.seconds {
-            return Err(Error::from(Limit::Time {
-                work: "exact counting",
-                seconds: plan.cost.seconds,
-            })
-            .advise("`method=exact` allows that"));
+impl<P: Posterior> From<P> for Found {
+    fn from(posterior: P) -> Self {
+        Self {
+            outcome: Outcome::Posterior(Box::new(posterior)),
+            fractions: None,
+            why_sampled: None,
         }
-        Ok(Route::Exact(Box::new(plan), fractions))
-    });
-    match exact {
-        Err(why) if why.is_too_large() && method == Method::Auto => Ok(Route::Sample(Some(why))),
-        Err(why) if why.is_too_large() => {
-            Err(why.advise("`method=sample` gives an answer with its Monte Carlo error"))
-        }
-        other => other,
     }
+}
+
+/// Fits by the method that the options ask for. Counting carries on from an earlier table.
+pub(super) fn find(inputs: Inputs, options: &Options, earlier: Option<&Exact>) -> Result<Found> {
+    let sample = || Sampled::new(inputs, options.seed).map(Found::from);
+    let count = || count(inputs, options, earlier);
+    match applicable_method(inputs.model, options)? {
+        Method::Auto => match count() {
+            Err(why) if why.is_too_large() => Ok(Found { why_sampled: Some(why), ..sample()? }),
+            counted => counted,
+        },
+        Method::Exact => count().map_err(|why| {
+            let could_help = why.is_too_large();
+            why.advise_if(could_help, "`method=sample` gives an answer with its Monte Carlo error")
+        }),
+        Method::Sample => sample(),
+        Method::BaumWelch | Method::Direct | Method::Given => {
+            let outcome = Outcome::Mode(maximise(inputs, options)?);
+            Ok(Found { outcome, fractions: None, why_sampled: None })
+        }
+    }
+}
+
+/// The bytes that counting would take, if that is how the fit would be made.
+pub(super) fn counting_memory(inputs: Inputs, options: &Options) -> Option<f64> {
+    let method = applicable_method(inputs.model, options).ok()?;
+    let (plan, fractions) = matches!(method, Method::Auto | Method::Exact)
+        .then(|| plan(inputs, options, None).ok())??;
+    Some(fractions.unwrap_or(plan.cost).memory)
+}
+
+/// The method that was asked for, if the model allows it. It stays `Auto` only for a posterior.
+fn applicable_method(model: &Model, options: &Options) -> Result<Method> {
+    let (method, is_fixed) = (options.checked_method()?, model.free_parameters() == 0);
+    ensure!(method != Method::Given || is_fixed, Error::needs("method=given", "fixed"));
+    if method == Method::Auto && (is_fixed || !model.has_posterior()) {
+        return Ok(Method::BaumWelch);
+    } else if method == Method::Auto || method.is_posterior() {
+        ensure!(model.has_prior(), no_prior(&format!("the {} family", model.family().name())));
+        ensure!(!model.chain().derives_start(), no_prior("a stationary start"));
+        ensure!(options.bootstrap == 0, Error::needs("bootstrap", "method=baum-welch"));
+    }
+    Ok(method)
 }
 
 fn no_prior(part: &str) -> Error {
     Error::unavailable("find a posterior", format!("{part} has no conjugate prior"))
         .advise("use `method=baum-welch` or direct")
+}
+
+/// How to count within the budget, with the cost of the fractions if they are wanted.
+fn plan(
+    inputs: Inputs,
+    options: &Options,
+    earlier: Option<&Exact>,
+) -> Result<(Plan, Option<Cost>)> {
+    let Inputs { model, data, coded, budget } = inputs;
+    let plan = Plan::new(model, coded, data, earlier.map(|exact| &exact.table), budget)?;
+    let fractions = options.rational.then(|| plan.fraction_cost(model, budget)).transpose()?;
+    budget.admit("exact counting", fractions.unwrap_or(plan.cost).memory)?;
+    let (seconds, is_patient) = (plan.cost.seconds, options.checked_method()? == Method::Exact);
+    ensure!(
+        is_patient || seconds <= budget.seconds,
+        Error::from(Limit::Time { work: "exact counting", seconds })
+            .advise("`method=exact` allows that")
+    );
+    Ok((plan, fractions))
+}
+
+fn count(inputs: Inputs, options: &Options, earlier: Option<&Exact>) -> Result<Found> {
+    let Inputs { model, data, coded, budget } = inputs;
+    let (mut plan, fraction_cost) = plan(inputs, options, earlier)?;
+    if plan.restrictions[0].lacks_reference() {
+        let peaks = peaks::find(model, coded, data, budget)?;
+        plan.restrictions =
+            peaks::with_reference(model, &plan.restrictions[0], &peaks).restrictions(coded)?;
+    }
+    let exact = Exact::new(model, coded, plan, earlier, budget)?;
+    let in_fractions = |cost: Cost| {
+        let table = Table::new(exact.table.walk().clone(), cost.layout, Precision::Exact, budget)?;
+        fractions(model, coded, &table, exact.restriction(), &budget.monitor)
+    };
+    Ok(Found { fractions: fraction_cost.map(in_fractions).transpose()?, ..exact.into() })
+}
+
+fn maximise(inputs: Inputs, options: &Options) -> Result<Mode> {
+    let Inputs { model, data, coded, budget } = inputs;
+    if model.free_parameters() == 0 {
+        return Ok(Mode::at(&Hmm::fixed(model)?, coded, Restriction::NONE));
+    }
+    budget.admit_sets(
+        "a search with so many starts",
+        options.search.sets_held(),
+        model.value_count(),
+    )?;
+    budget.admit_sets("the bootstrap", options.bootstrap, model.value_count())?;
+    let runs = coded.distinct_runs();
+    let problem = Problem::new(model, coded, &runs, options.search, &budget.monitor)
+        .with_workers(budget.workers(coded.pass_memory(model))?);
+    let mode = problem.solve(data, options.method == Method::Direct, options.seed)?;
+    // Passing through the reported values makes a kept fit score exactly alike.
+    let values = Hmm::new(model, &model.reported(&mode.best.values))?.values;
+    Ok(Mode { best: Climb { values, ..mode.best }, ..mode })
 }

@@ -16,7 +16,7 @@ pub use search::{Goal, Searcher, distinct};
 use crate::budget::Monitor;
 use crate::data::Data;
 use crate::error::{Error, Result, check_count, ensure};
-use crate::inference::{Given, Runs};
+use crate::inference::{Given, Hmm, Runs};
 use crate::model::{Coded, Model, Restriction};
 
 use serde::{Deserialize, Serialize};
@@ -147,6 +147,22 @@ pub struct Mode {
     pub abandoned: usize,
     /// For each value, whether the data say nothing about it. Rows of such values are uniform.
     pub untouched: Vec<bool>,
+}
+
+impl Mode {
+    /// Values that were given rather than searched for.
+    pub fn at(hmm: &Hmm, coded: &Coded, restriction: Restriction) -> Mode {
+        let ln_likelihood =
+            Given::new(&hmm.model, coded, &hmm.values).ln_likelihood(&coded.distinct_runs());
+        let best = Climb {
+            values: hmm.values.clone(),
+            ln_likelihood,
+            iterations: 0,
+            status: Status::Converged,
+        };
+        let untouched = vec![false; hmm.values.len()];
+        Mode { restriction, best, optima: Vec::new(), collapsed: 0, abandoned: 0, untouched }
+    }
 }
 
 impl<'a> Problem<'a> {

@@ -71,10 +71,7 @@ impl Display for Cost {
         let [cells, mebibytes, seconds] =
             [self.cells, self.memory / MEBIBYTE, self.seconds].map(number);
         let layout = self.layout;
-        writeln!(
-            f,
-            "{layout:?} table: at most {cells} cells and {mebibytes} MiB, about {seconds} s"
-        )
+        writeln!(f, "{layout:?} table: about {cells} cells, {mebibytes} MiB and {seconds} s")
     }
 }
 

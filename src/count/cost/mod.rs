@@ -1,18 +1,17 @@
-//! Bounds on the size of a table, from the data alone, and the choice between the two layouts.
+//! The size of a table, forecast from the data, and the choice between the two layouts.
 
-mod outlines;
 mod shares;
 mod size;
 mod spread;
-mod tight;
 
 use super::dense::{self, Axes};
+use super::sparse::Sparse;
 use super::{MAX_BITS, Precision, Walk};
 use crate::error::{Error, Result};
 use crate::model::ByFactor;
 use serde::{Deserialize, Serialize};
 use size::Size;
-use spread::Spread;
+use spread::statistics_by_span;
 
 /// Nominal seconds for each piece of work, on one core. They keep the choice off the clock.
 const DENSE_UPDATE: f64 = 0.25e-9;
@@ -23,9 +22,13 @@ const SPARSE_STATISTIC: f64 = 60e-9;
 const BYTES_PER_STATISTIC: f64 = 96.0;
 /// The pointers and the allocator's slack for a sparse row, in two steps.
 const BYTES_PER_ROW: f64 = 200.0;
-/// Rough bounds outside these bytes are not worth tightening, unless the memory is very large.
-const SMALL: f64 = 4e6;
-const LARGE: f64 = 1e11;
+/// A quick bound on a sparse table can be a hundred times too high. It is good enough while it
+/// takes under this share of the memory, and under so many seconds.
+const SMALL_SHARE: f64 = 0.125;
+const SHORT_SECONDS: f64 = 2.0;
+
+/// Past that, the first steps are counted, up to so many cells over all of them.
+const PILOT_CELLS: usize = 600_000;
 
 /// How path counts are stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,37 +40,26 @@ pub enum Layout {
     Sparse,
 }
 
-/// How a sparse table is bounded. A close bound can cost a fifth as much as counting.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Effort {
-    Rough,
-    Close,
-}
-
-/// What an exact fit will take, known before it starts.
+/// What an exact fit will take, forecast before it starts. The sizes are bounds, except for a large
+/// sparse table. Those are estimates, so its memory is also watched while it is counted.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Cost {
     /// The table that it will use.
     pub layout: Layout,
-    /// A bound on the cells of the table.
+    /// The cells of the table.
     pub cells: f64,
-    /// A bound on the peak memory, in bytes.
+    /// The peak memory, in bytes.
     pub memory: f64,
     /// The work, in nominal seconds of one core.
     pub seconds: f64,
-    /// Bounds on the number of chain statistics and of emission statistics.
+    /// The number of chain statistics and of emission statistics.
     pub(crate) statistics: ByFactor<f64>,
 }
 
 impl Cost {
     /// The cost of the quicker table among those within `memory`, or else of the smaller.
-    pub(crate) fn cheapest(
-        walk: &Walk,
-        precision: Precision,
-        memory: f64,
-        effort: Effort,
-    ) -> Result<Self> {
+    pub(crate) fn cheapest(walk: &Walk, precision: Precision, memory: f64) -> Result<Self> {
         if walk.most_bits() > MAX_BITS {
             let steps = walk.bits.len() - 1;
             return Err(Error::out_of_reach(
@@ -84,8 +76,11 @@ impl Cost {
         }
         let rank =
             |cost: &Self| if cost.memory <= memory { (0, cost.seconds) } else { (1, cost.memory) };
-        // Where a dense table is possible, the rough bound is close enough to choose between them.
-        let sparse = Self::sparse(walk, precision, memory, dense.map_or(effort, |_| Effort::Rough));
+        // Where a dense table is possible, the quick bound is close enough to choose between them.
+        let sparse = match dense {
+            Some(_) => Self::of_sizes(walk, precision, Size::bounds(walk)),
+            None => Self::sparse(walk, precision, memory),
+        };
         Ok(dense.filter(|dense| rank(dense) <= rank(&sparse)).unwrap_or(sparse))
     }
 
@@ -95,11 +90,10 @@ impl Cost {
         walk: &Walk,
         precision: Precision,
         memory: f64,
-        effort: Effort,
     ) -> Option<Self> {
         match layout {
             Layout::Dense => Self::dense(walk, precision),
-            Layout::Sparse => Some(Self::sparse(walk, precision, memory, effort)),
+            Layout::Sparse => Some(Self::sparse(walk, precision, memory)),
         }
     }
 
@@ -116,7 +110,7 @@ impl Cost {
         let [starts, ends] = dense::layers(walk);
         let (layers, limbs) = ((starts * ends) as f64, precision.limbs(walk.most_bits()) as f64);
         let size = |steps: usize| {
-            let counts = Spread::new(walk, 0..steps).by_span;
+            let counts = statistics_by_span(walk, 0..steps);
             let cells = counts
                 .iter()
                 .enumerate()
@@ -144,17 +138,23 @@ impl Cost {
         })
     }
 
-    /// Far above `memory`, the bound is rough whatever the effort.
-    fn sparse(walk: &Walk, precision: Precision, memory: f64, effort: Effort) -> Self {
-        let n = walk.steps.len();
-        let rough = [n * 3 / 4, n.max(1) - 1, n].map(|steps| Size::rough(walk, steps));
-        let cost =
-            |size| Self::of_sizes(walk, precision, rough.map(|own| own.shrunk(rough[2], size)));
-        let (loose, bounded) = (cost(rough[2]), |size: Size| cost(size.with(rough[2], f64::min)));
-        let is_worthwhile = (SMALL..LARGE.max(40.0 * memory)).contains(&loose.memory);
-        let tight = (effort == Effort::Close && is_worthwhile)
-            .then(|| tight::size(walk, |size| bounded(size).memory / memory));
-        tight.flatten().map_or(loose, bounded)
+    /// A quick bound, or where that is large an estimate: the bound, shrunk as it must be to match
+    /// a pilot count of the first steps.
+    fn sparse(walk: &Walk, precision: Precision, memory: f64) -> Self {
+        let bounds = Size::bounds(walk);
+        let bound = Self::of_sizes(walk, precision, bounds);
+        if bound.memory < SMALL_SHARE * memory && bound.seconds < SHORT_SECONDS {
+            return bound;
+        }
+        let pilot = Sparse::pilot(walk, PILOT_CELLS);
+        let found = Size { emissions: pilot.emissions(walk).0.len() as f64, ..Size::of(&pilot) };
+        let expected = Size::bound(walk, pilot.steps());
+        Self::of_sizes(walk, precision, bounds.map(|bound| bound.shrunk(expected, found)))
+    }
+
+    /// The memory that a sparse table needs if it grows no further.
+    pub(super) fn of_growing(walk: &Walk, table: &Sparse) -> f64 {
+        Self::of_sizes(walk, table.precision, [Size::of(table); 3]).memory
     }
 
     /// From the sizes after three quarters of the steps, after all but one, and after all.
@@ -194,7 +194,7 @@ impl Cost {
     /// A bound on how many different emission statistics one state can have.
     pub(crate) fn state_statistics(walk: &Walk) -> f64 {
         match walk.steps.len() {
-            steps @ ..=size::MOST_OPEN => Spread::new(walk, 0..steps).by_span.iter().sum(),
+            steps @ ..=size::MOST_OPEN => statistics_by_span(walk, 0..steps).iter().sum(),
             _ => f64::INFINITY,
         }
     }

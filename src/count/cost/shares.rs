@@ -22,10 +22,3 @@ pub fn each_share(total: usize, parts: usize, mut visit: impl FnMut(&[usize])) {
         (shares[0], shares[at + 1]) = (moved - 1, shares[at + 1] + 1);
     }
 }
-
-/// The ways to share, where the first parts are at most their `limits`, by inclusion and exclusion.
-pub fn limited_compositions(total: usize, parts: usize, limits: &[usize]) -> f64 {
-    let [limit, limits @ ..] = limits else { return compositions(total, parts) };
-    let over = total.checked_sub(limit + 1).map(|rest| limited_compositions(rest, parts, limits));
-    limited_compositions(total, parts, limits) - over.unwrap_or(0.0)
-}

@@ -1,11 +1,12 @@
 //! The size of a sparse table, and a quick bound on it.
 
 use super::shares::{compositions, each_share};
-use super::spread::Spread;
+use super::spread::statistics_by_span;
 use crate::count::Walk;
+use crate::count::sparse::Sparse;
 
 /// The most ways to share the steps among the states that are gone through one by one.
-pub const MOST_SHARES: f64 = 20_000.0;
+const MOST_SHARES: f64 = 20_000.0;
 /// Past so many steps whose state is open, the number of paths is the only bound.
 pub const MOST_OPEN: usize = 4000;
 
@@ -19,7 +20,7 @@ pub struct Size {
 }
 
 impl Size {
-    pub fn with(self, other: Self, join: impl Fn(f64, f64) -> f64) -> Self {
+    fn with(self, other: Self, join: impl Fn(f64, f64) -> f64) -> Self {
         Self {
             cells: join(self.cells, other.cells),
             chains: join(self.chains, other.chains),
@@ -32,20 +33,35 @@ impl Size {
         self.with(to.with(from, |to, from| to / from), |own, share| (own * share).max(1.0))
     }
 
+    pub fn of(table: &Sparse) -> Self {
+        Self {
+            cells: table.cells() as f64,
+            chains: table.chains().len() as f64,
+            emissions: table.row_count() as f64,
+        }
+    }
+
+    /// Bounds after three quarters of the steps, after all but one, and after all.
+    pub fn bounds(walk: &Walk) -> [Self; 3] {
+        let n = walk.steps.len();
+        [n * 3 / 4, n.max(1) - 1, n].map(|steps| Self::bound(walk, steps))
+    }
+
     /// A quick bound after so many steps. Given how many steps each state has, the rows of all but
     /// the busiest state settle the rest.
-    pub fn rough(walk: &Walk, steps: usize) -> Self {
+    pub fn bound(walk: &Walk, steps: usize) -> Self {
         let live: Vec<usize> =
             (0..walk.states).filter(|&state| walk.symmetric || walk.reach[state] > 0).collect();
         let k = live.len().max(1);
         let bits = walk.bits[..steps].iter().copied().fold(0.0, f32::max);
         let paths = (f64::from(bits).exp2() * 1.001).min(1e300);
         let most = Self { cells: paths, chains: paths, emissions: paths * walk.rotations() as f64 };
-        let (open, certain) = split(walk, 0..steps, |t, state| walk.kind(t).allowed[state]);
+        let (open, certain) = split(walk, steps);
         if open.len() > MOST_OPEN {
             return most;
         }
-        let (spread, fillings) = (Spread::new(walk, open.iter().copied()), fillings(walk, steps));
+        let (spread, fillings) =
+            (statistics_by_span(walk, open.iter().copied()), fillings(walk, steps));
         let sequences = walk.steps[..steps].iter().filter(|step| step.first).count().max(1);
         let ends = compositions(sequences - usize::from(walk.symmetric), k)
             * compositions(sequences - 1, k)
@@ -60,8 +76,7 @@ impl Size {
                 |(&state, span): (&usize, _)| compositions(span + certain[state], exits[state]);
             let chains = ends * all_but_greatest(live.iter().zip(spans).map(row)).min(near_certain);
             let chains = chains.min(by_transitions);
-            let emissions =
-                fillings * all_but_greatest(spans.iter().map(|&span| spread.by_span[span]));
+            let emissions = fillings * all_but_greatest(spans.iter().map(|&span| spread[span]));
             Self { cells: chains * emissions, chains, emissions }
         };
         let (mut sum, shares) = (Self::default(), compositions(open.len(), k));
@@ -80,14 +95,10 @@ fn all_but_greatest(numbers: impl Iterator<Item = f64>) -> f64 {
 }
 
 /// The steps that more than one state can take, and how many of the others each state has.
-pub fn split(
-    walk: &Walk,
-    steps: std::ops::Range<usize>,
-    can_take: impl Fn(usize, usize) -> bool,
-) -> (Vec<usize>, Vec<usize>) {
+fn split(walk: &Walk, steps: usize) -> (Vec<usize>, Vec<usize>) {
     let (mut open, mut certain) = (Vec::new(), vec![0; walk.states]);
-    for t in steps {
-        let mut takers = (0..walk.states).filter(|&state| can_take(t, state));
+    for t in 0..steps {
+        let mut takers = (0..walk.states).filter(|&state| walk.kind(t).allowed[state]);
         match (takers.next(), takers.next()) {
             (Some(state), None) => certain[state] += 1,
             _ => open.push(t),

@@ -1,48 +1,27 @@
 //! How many different emission statistics the states can gather.
 
-use super::shares::limited_compositions;
 use crate::count::Walk;
 use crate::count::dense::Axes;
 
-/// Bounds on the statistics of the subsets of some steps.
-pub struct Spread {
-    /// For each size of subset, the lesser of the ways to choose among equal steps, and of the
-    /// points between the least and the greatest sums.
-    pub by_span: Vec<f64>,
-    /// For each axis, the least sum of each size of subset.
-    least: Vec<Vec<usize>>,
-}
-
-impl Spread {
-    pub fn new(walk: &Walk, steps: impl Iterator<Item = usize> + Clone) -> Self {
-        let axes = (!walk.branches()).then(|| Axes::new(walk, true)).flatten();
-        let least_sums = |amounts: &Vec<u32>| {
-            let amounts = steps.clone().map(|t| amounts[walk.steps[t].kind as usize] as usize);
-            let mut sums: Vec<usize> = amounts.chain([0]).collect();
-            sums.sort_unstable();
-            (1..sums.len()).for_each(|span| sums[span] += sums[span - 1]);
-            sums
-        };
-        let least = axes.iter().flat_map(|axes| &axes.amounts).map(least_sums).collect();
-        let mut spread = Self { by_span: choices(walk, steps), least };
-        for (span, bound) in spread.by_span.iter_mut().enumerate().filter(|_| axes.is_some()) {
-            *bound =
-                bound.min(spread.least.iter().map(|own| range(own, span) as f64 + 1.0).product());
-        }
-        spread
+/// For each size of subset of some steps, a bound on the statistics that such subsets have. It is
+/// the lesser of the ways to choose among equal steps, and of the points between the least and the
+/// greatest sums.
+pub fn statistics_by_span(walk: &Walk, steps: impl Iterator<Item = usize> + Clone) -> Vec<f64> {
+    let axes = (!walk.branches()).then(|| Axes::new(walk, true)).flatten();
+    let least_sums = |amounts: &Vec<u32>| {
+        let amounts = steps.clone().map(|t| amounts[walk.steps[t].kind as usize] as usize);
+        let mut sums: Vec<usize> = amounts.chain([0]).collect();
+        sums.sort_unstable();
+        (1..sums.len()).for_each(|span| sums[span] += sums[span - 1]);
+        sums
+    };
+    let least: Vec<Vec<usize>> =
+        axes.iter().flat_map(|axes| &axes.amounts).map(least_sums).collect();
+    let mut bounds = choices(walk, steps);
+    for (span, bound) in bounds.iter_mut().enumerate().filter(|_| axes.is_some()) {
+        *bound = bound.min(least.iter().map(|sums| range(sums, span) as f64 + 1.0).product());
     }
-
-    /// The bound where the steps are shared among the states in these sizes: along each axis,
-    /// the states' sums lie in their ranges and add up to the total.
-    pub fn together(&self, spans: &[usize]) -> f64 {
-        let points = |least: &Vec<usize>| {
-            let left = least[least.len() - 1] - spans.iter().map(|&s| least[s]).sum::<usize>();
-            let ranges: Vec<usize> =
-                spans.iter().map(|&span| range(least, span)).filter(|&range| range > 0).collect();
-            limited_compositions(left, ranges.len(), &ranges).max(1.0)
-        };
-        self.least.iter().map(points).reduce(|a, b| a * b).unwrap_or(f64::INFINITY)
-    }
+    bounds
 }
 
 /// The greatest sum of so many steps, less the least.

@@ -98,8 +98,8 @@ impl Exact {
         budget: &Budget,
     ) -> Result<Self> {
         let table = match earlier.filter(|_| plan.extends) {
-            Some(earlier) => earlier.table.extended(plan.walk, &budget.monitor)?,
-            None => Table::new(plan.walk, plan.cost.layout, Precision::Float, &budget.monitor)?,
+            Some(earlier) => earlier.table.extended(plan.walk, budget)?,
+            None => Table::new(plan.walk, plan.cost.layout, Precision::Float, budget)?,
         };
         let mut best: Option<Ordered> = None;
         for restriction in plan.restrictions {
@@ -244,7 +244,7 @@ impl Posterior for Exact {
     /// Needs room for three tables. See [`Table::occupancy`].
     fn smoothed(&self, inputs: Inputs) -> Result<Option<Vec<f64>>> {
         let Inputs { model, data, coded, budget } = inputs;
-        let needed = Plan::close(model, coded, data, budget)?.cost.of_decoding(model.states());
+        let needed = Plan::new(model, coded, data, None, budget)?.cost.of_decoding(model.states());
         budget.admit("exact decoding", needed)?;
         let Ordered { integrated: ByFactor { chain, emission }, total, .. } = &self.ordered;
         let emission = Vec::from_iter(emission.weights.iter().map(|&weight| weight / *total));

@@ -1,7 +1,7 @@
 //! Deciding, before any counting, whether and how a posterior can be exact.
 
 use crate::budget::Budget;
-use crate::count::{Cost, Effort, Precision, Table, Walk};
+use crate::count::{Cost, Precision, Table, Walk};
 use crate::data::Data;
 use crate::error::Result;
 use crate::integral::{LONGEST_ROW, check_order, fraction_bits};
@@ -21,28 +21,7 @@ pub struct Plan {
 
 impl Plan {
     /// Fails with [`Limit::Reach`](crate::Limit::Reach) where no memory would make it exact.
-    /// The cost is rough if that is enough to show that all fits the budget.
     pub fn new(
-        model: &Model,
-        coded: &Coded,
-        data: &Data,
-        earlier: Option<&Table>,
-        budget: &Budget,
-    ) -> Result<Self> {
-        let rough = Self::with(Effort::Rough, model, coded, data, earlier, budget)?;
-        match rough.tabulates && rough.cost.seconds <= budget.seconds {
-            true => Ok(rough),
-            false => Self::with(Effort::Close, model, coded, data, earlier, budget),
-        }
-    }
-
-    /// The closest forecast of a fit's cost.
-    pub fn close(model: &Model, coded: &Coded, data: &Data, budget: &Budget) -> Result<Self> {
-        Self::with(Effort::Close, model, coded, data, None, budget)
-    }
-
-    fn with(
-        effort: Effort,
         model: &Model,
         coded: &Coded,
         data: &Data,
@@ -52,10 +31,8 @@ impl Plan {
         let (walk, restrictions) = (Walk::new(model, coded, data)?, model.restrictions(coded)?);
         restrictions.iter().try_for_each(|restriction| check_order(model, restriction))?;
         let (cost, extends) = match earlier {
-            Some(table) => {
-                table.next_cost(&walk, Precision::Float, budget.memory as f64, effort)?
-            }
-            None => (Cost::cheapest(&walk, Precision::Float, budget.memory as f64, effort)?, false),
+            Some(table) => table.next_cost(&walk, Precision::Float, budget.memory as f64)?,
+            None => (Cost::cheapest(&walk, Precision::Float, budget.memory as f64)?, false),
         };
         let mut cost = order_cost(cost, model, coded, &walk, &restrictions);
         let quadrature = quadrature_memory(model, coded, &restrictions[0], cost.statistics);
@@ -70,8 +47,7 @@ impl Plan {
         for restriction in &self.restrictions {
             bits = fraction_bits(model, &self.walk, restriction)?.max(bits);
         }
-        let mut cost =
-            Cost::cheapest(&self.walk, Precision::Exact, budget.memory as f64, Effort::Close)?;
+        let mut cost = Cost::cheapest(&self.walk, Precision::Exact, budget.memory as f64)?;
         let steps = self.walk.steps.len() as f64;
         let numbers = 3.0 + model.states() as f64;
         cost.memory += self.cost.memory
