@@ -4,16 +4,8 @@ use exact_hmm::Sequence;
 use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use std::cell::Cell;
+
 use std::sync::Arc;
-
-/// The most values in a buffer that is kept for reuse.
-const MOST_SPARE: usize = 1 << 20;
-
-thread_local! {
-    /// The emptied buffer of the last data. Fresh pages can cost as much as a pass over them.
-    static SPARE: Cell<Vec<f64>> = const { Cell::new(Vec::new()) };
-}
 
 /// A contiguous array. Whole numbers are taken as they are, which saves a copy.
 #[derive(FromPyObject)]
@@ -26,25 +18,13 @@ enum Values<'py> {
 #[pyclass(frozen, module = "exact_hmm._core")]
 pub struct Data(pub Arc<exact_hmm::Data>);
 
-impl Drop for Data {
-    fn drop(&mut self) {
-        let first = Arc::get_mut(&mut self.0).and_then(|data| data.sequences.first_mut());
-        if let Some(first) = first.filter(|first| first.values.capacity() <= MOST_SPARE) {
-            first.values.clear();
-            SPARE.try_with(|spare| spare.set(std::mem::take(&mut first.values))).ok();
-        }
-    }
-}
-
 /// The values of an array of this type, if it is one and lies in one piece.
 fn values_of<T: numpy::Element + Copy>(
     array: &Bound<'_, PyAny>,
     real: impl Fn(T) -> f64,
 ) -> Option<Vec<f64>> {
-    let (array, mut values) =
-        (array.cast::<PyArrayDyn<T>>().ok()?.try_readonly().ok()?, SPARE.take());
-    values.extend(array.as_slice().ok()?.iter().map(|&value| real(value)));
-    Some(values)
+    let array = array.cast::<PyArrayDyn<T>>().ok()?.try_readonly().ok()?;
+    Some(array.as_slice().ok()?.iter().map(|&value| real(value)).collect())
 }
 
 #[pymethods]
@@ -76,14 +56,14 @@ impl Data {
         }
         let (mut sequences, mut from) = (Vec::with_capacity(lengths.len()), 0);
         for length in lengths {
-            let mut own = SPARE.take();
-            match &values {
+            let mut sequence = match &values {
                 Values::Whole(all) => {
-                    own.extend(part(all.as_slice()?, from, length)?.iter().map(|&n| n as f64))
+                    Sequence::new(part(all.as_slice()?, from, length)?.iter().map(|&n| n as f64))
                 }
-                Values::Real(all) => own.extend(part(all.as_slice()?, from, length)?),
-            }
-            let mut sequence = Sequence { values: own, ..Sequence::default() };
+                Values::Real(all) => {
+                    Sequence::new(part(all.as_slice()?, from, length)?.iter().copied())
+                }
+            };
             if let Some(sizes) = &sizes {
                 sequence.sizes = part(sizes.as_slice()?, from, length)?.to_vec();
             }

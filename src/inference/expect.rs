@@ -61,7 +61,7 @@ impl<T: Real + From<f64>> Room<T> {
 }
 
 impl Room<f64> {
-    fn run_one(&mut self, trellis: &Trellis<f64>, runs: &Runs, wanted: Wanted) -> f64 {
+    pub fn run_one(&mut self, trellis: &Trellis<f64>, runs: &Runs, wanted: Wanted) -> f64 {
         sized!(trellis.start.len(), |size| self.run(size, trellis, runs, wanted))
     }
 }

@@ -145,13 +145,22 @@ impl<'a> Given<'a> {
 
     /// The log-likelihood and the expected events.
     pub fn expect(&self, runs: &Runs) -> (f64, Tally) {
-        on_trellis!(self, |size, trellis| {
-            let mut room = Room::new(trellis);
-            let ln_likelihood = room.run(size, trellis, runs, Wanted::Events);
-            let mut tally = Tally::zeros(self.model, self.coded);
-            fold(self.model, self.coded, &room.tally, Real::plain, &mut tally);
-            (ln_likelihood, tally)
-        })
+        let mut tally = Tally::zeros(self.model, self.coded);
+        let ln_likelihood = match &self.numbers {
+            Numbers::Plain(trellis) => {
+                let mut room = Room::new(trellis);
+                let ln_likelihood = room.run_one(trellis, runs, Wanted::Events);
+                fold(self.model, self.coded, &room.tally, Real::plain, &mut tally);
+                ln_likelihood
+            }
+            Numbers::ExtendedFloat(trellis) => {
+                let mut room = Room::new(trellis);
+                let ln_likelihood = room.run(trellis.start.len(), trellis, runs, Wanted::Events);
+                fold(self.model, self.coded, &room.tally, Real::plain, &mut tally);
+                ln_likelihood
+            }
+        };
+        (ln_likelihood, tally)
     }
 
     /// Draws a path for each occurrence of each run, and returns their events.

@@ -250,34 +250,49 @@ impl Size for usize {
     }
 }
 
-/// Runs inlined work with AVX2 where the processor has it. Other levels gain too little on these
-/// short rows to be worth a copy of the code each.
-#[inline(always)]
-pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = fearless_simd::Level::new().as_avx2() {
-        return fearless_simd::Simd::vectorize(avx2, work);
+/// The vector instructions that the passes are compiled for: AVX2 on x86-64, where other levels
+/// gain too little on these short rows to be worth a copy of the code each.
+#[derive(Clone, Copy)]
+pub struct Vectors(#[cfg(target_arch = "x86_64")] fearless_simd::Avx2);
+
+impl Vectors {
+    /// `None` if the processor lacks them.
+    #[inline(always)]
+    pub fn detect() -> Option<Self> {
+        cfg_select! {
+            target_arch = "x86_64" => fearless_simd::Level::new().as_avx2().map(Self),
+            _ => Some(Self()),
+        }
     }
-    work()
+
+    /// Runs work that is inlined into this call.
+    #[inline(always)]
+    pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        cfg_select! {
+            target_arch = "x86_64" => fearless_simd::Simd::vectorize(self.0, work),
+            _ => work(),
+        }
+    }
 }
 
-/// The size to run `states` at. Up to 16, one that `sized!` lists is two to four times as fast.
+/// The size to run `states` at. One that `sized!` lists is two to four times as fast as any other.
 pub fn padded(states: usize) -> usize {
-    if (9..16).contains(&states) { states.next_multiple_of(4) } else { states }
+    if states == 7 { 8 } else { states }
 }
 
 /// Evaluates `$body`, vectorised, with `$size` as the best [`Size`] for `$states` among those listed.
 macro_rules! sized {
     ($states:expr, |$size:ident| $body:expr) => {
-        sized!($states, [2, 3, 4, 5, 6, 7, 8, 12, 16], |$size| $body)
+        sized!($states, [2, 3, 4, 5, 6, 8], |$size| $body)
     };
     ($states:expr, [$($n:literal),*], |$size:ident| $body:expr) => {
-        match $states {
-            $($n => {
+        match ($crate::inference::real::Vectors::detect(), $states) {
+            $((Some(vectors), $n) => {
                 let $size = $crate::inference::real::Fixed::<$n>;
-                $crate::inference::real::vectorised(#[inline(always)] || $body)
+                vectors.run(#[inline(always)] || $body)
             })*
-            $size => $crate::inference::real::vectorised(#[inline(always)] || $body),
+            (Some(vectors), $size) => vectors.run(#[inline(always)] || $body),
+            (None, $size) => $body,
         }
     };
 }

@@ -51,7 +51,7 @@ impl Trellis<f64> {
         let own = Self { ln_scale: vec![0.0; self.ln_scale.len()], ..self.clone() };
         let mut raised = own.clone();
         raised.transition.iter_mut().for_each(|p| *p = p.max(SAFE));
-        sized!(self.start.len(), |size| {
+        sized!(self.start.len(), [2, 3, 4], |size| {
             for (steps, _) in coded.distinct_runs() {
                 let mut gap = 0.0;
                 for (sign, trellis) in [(1.0, &raised), (-1.0, &own)] {

@@ -4,11 +4,14 @@ use super::coded::Kind;
 use super::{Coded, Model, Observation, Sizes, alphabet};
 use crate::data::Data;
 use crate::error::Result;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use std::borrow::Cow;
 
 /// The most states times windows of symbols, where gaps in a window must be summed over.
 const MAX_OPTIONS: usize = 1024;
+
+/// Measurements with more distinct values than this repeat too seldom to be worth looking up.
+const MOST_SHARED_MEASUREMENTS: usize = 4096;
 
 impl Coded {
     /// Codes data to be fitted, which must hold an observation.
@@ -43,19 +46,21 @@ impl Coded {
             )
             .map_err(|error| error.at(data.place()))?;
         let mut coder = Coder::new(model, data);
-        let absent = if data.has_sizes() { f64::NAN } else { 1.0 };
-        let mut recent = Recent::new(data.steps());
+        let (data_have_sizes, mut small) = (data.has_sizes(), SmallValues::default());
+        let absent = if data_have_sizes { f64::NAN } else { 1.0 };
         for (index, sequence) in data.sequences.iter().enumerate() {
             let (first, skipped) = (coder.coded.steps.len(), conditioned(model, &sequence.values));
             let at = |step, problem| data.error_at(index, step, problem);
-            let plain =
-                coder.shares && model.memory() == 0 && absent == 1.0 && sequence.known.is_empty();
+            let value_settles_kind =
+                model.memory() == 0 && !data_have_sizes && sequence.known.is_empty();
             let (mut window, mut step, mut missing) = (Window::default(), 0, 0);
             coder.coded.steps.resize(first + sequence.values.len() - skipped, 0);
             loop {
-                if plain && step >= skipped {
-                    let kinds = &mut coder.coded.steps[first + step - skipped..];
-                    step += recent.recall(&sequence.values[step..], kinds);
+                if value_settles_kind && step >= skipped {
+                    step += small.recall(
+                        &sequence.values[step..],
+                        &mut coder.coded.steps[first + step - skipped..],
+                    );
                 }
                 let Some(&raw) = sequence.values.get(step) else { break };
                 let value = coder.value(raw).map_err(|problem| at(step, problem))?;
@@ -66,16 +71,13 @@ impl Coded {
                     let kind = coder
                         .kind(window, value, size, known)
                         .map_err(|problem| at(step, problem))?;
-                    (coder.coded.steps[first + step - skipped], missing) =
-                        (kind, missing + usize::from(raw.is_nan()));
-                    if plain && !raw.is_nan() {
-                        recent.remember(raw, kind);
+                    coder.coded.steps[first + step - skipped] = kind;
+                    missing += usize::from(raw.is_nan());
+                    if value_settles_kind {
+                        small.remember(raw, kind);
                     }
                 } else if known.is_some() {
-                    return Err(at(
-                        step,
-                        "a state is known here, but the memory conditions on this step, so it has none; leave it empty".into(),
-                    ));
+                    return Err(at(step, "a state is known here, but the memory conditions on this step, so it has none; leave it empty".into()));
                 }
                 step += 1;
             }
@@ -155,33 +157,30 @@ impl Window {
     }
 }
 
-/// The kinds of the latest values, which spare most steps the hash tables.
-struct Recent(Vec<(u64, u32)>);
+/// The kind of each small whole number that has been seen. Looking it up here, and not by its
+/// hash, makes a likelihood of symbols or counts several times faster.
+#[derive(Default)]
+struct SmallValues(Vec<Option<u32>>);
 
-impl Recent {
-    fn new(steps: usize) -> Self {
-        // An empty slot holds the bits of a number that belongs in another.
-        let mut slots = vec![(1f64.to_bits(), 0); (steps / 4).next_power_of_two().clamp(32, 8192)];
-        slots[1].0 = 0f64.to_bits();
-        Self(slots)
-    }
+impl SmallValues {
+    const LIMIT: usize = 4096;
 
-    /// The low bits of the nearest whole number, which adding 2^52 brings to the end of a float.
-    fn slot(&self, value: f64) -> usize {
-        (value + (1u64 << 52) as f64).to_bits() as usize & (self.0.len() - 1)
+    fn index(value: f64) -> Option<usize> {
+        let whole = value as u32;
+        (f64::from(whole) == value).then_some(whole as usize)
     }
 
     fn remember(&mut self, value: f64, kind: u32) {
-        let slot = self.slot(value);
-        self.0[slot] = (value.to_bits(), kind);
+        if let Some(index) = Self::index(value).filter(|&index| index < Self::LIMIT) {
+            self.0.resize(self.0.len().max(index + 1), None);
+            self.0[index] = Some(kind);
+        }
     }
 
     /// Fills in kinds up to the first value that is not remembered, and returns how many.
     fn recall(&self, values: &[f64], kinds: &mut [u32]) -> usize {
-        assert!(!self.0.is_empty(), "this lifts the bounds check out of the loop");
         let found = |(&value, kind): (&f64, &mut u32)| {
-            let (bits, found) = self.0[self.slot(value)];
-            (bits == value.to_bits()).then(|| *kind = found)
+            self.0.get(Self::index(value)?)?.map(|found| *kind = found)
         };
         values.iter().zip(kinds).map_while(found).count()
     }
@@ -192,30 +191,19 @@ struct Coder<'a> {
     data: &'a Data,
     coded: Coded,
     kinds: HashMap<(Window, u64, u64, Option<usize>), u32>,
-    /// Whether observed steps that are equal get one kind. Missing ones always do.
-    shares: bool,
-}
-
-/// Whether long data have so few equal values that finding them would cost more than it saves.
-/// One value in 64 is sampled by its hash, so that all its copies are sampled with it.
-fn hardly_repeats(data: &Data) -> bool {
-    let is_sampled =
-        |bits: &u64| (bits ^ bits >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58 == 0;
-    data.steps() > 2000 && {
-        let sample: HashSet<u64> = data.observed().map(f64::to_bits).filter(is_sampled).collect();
-        64 * sample.len() > (data.observed().count() / 4 * 3).max(1000)
-    }
+    is_discrete: bool,
 }
 
 impl<'a> Coder<'a> {
     fn new(model: &'a Model, data: &'a Data) -> Self {
-        let mut coded = Coded { steps: Vec::with_capacity(data.steps()), ..Coded::default() };
-        let shares = model.family().is_discrete() || !hardly_repeats(data);
-        if !shares {
-            coded.kinds.reserve(data.steps());
-            coded.observations.reserve(data.steps());
+        let coded = Coded { steps: Vec::with_capacity(data.steps()), ..Coded::default() };
+        Self {
+            model,
+            data,
+            coded,
+            kinds: HashMap::new(),
+            is_discrete: model.family().is_discrete(),
         }
-        Self { model, data, coded, kinds: HashMap::with_capacity(7), shares }
     }
 
     /// A value of the data as the family reads it: a number, or a position in the alphabet.
@@ -257,7 +245,7 @@ impl<'a> Coder<'a> {
     ) -> Result<u32, String> {
         let bits = |number: f64| if value.is_nan() { u64::MAX } else { number.to_bits() };
         let new = self.coded.kinds.len() as u32;
-        if self.shares || value.is_nan() {
+        if self.is_discrete || value.is_nan() || self.kinds.len() < MOST_SHARED_MEASUREMENTS {
             let kind = *self.kinds.entry((window, bits(value), bits(size), known)).or_insert(new);
             if kind != new {
                 return Ok(kind);
