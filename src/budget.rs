@@ -2,7 +2,7 @@
 
 use crate::advice::Advice;
 use crate::error::{Error, ErrorKind, Limit, MEBIBYTE, Result, ensure};
-use rayon::prelude::*;
+use crate::parallel;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -108,15 +108,7 @@ impl Budget {
                 Some(*sum)
             });
             let fitting = sums.take_while(|&sum| sum <= self.memory as f64).count().max(1);
-            // Collecting the outcomes first makes the error the same on any number of threads.
-            let outcomes: Vec<Result<T>> = (results.len()..results.len() + fitting)
-                .into_par_iter()
-                .with_max_len(1)
-                .map(run)
-                .collect();
-            for outcome in outcomes {
-                results.push(outcome?);
-            }
+            results.extend(parallel::try_map(results.len()..results.len() + fitting, 1, run)?);
         }
         Ok(results)
     }

@@ -47,6 +47,7 @@ pub mod integral;
 mod mle;
 mod model;
 mod numeric;
+mod parallel;
 mod peaks;
 #[cfg(feature = "report")]
 pub mod plot;

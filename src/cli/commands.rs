@@ -47,7 +47,7 @@ pub fn decode(args: DecodeArgs) -> Outcome {
         let printed = if shared.output.json {
             print_json(&Rows { about: about(&fit), rows: Lazily(rows), notes: &notes })
         } else {
-            print_csv(rows().map(|row| widened(Value::Null, &row, about(&fit))))
+            print_csv(&mut rows().map(|row| widened(Value::Null, &row, about(&fit))))
         };
         return shared.finish(printed, Some(&fit), || unreachable!("--draws takes no --plot"));
     }
@@ -150,5 +150,5 @@ pub fn simulate(args: SimulateArgs) -> Outcome {
             .collect::<Vec<_>>()
             .join(", ")
     ));
-    print_csv(rows())
+    print_csv(&mut rows())
 }

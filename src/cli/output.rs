@@ -107,7 +107,7 @@ pub fn print_json(value: &impl Serialize) -> Outcome {
 }
 
 /// The cells of a row by column name. Lists and maps spread into `name[key]`.
-fn cells(row: &impl Serialize) -> Vec<(String, String)> {
+fn cells(row: &Value) -> Vec<(String, String)> {
     fn spread(name: String, value: &Value, cells: &mut Vec<(String, String)>) {
         let within = |key: &dyn Display| {
             if name.is_empty() { key.to_string() } else { format!("{name}[{key}]") }
@@ -125,7 +125,7 @@ fn cells(row: &impl Serialize) -> Vec<(String, String)> {
         }
     }
     let mut cells = Vec::new();
-    spread(String::new(), &serde_json::json!(row), &mut cells);
+    spread(String::new(), row, &mut cells);
     cells
 }
 
@@ -152,8 +152,8 @@ impl Csv {
 }
 
 /// Writes rows as CSV, with a column for everything that any of the first 10,000 has.
-pub fn print_csv(rows: impl IntoIterator<Item: Serialize>) -> Outcome {
-    let mut rows = rows.into_iter().map(|row| cells(&row));
+pub fn print_csv(rows: &mut dyn Iterator<Item = Value>) -> Outcome {
+    let mut rows = rows.map(|row| cells(&row));
     let (first, mut columns) =
         (rows.by_ref().take(10_000).collect::<Vec<_>>(), Vec::<String>::new());
     let mut widest_first: Vec<_> = first.iter().collect();
@@ -189,7 +189,7 @@ impl OutputArgs {
             print_json(report)
         } else if self.csv {
             report.notes().iter().for_each(|text| note(text));
-            print_csv(report.rows())
+            print_csv(&mut report.rows())
         } else {
             print(report)
         }

@@ -3,6 +3,7 @@
 use super::scaled::Scaled;
 use super::{Chains, Table};
 use crate::numeric::ExtendedFloat;
+use crate::parallel;
 use fearless_simd::{Level, dispatch, f64x4, prelude::*};
 use std::ops::Range;
 
@@ -60,7 +61,7 @@ impl Table {
         if rows < PARALLEL_ROWS {
             return part(0..rows);
         }
-        let (mut low, high) = rayon::join(|| part(0..rows / 2), || part(rows / 2..rows));
+        let [mut low, high] = parallel::pair([0..rows / 2, rows / 2..rows], part);
         low.0.iter_mut().zip(high.0).for_each(|(sum, more)| *sum += more);
         low.1.iter_mut().zip(high.1).for_each(|(sum, more)| *sum += more);
         low

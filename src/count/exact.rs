@@ -7,6 +7,7 @@ use super::{Precision, Table};
 use crate::budget::Monitor;
 use crate::error::Result;
 use crate::numeric::{Int, int_of_limbs, limbs_of};
+use crate::parallel;
 use std::ops::Range;
 
 fn word(halves: &[u32]) -> u64 {
@@ -78,8 +79,7 @@ impl Table {
             }
             Ok(sums)
         };
-        let (low, high): (Result<_>, _) =
-            rayon::join(|| part(0..rows / 2), || part(rows / 2..rows));
+        let [low, high]: [Result<_>; 2] = parallel::pair([0..rows / 2, rows / 2..rows], part);
         let (low, high) = (low?, high?);
         Ok([0, 1].map(|side| {
             let halves = low[side].chunks(widths[side]).zip(high[side].chunks(widths[side]));

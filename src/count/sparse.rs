@@ -9,7 +9,7 @@ use super::statistics::Distinct;
 use super::{Chains, Precision, Row, Statistics, Walk};
 use crate::budget::Monitor;
 use crate::error::Result;
-use rayon::prelude::*;
+use crate::parallel;
 
 /// Stands for the chain statistic after a move that is not allowed.
 const BLOCKED: u32 = u32::MAX;
@@ -18,6 +18,9 @@ const BLOCKED: u32 = u32::MAX;
 const CELLS_FOR_A_STATISTIC: usize = 4;
 /// Steps with fewer cells stay on one thread.
 const PARALLEL_CELLS: usize = 20_000;
+
+/// Enough parts to keep threads busy, and few enough that their scratch spaces cost little.
+const PARALLEL_PARTS: usize = 16;
 
 /// The cells of one emission statistic, with their counts limb after limb.
 #[derive(Debug, Clone)]
@@ -59,14 +62,16 @@ fn each_group<S, T: Send>(
     scratch: impl Fn() -> S + Sync + Send,
     work: impl Fn(&mut S, &[Link]) -> T + Sync + Send,
 ) -> Vec<T> {
-    if cells < PARALLEL_CELLS {
+    let part = |groups: &[&[Link]]| {
         let mut scratch = scratch();
-        return groups.into_iter().map(|group| work(&mut scratch, group)).collect();
+        Vec::from_iter(groups.iter().map(|group| work(&mut scratch, group)))
+    };
+    if cells < PARALLEL_CELLS {
+        return part(&groups);
     }
-    groups
-        .par_iter()
-        .with_min_len(groups.len() / 16 + 1)
-        .map_init(scratch, |scratch, group| work(scratch, group))
+    parallel::map(groups.chunks(groups.len() / PARALLEL_PARTS + 1), 1, part)
+        .into_iter()
+        .flatten()
         .collect()
 }
 

@@ -2,11 +2,11 @@
 
 use super::{Fit, Method, Outcome};
 use crate::data::Time;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::inference::{Given, best_allowed_path};
 use crate::numeric::{BATCHES, Measured, RunningMean};
+use crate::parallel;
 
-use rayon::prelude::*;
 use serde::Serialize;
 
 /// The draws that state probabilities are averaged over, where they are not exact.
@@ -183,7 +183,7 @@ impl Fit {
         let batches: Vec<_> = draws.chunks(draws.len().div_ceil(BATCHES)).enumerate().collect();
         let mut means: Vec<RunningMean> = Vec::new();
         for group in batches.chunks(at_once) {
-            for batch in group.par_iter().copied().map(average).collect::<Result<Vec<_>>>()? {
+            for batch in parallel::try_map::<_, _, Error>(group.iter().copied(), 1, average)? {
                 means.resize(batch.len(), RunningMean::default());
                 means.iter_mut().zip(batch).for_each(|(mean, value)| mean.add(value));
             }

@@ -3,10 +3,10 @@
 use super::{Fit, Outcome};
 use crate::error::{Error, Result, check_count};
 use crate::model::Restriction;
-use crate::numeric::{Measured, Purpose};
+use crate::numeric::{Measured, Purpose, dot};
+use crate::parallel;
 use crate::posterior::{Distribution, prior_distribution};
 use crate::sample::column;
-use rayon::prelude::*;
 
 /// The independent draws behind a distribution that would take too long to work out exactly.
 const DRAWS: usize = 40_000;
@@ -48,15 +48,11 @@ impl Fit {
         draws: impl FnOnce(usize) -> Result<Vec<Vec<f64>>>,
     ) -> Result<Vec<Distribution>> {
         let model = &self.model;
-        let without_draws = |&at: &usize| {
+        let without_draws = |&at: &usize| -> Result<_> {
             self.options.budget.monitor.check()?;
             Ok(model.fixed(at).map(Distribution::fixed).or_else(|| marginal(at)))
         };
-        let found: Vec<Option<Distribution>> = parameters
-            .par_iter()
-            .with_min_len(self.grain())
-            .map(without_draws)
-            .collect::<Result<_>>()?;
+        let found = parallel::try_map(parameters, self.grain(), without_draws)?;
         let draws = if found.iter().any(Option::is_none) {
             draws(self.affordable(DRAWS))?.concat()
         } else {
@@ -110,7 +106,7 @@ impl Fit {
             "give a covariance",
             "the likelihood is flat in some direction at the mode",
         ))?;
-        let entry = |i: usize, j: usize| Measured::exact(root.row(i).dot(&root.row(j)));
+        let entry = |i: usize, j: usize| Measured::exact(dot(&root[i], &root[j]));
         Ok(named.iter().map(|&i| named.iter().map(|&j| entry(i, j)).collect()).collect())
     }
 }

@@ -4,10 +4,10 @@ use super::{Estimate, Fit, Method, Summary};
 use crate::error::Result;
 use crate::inference::{Hmm, LongRun, Quantiles};
 use crate::mle::{Errors, Mode, Problem, bootstrap};
+use crate::parallel;
 use crate::posterior::{Accuracy, Distribution, Exact};
 
-use crate::numeric::{Measured, normal_quantile};
-use rayon::prelude::*;
+use crate::numeric::{Measured, dot, normal_quantile};
 use std::sync::OnceLock;
 
 /// A probability below this would lose its digits as one less another.
@@ -119,15 +119,11 @@ impl Fit {
             }
             other => other?,
         };
-        let quantiles = |distribution: &Distribution| {
+        let quantiles = |distribution: &Distribution| -> Result<_> {
             self.options.budget.monitor.check()?;
             Ok(Quantiles::levels(self.options.level).map(|p| distribution.quantile(p)))
         };
-        let found: Vec<[Measured; 3]> = distributions
-            .par_iter()
-            .with_min_len(self.grain())
-            .map(quantiles)
-            .collect::<Result<_>>()?;
+        let found = parallel::try_map(&distributions, self.grain(), quantiles)?;
         for (index, row) in rows.iter_mut().enumerate() {
             let leader = leaders.partition_point(|&leader| leader <= index) - 1;
             let [median, lower, upper] = found[leader];
@@ -210,7 +206,7 @@ impl Fit {
             let sd = errors
                 .root
                 .as_ref()
-                .map(|root| root.row(at).norm())
+                .map(|root| dot(&root[at], &root[at]).sqrt())
                 .filter(|&sd| sd > 0.0 && !errors.boundary[at]);
             if !replicates.is_empty() {
                 row.set_spread(

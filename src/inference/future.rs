@@ -5,8 +5,8 @@ use crate::budget::Monitor;
 use crate::error::{Error, Result, ensure};
 use crate::model::{Coded, Emissions, Model, Observation};
 use crate::numeric::{BATCHES, Measured, dot, least_whole, normal_quantile, solve};
+use crate::parallel;
 use hashbrown::HashMap;
-use rayon::prelude::*;
 
 /// The most probabilities that a batch remembers.
 const MOST_REMEMBERED: usize = 1 << 17;
@@ -133,9 +133,9 @@ pub fn forecast(
         coded.runs().last().is_some_and(|run| !run.is_empty()),
         Error::unavailable("forecast", "the last sequence is too short")
     );
-    let batches = draws.par_chunks(draws.len().div_ceil(BATCHES));
-    let mut batches: Vec<Batch> =
-        batches.map(|draws| Batch::new(model, coded, draws, monitor)).collect::<Result<_>>()?;
+    let batches = draws.chunks(draws.len().div_ceil(BATCHES));
+    let mut batches =
+        parallel::try_map(batches, 1, |draws| Batch::new(model, coded, draws, monitor))?;
     let mut steps = Vec::new();
     for (step, &size) in sizes.iter().enumerate() {
         monitor.report("forecasting", step as f64 / sizes.len() as f64)?;
@@ -156,7 +156,7 @@ pub fn forecast(
             batch.quantiles = own.quantiles;
             Ok(own)
         };
-        let mut each: Vec<ForecastStep> = batches.par_iter_mut().map(own).collect::<Result<_>>()?;
+        let mut each = parallel::try_map(&mut batches, 1, own)?;
         let all = if draws.len() == 1 {
             each.swap_remove(0)
         } else {

@@ -7,8 +7,11 @@ use crate::error::{Error, Result};
 use crate::model::Factor;
 use crate::model::{Block, Matching, Model, Prior, Restriction};
 use crate::numeric::{ExtendedFloat, Law};
-use rayon::prelude::*;
+use crate::parallel;
 use std::ops::Range;
+
+/// Statistics are taken so many at a time: by a thread, and into a partial sum, which limits rounding.
+const CHUNK: usize = 1024;
 
 /// The factor of a value that the order restricts.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -152,9 +155,11 @@ impl<'a> FactorIntegral<'a> {
                 .for_each(|(at, weight)| *weight *= ranked.probability(at));
         }
         if let Some(matching) = self.matching {
-            weights.par_iter_mut().enumerate().with_min_len(1024).for_each(|(at, weight)| {
-                let right = self.right_labellings(matching, self.statistics.get(at));
-                *weight *= right.map_or(0.0, f64::recip);
+            let chunks = weights.chunks_mut(CHUNK).zip(self.statistics.chunks(CHUNK));
+            parallel::map(chunks, 1, |(weights, statistics)| {
+                for (weight, statistic) in weights.iter_mut().zip(statistics) {
+                    *weight *= self.right_labellings(matching, statistic).map_or(0.0, f64::recip);
+                }
             });
         }
         Integrated { weights, ranked }
@@ -211,12 +216,12 @@ impl<'a> FactorIntegral<'a> {
     ) -> [f64; 2] {
         let mut sums = [0.0; 2];
         for (chunk, (shares, statistics)) in
-            shares.chunks(1024).zip(self.statistics.chunks(1024)).enumerate()
+            shares.chunks(CHUNK).zip(self.statistics.chunks(CHUNK)).enumerate()
         {
             let mut parts = [0.0; 2];
             for (at, (&share, statistic)) in shares.iter().zip(statistics).enumerate() {
                 if share > 1e-40 {
-                    let (mean, variance) = given(chunk * 1024 + at, statistic);
+                    let (mean, variance) = given(chunk * CHUNK + at, statistic);
                     parts[0] += share * (mean - centre);
                     parts[1] += share * ((mean - centre).powi(2) + variance);
                 }

@@ -6,7 +6,7 @@
 use super::curve::{Curve, NODES, RULE};
 use super::variable::Variable;
 use crate::numeric::{Law, Point, dot};
-use rayon::prelude::*;
+use crate::parallel;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -14,6 +14,9 @@ use std::ops::Range;
 pub const GRID_ERROR: f64 = 1e-12;
 /// A density counts as zero where its logarithm is this far below its peak.
 const REACH: f64 = 38.0;
+
+/// Fewer integrals than this are too little work to share among threads.
+pub const GRAIN: usize = 256;
 
 /// Laws tabulated on shared panels.
 #[derive(Debug)]
@@ -85,7 +88,7 @@ impl Grid {
             let cdf = density.integral(&Curve::ONE, &Curve::EVERYWHERE);
             [density, cdf]
         };
-        let curves = laws.par_iter().zip(&supports).with_min_len(256).map(tabulate).collect();
+        let curves = parallel::map(laws.iter().zip(&supports), GRAIN, tabulate);
         Self { edges, curves }
     }
 

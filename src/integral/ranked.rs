@@ -2,13 +2,13 @@
 //!
 //! A moment is a probability too: `E[X; order] = E[X] P(order)` with the shape of `X` raised by one.
 
-use super::grid::Grid;
+use super::grid::{GRAIN, Grid};
 use super::pair::Pair;
 use super::variable::{Shape, Variable};
 use crate::count::Statistics;
 use crate::numeric::{ExtendedFloat, Law, Point};
+use crate::parallel;
 use hashbrown::HashMap;
-use rayon::prelude::*;
 
 #[derive(Debug)]
 pub(super) struct Ranked {
@@ -216,7 +216,7 @@ impl Many {
                 .chain((0..case.len()).flat_map(|rank| [moment(&[rank]), moment(&[rank, rank])]))
                 .collect()
         };
-        many.results = many.cases.par_iter().with_min_len(256).map(result).collect();
+        many.results = parallel::map(&many.cases, GRAIN, result);
         many
     }
 

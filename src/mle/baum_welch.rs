@@ -4,7 +4,7 @@ use super::accelerate::{PLAIN_ITERATIONS, Squarem};
 use super::{Climb, Problem, Status};
 use crate::error::Result;
 use crate::inference::EStep;
-use rayon::prelude::*;
+use crate::parallel;
 
 impl Problem<'_> {
     /// Carries each climb on to its end. What it reaches does not depend on its neighbours.
@@ -14,7 +14,7 @@ impl Problem<'_> {
         }
         // Long queues keep the lanes full, since a start that ends makes room for the next.
         let queue = climbs.len().div_ceil(rayon::current_num_threads().min(self.workers));
-        climbs.par_chunks_mut(queue).try_for_each(|queue| self.run_queue(queue))
+        parallel::try_map(climbs.chunks_mut(queue), 1, |queue| self.run_queue(queue)).map(drop)
     }
 
     fn run_queue(&self, queue: &mut [Climb]) -> Result<()> {

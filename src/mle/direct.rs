@@ -4,7 +4,7 @@ use super::{Climb, Problem, Status};
 use crate::error::Result;
 use crate::inference::Given;
 use crate::numeric::{Evaluation, Lbfgs};
-use rayon::prelude::*;
+use crate::parallel;
 
 /// The iterations of Baum-Welch before each run. They keep the first steps, whose length the
 /// optimiser cannot yet judge, from landing on a plateau where the states are alike.
@@ -52,32 +52,34 @@ impl Problem<'_> {
     }
 
     pub(super) fn direct(&self, climbs: &mut [Climb]) -> Result<()> {
-        let share = climbs.len().div_ceil(self.workers);
-        climbs.par_iter_mut().with_min_len(share).try_for_each(|climb| {
-            // A line search can fail short of the top, so runs repeat until one gains nothing.
-            loop {
-                let before = climb.ln_likelihood;
-                let search = super::Search {
-                    max_iterations: self.search.max_iterations.min(climb.iterations + WARM_UP),
-                    ..self.search
-                };
-                Problem { search, ..*self }.baum_welch(std::slice::from_mut(climb))?;
-                let model = self.model_in_units_of(&climb.values);
-                Problem { model: &model, ..*self }.run_optimiser(climb)?;
-                let gain = climb.ln_likelihood - before;
-                climb.status = if gain <= self.search.tolerance {
-                    Status::Converged
-                } else {
-                    Status::IterationLimit
-                };
-                if gain.is_nan()
-                    || climb.status == Status::Converged
-                    || climb.iterations >= self.search.max_iterations
-                {
-                    return Ok(());
-                }
+        let grain = climbs.len().div_ceil(self.workers);
+        parallel::try_map(climbs, grain, |climb| self.climb_directly(climb)).map(drop)
+    }
+
+    fn climb_directly(&self, climb: &mut Climb) -> Result<()> {
+        // A line search can fail short of the top, so runs repeat until one gains nothing.
+        loop {
+            let before = climb.ln_likelihood;
+            let search = super::Search {
+                max_iterations: self.search.max_iterations.min(climb.iterations + WARM_UP),
+                ..self.search
+            };
+            Problem { search, ..*self }.baum_welch(std::slice::from_mut(climb))?;
+            let model = self.model_in_units_of(&climb.values);
+            Problem { model: &model, ..*self }.run_optimiser(climb)?;
+            let gain = climb.ln_likelihood - before;
+            climb.status = if gain <= self.search.tolerance {
+                Status::Converged
+            } else {
+                Status::IterationLimit
+            };
+            if gain.is_nan()
+                || climb.status == Status::Converged
+                || climb.iterations >= self.search.max_iterations
+            {
+                return Ok(());
             }
-        })
+        }
     }
 
     /// Climbs until a step gains next to nothing.

@@ -8,11 +8,16 @@ use crate::data::Data;
 use crate::error::Result;
 use crate::inference::Hmm;
 use crate::model::{Coded, RARE, Restriction};
-use crate::numeric::stream;
-use nalgebra::DMatrix;
+use crate::numeric::{Matrix, add_scaled, stream};
 
 /// The Hessian takes two gradients for each parameter, and then their cube.
 const MOST_PARAMETERS: usize = 1000;
+
+/// About the cube root of a rounding, which is the best step for a central difference.
+const STEP: f64 = 1e-5;
+
+/// The likelihood counts as flat where a logit or a logarithm has a standard error over 1000.
+const LEAST_PIVOT: f64 = 1e-3;
 
 /// What the shape of the likelihood says at a mode.
 #[derive(Debug, Clone)]
@@ -25,7 +30,7 @@ pub struct Errors {
     pub floored: Vec<(usize, f64)>,
     /// A matrix whose product with its transpose is the covariance of all values, with those on the
     /// boundary held. `None` where the likelihood is flat in some direction.
-    pub root: Option<DMatrix<f64>>,
+    pub root: Option<Matrix>,
 }
 
 impl Problem<'_> {
@@ -86,33 +91,23 @@ impl Problem<'_> {
     }
 
     /// By central differences of the exact gradient, and the delta method.
-    fn covariance_root(&self, values: &[f64]) -> Option<DMatrix<f64>> {
-        const STEP: f64 = 1e-5;
+    fn covariance_root(&self, values: &[f64]) -> Option<Matrix> {
         let free = Some(self.model.to_free(values)).filter(|free| free.len() <= MOST_PARAMETERS)?;
-        let (mut information, mut jacobian) = (
-            DMatrix::<f64>::zeros(free.len(), free.len()),
-            DMatrix::zeros(free.len(), values.len()),
-        );
+        let mut information = Matrix::new(free.len(), free.len(), |_, _| 0.0);
+        let mut jacobian = Matrix::new(free.len(), values.len(), |_, _| 0.0);
         for axis in 0..free.len() {
-            for sign in [-1.0, 1.0] {
+            for step in [-STEP, STEP] {
                 let mut moved = free.clone();
-                moved[axis] += sign * STEP;
+                moved[axis] += step;
                 let (values, _, gradient) = self.evaluate(&moved)?;
-                information
-                    .row_mut(axis)
-                    .iter_mut()
-                    .zip(gradient)
-                    .for_each(|(sum, slope)| *sum -= sign * slope / (2.0 * STEP));
-                jacobian
-                    .row_mut(axis)
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(sum, value)| *sum += sign * value / (2.0 * STEP));
+                add_scaled(&mut information[axis], -0.5 / step, &gradient);
+                add_scaled(&mut jacobian[axis], 0.5 / step, &values);
             }
         }
-        let root = (0.5 * (information.transpose() + information)).cholesky()?.unpack();
-        let curved = root.diagonal().iter().all(|pivot| *pivot > 1e-3);
-        Some(root.solve_lower_triangular(&jacobian).filter(|_| curved)?.transpose())
+        let symmetric = |i: usize, j: usize| information[i][j].midpoint(information[j][i]);
+        let root = Matrix::new(free.len(), free.len(), symmetric).cholesky()?;
+        let is_curved = (0..free.len()).all(|axis| root[axis][axis] > LEAST_PIVOT);
+        is_curved.then(|| root.solve_lower(jacobian).transposed())
     }
 }
 

@@ -11,8 +11,8 @@ use crate::error::{Error, Result, ensure};
 use crate::inference::Given;
 use crate::model::{Model, Restriction};
 use crate::numeric::{Random, stream};
+use crate::parallel;
 use rand::RngExt;
-use rayon::prelude::*;
 
 /// The iterations before the first starts are abandoned. Each later round doubles the total.
 const FIRST_ROUND: usize = 16;
@@ -126,14 +126,7 @@ impl Searcher<'_> {
             model.chain().complete(&mut values);
             Ok(Climb::from(values))
         };
-        match workers {
-            1 => (0..count).map(climb).collect(),
-            _ => (0..count)
-                .into_par_iter()
-                .with_min_len(count.div_ceil(workers))
-                .map(climb)
-                .collect(),
-        }
+        parallel::try_map(0..count, count.div_ceil(workers), climb)
     }
 
     /// The first start takes the model's starting values. If those leave something open, so does

@@ -6,6 +6,7 @@ mod fraction;
 mod law;
 mod lbfgs;
 mod markov;
+mod matrix;
 mod random;
 mod root;
 mod scale;
@@ -18,6 +19,7 @@ pub use fraction::{Int, decimal, fraction_of, gcd, int_of_limbs, limbs_of, ln_fr
 pub use law::{Law, Point};
 pub use lbfgs::{Evaluation, Lbfgs};
 pub use markov::{stationary, stationary_score};
+pub use matrix::{Matrix, add_scaled};
 pub use random::{Purpose, Random, pick, share_out, stream};
 pub use root::{least_whole, solve};
 pub use scale::{Scale, significant};

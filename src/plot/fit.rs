@@ -6,8 +6,8 @@ use super::intervals::intervals;
 use super::parameters::shown;
 use crate::error::Result;
 use crate::fit::{Estimate, Fit};
+use crate::parallel;
 use crate::posterior::Distribution;
-use rayon::prelude::*;
 
 const MOST_PANELS: usize = 18;
 /// The straight pieces in a curve.
@@ -39,15 +39,12 @@ pub fn fit(fit: &Fit) -> Result<String> {
             _ => figure.note(format!("Some {kind} densities come from draws.")),
         }
     }
-    let panels = shown.par_iter().map(|own| {
+    let panels = parallel::map(&shown, 1, |own| {
         let (row, posterior) = (&summary.parameters[own.index], &posteriors[own.index]);
         let x = axis(row, posterior, own.is_probability);
         panel(row, x, [posterior, &priors[own.index]], summary.level)
     });
-    figure.grid(
-        if matches!(shown.len(), 1 | 2 | 4) { shown.len().min(2) } else { 3 },
-        panels.collect::<Vec<_>>(),
-    );
+    figure.grid(if matches!(shown.len(), 1 | 2 | 4) { shown.len().min(2) } else { 3 }, panels);
     Ok(figure.svg())
 }
 

@@ -3,7 +3,7 @@
 use super::{CHAINS, column};
 use crate::model::Model;
 use crate::numeric::{Measured, mean, normal_quantile, quantile, variance};
-use rayon::prelude::*;
+use crate::parallel;
 use serde::{Deserialize, Serialize};
 
 /// The limits that Vehtari and others recommend.
@@ -108,17 +108,17 @@ impl Diagnostics {
     pub(super) fn new(model: &Model, chains: &[&[f64]]) -> Self {
         let draws = CHAINS * chains[0].len() / model.value_count();
         let scores = normal_scores(draws);
-        let free = (0..model.value_count()).into_par_iter().filter(|&at| model.fixed(at).is_none());
-        let measured = free.map(|at| {
+        let free = (0..model.value_count()).filter(|&at| model.fixed(at).is_none());
+        let measured = parallel::map(free, 1, |at| {
             measure(
                 &chains.iter().flat_map(|own| column(model, own, at)).collect::<Vec<_>>(),
                 &scores,
             )
         });
-        let [r_hat, error_share, bulk, tail] = measured.reduce(
-            || [1.0, 0.0, draws as f64, draws as f64],
-            |a, b| [a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])],
-        );
+        let [r_hat, error_share, bulk, tail] =
+            measured.into_iter().fold([1.0, 0.0, draws as f64, draws as f64], |a, b| {
+                [a[0].max(b[0]), a[1].max(b[1]), a[2].min(b[2]), a[3].min(b[3])]
+            });
         let mut diagnostics = Self {
             converged: false,
             draws,

@@ -9,9 +9,13 @@ use super::target::Target;
 use crate::budget::Monitor;
 use crate::error::Result;
 use crate::numeric::{Measured, Purpose, mean};
-use rayon::prelude::*;
+use crate::parallel;
 
+/// The paths in the mixture. Each costs one dot product at every point.
 const COMPONENTS: usize = 512;
+
+/// The points that a thread takes at a time, which is enough to fill its vector lanes.
+const GRAIN: usize = 64;
 /// The points on each side of the bridge.
 const POINTS: usize = 4096;
 
@@ -41,8 +45,9 @@ pub fn bridge(
         monitor.check()?;
         Ok(target.draw_statistic(&values, &mut Purpose::BridgePaths.stream(seed, index)))
     };
-    let components = spaced(0, COMPONENTS).into_par_iter().enumerate().map(component);
-    let mixture = PathMixture::new(target.model, &components.collect::<Result<Vec<_>>>()?);
+    let components: Result<_> =
+        parallel::try_map(spaced(0, COMPONENTS).into_iter().enumerate(), 1, component);
+    let mixture = PathMixture::new(target.model, &components?);
     // The log of the unnormalised posterior over the mixture, at each point.
     let ln_ratios = |points: &[Vec<f64>]| -> Result<Vec<f64>> {
         let chunk = |points: &[Vec<f64>]| {
@@ -57,7 +62,7 @@ pub fn bridge(
             }
             Ok(ratios)
         };
-        Ok(points.par_chunks(64).map(chunk).collect::<Result<Vec<Vec<f64>>>>()?.concat())
+        parallel::try_map(points.chunks(GRAIN), 1, chunk).map(|ratios| ratios.concat())
     };
     let near = ln_ratios(&spaced(1, POINTS))?;
     let proposed = |index: usize| {
@@ -67,8 +72,7 @@ pub fn bridge(
             &mut Purpose::BridgeDraws.stream(seed, index),
         )
     };
-    let proposed: Vec<Vec<f64>> =
-        (0..near.len().next_multiple_of(mixture.len())).into_par_iter().map(proposed).collect();
+    let proposed = parallel::map(0..near.len().next_multiple_of(mixture.len()), GRAIN, proposed);
     let far = ln_ratios(&proposed)?;
     let terms = |ratios: &[f64], sign: f64, estimate: f64| -> Vec<f64> {
         ratios.iter().map(|ratio| 1.0 / (1.0 + (sign * (ratio - estimate)).exp())).collect()

@@ -24,12 +24,12 @@ use crate::budget::Budget;
 use crate::error::Result;
 use crate::model::{Model, Restriction};
 use crate::numeric::{Measured, Purpose, variance};
+use crate::parallel;
 use crate::posterior::Inputs;
 use chain::Chain;
 use path_mixture::PathMixture;
 
 use proposal::Proposals;
-use rayon::prelude::*;
 use schedule::{FEWEST_DRAWS, Next, Schedule};
 use target::Target;
 
@@ -178,7 +178,7 @@ fn run_round(
         let monitor = if index == 0 { budget.monitor.clone() } else { budget.monitor.muted() };
         chain.run(target, index, schedule.sweeps / schedule.thinning, schedule.thinning, &monitor)
     };
-    chains.par_iter_mut().with_min_len(CHAINS.div_ceil(workers)).enumerate().try_for_each(run)
+    parallel::try_map(chains.iter_mut().enumerate(), CHAINS.div_ceil(workers), run).map(drop)
 }
 
 fn is_below_bound(ln_evidence: Option<Measured>, diagnostics: &Diagnostics) -> bool {
@@ -200,6 +200,6 @@ fn tightest<'a>(model: &Model, orders: &'a [Restriction], chains: &[Chain]) -> &
         draws.chunks_mut(model.value_count()).for_each(|draw| model.sort_states(order, draw));
         (0..model.value_count()).map(|at| variance(&column(model, &draws, at))).sum::<f64>()
     };
-    let spreads: Vec<f64> = orders.par_iter().map(spread).collect();
+    let spreads = parallel::map(orders, 1, spread);
     &orders[(0..orders.len()).min_by(|&a, &b| spreads[a].total_cmp(&spreads[b])).unwrap_or(0)]
 }

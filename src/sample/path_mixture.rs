@@ -4,21 +4,20 @@
 //! prior has drawn a value that rounds to zero.
 
 use crate::model::Model;
-use crate::numeric::{Random, ln_mean_exp};
-use nalgebra::{DMatrix, DVector};
+use crate::numeric::{Matrix, Random, ln_mean_exp};
 
 pub struct PathMixture {
-    /// A row for each path's statistic.
-    statistics: DMatrix<f64>,
-    ln_evidences: DVector<f64>,
+    /// A column for each path's statistic.
+    statistics: Matrix,
+    ln_evidences: Vec<f64>,
 }
 
 impl PathMixture {
     pub fn new(model: &Model, statistics: &[Vec<f64>]) -> Self {
         let (paths, width) = (statistics.len(), model.coordinate_count());
         Self {
-            statistics: DMatrix::from_fn(paths, width, |path, at| statistics[path][at]),
-            ln_evidences: DVector::from_fn(paths, |path, _| model.ln_evidence(&statistics[path])),
+            statistics: Matrix::new(width, paths, |at, path| statistics[path][at]),
+            ln_evidences: statistics.iter().map(|statistic| model.ln_evidence(statistic)).collect(),
         }
     }
 
@@ -29,15 +28,14 @@ impl PathMixture {
     /// Values from one component.
     pub fn draw(&self, model: &Model, component: usize, random: &mut Random) -> Vec<f64> {
         let mut values = vec![0.0; model.value_count()];
-        model.draw(|at| self.statistics[(component, at)], &mut values, random);
+        model.draw(|at| self.statistics[at][component], &mut values, random);
         values
     }
 
     /// The log of this mixture over the prior.
     pub fn ln_over_prior(&self, model: &Model, values: &[f64]) -> f64 {
-        let (natural, mut each) =
-            (model.natural(values, model.blocks()), self.ln_evidences.clone());
-        each.gemv(1.0, &self.statistics, &DVector::from_vec(natural), -1.0);
-        ln_mean_exp(each.as_slice())
+        let mut each = Vec::from_iter(self.ln_evidences.iter().map(|ln_evidence| -ln_evidence));
+        self.statistics.add_product(&model.natural(values, model.blocks()), &mut each);
+        ln_mean_exp(&each)
     }
 }

@@ -7,8 +7,8 @@ use super::target::Target;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::numeric::{Purpose, ln_gamma, ln_mean_exp};
+use crate::parallel;
 use crate::peaks::PosteriorPeak;
-use rayon::prelude::*;
 use std::collections::BTreeMap;
 
 /// How many short runs look for peaks that only the prior makes.
@@ -76,8 +76,7 @@ pub fn explore(
         Ok(chain.draws.chunks(model.value_count()).map(<[f64]>::to_vec).collect())
     };
     let count = peaks.len() + SCOUTS;
-    let runs = (0..count).into_par_iter().with_min_len(count.div_ceil(workers)).map(run);
-    Ok(runs.collect::<Result<Vec<_>>>()?.concat())
+    Ok(parallel::try_map(0..count, count.div_ceil(workers), run)?.concat())
 }
 
 /// So many of a chain's draws, evenly spaced, with labels that meet the order.

@@ -14,8 +14,8 @@ use super::store::{Shared, Store};
 use crate::budget::Monitor;
 use crate::count::limbs::carry;
 use crate::error::Result;
+use crate::parallel;
 use fearless_simd::{Level, Simd, dispatch};
-use rayon::prelude::*;
 use std::ops::Range;
 
 /// The steps that a site takes before the next one starts, and between carries.
@@ -94,13 +94,9 @@ pub fn waves(lattice: &Lattice, steps: Range<usize>, tiling: Tiling) -> Vec<Wave
 /// Maps the jobs of a wave, on several threads if there is enough to do.
 pub fn each_job<T: Send>(wave: &Wave, work: impl Fn(usize, &Job) -> T + Sync) -> Vec<T> {
     let wave = wave.jobs();
-    let run = |(index, job)| work(index, job);
-    match wave.iter().map(|job| job.work).sum::<usize>() < PARALLEL_WORK
-        || rayon::current_num_threads() == 1
-    {
-        true => wave.iter().enumerate().map(run).collect(),
-        false => wave.par_iter().with_max_len(1).enumerate().map(run).collect(),
-    }
+    let is_small = wave.iter().map(|job| job.work).sum::<usize>() < PARALLEL_WORK;
+    let grain = if is_small || rayon::current_num_threads() == 1 { usize::MAX } else { 1 };
+    parallel::map(wave.iter().enumerate(), grain, |(index, job)| work(index, job))
 }
 
 pub fn advance(store: &mut Store, waves: &[Wave], monitor: &Monitor) -> Result<()> {

@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::model::{ByFactor, Factor};
 use crate::model::{Coded, Matching, Model, Prior, Restriction};
 use crate::numeric::{Int, fraction_of, ratio_of};
+use crate::parallel;
 use num_rational::BigRational;
 use num_traits::{One, pow};
 use ratio::times;
@@ -112,13 +113,16 @@ pub fn fractions(
         let weights = integral.exact_weights(monitor)?;
         Ok::<_, Error>((weights.factors(), weights))
     };
-    let (chain, emission) = rayon::join(|| weigh(&integrals.chain), || weigh(&integrals.emission));
+    let [chain, emission] = parallel::pair([&integrals.chain, &integrals.emission], weigh);
     let (((chain, _), chain_weights), ((emission, emission_scale), emission_weights)) =
         (chain?, emission?);
     let [by_chain, by_emission] = table.exact_margins(&chain, &emission, monitor)?;
-    let (chain, emission) = rayon::join(
-        || integrals.chain.exact_means(&chain_weights, by_chain, monitor),
-        || integrals.emission.exact_means(&emission_weights, by_emission, monitor),
+    let [chain, emission] = parallel::pair(
+        [
+            (&integrals.chain, &chain_weights, by_chain),
+            (&integrals.emission, &emission_weights, by_emission),
+        ],
+        |(integral, weights, margins)| integral.exact_means(weights, margins, monitor),
     );
     let (total, mut means) = chain?;
     means.extend(emission?.1);

@@ -6,6 +6,7 @@ mod next;
 mod plan;
 
 use crate::model::{ByFactor, Factor};
+use crate::parallel;
 pub use plan::Plan;
 
 use super::{Accuracy, Deterministic, Distribution, Inputs, Posterior};
@@ -57,7 +58,7 @@ fn both<T: Send>(table: &Table, work: impl Fn(Factor) -> T + Sync) -> ByFactor<T
     if table.chains.len() + table.emissions.len() < PARALLEL_STATISTICS {
         return ByFactor::new(work);
     }
-    let (chain, emission) = rayon::join(|| work(Factor::Chain), || work(Factor::Emission));
+    let [chain, emission] = parallel::pair([Factor::Chain, Factor::Emission], work);
     ByFactor { chain, emission }
 }
 
