@@ -5,6 +5,9 @@ use std::io::Write;
 use std::path::Path;
 
 /// Replaces a file in one step, so that after any failure it holds the old contents or the new.
+///
+/// # Errors
+/// If the file cannot be written. An earlier file is then as it was.
 pub fn write_atomically(path: &Path, contents: &str) -> Result<()> {
     let write = || {
         // A link is followed, so that it still points at the file afterwards.

@@ -76,7 +76,7 @@ pub use model::{
     Block, EmissionPrior, Family, FamilyName, Model, Observation, Order, Setting, Simulation,
     Sizes, Spec, Start,
 };
-pub use numeric::{Measured, Random};
+pub use numeric::{Random, ValueWithError};
 pub use posterior::{Accuracy, Distribution};
 pub use request::Request;
 pub use sample::Diagnostics;

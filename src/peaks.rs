@@ -1,4 +1,4 @@
-//! The peaks of a posterior. The sampler starts on them and leaps between them, and the best is
+//! The peaks of a posterior. The sampler starts on them and jumps between them, and the best is
 //! the reference that states are matched to.
 
 use crate::budget::Budget;
@@ -23,7 +23,7 @@ pub struct PosteriorPeak {
     pub values: Vec<f64>,
     /// A lower bound on the log evidence from this peak alone, before any restriction.
     pub ln_evidence_bound: f64,
-    /// Whether only a leap can take a chain there or away.
+    /// Whether only a mode jump can take a chain there or away.
     pub is_isolated: bool,
 }
 
@@ -43,14 +43,14 @@ pub fn find(
         .transpose()?;
     let (model, coded) =
         (&model.clone().without_starting_values(), sorted.as_ref().unwrap_or(coded));
-    let (runs, monitor) = (coded.distinct_runs(), budget.monitor.muted());
+    let (sequences, monitor) = (coded.distinct_sequences(), budget.monitor.muted());
     let passes = (SHARE_OF_BUDGET * budget.seconds).max(LEAST_SECONDS) / coded.sweep_seconds(model);
     let starts = (passes as usize / ITERATIONS)
         .min(budget.sets(model.value_count()) / Search::SETS_FOR_EACH_START)
         .clamp(2, MOST_STARTS);
     let search =
         Search { starts, max_iterations: ITERATIONS, tolerance: TOLERANCE, ..Search::default() };
-    let problem = Problem::new(model, coded, &runs, search, &monitor)
+    let problem = Problem::new(model, coded, &sequences, search, &monitor)
         .with_workers(budget.workers(coded.pass_memory(model))?);
     let restriction =
         if orders[0].only_labels(exchangeable) { &Restriction::NONE } else { &orders[0] };
@@ -66,9 +66,9 @@ pub fn find(
     let (peaks, _) = searcher.run(data)?;
 
     let located = distinct(model, &peaks).into_iter().map(|peak| {
-        let tally = Given::new(model, coded, &peak.climb.values).expect(&runs).1;
+        let events = Given::new(model, coded, &peak.run.values).expect(&sequences).1;
         PosteriorPeak {
-            values: model.typical(&tally.statistic(model, coded)),
+            values: model.typical(&events.statistic(model, coded)),
             ln_evidence_bound: peak.merit,
             is_isolated: peak.is_isolated,
         }

@@ -28,9 +28,9 @@ pub fn aligned<T: Copy>(
     let (mut all, mut rest) = (Vec::with_capacity(data.steps() * width), &rows[..]);
     for sequence in &data.sequences {
         let skipped = model.conditioned_steps(sequence);
-        let (own, later) = rest.split_at((sequence.values.len() - skipped) * width);
+        let (modelled, later) = rest.split_at((sequence.values.len() - skipped) * width);
         all.resize(all.len() + skipped * width, filler);
-        all.extend_from_slice(own);
+        all.extend_from_slice(modelled);
         rest = later;
     }
     all

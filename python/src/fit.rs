@@ -6,7 +6,7 @@ use crate::report::{Report, to_json};
 use crate::settings::request;
 use crate::work::{guarded, run};
 use exact_hmm::report::{Outlook, States};
-use exact_hmm::{Measured, Request, Result, Status, plot};
+use exact_hmm::{Request, Result, Status, ValueWithError, plot};
 use num_rational::BigRational;
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
@@ -16,7 +16,7 @@ use std::sync::Arc;
 /// A number with its Monte Carlo error.
 type Pair = (f64, Option<f64>);
 
-fn pair(number: Measured) -> Pair {
+fn pair(number: ValueWithError) -> Pair {
     (number.value, number.mc_error)
 }
 
@@ -193,13 +193,15 @@ impl Fit {
     }
 
     fn covariance(&self, py: Python<'_>) -> PyResult<Vec<f64>> {
-        self.run(py, |fit| Ok(fit.covariance()?.concat().iter().map(|own| own.value).collect()))
+        self.run(py, |fit| {
+            Ok(fit.covariance()?.concat().iter().map(|covariance| covariance.value).collect())
+        })
     }
 
     fn distributions(&self, py: Python<'_>, prior: bool) -> PyResult<Vec<Distribution>> {
         self.run(py, move |fit| {
             let all = if prior { fit.prior_distributions() } else { fit.distributions() }?;
-            Ok(all.into_iter().map(|own| Distribution(Arc::new(own))).collect())
+            Ok(all.into_iter().map(|distribution| Distribution(Arc::new(distribution))).collect())
         })
     }
 }
@@ -212,12 +214,12 @@ pub struct Distribution(Arc<exact_hmm::Distribution>);
 impl Distribution {
     /// The `quantile`, `cdf` or `density` at each point, with NaN where there is none.
     fn evaluate(&self, py: Python<'_>, what: String, points: Vec<f64>) -> PyResult<Vec<f64>> {
-        let own = self.0.clone();
+        let distribution = self.0.clone();
         let at = move |point: f64| match what.as_str() {
             _ if point.is_nan() => None,
-            "quantile" => Some(own.quantile(point)),
-            "cdf" => Some(own.cdf(point)),
-            _ => own.density(point),
+            "quantile" => Some(distribution.quantile(point)),
+            "cdf" => Some(distribution.cdf(point)),
+            _ => distribution.density(point),
         };
         run(py, move || {
             Ok(points.into_iter().map(|p| at(p).map_or(f64::NAN, |m| m.value)).collect())

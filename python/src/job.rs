@@ -120,14 +120,14 @@ impl Job {
             }
         })?;
         let list = PyList::empty(py);
-        for own in counts {
+        for path_count in counts {
             py.check_signals()?;
             list.append(row.call1((
-                own.starts,
-                own.last,
-                own.transitions,
-                own.emissions,
-                own.paths,
+                path_count.starts,
+                path_count.last,
+                path_count.transitions,
+                path_count.emissions,
+                path_count.paths,
             ))?)?;
         }
         Ok(list)

@@ -30,7 +30,7 @@ pub fn plain(setting: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
     } else if let Ok(flag) = setting.cast::<PyBool>() {
         flag.is_true().into()
     } else if let Some(whole) =
-        setting.cast::<PyInt>().ok().and_then(|own| Number::from_i128(own.extract().ok()?))
+        setting.cast::<PyInt>().ok().and_then(|integer| Number::from_i128(integer.extract().ok()?))
     {
         whole.into()
     } else if let Ok(map) = setting.cast::<PyDict>() {

@@ -38,7 +38,7 @@ impl Pool {
         let cancelled = Arc::new(AtomicBool::new(false));
         let shared = cancelled.clone();
         let threads = rayon::ThreadPoolBuilder::new()
-            .start_handler(move |_| CANCELLED.with(|own| drop(own.set(shared.clone()))))
+            .start_handler(move |_| CANCELLED.with(|flag| drop(flag.set(shared.clone()))))
             .build()
             .map_err(|error| PyRuntimeError::new_err(format!("cannot start threads: {error}")))?;
         Ok(Self { threads: Some(threads), cancelled, process: std::process::id() })
@@ -62,7 +62,7 @@ impl Drop for Pool {
 /// Stops the work of whichever pool calls it, once that is cancelled.
 pub fn monitor() -> Monitor {
     Monitor::new(|_| {
-        match CANCELLED.with(|own| own.get().is_some_and(|flag| flag.load(Ordering::Relaxed))) {
+        match CANCELLED.with(|flag| flag.get().is_some_and(|flag| flag.load(Ordering::Relaxed))) {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
         }

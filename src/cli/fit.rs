@@ -57,7 +57,8 @@ fn draws(fit: &Fit, count: usize, seed: u64, output: &OutputArgs) -> Outcome {
         .into_iter()
         .chain(draws.names.iter().chain(&derived.names).map(String::as_str))
         .collect();
-    let rows = || draws.rows().zip(derived.rows()).map(|(own, derived)| own.iter().chain(derived));
+    let rows =
+        || draws.rows().zip(derived.rows()).map(|(drawn, derived)| drawn.iter().chain(derived));
     if output.json {
         let about = json!({"method": fit.method(), "chains": draws.chains, "names": names[1..]});
         let draws = Lazily(|| rows().map(Vec::from_iter));

@@ -45,7 +45,8 @@ impl Shared {
         ] {
             let Some(path) = path else { continue };
             let redirected = same_file::Handle::stdin().ok().is_some_and(|input| {
-                path.is_file() && same_file::Handle::from_path(path).is_ok_and(|own| own == input)
+                path.is_file()
+                    && same_file::Handle::from_path(path).is_ok_and(|handle| handle == input)
             });
             if redirected
                 || others.into_iter().flatten().any(|other| {
@@ -148,7 +149,7 @@ impl Job {
             .as_ref()
             .ok_or(Failure::Message("no data: give a file, or - for standard input".into()))?;
         let reading = read::read_path(path, &self.read.clone().into())?;
-        reading.notes.iter().for_each(|own| note(&own.worded(flag)));
+        reading.notes.iter().for_each(|remark| note(&remark.worded(flag)));
         Ok(reading.data)
     }
 

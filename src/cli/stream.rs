@@ -83,10 +83,10 @@ fn show(update: &Update, model: &Model, shared: &Shared, csv: &mut Option<Csv>) 
     }
 
     if let Some(csv) = csv {
-        let error = numbers.iter().filter_map(|own| own.2).reduce(f64::max);
+        let error = numbers.iter().filter_map(|entry| entry.2).reduce(f64::max);
         let values = numbers
             .iter()
-            .map(|own| own.1)
+            .map(|entry| entry.1)
             .chain([error.unwrap_or(f64::NAN)])
             .map(|value| if value.is_nan() { String::new() } else { format!("{value:?}") });
         let about = [
@@ -97,7 +97,7 @@ fn show(update: &Update, model: &Model, shared: &Shared, csv: &mut Option<Csv>) 
         csv.write(about.into_iter().chain(values))?;
         return csv.flush();
     }
-    let shown = numbers.iter().filter(|own| !own.1.is_nan());
+    let shown = numbers.iter().filter(|entry| !entry.1.is_nan());
     let shown: Vec<String> = shown
         .map(|(name, value, error)| {
             format!(
@@ -139,7 +139,7 @@ pub fn run(shared: Shared) -> Outcome {
     if !matches!(shared.request()?.fit_options()?.method, Method::BaumWelch | Method::Direct) {
         note(&format!("Priors: {}", model.describe_priors()));
     }
-    let names = numbers(&Update::default(), &model).into_iter().map(|own| own.0);
+    let names = numbers(&Update::default(), &model).into_iter().map(|entry| entry.0);
     let header = ["step", "observed", "order"]
         .map(String::from)
         .into_iter()

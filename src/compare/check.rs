@@ -5,13 +5,16 @@ use crate::error::{Error, Result, ensure};
 use crate::fit::{Fit, Method, Options};
 use crate::inference::{Given, brackets};
 use crate::model::{Coded, Model};
-use crate::numeric::{Measured, mean, normal_quantile, stream, variance};
+use crate::numeric::{ValueWithError, mean, normal_quantile, stream, variance};
 use rand::seq::SliceRandom;
 use serde::Serialize;
 
 /// The draws that a posterior's residuals are averaged over.
 const DRAWS: usize = 1000;
 const LAGS: usize = 20;
+
+/// Sets the choice of held-out sequences apart from the streams of a fit.
+const HOLD_OUT_STREAM: u64 = 7 << 32;
 
 /// One observation on the scale of a standard normal variable.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -105,6 +108,9 @@ pub struct Check {
 impl Check {
     /// Fits the model and checks it. Residuals use parameters from all the data, as is usual.
     /// Scores use none of what they score: even a default prior is scaled to the rest alone.
+    ///
+    /// # Errors
+    /// If the share held out is not between 0 and 1, or a fit fails.
     pub fn new(model: &Model, data: &Data, hold_out: HoldOut, options: &Options) -> Result<Self> {
         ensure!(
             hold_out.0 > 0.0 && hold_out.0 < 1.0,
@@ -176,7 +182,7 @@ fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<
         data.sequences.iter().map(|sequence| sequence.slice(0..kept(sequence.values.len()))),
     );
     let mut shuffled = data.sequences.clone();
-    shuffled.shuffle(&mut stream(options.seed, 7 << 32));
+    shuffled.shuffle(&mut stream(options.seed, HOLD_OUT_STREAM));
     shuffled.truncate(kept(shuffled.len()));
     let [out_of_time, out_of_sample] = [beginnings, data.with_sequences(shuffled)]
         .map(|part| score(model, &part, data, evidence, options));
@@ -197,7 +203,7 @@ fn score(
     model: &Model,
     part: &Data,
     all: &Data,
-    evidence: Option<Measured>,
+    evidence: Option<ValueWithError>,
     options: &Options,
 ) -> Result<Option<Score>> {
     let [fitted, total] =
@@ -205,16 +211,18 @@ fn score(
     if fitted == 0 || fitted == total {
         return Ok(None);
     }
-    let own = model.varied(part, |_| {})?;
-    let fit = Fit::new(&own, part, options)?;
+    let rescaled = model.varied(part, |_| {})?;
+    let fit = Fit::new(&rescaled, part, options)?;
     let (method, before) = (fit.method(), fit.log_evidence());
     let score = match fit.criteria() {
-        Some([before, ..]) => Some(Measured::exact(fit.point()?.log_likelihood(all)? - before)),
+        Some([before, ..]) => {
+            Some(ValueWithError::exact(fit.point()?.log_likelihood(all)? - before))
+        }
         None => {
             drop(fit);
-            let after = match own.spec() == model.spec() {
+            let after = match rescaled.spec() == model.spec() {
                 true => evidence,
-                false => Fit::new(&own, all, options)?.log_evidence(),
+                false => Fit::new(&rescaled, all, options)?.log_evidence(),
             };
             after.zip(before).map(|(after, before)| after.minus(before))
         }

@@ -5,9 +5,12 @@ use crate::error::{Error, Result, ensure};
 use crate::fit::{Fit, Method, Options};
 use crate::mle::Status;
 use crate::model::{Model, Order};
-use crate::numeric::{Measured, ln_mean_exp};
+use crate::numeric::{ValueWithError, ln_mean_exp};
 use crate::posterior::Exact;
 use serde::Serialize;
+
+/// A candidate holds its mode, and the integrals under another prior, beside its fit.
+const FITS_IN_MEMORY: f64 = 1.5;
 
 /// What the weights of the weaker and of the stronger prior are multiplied by.
 const STRENGTHS: [f64; 2] = [0.5, 2.0];
@@ -69,6 +72,9 @@ impl Selection {
     /// Compares `model` with each of these numbers of states and lengths of memory, all on the same
     /// observations. An empty list means 1 to 3 states, or for symbols a memory of 0 and 1.
     /// With known states it means as many states as they need at least, and no memory.
+    ///
+    /// # Errors
+    /// If the model has priors or fixed values by state, or a candidate cannot be fitted.
     pub fn new(
         model: &Model,
         data: &Data,
@@ -113,7 +119,7 @@ impl Selection {
             (Options { rational: false, ..options.inner() }, model.has_posterior());
         let bayesian = bayesian && !matches!(options.method, Method::BaumWelch | Method::Direct);
         let memory: Vec<f64> =
-            models.iter().map(|model| 1.5 * Fit::memory(model, data, &inner)).collect();
+            models.iter().map(|model| FITS_IN_MEMORY * Fit::memory(model, data, &inner)).collect();
         let mut found = options.budget.share("fitting models", &memory, |index| {
             candidate(&models[index], data, bayesian, &inner)
         })?;
@@ -121,22 +127,34 @@ impl Selection {
         let totals = [0, 1, 2].map(|prior| {
             let logs: Vec<f64> = found
                 .iter()
-                .filter_map(|own| {
-                    [own.log_evidence, own.weaker_log_evidence, own.stronger_log_evidence][prior]
+                .filter_map(|candidate| {
+                    [
+                        candidate.log_evidence,
+                        candidate.weaker_log_evidence,
+                        candidate.stronger_log_evidence,
+                    ][prior]
                 })
                 .collect();
             ln_mean_exp(&logs) + (logs.len() as f64).ln()
         });
-        let merit = |own: &Candidate| {
-            own.log_evidence.unwrap_or(if bayesian { f64::NEG_INFINITY } else { -own.bic })
+        let merit = |candidate: &Candidate| {
+            candidate.log_evidence.unwrap_or(if bayesian {
+                f64::NEG_INFINITY
+            } else {
+                -candidate.bic
+            })
         };
         found.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
         let best = merit(&found[0]);
-        for own in &mut found {
-            let logs = [own.log_evidence, own.weaker_log_evidence, own.stronger_log_evidence];
-            [own.probability, own.weaker_probability, own.stronger_probability] =
+        for candidate in &mut found {
+            let logs = [
+                candidate.log_evidence,
+                candidate.weaker_log_evidence,
+                candidate.stronger_log_evidence,
+            ];
+            [candidate.probability, candidate.weaker_probability, candidate.stronger_probability] =
                 [0, 1, 2].map(|prior| logs[prior].map(|log| (log - totals[prior]).exp()));
-            own.log_bayes_factor = own.log_evidence.map(|log| log - best);
+            candidate.log_bayes_factor = candidate.log_evidence.map(|log| log - best);
         }
         Ok(Self {
             observations,
@@ -150,7 +168,7 @@ impl Selection {
 fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> Result<Candidate> {
     let mode = Fit::maximum(model, data, options)?;
     let [log_likelihood, aic, bic] = mode.criteria().unwrap_or([f64::NAN; 3]);
-    let (mut evidences, mut method, mut converged): ([Option<Measured>; 3], _, _) =
+    let (mut evidences, mut method, mut converged): ([Option<ValueWithError>; 3], _, _) =
         ([None; 3], mode.method(), mode.status() == Status::Converged);
     if bayesian {
         let fit = Fit::new(model, data, options)?;
@@ -159,7 +177,9 @@ fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> R
         for (evidence, strength) in evidences[1..].iter_mut().zip(STRENGTHS) {
             let other = model.clone().with_prior_strength(strength);
             *evidence = match fit.held::<Exact>() {
-                Some(exact) => Some(Measured::exact(exact.ln_evidence_under(&other, &fit.coded)?)),
+                Some(exact) => {
+                    Some(ValueWithError::exact(exact.ln_evidence_under(&other, &fit.coded)?))
+                }
                 None => {
                     let fit = Fit::new(&other, data, options)?;
                     converged &= fit.status() == Status::Converged;

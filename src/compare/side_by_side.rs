@@ -17,6 +17,9 @@ pub struct Comparison {
 
 impl Comparison {
     /// Makes both fits.
+    ///
+    /// # Errors
+    /// If the model has no posterior, or a fit fails.
     pub fn new(model: &Model, data: &Data, options: &Options) -> Result<Self> {
         let [posterior, mode] = both(model, data, options)?;
         Ok(Self { posterior: posterior.summary()?.clone(), mode: mode.summary()?.clone() })

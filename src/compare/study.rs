@@ -8,7 +8,7 @@ use crate::inference::Hmm;
 use crate::mle::{Status, widest};
 use crate::model::Factor;
 use crate::model::{Coded, Model, Order, Simulation, Spec, Start};
-use crate::numeric::{Measured, Random, mean, stream};
+use crate::numeric::{Random, ValueWithError, mean, stream};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -17,6 +17,9 @@ use std::ops::Range;
 const EDGE: f64 = 0.01;
 /// The rows of more would take gigabytes.
 const MOST_REPLICATES: usize = 10_000_000;
+
+/// A sample this long shows which emissions are common enough to order by.
+const PILOT_STEPS: usize = 1000;
 
 /// Where a study's true parameters come from.
 #[derive(Debug, Clone)]
@@ -181,7 +184,10 @@ impl Design {
         };
         let Truth::Fixed(hmm) = &self.truth else {
             ensure!(
-                model.value_count() == 10 && model.symbols().len() == 2,
+                model.states() == 2
+                    && model.emits_one_symbol()
+                    && model.memory() == 0
+                    && model.symbols().len() == 2,
                 Error::unavailable("simulate", "random models have two states and two symbols")
                     .advise("give a true `model`")
             );
@@ -194,7 +200,7 @@ impl Design {
                 "the fitted model must have the parameters of the true one"
             )
         );
-        let sample = hmm.simulate(&[1000], self.size, 0)?.data;
+        let sample = hmm.simulate(&[PILOT_STEPS], self.size, 0)?.data;
         let orders = model.restrictions(&Coded::new(&model, &sample)?)?;
         Ok(model.restricted(widest(&orders, &hmm.values)))
     }
@@ -244,6 +250,9 @@ fn compared(model: &Model) -> Vec<(usize, &str)> {
 
 impl Study {
     /// Simulates and fits every replicate, side by side within one memory budget.
+    ///
+    /// # Errors
+    /// If the fitted model has other parameters than the true one, or a fit fails.
     pub fn run(design: &Design, options: &Options) -> Result<Self> {
         let count = design.lengths.len().saturating_mul(design.replicates.len());
         check_count("the number of replicates over all lengths", count, MOST_REPLICATES)?;
@@ -306,6 +315,9 @@ impl Study {
     }
 
     /// Takes together the rows of runs of one design, such as ranges of replicates that ran apart.
+    ///
+    /// # Errors
+    /// If there are no rows, or they are from another design.
     pub fn from_rows(design: &Design, mut rows: Vec<Replicate>) -> Result<Self> {
         let model = design.model()?;
         let compared = compared(&model);
@@ -320,7 +332,7 @@ impl Study {
         );
         rows.sort_by_key(|row| (row.length, row.replicate));
         let average = |rows: &[Replicate], of: &dyn Fn(&Replicate) -> f64| {
-            Measured::average(&rows.iter().map(of).collect::<Vec<_>>())
+            ValueWithError::average(&rows.iter().map(of).collect::<Vec<_>>())
         };
         let cell = |rows: &[Replicate]| {
             let accuracy = |index: usize, which: usize| {
@@ -329,7 +341,7 @@ impl Study {
                     rows.iter().map(|row| estimate(row) - row.truth[index]).collect();
                 let (bias, squared) = (
                     mean(&errors),
-                    Measured::average(
+                    ValueWithError::average(
                         &errors.iter().map(|error| error * error).collect::<Vec<_>>(),
                     ),
                 );

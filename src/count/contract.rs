@@ -14,6 +14,9 @@ const GREATEST_FACTOR: i64 = 700;
 /// The binary places by which the total may exceed its unit.
 const HEADROOM: i64 = 990;
 
+/// The total is summed so many terms at a time, which limits its rounding.
+const CHUNK: usize = 1024;
+
 /// The weights of the two factors' statistics.
 pub struct Margins {
     /// The share of the total at each chain statistic.
@@ -26,11 +29,11 @@ pub struct Margins {
 impl Table {
     /// Sums the weights of all paths by each factor's statistic, in one or two passes over the cells.
     ///
-    /// The chain side is summed in plain floats, in units of a power of two. That is safe if the
+    /// The chain factor is summed in plain floats, in units of a power of two. That is safe if the
     /// total lies from the unit to [`HEADROOM`] above it: nothing overflows, and a factor that
     /// underflows loses under 2^-120 of the total. Otherwise the total is the next unit.
     pub fn margins(&self, chain: &[ExtendedFloat], emission: &[ExtendedFloat]) -> Margins {
-        let scaled = Scaled::new(chain, self.walk.most_bits());
+        let scaled = Scaled::new(chain, self.problem.most_bits());
         let greatest = emission.iter().map(|factor| factor.exponent()).fold(i64::MIN / 8, i64::max);
         let mut unit = scaled.exponent(0) + greatest - GREATEST_FACTOR;
         loop {
@@ -38,7 +41,7 @@ impl Table {
             let chunk = |(a, b): (&[ExtendedFloat], &[ExtendedFloat])| {
                 a.iter().zip(b).fold(ExtendedFloat::ZERO, |sum, (&a, &b)| sum + a * b)
             };
-            let chunks = rest.chunks(1024).zip(emission.chunks(1024)).map(chunk);
+            let chunks = rest.chunks(CHUNK).zip(emission.chunks(CHUNK)).map(chunk);
             let total = chunks.fold(ExtendedFloat::ZERO, |sum, chunk| sum + chunk);
             if total.is_zero() || (unit..unit + HEADROOM).contains(&total.exponent()) {
                 let scale = if total.is_zero() { 0.0 } else { total.shifted(-unit).recip() };

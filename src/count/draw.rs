@@ -13,7 +13,7 @@ impl Table {
         wanted: &[u32],
         random: &mut Random,
     ) -> Vec<u32> {
-        let scaled = Scaled::new(chain, self.walk.most_bits());
+        let scaled = Scaled::new(chain, self.problem.most_bits());
         let (mut waiting, mut sources) = (vec![Vec::new(); self.emissions.len()], Vec::new());
         wanted.iter().enumerate().for_each(|(draw, &at)| waiting[at as usize].push(draw as u32));
         for (index, row) in self.rows().enumerate() {
@@ -27,10 +27,10 @@ impl Table {
         for same in sources.chunk_by(|a, b| a.0 == b.0) {
             let mut top = ExtendedFloat::ZERO;
             for &(_, base, index) in same {
-                scaled.stretches(&self.row(index), base, |counts, own, exponent| {
+                scaled.stretches(&self.row(index), base, |counts, stretch_chains, exponent| {
                     let first = weights.len();
                     for (cell, count) in counts.iter().enumerate() {
-                        let chain = base + own.get(cell);
+                        let chain = base + stretch_chains.get(cell);
                         chains.push(chain as u32);
                         weights.push(count * scaled.values[chain]);
                     }

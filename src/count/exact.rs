@@ -51,13 +51,13 @@ impl Table {
         emission: &[Int],
         monitor: &Monitor,
     ) -> Result<[Vec<Int>; 2]> {
-        let factors = [chain, emission].map(|side| side.iter().map(words).collect::<Vec<_>>());
+        let factors = [chain, emission].map(|factor| factor.iter().map(words).collect::<Vec<_>>());
         let (rows, room) = (self.row_count(), self.limbs().div_ceil(2) + 1);
         // No sum exceeds the number of all paths times the greatest factor.
         let widths =
             [1, 0].map(|other| room + factors[other].iter().map(Vec::len).max().unwrap_or(0));
         let part = |rows: Range<usize>| {
-            let mut sums = [0, 1].map(|side| vec![0; factors[side].len() * widths[side]]);
+            let mut sums = [0, 1].map(|factor| vec![0; factors[factor].len() * widths[factor]]);
             let (mut digits, mut count) = (vec![0; self.limbs()], vec![0; room]);
             for (done, row) in rows.clone().map(|index| self.row(index)).enumerate() {
                 monitor.report("summing exact counts", done as f64 / rows.len() as f64)?;
@@ -68,7 +68,7 @@ impl Table {
                     count
                         .iter_mut()
                         .zip(digits.chunks(2))
-                        .for_each(|(own, halves)| *own = word(halves));
+                        .for_each(|(word_of_count, halves)| *word_of_count = word(halves));
                     let count =
                         &count[..count.iter().rposition(|&word| word > 0).map_or(0, |top| top + 1)];
                     for (c, e) in self.rotations_of(row.chains.get(cell), row.emission) {
@@ -81,14 +81,15 @@ impl Table {
         };
         let [low, high]: [Result<_>; 2] = parallel::pair([0..rows / 2, rows / 2..rows], part);
         let (low, high) = (low?, high?);
-        Ok([0, 1].map(|side| {
-            let halves = low[side].chunks(widths[side]).zip(high[side].chunks(widths[side]));
+        Ok([0, 1].map(|factor| {
+            let halves =
+                low[factor].chunks(widths[factor]).zip(high[factor].chunks(widths[factor]));
             halves.map(|(low, high)| int(low) + int(high)).collect()
         }))
     }
 
     /// The limbs of an exact count.
     pub(super) fn limbs(&self) -> usize {
-        Precision::Exact.limbs(self.walk.most_bits())
+        Precision::Exact.limbs(self.problem.most_bits())
     }
 }

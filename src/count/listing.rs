@@ -1,6 +1,6 @@
 //! The table of path counts as users see it.
 
-use super::{Cost, Precision, Table, Walk};
+use super::{Cost, CountingProblem, Precision, Table};
 use crate::budget::{Budget, Monitor};
 use crate::data::{Data, Sequence};
 use crate::error::Result;
@@ -54,25 +54,31 @@ pub struct PathCounter {
 
 impl PathCounter {
     /// Counts the hidden paths behind the data, unless that would pass the memory limit.
+    ///
+    /// # Errors
+    /// If the data do not suit the model, or are too large to count.
     pub fn new(model: &Model, data: &Data, budget: &Budget) -> Result<Self> {
-        let walk = Walk::new(model, &Coded::new(model, data)?, data)?;
-        let cost = Cost::cheapest(&walk, Precision::Exact, budget.memory as f64)?;
+        let problem = CountingProblem::new(model, &Coded::new(model, data)?, data)?;
+        let cost = Cost::cheapest(&problem, Precision::Exact, budget.memory as f64)?;
         budget.admit("exact counting", cost.memory)?;
-        let table = Table::new(walk, cost.layout, Precision::Exact, budget)?;
+        let table = Table::new(problem, cost.layout, Precision::Exact, budget)?;
         Ok(Self { model: model.clone(), data: data.clone(), budget: budget.clone(), table })
     }
 
     /// Adds a value, or NaN for a missing one, to the last sequence, in one step of the table.
     /// After an error the counts are as they were.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
     pub fn push(&mut self, value: f64) -> Result<()> {
         let data = self.data.continued(&self.data.with_sequences([Sequence::new([value])]))?;
-        let walk = Walk::new(&self.model, &Coded::new(&self.model, &data)?, &data)?;
+        let problem = CountingProblem::new(&self.model, &Coded::new(&self.model, &data)?, &data)?;
         let (cost, extends) =
-            self.table.next_cost(&walk, Precision::Exact, self.budget.memory as f64)?;
+            self.table.next_cost(&problem, Precision::Exact, self.budget.memory as f64)?;
         self.budget.admit("exact counting", cost.memory)?;
         self.table = match extends {
-            true => self.table.extended(walk, &self.budget)?,
-            false => Table::new(walk, cost.layout, Precision::Exact, &self.budget)?,
+            true => self.table.extended(problem, &self.budget)?,
+            false => Table::new(problem, cost.layout, Precision::Exact, &self.budget)?,
         };
         self.data = data;
         Ok(())
@@ -95,12 +101,15 @@ impl PathCounter {
 
     /// The length of each of [`PathCount::emissions`].
     pub fn emission_width(&self) -> usize {
-        self.table.walk.scales.len()
+        self.table.problem.scales.len()
     }
 
     /// Calls `visit` once for each statistic that has paths, in no particular order.
+    ///
+    /// # Errors
+    /// If the work is interrupted.
     pub fn for_each(&self, mut visit: impl FnMut(&PathCount)) -> Result<()> {
-        let (k, scales) = (self.model.states(), &self.table.walk.scales);
+        let (k, scales) = (self.model.states(), &self.table.problem.scales);
         let layout = self.model.layout();
         let mut count = PathCount {
             starts: vec![0; k],
@@ -126,7 +135,7 @@ impl PathCounter {
 }
 
 impl Table {
-    /// Visits each statistic that has paths: its chain side, its emission side without the context,
+    /// Visits each statistic that has paths: its chain factor, its emission factor without the context,
     /// and its count.
     fn each_statistic(
         &self,

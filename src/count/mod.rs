@@ -31,10 +31,10 @@ mod draw;
 mod exact;
 mod limbs;
 mod listing;
+mod problem;
 mod scaled;
 mod sparse;
 mod statistics;
-mod walk;
 
 use crate::model::{ByFactor, Factor};
 pub use binary::{Statistic, binary};
@@ -42,24 +42,24 @@ pub use binary::{Statistic, binary};
 pub use cost::{Cost, Layout};
 pub(crate) use limbs::Precision;
 pub use listing::{PathCount, PathCounter};
+pub(crate) use problem::{CountingProblem, refined};
 pub(crate) use statistics::Statistics;
-pub(crate) use walk::{Walk, refined};
 
 use crate::budget::{Budget, Monitor};
 use crate::error::Result;
 use crate::numeric::ExtendedFloat;
 use dense::Dense;
 use limbs::FLOAT_SHIFT;
+use problem::MAX_BITS;
 use sparse::Sparse;
-use walk::MAX_BITS;
 
 /// Path counts by statistic.
 ///
-/// Where the walk is symmetric, only the paths that start in state 0 are stored. The others are the
+/// Where the problem is symmetric, only the paths that start in state 0 are stored. The others are the
 /// same cells with the states rotated. The two lists of statistics cover every rotation.
 #[derive(Debug)]
 pub(crate) struct Table {
-    walk: Walk,
+    problem: CountingProblem,
     cells: Cells,
     /// Starts, transitions by rows, and the last state. Each rotation has a stretch of its own.
     pub chains: Statistics,
@@ -114,65 +114,75 @@ impl Chains<'_> {
 }
 
 impl Table {
-    /// Counts the paths of a walk. Check its [`Cost`] first.
-    pub fn new(walk: Walk, layout: Layout, precision: Precision, budget: &Budget) -> Result<Self> {
+    /// Counts the paths of a problem. Check its [`Cost`] first.
+    pub fn new(
+        problem: CountingProblem,
+        layout: Layout,
+        precision: Precision,
+        budget: &Budget,
+    ) -> Result<Self> {
         let cells = match layout {
-            Layout::Dense => Cells::Dense(Dense::count(&walk, precision, None, &budget.monitor)?),
-            Layout::Sparse => {
-                Cells::Sparse(Sparse::count(&walk, precision, None, watch(&walk, budget, 1.0))?)
+            Layout::Dense => {
+                Cells::Dense(Dense::count(&problem, precision, None, &budget.monitor)?)
             }
+            Layout::Sparse => Cells::Sparse(Sparse::count(
+                &problem,
+                precision,
+                None,
+                watch(&problem, budget, 1.0),
+            )?),
         };
-        Ok(Self::listed(walk, cells))
+        Ok(Self::listed(problem, cells))
     }
 
-    /// The cost of the table of a longer walk, with this one held beside it, and whether it
+    /// The cost of the table of a longer problem, with this one held beside it, and whether it
     /// extends this one. It does unless the other layout has become far cheaper.
     pub fn next_cost(
         &self,
-        walk: &Walk,
+        problem: &CountingProblem,
         precision: Precision,
         memory: f64,
     ) -> Result<(Cost, bool)> {
-        let best = Cost::cheapest(walk, precision, memory / 2.0)?;
+        let best = Cost::cheapest(problem, precision, memory / 2.0)?;
         let same = if best.layout == self.layout() {
             Some(best)
         } else {
-            Cost::of(self.layout(), walk, precision, memory / 2.0)
+            Cost::of(self.layout(), problem, precision, memory / 2.0)
         };
         let same =
-            same.filter(|same| walk.continues(&self.walk) && same.memory < 4.0 * best.memory);
+            same.filter(|same| problem.continues(&self.problem) && same.memory < 4.0 * best.memory);
         let cost = same.unwrap_or(best);
         Ok((Cost { memory: 2.0 * cost.memory, ..cost }, same.is_some()))
     }
 
-    /// The table of a longer walk, at the cost of the new steps alone.
-    pub fn extended(&self, walk: Walk, budget: &Budget) -> Result<Self> {
+    /// The table of a longer problem, at the cost of the new steps alone.
+    pub fn extended(&self, problem: CountingProblem, budget: &Budget) -> Result<Self> {
         let cells = match &self.cells {
             Cells::Dense(old) => {
-                Cells::Dense(Dense::count(&walk, old.precision, Some(old), &budget.monitor)?)
+                Cells::Dense(Dense::count(&problem, old.precision, Some(old), &budget.monitor)?)
             }
             Cells::Sparse(old) => Cells::Sparse(Sparse::count(
-                &walk,
+                &problem,
                 old.precision,
                 Some(old),
-                watch(&walk, budget, 2.0),
+                watch(&problem, budget, 2.0),
             )?),
         };
-        Ok(Self::listed(walk, cells))
+        Ok(Self::listed(problem, cells))
     }
 
-    fn listed(walk: Walk, cells: Cells) -> Self {
+    fn listed(problem: CountingProblem, cells: Cells) -> Self {
         let (mut chains, (emissions, rotated)) = match &cells {
-            Cells::Dense(dense) => (dense.chains(), dense.emissions(&walk)),
-            Cells::Sparse(sparse) => (sparse.chains().clone(), sparse.emissions(&walk)),
+            Cells::Dense(dense) => (dense.chains(), dense.emissions(&problem)),
+            Cells::Sparse(sparse) => (sparse.chains().clone(), sparse.emissions(&problem)),
         };
         let stored_chains = chains.len();
-        chains.append_rotations(walk.states, walk.rotations());
-        Self { walk, cells, chains, emissions, rotated, stored_chains }
+        chains.append_rotations(problem.states, problem.rotations());
+        Self { problem, cells, chains, emissions, rotated, stored_chains }
     }
 
-    pub fn walk(&self) -> &Walk {
-        &self.walk
+    pub fn problem(&self) -> &CountingProblem {
+        &self.problem
     }
 
     pub fn statistics(&self, factor: Factor) -> &Statistics {
@@ -239,19 +249,23 @@ impl Table {
             if row.counts[cell] > 0.0 { weight } else { 0.0 }
         };
         match &self.cells {
-            _ if self.walk.states == 1 => Ok(vec![1.0; self.walk.steps.len()]),
-            Cells::Dense(dense) => dense.occupancy(&self.walk, weight, spare, monitor),
-            Cells::Sparse(sparse) => sparse.occupancy(&self.walk, weight, spare, monitor),
+            _ if self.problem.states == 1 => Ok(vec![1.0; self.problem.steps.len()]),
+            Cells::Dense(dense) => dense.occupancy(&self.problem, weight, spare, monitor),
+            Cells::Sparse(sparse) => sparse.occupancy(&self.problem, weight, spare, monitor),
         }
     }
 }
 
 /// Reports the progress of a sparse table, and stops it if so many copies outgrow the memory.
-fn watch(walk: &Walk, budget: &Budget, copies: f64) -> impl Fn(&Sparse) -> Result<()> {
+fn watch(
+    problem: &CountingProblem,
+    budget: &Budget,
+    copies: f64,
+) -> impl Fn(&Sparse) -> Result<()> {
     move |table| {
         // The work grows as about the fourth power of the steps.
-        let done = (table.steps() as f64 / walk.steps.len() as f64).powi(4);
+        let done = (table.steps() as f64 / problem.steps.len() as f64).powi(4);
         budget.monitor.report("counting paths", done)?;
-        budget.admit_growing("exact counting", copies * Cost::of_growing(walk, table))
+        budget.admit_growing("exact counting", copies * Cost::of_growing(problem, table))
     }
 }

@@ -6,7 +6,7 @@
 
 use super::limbs::carry;
 use super::statistics::Distinct;
-use super::{Chains, Precision, Row, Statistics, Walk};
+use super::{Chains, CountingProblem, Precision, Row, Statistics};
 use crate::budget::Monitor;
 use crate::error::Result;
 use crate::parallel;
@@ -21,6 +21,10 @@ const PARALLEL_CELLS: usize = 20_000;
 
 /// Enough parts to keep threads busy, and few enough that their scratch spaces cost little.
 const PARALLEL_PARTS: usize = 16;
+
+/// A cell holds a count and the number of its chain statistic, and a row two boxed lists.
+const CELL_BYTES: usize = 12;
+const ROW_BYTES: usize = 64;
 
 /// The cells of one emission statistic, with their counts limb after limb.
 #[derive(Debug, Clone)]
@@ -76,30 +80,31 @@ fn each_group<S, T: Send>(
 }
 
 impl Sparse {
-    /// Counts a walk, carrying on from the table of its first steps if there is one. `watch` sees
+    /// Counts a problem, carrying on from the table of its first steps if there is one. `watch` sees
     /// the table after each step, and can stop the work.
     pub fn count(
-        walk: &Walk,
+        problem: &CountingProblem,
         precision: Precision,
         earlier: Option<&Self>,
         watch: impl Fn(&Self) -> Result<()>,
     ) -> Result<Self> {
-        if walk.states == 1 && !walk.branches() {
-            return Ok(Self::single_path(walk, precision, walk.steps.len()));
+        if problem.states == 1 && !problem.branches() {
+            return Ok(Self::single_path(problem, precision, problem.steps.len()));
         }
-        let mut table = earlier.cloned().unwrap_or_else(|| Self::single_path(walk, precision, 0));
-        while table.steps() < walk.steps.len() {
-            table.step(walk);
+        let mut table =
+            earlier.cloned().unwrap_or_else(|| Self::single_path(problem, precision, 0));
+        while table.steps() < problem.steps.len() {
+            table.step(problem);
             watch(&table)?;
         }
         Ok(table)
     }
 
     /// Counts the first steps, until their tables have held so many cells in all.
-    pub fn pilot(walk: &Walk, most_cells: usize) -> Self {
-        let (mut table, mut cells) = (Self::single_path(walk, Precision::Float, 0), 0);
-        while table.steps() < walk.steps.len() && cells < most_cells {
-            table.step(walk);
+    pub fn pilot(problem: &CountingProblem, most_cells: usize) -> Self {
+        let (mut table, mut cells) = (Self::single_path(problem, Precision::Float, 0), 0);
+        while table.steps() < problem.steps.len() && cells < most_cells {
+            table.step(problem);
             cells +=
                 table.cells() + CELLS_FOR_A_STATISTIC * (table.chains.len() + table.rows.len());
         }
@@ -111,15 +116,15 @@ impl Sparse {
     }
 
     /// The table of the one path that stays in state 0 for so many steps.
-    fn single_path(walk: &Walk, precision: Precision, steps: usize) -> Self {
-        let k = walk.states;
+    fn single_path(problem: &CountingProblem, precision: Precision, steps: usize) -> Self {
+        let k = problem.states;
         let (mut chain, mut emission) =
-            (vec![0; walk.layout().last_state() + 1], vec![0; k * walk.scales.len() + 1]);
+            (vec![0; problem.layout().last_state() + 1], vec![0; k * problem.scales.len() + 1]);
         for t in 0..steps {
-            let way = &walk.kind(t).ways[0];
-            chain[walk.event(t, 0, 0)] += 1;
-            way.adds.iter().for_each(|&(coordinate, amount)| emission[coordinate] += amount);
-            emission[walk.scales.len()] = way.to;
+            let increment = &problem.pattern(t).increments[0];
+            chain[problem.event(t, 0, 0)] += 1;
+            increment.adds.iter().for_each(|&(coordinate, amount)| emission[coordinate] += amount);
+            emission[problem.scales.len()] = increment.to;
         }
         let [chains, emissions] = [chain, emission].map(Statistics::single);
         let rows = vec![Cells { chains: [0].into(), counts: [precision.one()].into() }];
@@ -131,18 +136,18 @@ impl Sparse {
     }
 
     /// Moves both factors' statistics through step `t`.
-    fn moves(&self, walk: &Walk, t: usize) -> (Moves, Statistics, Statistics) {
-        let (k, width) = (walk.states, walk.scales.len());
+    fn moves(&self, problem: &CountingProblem, t: usize) -> (Moves, Statistics, Statistics) {
+        let (k, width) = (problem.states, problem.scales.len());
         let mut chains = Distinct::with_capacity(self.chains.width(), self.chains.len() * 3 / 2);
         let mut next = vec![0; self.chains.width()];
         let mut go = |chain: &[u32], to: usize| {
-            let from = chain[walk.layout().last_state()] as usize;
-            if !walk.allows(t, from, to) {
+            let from = chain[problem.layout().last_state()] as usize;
+            if !problem.allows(t, from, to) {
                 return BLOCKED;
             }
             next.copy_from_slice(chain);
-            next[walk.event(t, from, to)] += 1;
-            next[walk.layout().last_state()] = to as u32;
+            next[problem.event(t, from, to)] += 1;
+            next[problem.layout().last_state()] = to as u32;
             chains.position(&next)
         };
         let moved: Vec<Vec<u32>> =
@@ -154,12 +159,12 @@ impl Sparse {
             for state in (0..k)
                 .filter(|&state| row.chains.iter().any(|&c| moved[state][c as usize] != BLOCKED))
             {
-                for way in walk.ways(t, emission[k * width]) {
+                for increment in problem.increments(t, emission[k * width]) {
                     next.copy_from_slice(emission);
-                    way.adds.iter().for_each(|&(coordinate, amount)| {
+                    increment.adds.iter().for_each(|&(coordinate, amount)| {
                         next[state * width + coordinate] += amount
                     });
-                    next[k * width] = way.to;
+                    next[k * width] = increment.to;
                     links.push(Link {
                         from: from as u32,
                         state: state as u32,
@@ -172,11 +177,11 @@ impl Sparse {
     }
 
     /// Takes the next step, and returns the rows before it with how they moved.
-    fn step(&mut self, walk: &Walk) -> (Vec<Cells>, Moves) {
+    fn step(&mut self, problem: &CountingProblem) -> (Vec<Cells>, Moves) {
         let t = self.sizes.len();
-        let (moves, chains, emissions) = self.moves(walk, t);
+        let (moves, chains, emissions) = self.moves(problem, t);
         let old_limbs = self.rows[0].counts.len() / self.rows[0].chains.len();
-        let limbs = self.precision.limbs(walk.bits[t].into()).max(old_limbs);
+        let limbs = self.precision.limbs(problem.bits[t].into()).max(old_limbs);
         let mut links = moves.links.clone();
         links.sort_by_key(|link| link.to);
         let scratch = || {
@@ -221,10 +226,10 @@ impl Sparse {
             gather,
         );
         self.sizes.push(
-            12 * self.cells()
-                + 64 * self.rows.len()
-                + 12 * links.len()
-                + 4 * walk.states * self.chains.len(),
+            CELL_BYTES * self.cells()
+                + ROW_BYTES * self.rows.len()
+                + size_of_val(links.as_slice())
+                + 4 * problem.states * self.chains.len(),
         );
         (self.chains, self.emissions) = (chains, emissions);
         (std::mem::replace(&mut self.rows, rows), moves)
@@ -235,16 +240,16 @@ impl Sparse {
     }
 
     /// The emission statistics of every rotation, and where each rotation takes the stored ones.
-    pub fn emissions(&self, walk: &Walk) -> (Statistics, Vec<Vec<u32>>) {
+    pub fn emissions(&self, problem: &CountingProblem) -> (Statistics, Vec<Vec<u32>>) {
         let width = self.emissions.width();
         let (mut all, mut turned) =
             (Distinct::with_capacity(width, self.emissions.len()), vec![0; width]);
         let mut turn = |emission: &[u32], rotation: usize| {
             turned.copy_from_slice(emission);
-            turned[..width - 1].rotate_right(rotation * walk.scales.len());
+            turned[..width - 1].rotate_right(rotation * problem.scales.len());
             all.position(&turned)
         };
-        let rotated = (0..walk.rotations())
+        let rotated = (0..problem.rotations())
             .map(|r| self.emissions.iter().map(|e| turn(e, r)).collect())
             .collect();
         (all.list, rotated)
@@ -269,12 +274,12 @@ impl Sparse {
     /// See [`Table::occupancy`](super::Table::occupancy).
     pub fn occupancy(
         &self,
-        walk: &Walk,
+        problem: &CountingProblem,
         weight: impl Fn(&Row, usize, usize) -> f64,
         spare: f64,
         monitor: &Monitor,
     ) -> Result<Vec<f64>> {
-        let (k, n, rotations) = (walk.states, walk.steps.len(), walk.rotations());
+        let (k, n, rotations) = (problem.states, problem.steps.len(), problem.rotations());
         // For each row, the weight of each cell's futures under each rotation.
         let weigh = |row: Row| {
             (0..row.len * rotations)
@@ -283,7 +288,7 @@ impl Sparse {
         };
         let mut weights: Vec<Vec<f64>> =
             (0..self.rows.len()).map(|index| weigh(self.row(index))).collect();
-        let (mut shares, mut end) = (vec![0.0; n * k], n);
+        let (mut probabilities, mut end) = (vec![0.0; n * k], n);
         while end > 0 {
             monitor.report("decoding", 1.0 - end as f64 / n as f64)?;
             let kept = self.sizes[..end]
@@ -291,10 +296,11 @@ impl Sparse {
                 .rev()
                 .scan(0, |sum, size| Some(std::mem::replace(sum, *sum + size)));
             let start = end - kept.take_while(|&sum| sum as f64 <= spare.max(0.0)).count();
-            let (mut table, mut history) = (Self::single_path(walk, self.precision, 0), Vec::new());
+            let (mut table, mut history) =
+                (Self::single_path(problem, self.precision, 0), Vec::new());
             for t in 0..end {
                 monitor.check()?;
-                let (rows, moves) = table.step(walk);
+                let (rows, moves) = table.step(problem);
                 history.extend((t >= start).then_some((rows, moves, table.chains.len())));
             }
             let mut after = table.rows;
@@ -302,7 +308,7 @@ impl Sparse {
                 monitor.check()?;
                 let pull = |ahead: &mut Vec<f64>, links: &[Link]| {
                     let row = &rows[links[0].from as usize];
-                    let (mut pulled, mut shares) =
+                    let (mut pulled, mut probabilities) =
                         (vec![0.0; row.chains.len() * rotations], vec![0.0; k]);
                     for link in links {
                         let target = after[link.to as usize]
@@ -327,24 +333,31 @@ impl Sparse {
                                     share += count * weight;
                                 }
                             }
-                            shares[(link.state as usize + rotation) % k] += share;
+                            probabilities[(link.state as usize + rotation) % k] += share;
                         }
                     }
-                    (links[0].from as usize, pulled, shares)
+                    (links[0].from as usize, pulled, probabilities)
                 };
                 let groups = moves.links.chunk_by(|a, b| a.from == b.from).collect();
-                let pulled =
-                    each_group(groups, self.sizes[t] / 12, || vec![0.0; chains * rotations], pull);
+                let pulled = each_group(
+                    groups,
+                    self.sizes[t] / CELL_BYTES,
+                    || vec![0.0; chains * rotations],
+                    pull,
+                );
                 // A row that no link leaves has no future, and so no weight.
                 weights = rows.iter().map(|row| vec![0.0; row.chains.len() * rotations]).collect();
                 for (from, pulled, more) in pulled {
                     weights[from] = pulled;
-                    shares[t * k..].iter_mut().zip(more).for_each(|(share, more)| *share += more);
+                    probabilities[t * k..]
+                        .iter_mut()
+                        .zip(more)
+                        .for_each(|(share, more)| *share += more);
                 }
                 after = rows;
             }
             end = start;
         }
-        Ok(shares)
+        Ok(probabilities)
     }
 }

@@ -136,7 +136,7 @@ impl Data {
             Some(match at.rows.get(step) {
                 Some(&row)
                     if row > 0
-                        && at.rows.iter().filter(|&&own| own == row).count() > 1
+                        && at.rows.iter().filter(|&&other_row| other_row == row).count() > 1
                         && at.times.is_empty() =>
                 {
                     format!("row {row}, step {step}")

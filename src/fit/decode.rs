@@ -4,7 +4,7 @@ use super::{Fit, Method, Outcome};
 use crate::data::Time;
 use crate::error::{Error, Result};
 use crate::inference::{Given, best_allowed_path};
-use crate::numeric::{BATCHES, Measured, RunningMean};
+use crate::numeric::{BATCHES, RunningMean, ValueWithError};
 use crate::parallel;
 
 use serde::Serialize;
@@ -110,6 +110,9 @@ impl Fit {
     ///
     /// An exact fit needs room for three tables. Without it, [`Method::Auto`] averages over
     /// independent draws and gives the errors, and [`Method::Exact`] refuses.
+    ///
+    /// # Errors
+    /// If the result would pass the memory limit, or the data are impossible at given values.
     pub fn decode(&self) -> Result<Decoding<'_>> {
         let (model, coded) = (&self.model, &self.coded);
         self.admit_rows("decoding")?;
@@ -162,15 +165,17 @@ impl Fit {
         most: usize,
         task: &str,
         list: impl Fn(&[f64]) -> Vec<f64> + Sync,
-    ) -> Result<Vec<Measured>> {
+    ) -> Result<Vec<ValueWithError>> {
         let draws = self.value_draws(self.passes(most) / BATCHES * BATCHES)?;
         let average = |(index, batch): (usize, &[Vec<f64>])| {
             let mut sums = Vec::new();
             for values in batch {
                 self.options.budget.monitor.report(task, index as f64 / BATCHES as f64)?;
-                let own = list(values);
-                sums.resize(own.len(), 0.0);
-                sums.iter_mut().zip(own).for_each(|(sum, own)| *sum += own / batch.len() as f64);
+                let listed_values = list(values);
+                sums.resize(listed_values.len(), 0.0);
+                sums.iter_mut()
+                    .zip(listed_values)
+                    .for_each(|(sum, listed_values)| *sum += listed_values / batch.len() as f64);
             }
             Ok(sums)
         };

@@ -3,7 +3,7 @@
 use super::{Fit, Outcome};
 use crate::error::{Error, Result, check_count};
 use crate::model::Restriction;
-use crate::numeric::{Measured, Purpose, dot};
+use crate::numeric::{Purpose, ValueWithError, dot};
 use crate::parallel;
 use crate::posterior::{Distribution, prior_distribution};
 use crate::sample::column;
@@ -20,13 +20,23 @@ const MOST_COVARIANCES: usize = 1000;
 /// An entry of a covariance matrix, with its line in a table.
 const COVARIANCE_ENTRY_BYTES: f64 = 500.0;
 
+/// A fit with fewer steps and no more values has its intervals before a thread could wake.
+const TINY_STEPS: usize = 30;
+const TINY_VALUES: usize = 10;
+
 impl Fit {
     /// The posterior of each parameter, in the order of [`Model::names`](crate::Model::names).
+    ///
+    /// # Errors
+    /// If the fit is a mode.
     pub fn distributions(&self) -> Result<Vec<Distribution>> {
         self.distributions_of(&self.model.named().map(|(at, _)| at).collect::<Vec<_>>())
     }
 
     /// The prior of each parameter, under the same order.
+    ///
+    /// # Errors
+    /// If the family has no prior, or the priors all but rule the order out.
     pub fn prior_distributions(&self) -> Result<Vec<Distribution>> {
         let (model, restriction, exchangeable) =
             (&self.model, self.restriction(), self.model.is_exchangeable(&self.coded));
@@ -69,7 +79,11 @@ impl Fit {
 
     /// How many parameters a thread takes at least: all, where each is too little work to share.
     pub(super) fn grain(&self) -> usize {
-        if self.coded.steps.len() < 30 && self.model.value_count() <= 10 { usize::MAX } else { 1 }
+        if self.coded.steps.len() < TINY_STEPS && self.model.value_count() <= TINY_VALUES {
+            usize::MAX
+        } else {
+            1
+        }
     }
 
     /// At most so many draws, and fewer of a model with very many parameters or under a small limit.
@@ -87,7 +101,10 @@ impl Fit {
 
     /// The covariance matrix of the parameters, in the order of [`Model::names`](crate::Model::names).
     /// For a mode it is the inverse of the observed information, with boundary estimates held.
-    pub fn covariance(&self) -> Result<Vec<Vec<Measured>>> {
+    ///
+    /// # Errors
+    /// If there are over 1,000 parameters, or the likelihood is flat at a mode.
+    pub fn covariance(&self) -> Result<Vec<Vec<ValueWithError>>> {
         let named: Vec<usize> = self.model.named().map(|(at, _)| at).collect();
         check_count(
             "the number of parameters in a covariance matrix",
@@ -106,7 +123,7 @@ impl Fit {
             "give a covariance",
             "the likelihood is flat in some direction at the mode",
         ))?;
-        let entry = |i: usize, j: usize| Measured::exact(dot(&root[i], &root[j]));
+        let entry = |i: usize, j: usize| ValueWithError::exact(dot(&root[i], &root[j]));
         Ok(named.iter().map(|&i| named.iter().map(|&j| entry(i, j)).collect()).collect())
     }
 }

@@ -5,13 +5,18 @@ use crate::error::{Result, check_count};
 use crate::inference::{Given, Hmm, Quantiles};
 use crate::model::Simulation;
 use crate::numeric::stationary;
-use crate::numeric::{Measured, Purpose, quantile};
+use crate::numeric::{Purpose, ValueWithError, quantile};
 use crate::sample::CHAINS;
 use rand::RngExt;
 use serde::Serialize;
 
 /// The most numbers in one set of draws.
 const MOST_NUMBERS: usize = 200_000_000;
+
+/// Averages over draws take at most so many steps times squared states, a few seconds, unless
+/// that leaves fewer passes than give an error.
+const MOST_WORK: usize = 2_000_000_000;
+const FEWEST_PASSES: usize = 100;
 
 /// Draws from a posterior.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -31,12 +36,13 @@ impl Draws {
     }
 
     /// The median and the ends of the central interval of each column, with their errors.
-    pub fn quantiles(&self, level: f64) -> Vec<[Measured; 3]> {
-        let own = |at: usize| {
+    pub fn quantiles(&self, level: f64) -> Vec<[ValueWithError; 3]> {
+        let of_column = |at: usize| {
             let column: Vec<f64> = self.rows().map(|row| row[at]).collect();
-            Quantiles::levels(level).map(|p| Measured::batched(&column, |batch| quantile(batch, p)))
+            Quantiles::levels(level)
+                .map(|p| ValueWithError::batched(&column, |batch| quantile(batch, p)))
         };
-        (0..self.names.len()).map(own).collect()
+        (0..self.names.len()).map(of_column).collect()
     }
 }
 
@@ -70,11 +76,15 @@ impl Fit {
 
     /// How many draws a pass over the data can afford for each, up to `most`.
     pub(crate) fn passes(&self, most: usize) -> usize {
-        self.affordable(most)
-            .min((2_000_000_000 / (self.coded.steps.len() * self.model.states().pow(2))).max(100))
+        self.affordable(most).min(
+            (MOST_WORK / (self.coded.steps.len() * self.model.states().pow(2))).max(FEWEST_PASSES),
+        )
     }
 
     /// Draws of the parameters. From an exact fit they are independent, with no burn-in.
+    ///
+    /// # Errors
+    /// If the fit is a mode, or so many draws are not available within the memory.
     pub fn draws(&self, count: usize, seed: u64) -> Result<Draws> {
         // The draws are held twice, or once beside what is derived from them.
         self.options.budget.admit_sets(
@@ -135,6 +145,9 @@ impl Fit {
 
     /// Hidden paths given the data, each with a state for every modelled step. For an exact fit,
     /// path `i` goes with row `i` of [`draws`](Self::draws) under the same count and seed.
+    ///
+    /// # Errors
+    /// If so many paths would pass the memory limit.
     pub fn paths(&self, count: usize, seed: u64) -> Result<Vec<Vec<usize>>> {
         let most = MOST_NUMBERS / self.coded.steps.len();
         check_count("the number of paths", count, most)?;
@@ -152,6 +165,9 @@ impl Fit {
     }
 
     /// New sequences from one draw of the posterior, or from the mode. See [`Hmm::simulate`].
+    ///
+    /// # Errors
+    /// If the family needs a size and has none, or the sequences are too long.
     pub fn simulate(&self, lengths: &[usize], size: Option<f64>, seed: u64) -> Result<Simulation> {
         self.check_sizes(size.is_some())?;
         Hmm { model: self.model.clone(), values: self.repeated(1, seed)? }

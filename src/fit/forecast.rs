@@ -15,6 +15,9 @@ impl Fit {
     /// the fit is a mode. `sizes` are the future trials or exposures: one for all, or one each.
     ///
     /// From an exact fit the first step is exact, but for the quantiles of a very large count. The rest carry their Monte Carlo errors.
+    ///
+    /// # Errors
+    /// If the steps or the sizes are out of range, or the last sequence has no modelled step.
     pub fn forecast(&self, steps: usize, sizes: &[f64]) -> Result<Forecast> {
         let (model, level, monitor) =
             (&self.model, self.options.level, &self.options.budget.monitor);
@@ -27,7 +30,7 @@ impl Fit {
         if let Some(mode) = self.mode() {
             Given::new(model, &self.coded, &mode.best.values).check_possible(&self.data)?;
         }
-        let has_steps = self.coded.runs().last().is_some_and(|run| !run.is_empty());
+        let has_steps = self.coded.step_lists().last().is_some_and(|run| !run.is_empty());
         let mut all = match self.posterior()?.filter(|_| has_steps) {
             Some(posterior) => posterior.forecast(self.inputs(), &sizes, level)?,
             None => Vec::new(),

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::integral::Fractions;
 use crate::mle::Status;
 use crate::model::{Model, Restriction};
-use crate::numeric::Measured;
+use crate::numeric::ValueWithError;
 use crate::posterior::Accuracy;
 
 /// The main results. They come from a new fit, or from the summary in a kept one.
@@ -17,7 +17,7 @@ pub(super) struct Headline {
     pub accuracy: Option<Accuracy>,
     pub restriction: Restriction,
     pub estimates: Vec<f64>,
-    pub ln_evidence: Option<Measured>,
+    pub ln_evidence: Option<ValueWithError>,
     pub fractions: Option<Fractions>,
     /// Why the fit is not exact, or has not converged.
     pub caveats: Vec<String>,
@@ -100,7 +100,7 @@ impl Headline {
             estimates: summary.parameters.iter().map(|row| row.estimate).collect(),
             ln_evidence: summary
                 .log_evidence
-                .map(|value| Measured { value, mc_error: summary.log_evidence_mc_error }),
+                .map(|value| ValueWithError { value, mc_error: summary.log_evidence_mc_error }),
             fractions: summary.evidence.is_some().then(fractions).transpose()?,
             caveats,
         })

@@ -13,7 +13,7 @@ use crate::error::{Error, Result, ensure};
 use crate::inference::Hmm;
 use crate::mle::Mode;
 use crate::model::{Coded, Family, Model, Restriction, Setting, Spec};
-use crate::numeric::Measured;
+use crate::numeric::ValueWithError;
 use crate::posterior::Accuracy;
 use crate::sample::{Diagnostics, Sampled};
 use serde::{Deserialize, Serialize};
@@ -27,6 +27,9 @@ const VERSION: u64 = 2;
 const AGREEMENT: f64 = 1e-8;
 /// Sampled ones must agree to so many Monte Carlo errors.
 const AGREEMENT_IN_ERRORS: f64 = 5.0;
+
+/// JSON has no infinity, so this stands for an unlimited budget.
+const MOST_SECONDS: f64 = 1e9;
 
 #[derive(Deserialize)]
 struct Header {
@@ -135,6 +138,9 @@ fn kept_mode(
 
 impl Fit {
     /// The fit as the text of a kept file.
+    ///
+    /// # Errors
+    /// If the text would not open again.
     pub fn to_json(&self) -> Result<String> {
         let text = self.kept()?.into_text();
         // Nothing is handed out that would not open again.
@@ -166,7 +172,7 @@ impl Fit {
             version: VERSION,
             model,
             options: self.options.clone(),
-            seconds: self.options.budget.seconds.min(1e9),
+            seconds: self.options.budget.seconds.min(MOST_SECONDS),
             results: self.summary()?.clone(),
             caveats: self.headline.caveats.clone(),
             reference: self.restriction().reference().to_vec(),
@@ -268,7 +274,7 @@ impl Fit {
         let ordered = model.ordered(&results.order, &reference);
         let (restrictions, support) = if results.method.is_posterior() {
             let mc_error = results.log_bayes_factor_mc_error;
-            let factor = results.log_bayes_factor.map(|value| Measured { value, mc_error });
+            let factor = results.log_bayes_factor.map(|value| ValueWithError { value, mc_error });
             (ordered.restrictions(&coded), OnceLock::from(factor))
         } else {
             (ordered.without_priors().restrictions(&coded), OnceLock::new())
@@ -305,7 +311,7 @@ impl Fit {
         let options = Options { method: self.method(), rational: false, ..self.options.clone() };
         let again = Self::new(&self.model.restricted(self.restriction()), &self.data, &options)?;
         let bound = again.accuracy().and_then(Accuracy::bound).unwrap_or(0.0);
-        let agree = |new: Measured, old: f64| {
+        let agree = |new: ValueWithError, old: f64| {
             let noise =
                 AGREEMENT_IN_ERRORS * std::f64::consts::SQRT_2 * new.mc_error.unwrap_or(0.0);
             (new.value - old).abs() <= noise + (AGREEMENT + 2.0 * bound) * old.abs().max(1.0)
@@ -313,7 +319,7 @@ impl Fit {
         let means = again
             .moments()?
             .into_iter()
-            .map(|row| Measured { value: row.estimate, mc_error: row.mc_error });
+            .map(|row| ValueWithError { value: row.estimate, mc_error: row.mc_error });
         let evidences = again.log_evidence().zip(self.log_evidence().map(|old| old.value));
         let agrees = means.zip(self.estimates()).chain(evidences).all(|(new, old)| agree(new, old));
         // A sampler may have found a better peak than the one that was kept, which is no damage.
@@ -323,11 +329,17 @@ impl Fit {
     }
 
     /// Keeps the fit in a file, atomically.
+    ///
+    /// # Errors
+    /// If the file cannot be written. An earlier file is then as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         write_atomically(path.as_ref(), &self.to_json()?)
     }
 
     /// Opens a kept fit.
+    ///
+    /// # Errors
+    /// If the file cannot be read, and as for [`from_json`](Self::from_json).
     pub fn load(path: impl AsRef<Path>, budget: &Budget) -> Result<Self> {
         let name = path.as_ref().display().to_string();
         let text = std::fs::read_to_string(&path)

@@ -73,8 +73,12 @@ impl KeptDraws {
         }
         for draw in draws.chunks_mut(width) {
             for block in model.blocks() {
-                let own = &mut draw[block.values.clone()];
-                if block.is_row() { block.normalise(own) } else { block.impose_fixed(own) }
+                let block_values = &mut draw[block.values.clone()];
+                if block.is_row() {
+                    block.normalise(block_values)
+                } else {
+                    block.impose_fixed(block_values)
+                }
             }
         }
         ensure!(

@@ -30,7 +30,7 @@ use crate::inference::Hmm;
 use crate::integral::Fractions;
 use crate::mle::{Mode, Status};
 use crate::model::{Coded, Model, Order, Restriction};
-use crate::numeric::Measured;
+use crate::numeric::ValueWithError;
 
 use crate::posterior::{Accuracy, Exact, Inputs, Plan, Posterior};
 use crate::sample::Sampled;
@@ -67,7 +67,7 @@ pub struct Fit {
     outcome: OnceLock<Outcome>,
     summary: OnceLock<Summary>,
     /// The log Bayes factor against one state, where there is one.
-    support: OnceLock<Option<Measured>>,
+    support: OnceLock<Option<ValueWithError>>,
     /// The modes of a bootstrap, which serve every level.
     replicates: OnceLock<Vec<Vec<f64>>>,
     /// Whether a kept fit without draws was sampled again, and came out otherwise.
@@ -82,11 +82,18 @@ pub(crate) enum Outcome {
 
 impl Fit {
     /// Fits a model to data.
+    ///
+    /// # Errors
+    /// If the data do not suit the model, an option is out of range, or the method that was asked
+    /// for cannot do the job within the budget.
     pub fn new(model: &Model, data: &Data, options: &Options) -> Result<Self> {
         Self::after(None, model, data.clone(), options)
     }
 
     /// The maximum of the likelihood, whatever method the options name. AIC and BIC come from it.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
     pub fn maximum(model: &Model, data: &Data, options: &Options) -> Result<Self> {
         Self::new(model, data, &options.for_mode())
     }
@@ -128,6 +135,9 @@ impl Fit {
     }
 
     /// Given values on data, for decoding, forecasting and checking them.
+    ///
+    /// # Errors
+    /// If the data do not suit the model.
     pub fn given(hmm: &Hmm, data: &Data, options: &Options) -> Result<Self> {
         let model = hmm.model.holding(&hmm.values, &vec![true; hmm.values.len()]);
         let (coded, options) = (
@@ -139,6 +149,9 @@ impl Fit {
     }
 
     /// What an exact fit would take, without doing it. Fails where none is possible.
+    ///
+    /// # Errors
+    /// If no memory would let the data be counted.
     pub fn cost(model: &Model, data: &Data, options: &Options) -> Result<Cost> {
         let plan = Plan::new(model, &Coded::new(model, data)?, data, None, &options.budget)?;
         if options.rational { plan.fraction_cost(model, &options.budget) } else { Ok(plan.cost) }
@@ -158,24 +171,27 @@ impl Fit {
     }
 
     /// Fits each sequence by itself, side by side within one memory budget, and summarises it.
+    ///
+    /// # Errors
+    /// If the work is interrupted. A sequence that cannot be fitted has its own error in the list.
     pub fn each(model: &Model, data: &Data, options: &Options) -> Result<Vec<Result<Summary>>> {
         let inner = options.inner();
-        let own = |index: usize| {
-            let mut own = data.with_sequences([crate::data::Sequence {
+        let alone = |index: usize| {
+            let mut alone = data.with_sequences([crate::data::Sequence {
                 id: data.id(index),
                 ..data.sequences[index].clone()
             }]);
-            own.source = [own.source, format!("sequence {}", data.id(index))]
+            alone.source = [alone.source, format!("sequence {}", data.id(index))]
                 .join(", ")
                 .trim_start_matches(", ")
                 .into();
-            own
+            alone
         };
         let memory: Vec<f64> = (0..data.sequences.len())
-            .map(|index| Self::memory(model, &own(index), &inner))
+            .map(|index| Self::memory(model, &alone(index), &inner))
             .collect();
         options.budget.share("fitting sequences", &memory, |index| {
-            match Self::new(model, &own(index), &inner).and_then(|fit| fit.summary().cloned()) {
+            match Self::new(model, &alone(index), &inner).and_then(|fit| fit.summary().cloned()) {
                 Err(error) if *error.kind() == ErrorKind::Interrupted => Err(error),
                 outcome => Ok(outcome),
             }
@@ -249,6 +265,9 @@ impl Fit {
     }
 
     /// Changes the probability within each interval.
+    ///
+    /// # Errors
+    /// If it is not above 0 and at most 0.999999.
     pub fn set_level(&mut self, level: f64) -> Result<()> {
         Options { level, ..self.options.clone() }.checked_method()?;
         if std::mem::replace(&mut self.options.level, level) != level {
@@ -285,10 +304,16 @@ impl Fit {
 
     /// The estimate of one parameter, if the model has it.
     pub fn estimate(&self, name: &str) -> Option<f64> {
-        Some(self.estimates()[self.model.named().position(|(_, own)| own == name)?])
+        Some(
+            self.estimates()
+                [self.model.named().position(|(_, candidate_name)| candidate_name == name)?],
+        )
     }
 
     /// The model at the estimates. Where a mode has none for a row of probabilities, it is uniform.
+    ///
+    /// # Errors
+    /// If an estimate is outside the range of its parameter.
     pub fn point(&self) -> Result<Hmm> {
         if let Some(mode) = self.mode() {
             return Ok(Hmm { model: self.model.clone(), values: mode.best.values.clone() });
@@ -317,7 +342,7 @@ impl Fit {
     }
 
     /// The log probability of the data under the prior. `None` for a mode.
-    pub fn log_evidence(&self) -> Option<Measured> {
+    pub fn log_evidence(&self) -> Option<ValueWithError> {
         self.headline.ln_evidence
     }
 

@@ -5,23 +5,32 @@ use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::inference::EStep;
 use crate::model::Coded;
-use crate::numeric::{Measured, dot, ln_mean_exp};
+use crate::numeric::{ValueWithError, dot, ln_mean_exp};
 use crate::sample::{Sampled, batch_mean};
 
 /// An average of likelihoods over a sampler's draws serves while their mean square is within this
 /// many times their squared mean. Beyond it, sampling again has the smaller error.
 const MOST_SPREAD: f64 = 1.5;
 
+/// So many draws show most failures of that average, at a small part of the cost.
+const TRIAL_DRAWS: usize = 128;
+
 impl Fit {
     /// Adds observations: the first sequence of `more` carries on the last one, and any others are
     /// new. An exact fit takes one step of its table for each; other fits start again.
     /// After an error the fit is as it was.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
     pub fn push(&mut self, more: &Data) -> Result<()> {
         *self = self.continued(more)?;
         Ok(())
     }
 
     /// What [`push`](Self::push) would make of this fit.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
     pub fn continued(&self, more: &Data) -> Result<Self> {
         Self::after(self.held(), &self.model, self.data.continued(more)?, &self.options)
     }
@@ -29,6 +38,9 @@ impl Fit {
     /// The fit for decoding or forecasting other sequences, which come last in its data. A mode
     /// keeps its values, and a posterior takes the sequences in. `None` if they are the
     /// posterior's own data, so that it serves as it is.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
     pub fn applied_to(&self, other: &Data) -> Result<Option<Self>> {
         self.check_sizes(other.has_sizes())?;
         let coded = Coded::new(&self.model, other)?;
@@ -67,10 +79,13 @@ impl Fit {
     }
 
     /// The log probability of new sequences: given the mode, or with the parameters integrated out.
-    pub fn score(&self, more: &Data) -> Result<Measured> {
+    ///
+    /// # Errors
+    /// If the data do not suit the model, or a sampler cannot estimate the evidence.
+    pub fn score(&self, more: &Data) -> Result<ValueWithError> {
         self.check_sizes(more.has_sizes())?;
         if self.mode().is_some() {
-            return self.point()?.log_likelihood(more).map(Measured::exact);
+            return self.point()?.log_likelihood(more).map(ValueWithError::exact);
         }
         let coded = Coded::new(&self.model, more)?;
         if let Some(sampled) = self.sampled()?
@@ -85,9 +100,9 @@ impl Fit {
     }
 
     /// The log of the likelihood of new sequences, averaged over the draws, if enough of them count.
-    fn score_by_draws(&self, sampled: &Sampled, coded: &Coded) -> Result<Option<Measured>> {
-        let (runs, width) = (coded.distinct_runs(), self.model.value_count());
-        let mut e_step = EStep::new(&self.model, coded, &runs, usize::MAX);
+    fn score_by_draws(&self, sampled: &Sampled, coded: &Coded) -> Result<Option<ValueWithError>> {
+        let (sequences, width) = (coded.distinct_sequences(), self.model.value_count());
+        let mut e_step = EStep::new(&self.model, coded, &sequences, usize::MAX);
         let mut average = |stride: usize| {
             let (draws, mut logs) =
                 (Vec::from_iter(sampled.draws.chunks(width).step_by(stride)), Vec::new());
@@ -100,10 +115,10 @@ impl Fit {
             let is_even = dot(&ratios, &ratios) < MOST_SPREAD * ratios.len() as f64;
             Ok::<_, Error>(is_even.then_some((value, ratios)))
         };
-        // A few draws show most failures.
-        if average(sampled.diagnostics.draws.div_ceil(128))?.is_none() {
+
+        if average(sampled.diagnostics.draws.div_ceil(TRIAL_DRAWS))?.is_none() {
             return Ok(None);
         }
-        Ok(average(1)?.map(|(value, ratios)| Measured { value, ..batch_mean(&ratios) }))
+        Ok(average(1)?.map(|(value, ratios)| ValueWithError { value, ..batch_mean(&ratios) }))
     }
 }

@@ -6,6 +6,12 @@ use crate::error::{Error, Result, ensure};
 use crate::mle::Search;
 use serde::{Deserialize, Serialize};
 
+/// Past this level, the ends of an interval lie beyond the accuracy of its tails.
+const MOST_LEVEL: f64 = 0.999_999;
+
+/// Fewer replicates leave a batch of their Monte Carlo errors empty.
+const REPLICATES: std::ops::RangeInclusive<usize> = 20..=1_000_000;
+
 /// The way to estimate.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -80,11 +86,11 @@ impl Options {
     /// The method that the options add up to.
     pub(super) fn checked_method(&self) -> Result<Method> {
         ensure!(
-            self.level > 0.0 && self.level <= 0.999_999,
+            self.level > 0.0 && self.level <= MOST_LEVEL,
             Error::range("the level", "above 0 and at most 0.999999", self.level)
         );
         ensure!(
-            self.bootstrap == 0 || (20..=1_000_000).contains(&self.bootstrap),
+            self.bootstrap == 0 || REPLICATES.contains(&self.bootstrap),
             Error::range(
                 "the number of bootstrap replicates",
                 "from 20 to 1000000",

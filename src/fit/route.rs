@@ -5,7 +5,7 @@ use crate::count::{Cost, Precision, Table};
 use crate::error::{Error, Limit, Result, ensure};
 use crate::inference::Hmm;
 use crate::integral::{Fractions, fractions};
-use crate::mle::{Climb, Mode, Problem};
+use crate::mle::{Mode, OptimiserRun, Problem};
 use crate::model::{Model, Restriction};
 use crate::peaks;
 use crate::posterior::{Exact, Inputs, Plan, Posterior};
@@ -106,7 +106,8 @@ fn count(inputs: Inputs, options: &Options, earlier: Option<&Exact>) -> Result<F
     }
     let exact = Exact::new(model, coded, plan, earlier, budget)?;
     let in_fractions = |cost: Cost| {
-        let table = Table::new(exact.table.walk().clone(), cost.layout, Precision::Exact, budget)?;
+        let table =
+            Table::new(exact.table.problem().clone(), cost.layout, Precision::Exact, budget)?;
         fractions(model, coded, &table, exact.restriction(), &budget.monitor)
     };
     Ok(Found { fractions: fraction_cost.map(in_fractions).transpose()?, ..exact.into() })
@@ -123,11 +124,11 @@ fn maximise(inputs: Inputs, options: &Options) -> Result<Mode> {
         model.value_count(),
     )?;
     budget.admit_sets("the bootstrap", options.bootstrap, model.value_count())?;
-    let runs = coded.distinct_runs();
-    let problem = Problem::new(model, coded, &runs, options.search, &budget.monitor)
+    let sequences = coded.distinct_sequences();
+    let problem = Problem::new(model, coded, &sequences, options.search, &budget.monitor)
         .with_workers(budget.workers(coded.pass_memory(model))?);
     let mode = problem.solve(data, options.method == Method::Direct, options.seed)?;
     // Passing through the reported values makes a kept fit score exactly alike.
     let values = Hmm::new(model, &model.reported(&mode.best.values))?.values;
-    Ok(Mode { best: Climb { values, ..mode.best }, ..mode })
+    Ok(Mode { best: OptimiserRun { values, ..mode.best }, ..mode })
 }

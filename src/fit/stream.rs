@@ -50,6 +50,9 @@ pub struct Update {
 
 impl Stream {
     /// Starts from the prior. The description must not leave anything to be taken from the data.
+    ///
+    /// # Errors
+    /// If the alphabet or a prior is left to the data.
     pub fn new(spec: &Spec, options: &Options) -> Result<Self> {
         let complete = match spec.family {
             Some(FamilyName::Binomial | FamilyName::NegativeBinomial | FamilyName::Gamma) => true,
@@ -99,6 +102,9 @@ impl Stream {
     }
 
     /// Adds the steps of `more`, as [`Fit::push`] does. After an error nothing has changed.
+    ///
+    /// # Errors
+    /// As for [`Fit::new`](crate::Fit::new).
     pub fn push(&mut self, more: &Data) -> Result<()> {
         Coded::allowing_empty(&self.model, more)?;
         if let Some(fit) = &mut self.fit {
@@ -113,6 +119,9 @@ impl Stream {
     }
 
     /// What is known after the last step.
+    ///
+    /// # Errors
+    /// If the work is interrupted.
     pub fn update(&self) -> Result<Update> {
         let data = self.fit.as_ref().map_or(&self.waiting, Fit::data);
         let Some(last) = data.sequences.last().filter(|last| !last.values.is_empty()) else {
@@ -127,7 +136,7 @@ impl Stream {
         let Some(fit) = self
             .fit
             .as_ref()
-            .filter(|fit| fit.coded.runs().last().is_some_and(|run| !run.is_empty()))
+            .filter(|fit| fit.coded.step_lists().last().is_some_and(|run| !run.is_empty()))
         else {
             return Ok(update);
         };

@@ -7,11 +7,14 @@ use crate::mle::{Errors, Mode, Problem, bootstrap};
 use crate::parallel;
 use crate::posterior::{Accuracy, Distribution, Exact};
 
-use crate::numeric::{Measured, dot, normal_quantile};
+use crate::numeric::{ValueWithError, dot, normal_quantile};
 use std::sync::OnceLock;
 
 /// A probability below this would lose its digits as one less another.
 const LEAST_COMPLEMENT: f64 = 1e-3;
+
+/// Long-run figures that agree to this, under different placeholders, do not depend on them.
+const AGREEMENT: f64 = 1e-6;
 
 /// The value of a cell, worked out if need be. No lock is held meanwhile, since the work may
 /// hand its thread to another job that wants the same cell.
@@ -24,6 +27,9 @@ pub(super) fn once<T>(cell: &OnceLock<T>, work: impl FnOnce() -> Result<T>) -> R
 
 impl Fit {
     /// The estimates with their intervals, and the evidence. Worked out once, when first asked for.
+    ///
+    /// # Errors
+    /// If the work is interrupted, or a kept fit turns out to be damaged.
     pub fn summary(&self) -> Result<&Summary> {
         once(&self.summary, || self.summarise())
     }
@@ -39,7 +45,7 @@ impl Fit {
                 ..Estimate::default()
             };
             if let Some(posterior) = posterior {
-                Measured { value: row.estimate, mc_error: row.mc_error } =
+                ValueWithError { value: row.estimate, mc_error: row.mc_error } =
                     posterior.mean(&self.model, at);
                 row.set_sd(posterior.sd(&self.model, at));
             }
@@ -129,9 +135,8 @@ impl Fit {
             let [median, lower, upper] = found[leader];
             row.set_quantiles(match leaders[leader] == index {
                 true => [median, lower, upper],
-                false => {
-                    [median, upper, lower].map(|end| Measured { value: 1.0 - end.value, ..end })
-                }
+                false => [median, upper, lower]
+                    .map(|end| ValueWithError { value: 1.0 - end.value, ..end }),
             });
         }
         let has_used_draws =
@@ -140,11 +145,11 @@ impl Fit {
     }
 
     pub(super) fn errors(&self, mode: &Mode) -> Errors {
-        let runs = self.coded.distinct_runs();
+        let sequences = self.coded.distinct_sequences();
         Problem::new(
             &self.model,
             &self.coded,
-            &runs,
+            &sequences,
             self.options.search,
             &self.options.budget.monitor,
         )
@@ -158,9 +163,10 @@ impl Fit {
         let found = at(mode.best.values.clone())?;
         if mode.untouched.contains(&true) {
             let other = at(mode.with_placeholders(&self.model, |entry| 2.0 + entry as f64))?;
-            let figures =
-                |own: &LongRun| [&own.states, &own.probabilities, own.mean.as_slice()].concat();
-            let agree = |(a, b): (f64, f64)| (a - b).abs() <= 1e-6 * a.abs().max(1.0);
+            let figures = |long_run: &LongRun| {
+                [&long_run.states, &long_run.probabilities, long_run.mean.as_slice()].concat()
+            };
+            let agree = |(a, b): (f64, f64)| (a - b).abs() <= AGREEMENT * a.abs().max(1.0);
             return figures(&found).into_iter().zip(figures(&other)).all(agree).then_some(found);
         }
         Some(found)

@@ -6,7 +6,7 @@ use crate::count::Layout;
 use crate::inference::{LongRun, Quantiles};
 use crate::mle::{Optimum, Status};
 use crate::model::Order;
-use crate::numeric::{Measured, quantile, variance};
+use crate::numeric::{ValueWithError, quantile, variance};
 use crate::sample::Diagnostics;
 use serde::{Deserialize, Serialize};
 
@@ -62,22 +62,23 @@ impl Estimate {
         !self.estimate.is_nan()
     }
 
-    pub(super) fn set_quantiles(&mut self, [median, lower, upper]: [Measured; 3]) {
+    pub(super) fn set_quantiles(&mut self, [median, lower, upper]: [ValueWithError; 3]) {
         (self.median, self.lower, self.upper) =
             (Some(median.value), Some(lower.value), Some(upper.value));
         (self.median_mc_error, self.lower_mc_error, self.upper_mc_error) =
             (median.mc_error, lower.mc_error, upper.mc_error);
     }
 
-    pub(super) fn set_sd(&mut self, sd: Measured) {
+    pub(super) fn set_sd(&mut self, sd: ValueWithError) {
         (self.sd, self.sd_mc_error) = (Some(sd.value), sd.mc_error);
     }
 
     /// The standard deviation and the quantiles of a sample.
     pub(super) fn set_spread(&mut self, sample: &[f64], level: f64) {
-        self.set_sd(Measured::batched(sample, |batch| variance(batch).sqrt()));
+        self.set_sd(ValueWithError::batched(sample, |batch| variance(batch).sqrt()));
         self.set_quantiles(
-            Quantiles::levels(level).map(|p| Measured::batched(sample, |batch| quantile(batch, p))),
+            Quantiles::levels(level)
+                .map(|p| ValueWithError::batched(sample, |batch| quantile(batch, p))),
         );
     }
 }

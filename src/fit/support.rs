@@ -4,8 +4,8 @@ use super::summarise::once;
 use super::{Fit, Method, Options};
 use crate::error::Result;
 use crate::mle::Search;
-use crate::model::Tally;
-use crate::numeric::Measured;
+use crate::model::EventCounts;
+use crate::numeric::ValueWithError;
 
 /// Below a Bayes factor of 3, evidence is barely worth a mention (Kass and Raftery, 1995).
 pub fn supports_states(ln_bayes_factor: f64) -> bool {
@@ -15,20 +15,22 @@ pub fn supports_states(ln_bayes_factor: f64) -> bool {
 impl Fit {
     /// The log Bayes factor against the same model with one state. For a mode it is approximated
     /// by half the difference in BIC. `None` where the states are not in question.
-    pub(super) fn support(&self) -> Result<Option<Measured>> {
-        let is_known = self.coded.kinds.iter().any(|kind| kind.known().is_some());
+    pub(super) fn support(&self) -> Result<Option<ValueWithError>> {
+        let is_known = self.coded.patterns.iter().any(|pattern| pattern.known().is_some());
         let is_open = self.model.states() > 1 && !is_known && self.method() != Method::Given;
         let compared = || {
             Ok(match self.mode() {
                 _ if !is_open => None,
                 Some(_) => {
                     let bics = self.criteria().zip(self.one_state_mode()?.criteria());
-                    bics.map(|([.., own], [.., simple])| Measured::exact(0.5 * (simple - own)))
+                    bics.map(|([.., full_model], [.., simple])| {
+                        ValueWithError::exact(0.5 * (simple - full_model))
+                    })
                 }
                 _ => self
                     .log_evidence()
                     .zip(self.one_state_evidence()?)
-                    .map(|(own, simple)| own.minus(simple)),
+                    .map(|(full_model, simple)| full_model.minus(simple)),
             })
         };
         once(&self.support, compared).copied()
@@ -41,14 +43,15 @@ impl Fit {
     }
 
     /// Under the emission prior that all states share.
-    fn one_state_evidence(&self) -> Result<Option<Measured>> {
+    fn one_state_evidence(&self) -> Result<Option<ValueWithError>> {
         let (model, coded) = (self.model.with_one_state(&self.data)?, &self.coded);
         if coded.branches() {
             let options = Options { method: Method::Auto, rational: false, ..self.options.clone() };
             return Ok(Self::new(&model, &self.data, &options)?.log_evidence());
         }
         let emitted = coded.occurrences().into_iter().map(|times| times as f64).collect();
-        let statistic = Tally { emitted, ..Tally::zeros(&model, coded) }.statistic(&model, coded);
-        Ok(Some(Measured::exact(model.ln_evidence(&statistic) + coded.ln_constant())))
+        let statistic =
+            EventCounts { emitted, ..EventCounts::zeros(&model, coded) }.statistic(&model, coded);
+        Ok(Some(ValueWithError::exact(model.ln_evidence(&statistic) + coded.ln_constant())))
     }
 }

@@ -3,9 +3,15 @@
 use super::passes::{self, forward};
 use super::real::{LANES, Lanes, Real, Size, sized};
 use super::trellis::{Trellis, window};
-use super::{Given, Runs};
+use super::{Given, Sequences};
 use crate::model::ChainLayout;
-use crate::model::{Coded, Model, Tally};
+use crate::model::{Coded, EventCounts, Model};
+
+/// Vector lanes pay from so many sets of values, up to so many states, and while the rows of the
+/// longest sequence have few enough entries to stay in cache.
+const FEWEST_SETS: usize = 3;
+const MOST_STATES: usize = 8;
+const MOST_ENTRIES: usize = 1 << 18;
 
 /// How far the passes go.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,44 +21,44 @@ pub(super) enum Wanted {
 }
 
 /// The memory that the two passes work in.
-pub(super) struct Room<T> {
+pub(super) struct Workspace<T> {
     rows: Vec<T>,
-    /// By kind of step and state of the trellis.
-    pub tally: Tally<T>,
+    /// By pattern and state of the trellis.
+    pub events: EventCounts<T>,
 }
 
-impl<T: Real + From<f64>> Room<T> {
+impl<T: Real + From<f64>> Workspace<T> {
     pub fn new(trellis: &Trellis<T>) -> Self {
         let chain = vec![T::ZERO; trellis.start.len() + trellis.transition.len()];
         Self {
             rows: Vec::new(),
-            tally: Tally { chain, emitted: vec![T::ZERO; trellis.density.len()] },
+            events: EventCounts { chain, emitted: vec![T::ZERO; trellis.density.len()] },
         }
     }
 
-    /// Returns the log-likelihood, and fills in the tally if that is wanted.
+    /// Returns the log-likelihood, and fills in the events if that is wanted.
     #[inline(always)]
     pub fn run<S: Size>(
         &mut self,
         size: S,
         trellis: &Trellis<T>,
-        runs: &Runs,
+        sequences: &Sequences,
         wanted: Wanted,
     ) -> T::Plain {
         if wanted == Wanted::Likelihood {
-            return passes::ln_likelihood(size, trellis, runs);
+            return passes::ln_likelihood(size, trellis, sequences);
         }
         let (k, mut ln_likelihood) = (size.get(), T::Plain::from(0.0));
-        self.tally.chain.fill(T::ZERO);
-        self.tally.emitted.fill(T::ZERO);
-        for &(steps, times) in runs {
+        self.events.chain.fill(T::ZERO);
+        self.events.emitted.fill(T::ZERO);
+        for &(steps, times) in sequences {
             self.rows.resize(self.rows.len().max(steps.len() * k), T::ZERO);
             let rows = &mut self.rows[..steps.len() * k];
             ln_likelihood =
                 ln_likelihood + forward(size, trellis, steps, rows) * (times as f64).into();
-            passes::expect(size, trellis, steps, rows, (times as f64).into(), &mut self.tally);
+            passes::expect(size, trellis, steps, rows, (times as f64).into(), &mut self.events);
         }
-        self.tally.chain[ChainLayout { states: k }.transitions()]
+        self.events.chain[ChainLayout { states: k }.transitions()]
             .iter_mut()
             .zip(&trellis.transition)
             .for_each(|(sum, &p)| *sum = *sum * p);
@@ -60,46 +66,56 @@ impl<T: Real + From<f64>> Room<T> {
     }
 }
 
-impl Room<f64> {
-    pub fn run_one(&mut self, trellis: &Trellis<f64>, runs: &Runs, wanted: Wanted) -> f64 {
-        sized!(trellis.start.len(), |size| self.run(size, trellis, runs, wanted))
+impl Workspace<f64> {
+    pub fn run_one(
+        &mut self,
+        trellis: &Trellis<f64>,
+        sequences: &Sequences,
+        wanted: Wanted,
+    ) -> f64 {
+        sized!(trellis.start.len(), |size| self.run(size, trellis, sequences, wanted))
     }
 }
 
-impl Room<Lanes> {
-    fn run_lanes(&mut self, trellis: &Trellis<Lanes>, runs: &Runs, wanted: Wanted) -> Lanes {
-        sized!(trellis.start.len(), [2, 3, 4], |size| self.run(size, trellis, runs, wanted))
+impl Workspace<Lanes> {
+    fn run_lanes(
+        &mut self,
+        trellis: &Trellis<Lanes>,
+        sequences: &Sequences,
+        wanted: Wanted,
+    ) -> Lanes {
+        sized!(trellis.start.len(), [2, 3, 4], |size| self.run(size, trellis, sequences, wanted))
     }
 }
 
-/// From events by kind of step and state of the trellis, to events by observation and hidden state.
+/// From events by pattern and state of the trellis, to events by observation and hidden state.
 #[inline(always)]
 pub(super) fn fold<T: Copy>(
     model: &Model,
     coded: &Coded,
-    tally: &Tally<T>,
+    events: &EventCounts<T>,
     plain: impl Fn(T) -> f64,
-    folded: &mut Tally,
+    folded: &mut EventCounts,
 ) {
     let (k, windows) = (model.states(), coded.windows);
     // The chain has `size + size²` entries, which tells how far the trellis was padded.
-    let (used, size) = (k * windows, tally.chain.len().isqrt());
+    let (used, size) = (k * windows, events.chain.len().isqrt());
     if size == k {
-        folded.chain.iter_mut().zip(&tally.chain).for_each(|(to, &from)| *to = plain(from));
+        folded.chain.iter_mut().zip(&events.chain).for_each(|(to, &from)| *to = plain(from));
     } else {
         folded.chain.fill(0.0);
         for from in [None].into_iter().chain((0..used).map(Some)) {
-            let weights = &tally.chain[ChainLayout { states: size }.after(from)];
+            let weights = &events.chain[ChainLayout { states: size }.after(from)];
             let sums = &mut folded.chain[model.layout().after(from.map(|from| from / windows))];
-            for (sum, own) in sums.iter_mut().zip(weights.chunks_exact(windows)) {
-                own.iter().for_each(|&weight| *sum += plain(weight));
+            for (sum, windows_of_state) in sums.iter_mut().zip(weights.chunks_exact(windows)) {
+                windows_of_state.iter().for_each(|&weight| *sum += plain(weight));
             }
         }
     }
-    for ((&kind, &at), emitted) in
+    for ((&pattern, &at), emitted) in
         coded.owners.iter().zip(&coded.observations).zip(folded.emitted.chunks_exact_mut(k))
     {
-        let weights = &tally.emitted[kind as usize * size + window(model, windows, at)..];
+        let weights = &events.emitted[pattern as usize * size + window(model, windows, at)..];
         (0..k).for_each(|state| emitted[state] = plain(weights[state * windows]));
     }
 }
@@ -109,30 +125,36 @@ pub(super) fn fold<T: Copy>(
 pub struct EStep<'a> {
     model: &'a Model,
     coded: &'a Coded,
-    runs: &'a Runs<'a>,
-    single: Option<(Trellis<f64>, Room<f64>)>,
-    lanes: Option<(Trellis<Lanes>, Room<Lanes>)>,
-    tally: Tally,
+    sequences: &'a Sequences<'a>,
+    single: Option<(Trellis<f64>, Workspace<f64>)>,
+    lanes: Option<(Trellis<Lanes>, Workspace<Lanes>)>,
+    events: EventCounts,
 }
 
 impl<'a> EStep<'a> {
     /// For up to `sets` sets of values at a time.
-    pub fn new(model: &'a Model, coded: &'a Coded, runs: &'a Runs<'a>, sets: usize) -> Self {
-        fn roomy<T: Real + From<f64>>(trellis: Trellis<T>) -> (Trellis<T>, Room<T>) {
-            let room = Room::new(&trellis);
+    pub fn new(
+        model: &'a Model,
+        coded: &'a Coded,
+        sequences: &'a Sequences<'a>,
+        sets: usize,
+    ) -> Self {
+        fn roomy<T: Real + From<f64>>(trellis: Trellis<T>) -> (Trellis<T>, Workspace<T>) {
+            let room = Workspace::new(&trellis);
             (trellis, room)
         }
-        let longest = runs.iter().map(|run| run.0.len()).fold(coded.kinds.len(), usize::max);
+        let longest =
+            sequences.iter().map(|run| run.0.len()).fold(coded.patterns.len(), usize::max);
         let size = model.states() * coded.windows;
-        let pays = sets >= 3 && size <= 8 && longest * size <= 1 << 18;
+        let pays = sets >= FEWEST_SETS && size <= MOST_STATES && longest * size <= MOST_ENTRIES;
         let lanes = pays.then(|| roomy(Trellis::zeros(model, coded)));
         Self {
             model,
             coded,
-            runs,
+            sequences,
             single: Trellis::plain(model, coded).map(roomy),
             lanes,
-            tally: Tally::zeros(model, coded),
+            events: EventCounts::zeros(model, coded),
         }
     }
 
@@ -145,7 +167,7 @@ impl<'a> EStep<'a> {
     pub fn ln_likelihoods<'v>(&mut self, sets: impl Iterator<Item = &'v [f64]>) -> Vec<f64> {
         let mut items: Vec<(&[f64], f64)> = sets.map(|values| (values, 0.0)).collect();
         for items in items.chunks_mut(self.width()) {
-            self.run(items, Wanted::Likelihood, |item| item.0, |item, own, _| item.1 = own);
+            self.run(items, Wanted::Likelihood, |item| item.0, |item, found, _| item.1 = found);
         }
         items.into_iter().map(|item| item.1).collect()
     }
@@ -155,7 +177,7 @@ impl<'a> EStep<'a> {
         &mut self,
         items: &mut [I],
         values: impl Fn(&I) -> &[f64],
-        visit: impl FnMut(&mut I, f64, &Tally),
+        visit: impl FnMut(&mut I, f64, &EventCounts),
     ) {
         self.run(items, Wanted::Events, values, visit);
     }
@@ -165,11 +187,11 @@ impl<'a> EStep<'a> {
         items: &mut [I],
         wanted: Wanted,
         values: impl Fn(&I) -> &[f64],
-        mut visit: impl FnMut(&mut I, f64, &Tally),
+        mut visit: impl FnMut(&mut I, f64, &EventCounts),
     ) {
-        let (model, coded, runs) = (self.model, self.coded, self.runs);
+        let (model, coded, sequences) = (self.model, self.coded, self.sequences);
         let (mut lanes, mut riders, mut used) =
-            (self.lanes.as_mut().filter(|_| items.len() >= 3), [0; LANES], 0);
+            (self.lanes.as_mut().filter(|_| items.len() >= FEWEST_SETS), [0; LANES], 0);
         for (index, item) in items.iter_mut().enumerate() {
             let plain = self.single.as_mut().and_then(|(single, room)| {
                 single.fill_if_safe(model, coded, values(item)).then_some((single, room))
@@ -178,10 +200,10 @@ impl<'a> EStep<'a> {
                 let given = Given::wide(model, coded, values(item));
                 let ln_likelihood;
                 match wanted {
-                    Wanted::Likelihood => ln_likelihood = given.ln_likelihood(runs),
-                    Wanted::Events => (ln_likelihood, self.tally) = given.expect(runs),
+                    Wanted::Likelihood => ln_likelihood = given.ln_likelihood(sequences),
+                    Wanted::Events => (ln_likelihood, self.events) = given.expect(sequences),
                 }
-                visit(item, ln_likelihood, &self.tally);
+                visit(item, ln_likelihood, &self.events);
                 continue;
             };
             if let Some((trellis, _)) = &mut lanes {
@@ -200,20 +222,20 @@ impl<'a> EStep<'a> {
                 }
                 (riders[used], used) = (index, used + 1);
             } else {
-                let ln_likelihood = room.run_one(single, runs, wanted);
+                let ln_likelihood = room.run_one(single, sequences, wanted);
                 if wanted == Wanted::Events {
-                    fold(model, coded, &room.tally, |count| count, &mut self.tally);
+                    fold(model, coded, &room.events, |count| count, &mut self.events);
                 }
-                visit(item, ln_likelihood, &self.tally);
+                visit(item, ln_likelihood, &self.events);
             }
         }
         if let Some((trellis, room)) = lanes.filter(|_| used > 0) {
-            let ln_likelihoods = room.run_lanes(trellis, runs, wanted);
+            let ln_likelihoods = room.run_lanes(trellis, sequences, wanted);
             for (lane, &index) in riders[..used].iter().enumerate() {
                 if wanted == Wanted::Events {
-                    fold(model, coded, &room.tally, |counts| counts.0[lane], &mut self.tally);
+                    fold(model, coded, &room.events, |counts| counts.0[lane], &mut self.events);
                 }
-                visit(&mut items[index], ln_likelihoods.0[lane], &self.tally);
+                visit(&mut items[index], ln_likelihoods.0[lane], &self.events);
             }
         }
     }

@@ -8,6 +8,9 @@ use serde::Serialize;
 /// The most steps ahead.
 const MAX_HORIZON: usize = 10_000;
 
+/// A count reaches a probability that it misses by no more than this rounding.
+pub const LEVEL_SLACK: f64 = 1e-12;
+
 /// The median and the ends of a central interval.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, serde::Deserialize)]
 pub struct Quantiles {

@@ -1,15 +1,18 @@
 //! Future states and observations, averaged over sets of parameter values.
 
-use super::{ForecastStep, Given, Quantiles};
+use super::{ForecastStep, Given, LEVEL_SLACK, Quantiles};
 use crate::budget::Monitor;
 use crate::error::{Error, Result, ensure};
 use crate::model::{Coded, Emissions, Model, Observation};
-use crate::numeric::{BATCHES, Measured, dot, least_whole, normal_quantile, solve};
+use crate::numeric::{BATCHES, ValueWithError, dot, least_whole, normal_quantile, solve};
 use crate::parallel;
 use hashbrown::HashMap;
 
 /// The most probabilities that a batch remembers.
 const MOST_REMEMBERED: usize = 1 << 17;
+
+/// The quantiles of a larger count would take too long to find.
+const MOST_COUNT: f64 = 1e12;
 
 /// Some sets of values, carried into the future together.
 struct Batch<'a> {
@@ -78,10 +81,11 @@ impl<'a> Batch<'a> {
                         .sum();
                     *state += p;
                     let emitted = &values[model.emission(to)][context * base..];
-                    for (symbol, (sum, own)) in self.symbols.iter_mut().zip(emitted).enumerate() {
+                    for (symbol, (sum, emitted)) in self.symbols.iter_mut().zip(emitted).enumerate()
+                    {
                         let at = Observation { value: symbol as f64, size: 1.0, context };
-                        *sum += p * own;
-                        joint[model.next_context(at) * k + to] += p * own;
+                        *sum += p * emitted;
+                        joint[model.next_context(at) * k + to] += p * emitted;
                     }
                 }
             }
@@ -96,7 +100,7 @@ impl<'a> Batch<'a> {
         let (states, of) = (0..self.model.states(), &of);
         self.emissions
             .iter()
-            .flat_map(|own| states.clone().map(move |state| of(own, state)))
+            .flat_map(|emissions| states.clone().map(move |state| of(emissions, state)))
             .collect()
     }
 
@@ -114,7 +118,7 @@ impl<'a> Batch<'a> {
             self.cdfs.clear();
         }
         if !self.cdfs.contains_key(&key) {
-            self.cdfs.insert(key, self.each(|own, state| own.cdf(state, at)));
+            self.cdfs.insert(key, self.each(|emissions, state| emissions.cdf(state, at)));
         }
         dot(&self.states, &self.cdfs[&key])
     }
@@ -130,7 +134,7 @@ pub fn forecast(
     monitor: &Monitor,
 ) -> Result<Vec<ForecastStep>> {
     ensure!(
-        coded.runs().last().is_some_and(|run| !run.is_empty()),
+        coded.step_lists().last().is_some_and(|run| !run.is_empty()),
         Error::unavailable("forecast", "the last sequence is too short")
     );
     let batches = draws.chunks(draws.len().div_ceil(BATCHES));
@@ -140,28 +144,28 @@ pub fn forecast(
     for (step, &size) in sizes.iter().enumerate() {
         monitor.report("forecasting", step as f64 / sizes.len() as f64)?;
         let at = Observation { value: 0.0, size, context: 0 };
-        let own = |batch: &mut Batch| {
+        let found = |batch: &mut Batch| {
             let is_count = model.symbols().is_empty() && model.family().is_discrete();
             ensure!(
                 !is_count
                     || batch
-                        .each(|own, state| own.moments(state, at).0)
+                        .each(|found, state| found.moments(state, at).0)
                         .iter()
-                        .all(|&mean| mean <= 1e12),
+                        .all(|&mean| mean <= MOST_COUNT),
                 Error::unavailable("forecast", "the counts ahead would be over 1e12")
             );
             batch.advance();
             let near = batch.quantiles.filter(|_| step > 1 && sizes[step - 1] == size);
-            let own = average(model, std::slice::from_mut(batch), size, level, near);
-            batch.quantiles = own.quantiles;
-            Ok(own)
+            let found = average(model, std::slice::from_mut(batch), size, level, near);
+            batch.quantiles = found.quantiles;
+            Ok(found)
         };
-        let mut each = parallel::try_map(&mut batches, 1, own)?;
+        let mut each = parallel::try_map(&mut batches, 1, found)?;
         let all = if draws.len() == 1 {
             each.swap_remove(0)
         } else {
-            let near = across(&each, |own| own.value).quantiles;
-            let errors = across(&each, |own| own.mc_error.unwrap_or(0.0));
+            let near = across(&each, |found| found.value).quantiles;
+            let errors = across(&each, |found| found.mc_error.unwrap_or(0.0));
             ForecastStep {
                 mc_error: Some(errors.into()),
                 ..average(model, &mut batches, size, level, near)
@@ -173,22 +177,27 @@ pub fn forecast(
 }
 
 /// A part of the average over the batches, for each number of a step.
-fn across(batches: &[ForecastStep], part: fn(Measured) -> f64) -> ForecastStep {
+fn across(batches: &[ForecastStep], part: fn(ValueWithError) -> f64) -> ForecastStep {
     let over = |of: &dyn Fn(&ForecastStep) -> f64| {
-        part(Measured::average(&batches.iter().map(of).collect::<Vec<_>>()))
+        part(ValueWithError::average(&batches.iter().map(of).collect::<Vec<_>>()))
     };
-    let (first, quantile) =
-        (&batches[0], |own: &ForecastStep, at: usize| own.quantiles.map_or(0.0, |all| all.get(at)));
+    let (first, quantile) = (&batches[0], |step_of_batch: &ForecastStep, at: usize| {
+        step_of_batch.quantiles.map_or(0.0, |all| all.get(at))
+    });
     let symbols = first.probabilities.iter().enumerate();
     ForecastStep {
-        states: (0..first.states.len()).map(|state| over(&|own| own.states[state])).collect(),
-        probabilities: symbols
-            .map(|(at, (symbol, _))| (symbol.clone(), over(&|own| own.probabilities[at].1)))
+        states: (0..first.states.len())
+            .map(|state| over(&|step_of_batch| step_of_batch.states[state]))
             .collect(),
-        mean: first.mean.map(|_| over(&|own| own.mean.unwrap_or(0.0))),
+        probabilities: symbols
+            .map(|(at, (symbol, _))| {
+                (symbol.clone(), over(&|step_of_batch| step_of_batch.probabilities[at].1))
+            })
+            .collect(),
+        mean: first.mean.map(|_| over(&|step_of_batch| step_of_batch.mean.unwrap_or(0.0))),
         quantiles: first
             .quantiles
-            .map(|_| [0, 1, 2].map(|at| over(&|own| quantile(own, at))).into()),
+            .map(|_| [0, 1, 2].map(|at| over(&|step_of_batch| quantile(step_of_batch, at))).into()),
         ..ForecastStep::default()
     }
 }
@@ -215,19 +224,26 @@ fn average(
     if !model.symbols().is_empty() {
         return step;
     }
-    let mean = mean_of(&|batch| batch.mixed(|own, state| own.moments(state, at(0.0)).0));
-    let spread = |(own, variance): (f64, f64)| variance + (own - mean).powi(2);
-    let sd = mean_of(&|batch| batch.mixed(|own, state| spread(own.moments(state, at(0.0))))).sqrt();
+    let mean =
+        mean_of(&|batch| batch.mixed(|emissions, state| emissions.moments(state, at(0.0)).0));
+    let spread = |(emissions, variance): (f64, f64)| variance + (emissions - mean).powi(2);
+    let sd =
+        mean_of(&|batch| batch.mixed(|emissions, state| spread(emissions.moments(state, at(0.0)))))
+            .sqrt();
     let quantile = |index: usize| {
         let p = Quantiles::levels(level)[index];
         let guess = near.map_or_else(|| mean + sd * normal_quantile(p), |near| near.get(index));
         if model.family().is_discrete() {
-            return least_whole(guess, |value| mean_of(&|batch| batch.cdf(at(value))) >= p - 1e-12);
+            return least_whole(guess, |value| {
+                mean_of(&|batch| batch.cdf(at(value))) >= p - LEVEL_SLACK
+            });
         }
         let gap_and_slope = |z: f64| {
             let at = at(mean + sd * z);
             let density = match model.family().check(at) {
-                Ok(()) => mean_of(&|batch| batch.mixed(|own, state| own.density(state, at))),
+                Ok(()) => {
+                    mean_of(&|batch| batch.mixed(|emissions, state| emissions.density(state, at)))
+                }
                 Err(_) => 0.0,
             };
             (mean_of(&|batch| batch.cdf(at)) - p, sd * density)

@@ -1,19 +1,22 @@
 //! The passes over all sequences, in whichever numbers are safe for the given values.
 
-use super::expect::{Room, Wanted, fold};
+use super::expect::{Wanted, Workspace, fold};
 use super::passes::{self, backward, forward};
-use super::paths::{self, Events};
+use super::paths::{self, EventCounter};
 use super::real::{MaxPlus, Real, Size, sized};
 use super::trellis::Trellis;
 use super::underflow::is_well_linked;
 use crate::data::Data;
 use crate::error::Result;
 use crate::model::ChainLayout;
-use crate::model::{Coded, Model, Tally};
+use crate::model::{Coded, EventCounts, Model};
 use crate::numeric::{ExtendedFloat, Random};
 
+/// A path passes through a state of probability 0 only where there is no other.
+const LAST_RESORT: MaxPlus = MaxPlus(-1e6);
+
 /// Distinct sequences, each with how often it occurs.
-pub type Runs<'a> = [(&'a [u32], usize)];
+pub type Sequences<'a> = [(&'a [u32], usize)];
 
 /// Coded data at given parameter values.
 pub struct Given<'a> {
@@ -66,8 +69,8 @@ impl<'a> Given<'a> {
         Self { model, coded, numbers: Numbers::ExtendedFloat(Trellis::new(model, coded, values)) }
     }
 
-    pub fn ln_likelihood(&self, runs: &Runs) -> f64 {
-        on_trellis!(self, |size, trellis| passes::ln_likelihood(size, trellis, runs))
+    pub fn ln_likelihood(&self, sequences: &Sequences) -> f64 {
+        on_trellis!(self, |size, trellis| passes::ln_likelihood(size, trellis, sequences))
     }
 
     /// Names the first step that has probability zero given those before it.
@@ -111,23 +114,24 @@ impl<'a> Given<'a> {
 
     /// The filtered probabilities at the last step, by state of the trellis.
     pub(super) fn last_filtered(&self) -> Vec<f64> {
-        let steps = self.coded.runs().last().unwrap_or_default();
+        let steps = self.coded.step_lists().last().unwrap_or_default();
         let mut rows = self.rows_of(&mut [steps].into_iter(), steps.len(), Pass::Filtered);
         rows.split_off(rows.len() - self.model.states() * self.coded.windows)
     }
 
     fn rows(&self, pass: Pass) -> Vec<f64> {
-        self.rows_of(&mut self.coded.runs(), self.coded.steps.len(), pass)
+        self.rows_of(&mut self.coded.step_lists(), self.coded.steps.len(), pass)
     }
 
     /// A row for each step of some sequences, without the padding.
     fn rows_of(
         &self,
-        runs: &mut dyn Iterator<Item = &[u32]>,
+        sequences: &mut dyn Iterator<Item = &[u32]>,
         steps: usize,
         pass: Pass,
     ) -> Vec<f64> {
-        let mut rows = on_trellis!(self, |size, trellis| rows(size, trellis, runs, steps, pass));
+        let mut rows =
+            on_trellis!(self, |size, trellis| rows(size, trellis, sequences, steps, pass));
         let (used, size) = (self.model.states() * self.coded.windows, rows.len() / steps.max(1));
         if used < size {
             (1..steps).for_each(|t| rows.copy_within(t * size..t * size + used, t * used));
@@ -139,41 +143,44 @@ impl<'a> Given<'a> {
     fn by_state(&self, rows: Vec<f64>) -> Vec<f64> {
         match self.coded.windows {
             1 => rows,
-            windows => rows.chunks(windows).map(|own| own.iter().sum()).collect(),
+            windows => {
+                rows.chunks(windows).map(|windows_of_state| windows_of_state.iter().sum()).collect()
+            }
         }
     }
 
     /// The log-likelihood and the expected events.
-    pub fn expect(&self, runs: &Runs) -> (f64, Tally) {
-        let mut tally = Tally::zeros(self.model, self.coded);
+    pub fn expect(&self, sequences: &Sequences) -> (f64, EventCounts) {
+        let mut events = EventCounts::zeros(self.model, self.coded);
         let ln_likelihood = match &self.numbers {
             Numbers::Plain(trellis) => {
-                let mut room = Room::new(trellis);
-                let ln_likelihood = room.run_one(trellis, runs, Wanted::Events);
-                fold(self.model, self.coded, &room.tally, Real::plain, &mut tally);
+                let mut room = Workspace::new(trellis);
+                let ln_likelihood = room.run_one(trellis, sequences, Wanted::Events);
+                fold(self.model, self.coded, &room.events, Real::plain, &mut events);
                 ln_likelihood
             }
             Numbers::ExtendedFloat(trellis) => {
-                let mut room = Room::new(trellis);
-                let ln_likelihood = room.run(trellis.start.len(), trellis, runs, Wanted::Events);
-                fold(self.model, self.coded, &room.tally, Real::plain, &mut tally);
+                let mut room = Workspace::new(trellis);
+                let ln_likelihood =
+                    room.run(trellis.start.len(), trellis, sequences, Wanted::Events);
+                fold(self.model, self.coded, &room.events, Real::plain, &mut events);
                 ln_likelihood
             }
         };
-        (ln_likelihood, tally)
+        (ln_likelihood, events)
     }
 
     /// Draws a path for each occurrence of each run, and returns their events.
-    pub fn draw_events(&self, runs: &Runs, random: &mut Random) -> Tally {
-        let tally = on_trellis!(self, |size, trellis| {
+    pub fn draw_events(&self, sequences: &Sequences, random: &mut Random) -> EventCounts {
+        let events = on_trellis!(self, |size, trellis| {
             let (k, mut rows) = (size.get(), Vec::new());
             let (mut chain, mut emitted) =
                 (vec![0u32; ChainLayout { states: k }.len()], vec![0u32; trellis.density.len()]);
-            for &(steps, times) in runs {
+            for &(steps, times) in sequences {
                 rows.resize(steps.len() * k, Real::ZERO);
                 forward(size, trellis, steps, &mut rows);
                 let mut events =
-                    Events { steps, states: k, chain: &mut chain, emitted: &mut emitted };
+                    EventCounter { steps, states: k, chain: &mut chain, emitted: &mut emitted };
                 if times > 1 {
                     paths::draw_many(size, trellis, &rows, times as u32, random, &mut events);
                 } else {
@@ -188,10 +195,10 @@ impl<'a> Given<'a> {
                     );
                 }
             }
-            Tally { chain, emitted }
+            EventCounts { chain, emitted }
         });
-        let mut folded = Tally::zeros(self.model, self.coded);
-        fold(self.model, self.coded, &tally, f64::from, &mut folded);
+        let mut folded = EventCounts::zeros(self.model, self.coded);
+        fold(self.model, self.coded, &events, f64::from, &mut folded);
         folded
     }
 
@@ -200,13 +207,13 @@ impl<'a> Given<'a> {
         let mut path = vec![0; self.coded.steps.len()];
         for range in self.coded.sequences.iter().rev() {
             path[range.clone()]
-                .copy_from_slice(&self.draw_run(&self.coded.steps[range.clone()], random));
+                .copy_from_slice(&self.draw_sequence(&self.coded.steps[range.clone()], random));
         }
         path
     }
 
     /// Draws the path of one sequence.
-    pub fn draw_run(&self, steps: &[u32], random: &mut Random) -> Vec<usize> {
+    pub fn draw_sequence(&self, steps: &[u32], random: &mut Random) -> Vec<usize> {
         let mut path = vec![0; steps.len()];
         on_trellis!(self, |size, trellis| {
             let mut rows = vec![Real::ZERO; steps.len() * size.get()];
@@ -233,11 +240,11 @@ fn hidden_states(coded: &Coded, mut path: Vec<usize>) -> Vec<usize> {
     path
 }
 
-fn best_path(trellis: &Trellis<MaxPlus>, coded: &Coded, kinds: &[u32]) -> (f64, Vec<usize>) {
-    let (mut ln_probability, mut path) = (0.0, vec![0; kinds.len()]);
+fn best_path(trellis: &Trellis<MaxPlus>, coded: &Coded, patterns: &[u32]) -> (f64, Vec<usize>) {
+    let (mut ln_probability, mut path) = (0.0, vec![0; patterns.len()]);
     sized!(trellis.start.len(), |size| for range in &coded.sequences {
         ln_probability +=
-            paths::viterbi(size, trellis, &kinds[range.clone()], &mut path[range.clone()]);
+            paths::viterbi(size, trellis, &patterns[range.clone()], &mut path[range.clone()]);
     });
     (ln_probability, path)
 }
@@ -252,7 +259,7 @@ pub fn best_allowed_path(model: &Model, coded: &Coded, probabilities: &[f64]) ->
         transposed: (0..k * k).map(|at| open(model.layout().transition(at % k, at / k))).collect(),
         density: probabilities
             .iter()
-            .map(|&p| if p > 0.0 { MaxPlus(p) } else { MaxPlus(-1e6) })
+            .map(|&p| if p > 0.0 { MaxPlus(p) } else { LAST_RESORT })
             .collect(),
         ln_scale: vec![0.0; steps],
     };
@@ -263,19 +270,19 @@ pub fn best_allowed_path(model: &Model, coded: &Coded, probabilities: &[f64]) ->
 fn rows<T: Real<Plain = f64>, S: Size>(
     size: S,
     trellis: &Trellis<T>,
-    runs: &mut dyn Iterator<Item = &[u32]>,
+    sequences: &mut dyn Iterator<Item = &[u32]>,
     steps: usize,
     pass: Pass,
 ) -> Vec<f64> {
     let mut all = vec![T::ZERO; steps * size.get()];
     let mut rest = all.as_mut_slice();
-    for steps in runs {
+    for steps in sequences {
         let rows = rest.split_off_mut(..steps.len() * size.get()).expect("a row for each step");
         if pass == Pass::Later {
             let (mut later, mut ahead) = (size.row(T::ONE), size.row(T::ZERO));
-            for (&kind, row) in steps.iter().zip(rows.chunks_exact_mut(size.get())).rev() {
+            for (&pattern, row) in steps.iter().zip(rows.chunks_exact_mut(size.get())).rev() {
                 row.copy_from_slice(later.as_ref());
-                backward(size, trellis, kind, &mut later, &mut ahead);
+                backward(size, trellis, pattern, &mut later, &mut ahead);
             }
         } else {
             forward(size, trellis, steps, rows);

@@ -4,7 +4,7 @@ use super::{Forecast, Given, forecast, future_sizes};
 use crate::budget::Monitor;
 use crate::data::{Data, Sequence};
 use crate::error::{Error, Result, check_count, ensure};
-use crate::model::{Coded, Model, Simulation};
+use crate::model::{Coded, Model, ROW_SLACK, Simulation};
 use crate::numeric::stream;
 
 /// A model with a value for every parameter: the classical hidden Markov model.
@@ -32,6 +32,9 @@ pub struct Hmm {
 
 impl Hmm {
     /// The model with a value for each of [`Model::names`].
+    ///
+    /// # Errors
+    /// If a value is missing or out of range, or a row does not sum to 1.
     pub fn new(model: &Model, parameters: &[f64]) -> Result<Self> {
         let wanted = model.named().count();
         ensure!(
@@ -44,23 +47,23 @@ impl Hmm {
         );
         let (mut values, mut given) = (vec![f64::NAN; model.value_count()], parameters.iter());
         for block in model.blocks() {
-            let own = &mut values[block.values.clone()];
+            let block_values = &mut values[block.values.clone()];
             for ((entry, name), &value) in block.named().zip(&mut given) {
                 ensure!(
                     block.admits(entry, value),
                     Error::parameter(name, format!("cannot be {value}"))
                 );
-                own[entry] = value;
+                block_values[entry] = value;
             }
             if !block.is_row() {
                 continue;
             }
-            let sum: f64 = own.iter().filter(|value| !value.is_nan()).sum();
-            match own.iter_mut().find(|value| value.is_nan()) {
+            let sum: f64 = block_values.iter().filter(|value| !value.is_nan()).sum();
+            match block_values.iter_mut().find(|value| value.is_nan()) {
                 Some(hidden) => *hidden = 1.0 - sum,
                 None => {
                     ensure!(
-                        (sum - 1.0).abs() < 1e-6,
+                        (sum - 1.0).abs() < ROW_SLACK,
                         Error::parameter(
                             block.names[0].as_deref().unwrap_or_default(),
                             format!("is in a row that sums to {sum}, not 1")
@@ -73,6 +76,9 @@ impl Hmm {
     }
 
     /// The model at its fixed values, which must leave nothing free.
+    ///
+    /// # Errors
+    /// If a parameter is free.
     pub fn fixed(model: &Model) -> Result<Self> {
         let estimated = model.estimated_blocks()[0].values.start;
         if let Some((_, name)) =
@@ -92,6 +98,9 @@ impl Hmm {
     }
 
     /// Values drawn from the prior, under the model's order.
+    ///
+    /// # Errors
+    /// If a free parameter has no prior, or the priors all but rule the order out.
     pub fn from_prior(model: &Model, seed: u64) -> Result<Self> {
         if model.free_parameters() == 0 {
             return Self::fixed(model);
@@ -122,23 +131,35 @@ impl Hmm {
     }
 
     /// The log-likelihood of each sequence: minus infinity for an impossible one.
+    ///
+    /// # Errors
+    /// If the data do not suit the model.
     pub fn log_likelihoods(&self, data: &Data) -> Result<Vec<f64>> {
         let coded = Coded::new(&self.model, data)?;
         let given = Given::new(&self.model, &coded, &self.values);
-        Ok(coded.runs().map(|steps| given.ln_likelihood(&[(steps, 1)])).collect())
+        Ok(coded.step_lists().map(|steps| given.ln_likelihood(&[(steps, 1)])).collect())
     }
 
     /// The log-likelihood of all sequences.
+    ///
+    /// # Errors
+    /// If the data do not suit the model.
     pub fn log_likelihood(&self, data: &Data) -> Result<f64> {
         Ok(self.log_likelihoods(data)?.iter().sum())
     }
 
     /// Each state's probability at each step, given the observations up to that step.
+    ///
+    /// # Errors
+    /// If the data do not suit the model, or are impossible under it.
     pub fn filtered(&self, data: &Data) -> Result<Vec<f64>> {
         self.probabilities(data, |given| given.filtered())
     }
 
     /// Each state's probability at each step, given the whole sequence.
+    ///
+    /// # Errors
+    /// If the data do not suit the model, or are impossible under it.
     pub fn smoothed(&self, data: &Data) -> Result<Vec<f64>> {
         self.probabilities(data, |given| given.smoothed())
     }
@@ -151,6 +172,9 @@ impl Hmm {
     }
 
     /// The likeliest path, and its log probability jointly with the data.
+    ///
+    /// # Errors
+    /// If the data do not suit the model, or are impossible under it.
     pub fn viterbi(&self, data: &Data) -> Result<(Vec<usize>, f64)> {
         let coded = Coded::new(&self.model, data)?;
         let (ln_probability, path) = Given::viterbi(&self.model, &coded, &self.values);
@@ -161,6 +185,9 @@ impl Hmm {
     }
 
     /// The next `steps` of the last sequence. `sizes` are the future trials or exposures.
+    ///
+    /// # Errors
+    /// As for [`filtered`](Self::filtered), and if the steps, sizes or level are out of range.
     pub fn forecast(
         &self,
         data: &Data,
@@ -184,6 +211,9 @@ impl Hmm {
     }
 
     /// Draws sequences of these lengths. `size` is the trials or exposure at every step.
+    ///
+    /// # Errors
+    /// If the family needs a size and has none, or the sequences are too long.
     pub fn simulate(&self, lengths: &[usize], size: Option<f64>, seed: u64) -> Result<Simulation> {
         let total = lengths.iter().fold(0, |sum: usize, &length| sum.saturating_add(length));
         check_count("the number of simulated steps", total, crate::data::MAX_STEPS)?;

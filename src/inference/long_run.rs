@@ -16,6 +16,9 @@ impl Hmm {
 
     /// The stationary behaviour of the observations, at one trial or unit of exposure, with the
     /// autocorrelation up to `lags`. Symbols have moments only if they are numbers.
+    ///
+    /// # Errors
+    /// If there is no unique stationary distribution, or over 1,024 states times contexts.
     pub fn long_run(&self, lags: usize) -> Result<LongRun> {
         let (model, emissions) = (&self.model, Emissions::new(&self.model, &self.values));
         // The pair of a context and the state that completed it is a Markov chain.
@@ -28,7 +31,7 @@ impl Hmm {
         let number =
             |symbol: usize| numbers.as_ref().map_or(symbol as f64, |numbers| numbers[symbol]);
         // `moves[1]` weighs each move by the mean of the observation that it emits.
-        let (mut moves, mut squares, mut shares) = (
+        let (mut moves, mut squares, mut probabilities) = (
             [vec![0.0; size * size], vec![0.0; size * size]],
             vec![0.0; size],
             vec![0.0; size * base],
@@ -43,7 +46,10 @@ impl Hmm {
                 let next = from * size + model.next_context(at(context, symbol)) * k + to;
                 (moves[0][next], moves[1][next]) = (moves[0][next] + p, moves[1][next] + p * mean);
                 squares[from] += p * (variance + mean * mean);
-                shares.get_mut(from * base + symbol).into_iter().for_each(|share| *share += p);
+                probabilities
+                    .get_mut(from * base + symbol)
+                    .into_iter()
+                    .for_each(|share| *share += p);
             }
         }
         let settled = stationary(&moves[0]).ok_or(Error::unavailable(
@@ -68,7 +74,7 @@ impl Hmm {
             states: (0..k).map(|state| settled[state..].iter().step_by(k).sum()).collect(),
             probabilities: (0..base)
                 .map(|symbol| {
-                    (0..size).map(|from| settled[from] * shares[from * base + symbol]).sum()
+                    (0..size).map(|from| settled[from] * probabilities[from * base + symbol]).sum()
                 })
                 .collect(),
             // Two symbols have the same autocorrelation whatever numbers stand for them.

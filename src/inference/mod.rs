@@ -17,9 +17,9 @@ mod trellis;
 mod underflow;
 
 pub use expect::EStep;
-pub use forecast::{Forecast, ForecastStep, Quantiles, future_sizes};
+pub use forecast::{Forecast, ForecastStep, LEVEL_SLACK, Quantiles, future_sizes};
 pub use future::forecast;
-pub use given::{Given, Runs, best_allowed_path};
+pub use given::{Given, Sequences, best_allowed_path};
 pub use hmm::Hmm;
 pub use long_run::LongRun;
 pub use residuals::brackets;

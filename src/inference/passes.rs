@@ -1,10 +1,10 @@
 //! The forward and backward passes. Each takes O(steps × states²) time.
 
-use super::Runs;
+use super::Sequences;
 use super::real::{Real, Size};
 use super::trellis::Trellis;
 use crate::model::ChainLayout;
-use crate::model::Tally;
+use crate::model::EventCounts;
 
 /// The sums that fit in registers.
 const BLOCK: usize = 16;
@@ -109,9 +109,9 @@ pub fn forward<T: Real, S: Size>(
     next.as_mut().copy_from_slice(&trellis.start);
     let (density, matrix, ln_scales) =
         (&trellis.density[..], &trellis.transition[..k * k], &trellis.ln_scale[..]);
-    for &kind in steps {
-        step(size, &mut next, &density[kind as usize * k..], matrix, now.as_mut(), &mut lifts);
-        ln_scale = ln_scale + ln_scales[kind as usize];
+    for &pattern in steps {
+        step(size, &mut next, &density[pattern as usize * k..], matrix, now.as_mut(), &mut lifts);
+        ln_scale = ln_scale + ln_scales[pattern as usize];
         if let Some(row) = rows.next() {
             row.copy_from_slice(now.as_ref());
         }
@@ -121,26 +121,30 @@ pub fn forward<T: Real, S: Size>(
 
 /// The log-likelihood of all sequences.
 #[inline(always)]
-pub fn ln_likelihood<T: Real, S: Size>(size: S, trellis: &Trellis<T>, runs: &Runs) -> T::Plain {
+pub fn ln_likelihood<T: Real, S: Size>(
+    size: S,
+    trellis: &Trellis<T>,
+    sequences: &Sequences,
+) -> T::Plain {
     let mut sum = T::Plain::from(0.0);
-    for &(steps, times) in runs {
+    for &(steps, times) in sequences {
         sum = sum + forward(size, trellis, steps, &mut []) * (times as f64).into();
     }
     sum
 }
 
-/// Goes back over a step of this kind. `later` is, for each state, the likelihood of the
+/// Goes back over a step of this pattern. `later` is, for each state, the likelihood of the
 /// observations after a step, and starts as ones. `ahead` gets the same from each next state with
 /// its own observation, on the same scale.
 #[inline(always)]
 pub fn backward<T: Real, S: Size>(
     size: S,
     trellis: &Trellis<T>,
-    kind: u32,
+    pattern: u32,
     later: &mut S::Row<T>,
     ahead: &mut S::Row<T>,
 ) {
-    let density = &trellis.density[kind as usize * size.get()..];
+    let density = &trellis.density[pattern as usize * size.get()..];
     step(size, later, density, &trellis.transposed, ahead.as_mut(), &mut T::Plain::from(0.0));
 }
 
@@ -155,16 +159,16 @@ pub fn normalise<T: Real>(row: &mut [T]) {
 pub fn smooth<T: Real, S: Size>(size: S, trellis: &Trellis<T>, steps: &[u32], rows: &mut [T]) {
     let (mut later, mut ahead, mut joint) =
         (size.row(T::ONE), size.row(T::ZERO), size.row(T::ZERO));
-    for (&kind, row) in steps.iter().zip(rows.chunks_exact_mut(size.get())).rev() {
+    for (&pattern, row) in steps.iter().zip(rows.chunks_exact_mut(size.get())).rev() {
         joint.as_mut().copy_from_slice(row);
         multiply(joint.as_mut(), later.as_ref());
         normalise(joint.as_mut());
         row.copy_from_slice(joint.as_ref());
-        backward(size, trellis, kind, &mut later, &mut ahead);
+        backward(size, trellis, pattern, &mut later, &mut ahead);
     }
 }
 
-/// Adds the expected events of a sequence, `weight` times. Emissions are tallied by kind of step,
+/// Adds the expected events of a sequence, `weight` times. Emissions are counted by pattern,
 /// and transitions still lack their own probability as a factor.
 #[inline(always)]
 pub fn expect<T: Real, S: Size>(
@@ -173,25 +177,25 @@ pub fn expect<T: Real, S: Size>(
     steps: &[u32],
     rows: &[T],
     weight: T,
-    tally: &mut Tally<T>,
+    events: &mut EventCounts<T>,
 ) {
     let k = size.get();
     let (mut later, mut ahead, mut joint) =
         (size.row(T::ONE), size.row(T::ZERO), size.row(T::ZERO));
     let ((starts, transitions), emitted) = (
-        tally.chain.split_at_mut(ChainLayout { states: k }.transitions().start),
-        tally.emitted.as_mut_slice(),
+        events.chain.split_at_mut(ChainLayout { states: k }.transitions().start),
+        events.emitted.as_mut_slice(),
     );
     let (transitions, mut factor) = (&mut transitions[..k * k], T::ZERO);
-    for (&kind, row) in steps.iter().zip(rows.chunks_exact(k)).rev() {
+    for (&pattern, row) in steps.iter().zip(rows.chunks_exact(k)).rev() {
         joint.as_mut().copy_from_slice(row);
         multiply(joint.as_mut(), later.as_ref());
         factor = weight / sum(joint.as_ref());
-        add_scaled(&mut emitted[kind as usize * k..][..k], joint.as_ref(), factor);
+        add_scaled(&mut emitted[pattern as usize * k..][..k], joint.as_ref(), factor);
         for from in 0..k {
             add_scaled(&mut transitions[from * k..][..k], ahead.as_ref(), row[from] * factor);
         }
-        backward(size, trellis, kind, &mut later, &mut ahead);
+        backward(size, trellis, pattern, &mut later, &mut ahead);
     }
     add_scaled(starts, joint.as_ref(), factor);
 }

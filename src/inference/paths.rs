@@ -70,15 +70,15 @@ pub fn draw<T: Real<Plain = f64>, S: Size>(
     trace(size, trellis, rows, || random.random(), choose, visit);
 }
 
-/// Where the events of the paths through one sequence are counted, as in a tally.
-pub struct Events<'a> {
+/// Where the events of the paths through one sequence are counted, as in `EventCounts`.
+pub struct EventCounter<'a> {
     pub steps: &'a [u32],
     pub states: usize,
     pub chain: &'a mut [u32],
     pub emitted: &'a mut [u32],
 }
 
-impl Events<'_> {
+impl EventCounter<'_> {
     /// Adds paths that are in `state` at step `t`, and go on to `next` unless it is the last.
     #[inline(always)]
     pub fn add(&mut self, t: usize, state: usize, next: Option<usize>, paths: u32) {
@@ -100,7 +100,7 @@ pub fn draw_many<T: Real<Plain = f64>, S: Size>(
     rows: &[T],
     paths: u32,
     random: &mut Random,
-    events: &mut Events,
+    events: &mut EventCounter,
 ) {
     let (k, mut weights, mut later) = (size.get(), size.row(T::ZERO), size.row(0));
     let (mut now, mut shares, mut floats) = (size.row(0), size.row(0), size.row(0.0));

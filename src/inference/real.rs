@@ -163,8 +163,8 @@ pub struct Lanes(pub [f64; LANES]);
 macro_rules! each {
     (|$lane:ident| $value:expr) => {{
         let mut lanes = [0.0; LANES];
-        for ($lane, own) in lanes.iter_mut().enumerate() {
-            *own = $value;
+        for ($lane, slot) in lanes.iter_mut().enumerate() {
+            *slot = $value;
         }
         lanes
     }};

@@ -19,7 +19,7 @@ pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bra
             .map(|options| options[0])
     };
     let allowed = |t: usize, state: usize| {
-        f64::from(coded.kinds[coded.steps[t] as usize].states(k).contains(&state))
+        f64::from(coded.patterns[coded.steps[t] as usize].states(k).contains(&state))
     };
     let moved = |row: &[f64]| -> Vec<f64> {
         (0..k)
@@ -64,15 +64,15 @@ pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bra
                 &filtered[(t - 1) * k * windows..]
                     .chunks(windows)
                     .take(k)
-                    .map(|own| own.iter().sum())
+                    .map(|by_window| by_window.iter().sum())
                     .collect::<Vec<f64>>(),
             ),
         };
         predicted.iter_mut().enumerate().for_each(|(state, p)| *p *= allowed(t, state));
-        let own = &by_state[coded.kinds[coded.steps[t] as usize].options().start];
+        let by_window = &by_state[coded.patterns[coded.steps[t] as usize].options().start];
         let mix = |weight: &dyn Fn(usize) -> f64| {
             [0, 1].map(|end| {
-                (0..k).map(|state| weight(state) * own[state][end]).sum::<f64>()
+                (0..k).map(|state| weight(state) * by_window[state][end]).sum::<f64>()
                     / (0..k).map(weight).sum::<f64>()
             })
         };

@@ -16,7 +16,7 @@ pub struct Trellis<T: Real> {
     pub start: Vec<T>,
     pub transition: Vec<T>,
     pub transposed: Vec<T>,
-    /// For each kind of step, the density in each state over `e^ln_scale`.
+    /// For each pattern, the density in each state over `e^ln_scale`.
     pub density: Vec<T>,
     pub ln_scale: Vec<T::Plain>,
 }
@@ -36,8 +36,8 @@ impl<T: Real> Trellis<T> {
             start: zeros(size),
             transition: zeros(size * size),
             transposed: zeros(size * size),
-            density: zeros(coded.kinds.len() * size),
-            ln_scale: vec![0.0.into(); coded.kinds.len()],
+            density: zeros(coded.patterns.len() * size),
+            ln_scale: vec![0.0.into(); coded.patterns.len()],
         }
     }
 }
@@ -82,26 +82,26 @@ impl<T: Single> Trellis<T> {
     fn fill_symbols(&mut self, model: &Model, coded: &Coded, emissions: &[f64]) {
         let (k, windows, base) = (model.states(), coded.windows, model.symbols().len());
         let (size, width) = (self.start.len(), emissions.len() / k);
-        for (kind, density) in coded.kinds.iter().zip(self.density.chunks_exact_mut(size)) {
-            if kind.options().is_empty() {
-                density[kind.states(k)].fill(T::ONE);
+        for (pattern, density) in coded.patterns.iter().zip(self.density.chunks_exact_mut(size)) {
+            if pattern.options().is_empty() {
+                density[pattern.states(k)].fill(T::ONE);
             }
-            for &at in &coded.observations[kind.options()] {
-                let (own, window) =
+            for &at in &coded.observations[pattern.options()] {
+                let (place, window) =
                     (at.context * base + at.value as u32 as usize, window(model, windows, at));
-                for state in kind.states(k) {
+                for state in pattern.states(k) {
                     density[state * windows + window] =
-                        T::of_probability(emissions[state * width + own]);
+                        T::of_probability(emissions[state * width + place]);
                 }
             }
         }
     }
 
-    /// Other densities come as logarithms, which add up over the columns. Each kind of step has
+    /// Other densities come as logarithms, which add up over the columns. Each pattern has
     /// them scaled by its greatest.
     fn fill_numbers(&mut self, model: &Model, coded: &Coded, values: &[f64]) {
         let (k, emissions) = (model.states(), Emissions::new(model, values));
-        let (mut sums, mut logs) = (vec![0.0; coded.kinds.len() * k], [0.0; BATCH]);
+        let (mut sums, mut logs) = (vec![0.0; coded.patterns.len() * k], [0.0; BATCH]);
         for emitter in model.emitters() {
             let column = coded.column(emitter.column);
             for first in column.clone().step_by(BATCH) {
@@ -109,16 +109,16 @@ impl<T: Single> Trellis<T> {
                 let logs = &mut logs[..batch.len()];
                 logs.copy_from_slice(&coded.constants[batch.clone()]);
                 emissions.ln_densities(emitter, &coded.observations[batch.clone()], logs);
-                for (&kind, log) in coded.owners[batch].iter().zip(logs) {
-                    sums[kind as usize * k + emitter.state] += *log;
+                for (&pattern, log) in coded.owners[batch].iter().zip(logs) {
+                    sums[pattern as usize * k + emitter.state] += *log;
                 }
             }
         }
         let rows = self.density.chunks_exact_mut(self.start.len()).zip(&mut self.ln_scale);
-        for ((kind, logs), (density, ln_scale)) in
-            coded.kinds.iter().zip(sums.chunks_exact(k)).zip(rows)
+        for ((pattern, logs), (density, ln_scale)) in
+            coded.patterns.iter().zip(sums.chunks_exact(k)).zip(rows)
         {
-            let states = kind.states(k);
+            let states = pattern.states(k);
             let mut likeliest = states.start;
             for state in states.start + 1..states.end {
                 likeliest = std::hint::select_unpredictable(

@@ -11,6 +11,15 @@ const SAFE: f64 = 1e-70;
 /// A lifted trellis is mostly zeros. Past this size, skipping them beats plain floats.
 const MOST_LIFTED: usize = 32;
 
+/// Some state must give each step the first of these densities, and a start below the second must
+/// be checked against the first steps. With [`SAFE`] and the lifts, products then stay above
+/// 1e-308.
+const LEAST_DENSITY: f64 = 1e-20;
+const LEAST_START: f64 = 1e-40;
+
+/// Log-likelihoods this close differ only by rounding.
+const ROUNDING: f64 = 1e-14;
+
 /// Whether a path can join any other at a cost of [`SAFE`] at most: in one step, or in a lifted
 /// trellis, in as many as it takes to change the window.
 pub fn is_well_linked(model: &Model, coded: &Coded, values: &[f64]) -> bool {
@@ -34,30 +43,30 @@ impl Trellis<f64> {
     pub fn fill_if_safe(&mut self, model: &Model, coded: &Coded, values: &[f64]) -> bool {
         let size = self.start.len();
         self.fill(model, coded, values);
-        let starts = |&kind: &u32| {
-            let densities = &self.density[kind as usize * size..];
+        let starts = |&pattern: &u32| {
+            let densities = &self.density[pattern as usize * size..];
             self.start.iter().zip(densities).any(|(p, density)| p * density >= SAFE)
         };
-        let emits = |row: &[f64]| row.iter().sum::<f64>() >= 1e-20;
+        let emits = |row: &[f64]| row.iter().sum::<f64>() >= LEAST_DENSITY;
         self.density.chunks_exact(size).all(emits)
-            && (self.start.iter().all(|&p| p >= 1e-40)
-                || coded.runs().filter_map(<[u32]>::first).all(starts))
+            && (self.start.iter().all(|&p| p >= LEAST_START)
+                || coded.step_lists().filter_map(<[u32]>::first).all(starts))
             && (is_well_linked(model, coded, values) || self.ignores_floor(coded))
     }
 
     /// Whether raising every transition to [`SAFE`] leaves each likelihood the same to rounding. The raised
     /// trellis loses no path that matters, and this one has only less, so then neither does it.
     fn ignores_floor(&self, coded: &Coded) -> bool {
-        let own = Self { ln_scale: vec![0.0; self.ln_scale.len()], ..self.clone() };
-        let mut raised = own.clone();
+        let unscaled = Self { ln_scale: vec![0.0; self.ln_scale.len()], ..self.clone() };
+        let mut raised = unscaled.clone();
         raised.transition.iter_mut().for_each(|p| *p = p.max(SAFE));
         sized!(self.start.len(), [2, 3, 4], |size| {
-            for (steps, _) in coded.distinct_runs() {
+            for (steps, _) in coded.distinct_sequences() {
                 let mut gap = 0.0;
-                for (sign, trellis) in [(1.0, &raised), (-1.0, &own)] {
+                for (sign, trellis) in [(1.0, &raised), (-1.0, &unscaled)] {
                     gap += sign * forward(size, trellis, steps, &mut []);
                 }
-                if gap > 1e-14 {
+                if gap > ROUNDING {
                     return false;
                 }
             }

@@ -6,6 +6,9 @@ use std::sync::LazyLock;
 
 pub const NODES: usize = 16;
 
+/// Keeps a place that is exactly a node from dividing by 0.
+const NUDGE: f64 = 1e-200;
+
 pub type Panel = [f64; NODES];
 
 /// The rule on `[0, 1]`: its nodes, its weights, and each node's part in the integral up to each.
@@ -37,9 +40,9 @@ pub static RULE: LazyLock<Rule> = LazyLock::new(|| {
     let roots: Panel = std::array::from_fn(root);
     let weights = roots.map(|x| 1.0 / ((1.0 - x * x) * slope(x).powi(2)));
     let part = |from: usize, x: f64| {
-        let (own, at) = (legendre(roots[from]), legendre(x));
+        let (at_root, at) = (legendre(roots[from]), legendre(x));
         0.5 * weights[from]
-            * (x + 1.0 + (1..NODES).map(|n| own[n] * (at[n + 1] - at[n - 1])).sum::<f64>())
+            * (x + 1.0 + (1..NODES).map(|n| at_root[n] * (at[n + 1] - at[n - 1])).sum::<f64>())
     };
     let partial = std::array::from_fn(|from| roots.map(|x| part(from, x)));
     Rule {
@@ -53,9 +56,8 @@ pub static RULE: LazyLock<Rule> = LazyLock::new(|| {
 impl Rule {
     /// Each node's part in the value at a place in `[0, 1]`.
     pub fn blend(&self, place: f64) -> Panel {
-        let parts: Panel = std::array::from_fn(|node| {
-            self.barycentric[node] / (place - self.nodes[node] + 1e-200)
-        });
+        let parts: Panel =
+            std::array::from_fn(|node| self.barycentric[node] / (place - self.nodes[node] + NUDGE));
         let inverse = parts.iter().sum::<f64>().recip();
         parts.map(|part| part * inverse)
     }

@@ -6,12 +6,18 @@ use crate::count::Statistics;
 use crate::error::{Error, Result};
 use crate::model::Factor;
 use crate::model::{Block, Matching, Model, Prior, Restriction};
-use crate::numeric::{ExtendedFloat, Law};
+use crate::numeric::{BetaOrGamma, ExtendedFloat};
 use crate::parallel;
 use std::ops::Range;
 
 /// Statistics are taken so many at a time: by a thread, and into a partial sum, which limits rounding.
 const CHUNK: usize = 1024;
+
+/// Components this light cannot reach the last digit of a moment, however many there are.
+const NEGLIGIBLE: f64 = 1e-40;
+
+/// One less a greater probability would lose three digits.
+const MOST_COMPLEMENTED: f64 = 0.999;
 
 /// The factor of a value that the order restricts.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -83,19 +89,22 @@ impl<'a> FactorIntegral<'a> {
         entry: usize,
         without: Option<usize>,
     ) -> Option<Shape> {
-        let (prior, others): (Law, Vec<usize>) = match block.prior {
+        let (prior, others): (BetaOrGamma, Vec<usize>) = match block.prior {
             Prior::Dirichlet(ref weights) => {
                 let others: Vec<usize> =
                     block.free().filter(|&e| e != entry && Some(e) != without).collect();
-                (Law::beta(weights[entry], others.iter().map(|&e| weights[e]).sum()), others)
+                (
+                    BetaOrGamma::beta(weights[entry], others.iter().map(|&e| weights[e]).sum()),
+                    others,
+                )
             }
-            Prior::Gamma { shape, rate } => (Law::gamma(shape, rate), vec![1]),
+            Prior::Gamma { shape, rate } => (BetaOrGamma::gamma(shape, rate), vec![1]),
             _ => unreachable!("only rows and rates are counted"),
         };
-        let ((own, scale), other_scale) =
+        let ((events_column, scale), other_scale) =
             (self.column(block, entry), self.column(block, *others.first()?).1);
         let others = others.into_iter().map(|other| self.column(block, other).0).collect();
-        Some(Shape { prior, own, others, units: [scale.recip(), other_scale.recip()] })
+        Some(Shape { prior, events_column, others, units: [scale.recip(), other_scale.recip()] })
     }
 
     pub(super) fn term(&self, parameter: usize) -> Term {
@@ -165,18 +174,20 @@ impl<'a> FactorIntegral<'a> {
         Integrated { weights, ranked }
     }
 
-    /// The mean and variance of each parameter, where the statistics have these posterior shares.
-    pub fn moments(&self, integrated: &Integrated, shares: &[f64]) -> Vec<(f64, f64)> {
-        // Some statistic has at least the average share.
-        let heavy =
-            shares.iter().position(|&share| share * shares.len() as f64 >= 0.5).unwrap_or(0);
+    /// The mean and variance of each parameter, where the statistics have these mixture weights.
+    pub fn moments(&self, integrated: &Integrated, mixture_weights: &[f64]) -> Vec<(f64, f64)> {
+        // Some statistic has at least the average weight.
+        let heavy = mixture_weights
+            .iter()
+            .position(|&mixture_weight| mixture_weight * mixture_weights.len() as f64 >= 0.5)
+            .unwrap_or(0);
         let mut moments: Vec<(f64, f64)> = Vec::new();
         for parameter in self.values() {
             let ((block, entry), term) = (self.model.block_of(parameter), self.term(parameter));
             if let (true, [None, None], 1) = (block.is_row(), &block.fixed[..], entry) {
                 let (mean, variance) = moments[moments.len() - 1];
                 // The second of two probabilities is what the first leaves, unless that is tiny.
-                if mean < 0.999 {
+                if mean < MOST_COMPLEMENTED {
                     moments.push((1.0 - mean, variance));
                     continue;
                 }
@@ -187,19 +198,27 @@ impl<'a> FactorIntegral<'a> {
                 Term {
                     scale: 1.0,
                     lead: Lead::One,
-                    shape: Some(shape @ Shape { prior: Law { is_gamma: false, .. }, others, .. }),
+                    shape:
+                        Some(
+                            shape @ Shape {
+                                prior: BetaOrGamma { is_gamma: false, .. }, others, ..
+                            },
+                        ),
                 } if others.len() == 1 => {
-                    let (own, other, [a, b]) =
-                        (shape.own, others[0], [shape.prior.a, shape.prior.b]);
-                    let law = |statistic: &[u32]| {
-                        Law::beta(
-                            a + f64::from(statistic[own]) * shape.units[0],
+                    let (events_column, other, [a, b]) =
+                        (shape.events_column, others[0], [shape.prior.a, shape.prior.b]);
+                    let distribution = |statistic: &[u32]| {
+                        BetaOrGamma::beta(
+                            a + f64::from(statistic[events_column]) * shape.units[0],
                             b + f64::from(statistic[other]) * shape.units[1],
                         )
                     };
-                    self.sum_about(centre, shares, |_, statistic| law(statistic).moments())
+                    self.sum_about(centre, mixture_weights, |_, statistic| {
+                        distribution(statistic).moments()
+                    })
                 }
-                _ => self.sum_about(centre, shares, |at, _| self.given(integrated, &term, at)),
+                _ => self
+                    .sum_about(centre, mixture_weights, |at, _| self.given(integrated, &term, at)),
             };
             moments.push(((centre + sums[0]).max(0.0), (sums[1] - sums[0] * sums[0]).max(0.0)));
         }
@@ -211,19 +230,21 @@ impl<'a> FactorIntegral<'a> {
     fn sum_about(
         &self,
         centre: f64,
-        shares: &[f64],
+        mixture_weights: &[f64],
         given: impl Fn(usize, &[u32]) -> (f64, f64),
     ) -> [f64; 2] {
         let mut sums = [0.0; 2];
-        for (chunk, (shares, statistics)) in
-            shares.chunks(CHUNK).zip(self.statistics.chunks(CHUNK)).enumerate()
+        for (chunk, (mixture_weights, statistics)) in
+            mixture_weights.chunks(CHUNK).zip(self.statistics.chunks(CHUNK)).enumerate()
         {
             let mut parts = [0.0; 2];
-            for (at, (&share, statistic)) in shares.iter().zip(statistics).enumerate() {
-                if share > 1e-40 {
+            for (at, (&mixture_weight, statistic)) in
+                mixture_weights.iter().zip(statistics).enumerate()
+            {
+                if mixture_weight > NEGLIGIBLE {
                     let (mean, variance) = given(chunk * CHUNK + at, statistic);
-                    parts[0] += share * (mean - centre);
-                    parts[1] += share * ((mean - centre).powi(2) + variance);
+                    parts[0] += mixture_weight * (mean - centre);
+                    parts[1] += mixture_weight * ((mean - centre).powi(2) + variance);
                 }
             }
             sums = [sums[0] + parts[0], sums[1] + parts[1]];
@@ -237,7 +258,7 @@ impl<'a> FactorIntegral<'a> {
         let (mut mean, mut variance) = term
             .shape
             .as_ref()
-            .map_or((1.0, 0.0), |shape| shape.law(self.statistics.get(at)).moments());
+            .map_or((1.0, 0.0), |shape| shape.distribution(self.statistics.get(at)).moments());
         if let (Lead::Ranked(rank) | Lead::Rest(rank), Some(ranked)) =
             (term.lead, &integrated.ranked)
         {
@@ -261,11 +282,11 @@ impl<'a> FactorIntegral<'a> {
         integrated.weights.iter().enumerate().map(mean).collect()
     }
 
-    /// The covariance of two different parameters given the statistic, averaged over the shares.
+    /// The covariance of two different parameters given the statistic, averaged over the mixture.
     pub fn covariance_within(
         &self,
         integrated: &Integrated,
-        shares: &[f64],
+        mixture_weights: &[f64],
         parameters: [usize; 2],
     ) -> f64 {
         let [p, q] = parameters.map(|parameter| self.term(parameter));
@@ -283,11 +304,16 @@ impl<'a> FactorIntegral<'a> {
             return 0.0;
         }
         let given = |at: usize| {
-            let laws = [&p, &q]
-                .map(|term| term.shape.as_ref().map(|shape| shape.law(self.statistics.get(at))));
-            let apart: f64 = laws.iter().flatten().map(|law| law.mean()).product();
-            let together = match laws {
-                [Some(law), Some(_)] if same_row => apart * (law.a + law.b) / (law.a + law.b + 1.0),
+            let distributions = [&p, &q].map(|term| {
+                term.shape.as_ref().map(|shape| shape.distribution(self.statistics.get(at)))
+            });
+            let apart: f64 =
+                distributions.iter().flatten().map(|distribution| distribution.mean()).product();
+            let together = match distributions {
+                [Some(distribution), Some(_)] if same_row => {
+                    apart * (distribution.a + distribution.b)
+                        / (distribution.a + distribution.b + 1.0)
+                }
                 _ => apart,
             };
             let Some((((i, from_i, sign_i), (j, from_j, sign_j)), ranked)) = leads else {
@@ -299,8 +325,13 @@ impl<'a> FactorIntegral<'a> {
                 * (means + sign_i * sign_j * (ranked.product(self.statistics, at, [i, j]) - x * y))
                 - apart * means
         };
-        let weighty = shares.iter().enumerate().filter(|(_, share)| **share > 1e-40);
-        p.scale * q.scale * weighty.map(|(at, share)| share * given(at)).sum::<f64>()
+        let weighty = mixture_weights
+            .iter()
+            .enumerate()
+            .filter(|(_, mixture_weight)| **mixture_weight > NEGLIGIBLE);
+        p.scale
+            * q.scale
+            * weighty.map(|(at, mixture_weight)| mixture_weight * given(at)).sum::<f64>()
     }
 }
 

@@ -8,20 +8,28 @@ use super::variable::Shape;
 use super::variable::Variable;
 use crate::count::Statistics;
 use crate::model::{Model, Restriction};
-use crate::numeric::{Law, Point, solve};
+use crate::numeric::{BetaOrGamma, Point, solve};
 
 /// The lightest components are left out, up to this much probability in all.
 const DROPPED: f64 = 1e-13;
 /// In longer rows, quadrature for every entry would take too long.
 pub const LONGEST_ROW: usize = 12;
 
+/// Dividing by a less likely order would leave quadrature under six digits.
+const LEAST_ORDER_PROBABILITY: f64 = 1e-4;
+
+/// On the link scale, floats end within the first of these. A rate ends at the second, so that it
+/// can still be multiplied.
+const FARTHEST_LINK: f64 = 750.0;
+const GREATEST_LN_RATE: f64 = 600.0;
+
 /// The distribution of `scale × X`, or of `scale × (1 - X)`.
 #[derive(Debug, Clone)]
 pub struct Marginal {
     scale: f64,
     flipped: bool,
-    /// A law with the same range as `X`.
-    line: Law,
+    /// A distribution with the same range as `X`.
+    support: BetaOrGamma,
     form: Form,
 }
 
@@ -32,21 +40,24 @@ enum Form {
 }
 
 impl FactorIntegral<'_> {
-    /// The distribution of a free parameter, where the statistics have these posterior shares.
+    /// The distribution of a free parameter, where the statistics have these mixture weights.
     ///
     /// `order_probability` is `None` if the states are exchangeable. The result is `None` if it needs
     /// quadrature that is not allowed, would take too long, or would lose its digits to an unlikely order.
     pub fn marginal(
         &self,
-        shares: &[f64],
+        mixture_weights: &[f64],
         parameter: usize,
         order_probability: Option<f64>,
         tabulates: bool,
     ) -> Option<Marginal> {
         let (term, variables, least) =
-            (self.term(parameter), self.variables(), DROPPED / shares.len() as f64);
-        let components =
-            self.statistics.iter().zip(shares.iter().copied()).filter(|(_, share)| *share > least);
+            (self.term(parameter), self.variables(), DROPPED / mixture_weights.len() as f64);
+        let components = self
+            .statistics
+            .iter()
+            .zip(mixture_weights.iter().copied())
+            .filter(|(_, mixture_weight)| *mixture_weight > least);
         let form = match (term.lead, &term.shape) {
             (Lead::One, shape) => Form::Closed(Mixture::new(&[shape.as_ref()?], 0, components)),
             (Lead::Ranked(rank) | Lead::Rest(rank), None) if order_probability.is_none() => {
@@ -55,7 +66,8 @@ impl FactorIntegral<'_> {
                 Form::Closed(Mixture::new(&shapes, rank, components))
             }
             _ if !tabulates
-                || order_probability.is_some_and(|probability| probability < 1e-4)
+                || order_probability
+                    .is_some_and(|probability| probability < LEAST_ORDER_PROBABILITY)
                 || self.model.block_of(parameter).0.values.len() > LONGEST_ROW =>
             {
                 return None;
@@ -64,11 +76,12 @@ impl FactorIntegral<'_> {
                 Form::Tabulated(Tabulated::new(&variables, rank, shape.as_ref(), components)?)
             }
         };
-        let line = Law { a: 1.0, b: 1.0, is_gamma: !self.model.block_of(parameter).0.is_row() };
+        let support =
+            BetaOrGamma { a: 1.0, b: 1.0, is_gamma: !self.model.block_of(parameter).0.is_row() };
         Some(Marginal {
             scale: term.scale,
             flipped: matches!(term.lead, Lead::Rest(_)) && term.shape.is_none(),
-            line,
+            support,
             form,
         })
     }
@@ -94,11 +107,11 @@ impl Marginal {
         )
     }
 
-    /// The distribution function of `X`, and its density on the line.
+    /// The distribution function of `X`, and its density on the link scale.
     fn evaluate(&self, at: Point) -> (f64, f64) {
         match &self.form {
             Form::Closed(mixture) => mixture.evaluate(at),
-            Form::Tabulated(tabulated) => tabulated.evaluate(self.line.place(at)),
+            Form::Tabulated(tabulated) => tabulated.evaluate(self.support.link_of(at)),
         }
     }
 
@@ -109,13 +122,16 @@ impl Marginal {
 
     /// The distribution function and the density of the parameter.
     pub fn at(&self, value: f64) -> (f64, f64) {
-        let (law, x) = (self.line, self.inward(value));
+        let (distribution, x) = (self.support, self.inward(value));
         let (cdf, density) = match x {
             ..=0.0 => (0.0, 0.0),
-            _ if x.is_infinite() || x >= 1.0 && !law.is_gamma => (1.0, 0.0),
+            _ if x.is_infinite() || x >= 1.0 && !distribution.is_gamma => (1.0, 0.0),
             _ => {
                 let (cdf, density) = self.evaluate(Point::new(x));
-                (cdf.clamp(0.0, 1.0), density.max(0.0) / (law.stretch(Point::new(x)) * self.scale))
+                (
+                    cdf.clamp(0.0, 1.0),
+                    density.max(0.0) / (distribution.jacobian(Point::new(x)) * self.scale),
+                )
             }
         };
         (if self.flipped { 1.0 - cdf } else { cdf }, density)
@@ -123,20 +139,21 @@ impl Marginal {
 
     /// The value with probability `p` below it, starting from a guess of its `gap` from the `mean`.
     pub fn quantile(&self, p: f64, mean: f64, gap: f64) -> f64 {
-        let (law, p) = (self.line, if self.flipped { 1.0 - p } else { p });
+        let (distribution, p) = (self.support, if self.flipped { 1.0 - p } else { p });
         let centre = Point::new(self.inward(mean));
-        let guess = law.line(centre.x) + (self.inward(mean + gap) - centre.x) / law.stretch(centre);
+        let guess = distribution.link(centre.x)
+            + (self.inward(mean + gap) - centre.x) / distribution.jacobian(centre);
         let t = solve(
-            -750.0..if law.is_gamma { 600.0 } else { 750.0 },
+            -FARTHEST_LINK..if distribution.is_gamma { GREATEST_LN_RATE } else { FARTHEST_LINK },
             if guess.is_finite() { guess } else { 0.0 },
             |t| {
                 // Newton's method is quickest on the log of the nearer tail, which is almost straight.
-                let (cdf, density) = self.evaluate(law.point(t));
+                let (cdf, density) = self.evaluate(distribution.point(t));
                 let (tail, target, sign) =
                     if p < 0.5 { (cdf, p, 1.0) } else { (1.0 - cdf, 1.0 - p, -1.0) };
-                (sign * (tail.max(1e-300) / target).ln(), density / tail)
+                (sign * (tail.max(f64::MIN_POSITIVE) / target).ln(), density / tail)
             },
         );
-        self.scale * law.point(if self.flipped { -t } else { t }).x
+        self.scale * distribution.point(if self.flipped { -t } else { t }).x
     }
 }

@@ -1,24 +1,33 @@
-//! A mixture of Beta or Gamma laws, or of their order statistics, in closed form.
+//! A mixture of Beta or Gamma distributions, or of their order statistics, in closed form.
 
 use super::variable::Shape;
-use crate::numeric::{Law, Point};
+use crate::numeric::{BetaOrGamma, Point};
 use hashbrown::HashMap;
 
-/// The shapes of a law, which may follow in O(1) from the law before.
+/// A table with room for more distributions than this leaves the cache, and most mixtures have
+/// fewer.
+const EXPECTED_DISTRIBUTIONS: usize = 3500;
+
+/// A density below the first of these may have lost digits, and below the second is set to 0
+/// before it becomes subnormal and slow.
+const RELIABLE: f64 = 1e-250;
+const VANISHING: f64 = 1e-280;
+
+/// The shapes of a distribution, which may follow in O(1) from the distribution before.
 #[derive(Debug, Clone, Copy)]
 struct Entry {
     a: f64,
     b: f64,
-    /// `1 / a` of the law before, or 0 if this one does not follow it.
+    /// `1 / a` of the distribution before, or 0 if this one does not follow it.
     inverse: f64,
 }
 
-/// What stays the same from a law to the next, which has one more event.
+/// What stays the same from a distribution to the next, which has one more event.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Line {
-    /// The rate of a Gamma law.
+    /// The rate of a Gamma distribution.
     Rate,
-    /// The second shape of a Beta law.
+    /// The second shape of a Beta distribution.
     Failures,
     /// The sum of its shapes, as where every step has the same number of trials.
     Trials,
@@ -37,25 +46,27 @@ pub struct Mixture {
 }
 
 impl Mixture {
-    /// For variables that share a prior, given each statistic with its posterior share.
+    /// For variables that share a prior, given each statistic with its mixture weight.
     pub(super) fn new<'a>(
         shapes: &[&Shape],
         rank: usize,
         components: impl Iterator<Item = (&'a [u32], f64)>,
     ) -> Self {
         let (mut found, mut weights, mut members) = (
-            HashMap::with_capacity(components.size_hint().1.unwrap_or(0).min(3500)),
+            HashMap::with_capacity(
+                components.size_hint().1.unwrap_or(0).min(EXPECTED_DISTRIBUTIONS),
+            ),
             Vec::new(),
             Vec::new(),
         );
-        for (statistic, share) in components {
+        for (statistic, mixture_weight) in components {
             for shape in shapes {
                 let ([a, b], next) = (shape.counts(statistic), found.len() as u32);
                 let (first_seen, weight) = found.entry(b << 32 | a).or_insert((next, 0.0));
-                *weight += share;
+                *weight += mixture_weight;
                 members.extend((shapes.len() > 1).then_some(*first_seen));
             }
-            weights.extend((shapes.len() > 1).then_some(share));
+            weights.extend((shapes.len() > 1).then_some(mixture_weight));
         }
         let followers = |back: u64| {
             found.keys().filter(|key| found.contains_key(&key.wrapping_add(back))).count()
@@ -74,21 +85,21 @@ impl Mixture {
         found.sort_unstable_by_key(|&(key, _)| on_line(key));
         let (mut places, mut entries) =
             (vec![0; found.len()], Vec::<Entry>::with_capacity(found.len()));
-        for (place, &(key, (first_seen, share))) in found.iter().enumerate() {
-            let (law, (own, a)) = (shapes[0].after(counts(key)), on_line(key));
+        for (place, &(key, (first_seen, mixture_weight))) in found.iter().enumerate() {
+            let (distribution, (line_key, a)) = (shapes[0].after(counts(key)), on_line(key));
             let follows = place > 0
-                && on_line(found[place - 1].0) == (own, a.wrapping_sub(1))
+                && on_line(found[place - 1].0) == (line_key, a.wrapping_sub(1))
                 && shapes[0].units[0] == 1.0;
             let inverse = entries.last().filter(|_| follows).map_or(0.0, |before| before.a.recip());
-            entries.push(Entry { a: law.a, b: law.b, inverse });
+            entries.push(Entry { a: distribution.a, b: distribution.b, inverse });
             places[first_seen as usize] = place as u32;
-            weights.extend((shapes.len() == 1).then_some(share));
+            weights.extend((shapes.len() == 1).then_some(mixture_weight));
         }
         members.iter_mut().for_each(|member| *member = places[*member as usize]);
         Self { entries, line, rank, width: shapes.len(), weights, members }
     }
 
-    /// The distribution function and the density on the line, in O(1) for each component.
+    /// The distribution function and the density on the link scale, in O(1) for each component.
     pub fn evaluate(&self, at: Point) -> (f64, f64) {
         let (mut cdf, mut density) = (0.0, 0.0);
         let lever = if self.line == Line::Trials { at.rest.recip() } else { 1.0 };
@@ -96,12 +107,13 @@ impl Mixture {
         let step = |&Entry { a, b, inverse }: &Entry| {
             let growth = at.x * lever * (kept + b * inverse);
             // A density that has underflowed cannot be carried on to where it matters.
-            if inverse > 0.0 && (density >= 1e-250 || growth <= 1.0) {
+            if inverse > 0.0 && (density >= RELIABLE || growth <= 1.0) {
                 cdf -= density * (inverse * lever);
-                density = if density < 1e-280 { 0.0 } else { density * growth };
+                density = if density < VANISHING { 0.0 } else { density * growth };
             } else {
-                let law = Law { a, b, is_gamma: self.line == Line::Rate };
-                (cdf, density) = (law.tails(at).0.to_f64(), law.ln_density(at).exp());
+                let distribution = BetaOrGamma { a, b, is_gamma: self.line == Line::Rate };
+                (cdf, density) =
+                    (distribution.tails(at).0.to_f64(), distribution.ln_density(at).exp());
             }
             (cdf, density)
         };
@@ -130,11 +142,11 @@ impl Mixture {
                     more.fill((0.0, 0.0));
                     for (x, dx) in members.iter().map(|&member| each[member as usize]) {
                         let mut fewer = (1.0, 0.0);
-                        for own in &mut more {
-                            let gain = (fewer.0 - own.0, fewer.1 - own.1);
+                        for tail in &mut more {
+                            let gain = (fewer.0 - tail.0, fewer.1 - tail.1);
                             fewer = std::mem::replace(
-                                own,
-                                (own.0 + x * gain.0, own.1 + dx * gain.0 + x * gain.1),
+                                tail,
+                                (tail.0 + x * gain.0, tail.1 + dx * gain.0 + x * gain.1),
                             );
                         }
                     }

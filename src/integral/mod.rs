@@ -43,3 +43,4 @@ pub use fractions::Fractions;
 pub(crate) use fractions::{fraction_bits, fractions};
 pub(crate) use grid::GRID_ERROR;
 pub(crate) use marginal::{LONGEST_ROW, Marginal};
+pub(crate) use tabulated::MOST_DISTRIBUTIONS;

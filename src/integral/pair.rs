@@ -1,11 +1,14 @@
 //! The probability that one Beta or Gamma variable is below another.
 //!
-//! With `h` the integral of the product of the two densities on the line, raising the first's shape
+//! With `h` the integral of the product of the two densities on the link scale, raising the first's shape
 //! `a` by one lowers `P(X < Y)` by `h / a`, and raising the second's `c` lifts it by `h / c` (Cook,
 //! "Exact calculation of beta inequalities"). Only such positive terms are ever added here, so tiny
 //! probabilities keep their relative accuracy.
 
-use crate::numeric::{ExtendedFloat, Law, Point};
+use crate::numeric::{BetaOrGamma, ExtendedFloat, Point};
+
+/// A slowly falling series is cut off at this share of its sum, a thousandth of a rounding.
+const LAST_TERM: f64 = 1e-19;
 
 /// `P(X < Y)` and `h`.
 #[derive(Debug, Clone, Copy)]
@@ -16,9 +19,9 @@ pub struct Pair {
 
 impl Pair {
     /// For any shapes, in O(√shape) terms.
-    pub fn new(x: Law, y: Law) -> Self {
+    pub fn new(x: BetaOrGamma, y: BetaOrGamma) -> Self {
         if x.is_gamma {
-            let (share, at) = (Law::beta(x.a, y.a), Point::share(x.b, y.b));
+            let (share, at) = (BetaOrGamma::beta(x.a, y.a), Point::share(x.b, y.b));
             return Self {
                 probability: share.tails(at).0,
                 overlap: ExtendedFloat::exp(share.ln_density(at)),
@@ -36,8 +39,8 @@ impl Pair {
 
     /// For `x` and `y`, from the pair that has one more event in `x` and one fewer in `y`.
     #[inline(always)]
-    pub fn shifted(self, x: Law, y: Law) -> Self {
-        let lowered = Law { a: y.a - 1.0, ..y };
+    pub fn shifted(self, x: BetaOrGamma, y: BetaOrGamma) -> Self {
+        let lowered = BetaOrGamma { a: y.a - 1.0, ..y };
         let pooled = x.pooled(lowered).mean();
         let between = self.overlap * (x.mean() / pooled);
         Self {
@@ -48,7 +51,7 @@ impl Pair {
 }
 
 /// `P(X < Y) / h` for Beta variables, summed while pushing them apart until nothing is left.
-fn unlikely(mut x: Law, mut y: Law) -> f64 {
+fn unlikely(mut x: BetaOrGamma, mut y: BetaOrGamma) -> f64 {
     let (mut sum, mut overlap) = (0.0, 1.0);
     loop {
         let total = x.a + x.b + y.a + y.b;
@@ -57,7 +60,7 @@ fn unlikely(mut x: Law, mut y: Law) -> f64 {
         overlap = second * ((x.b + y.b) * (y.a + y.b) / (total + 1.0));
         sum += first + second;
         (x.a, y.b) = (x.a + 1.0, y.b + 1.0);
-        if overlap <= 1e-19 * sum {
+        if overlap <= LAST_TERM * sum {
             return sum;
         }
     }

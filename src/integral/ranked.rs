@@ -6,9 +6,15 @@ use super::grid::{GRAIN, Grid};
 use super::pair::Pair;
 use super::variable::{Shape, Variable};
 use crate::count::Statistics;
-use crate::numeric::{ExtendedFloat, Law, Point};
+use crate::numeric::{BetaOrGamma, ExtendedFloat, Point};
 use crate::parallel;
 use hashbrown::HashMap;
+
+/// A difference below this share of its terms has lost four digits, and is found another way.
+const CANCELLATION: f64 = 1e-4;
+
+/// Subtracting 1 from a smaller shape would lose the digits of a tiny prior.
+const LEAST_LOWERED_SHAPE: f64 = 1.01;
 
 #[derive(Debug)]
 pub(super) struct Ranked {
@@ -27,10 +33,10 @@ enum Method {
 #[derive(Debug)]
 struct Many {
     grid: Grid,
-    /// Each law is followed by itself raised once and twice.
-    laws: Vec<Law>,
+    /// Each distribution is followed by itself raised once and twice.
+    distributions: Vec<BetaOrGamma>,
     case_of: Vec<u32>,
-    /// For each case, the law of each variable.
+    /// For each case, the distribution of each variable.
     cases: Vec<Vec<usize>>,
     /// For each case, the probability and then each variable's first two moments.
     results: Vec<Vec<f64>>,
@@ -43,11 +49,14 @@ impl Ranked {
             [Variable::Free(shape), Variable::Fixed(value)]
             | [Variable::Fixed(value), Variable::Free(shape)] => {
                 let against = |statistic| {
-                    let (law, at) = (shape.law(statistic), Point::new(*value));
-                    let (below, above) = law.tails(at);
+                    let (distribution, at) = (shape.distribution(statistic), Point::new(*value));
+                    let (below, above) = distribution.tails(at);
                     let probability =
                         if matches!(variables[0], Variable::Free(_)) { below } else { above };
-                    relative(Pair { probability, overlap: ExtendedFloat::exp(law.ln_density(at)) })
+                    relative(Pair {
+                        probability,
+                        overlap: ExtendedFloat::exp(distribution.ln_density(at)),
+                    })
                 };
                 Method::Two(statistics.iter().map(against).collect())
             }
@@ -78,14 +87,16 @@ impl Ranked {
                 [1, 2].map(|moment| many.results[many.case_of[at] as usize][2 * rank + moment])
             }
             Method::Two(pairs) => {
-                let (law, pooled) = self.law_and_pooled(statistics.get(at), rank);
-                let pull = if rank == 0 { -pairs[at].1 } else { pairs[at].1 };
-                let first = (law.a + pull) / law.divisor();
-                let (whole, part) = ((law.a + 1.0) * first, pull * pooled);
-                if law.a + pull < 1e-4 * law.a || whole + part < 1e-4 * whole {
-                    return self.first_two_of_lowest(statistics.get(at), law, pairs[at].0);
+                let (distribution, pooled) = self.distribution_and_pooled(statistics.get(at), rank);
+                let shift = if rank == 0 { -pairs[at].1 } else { pairs[at].1 };
+                let first = (distribution.a + shift) / distribution.divisor();
+                let (whole, part) = ((distribution.a + 1.0) * first, shift * pooled);
+                if distribution.a + shift < CANCELLATION * distribution.a
+                    || whole + part < CANCELLATION * whole
+                {
+                    return self.first_two_of_lowest(statistics.get(at), distribution, pairs[at].0);
                 }
-                [first, (whole + part) / law.raised().divisor()]
+                [first, (whole + part) / distribution.raised().divisor()]
             }
         }
     }
@@ -95,18 +106,20 @@ impl Ranked {
     fn first_two_of_lowest(
         &self,
         statistic: &[u32],
-        law: Law,
+        distribution: BetaOrGamma,
         probability: ExtendedFloat,
     ) -> [f64; 2] {
-        let share = |law: Law| {
+        let share = |distribution: BetaOrGamma| {
             let below = match &self.variables[1] {
-                Variable::Free(other) => Pair::new(law, other.law(statistic)).probability,
-                Variable::Fixed(value) => law.tails(Point::new(*value)).0,
+                Variable::Free(other) => {
+                    Pair::new(distribution, other.distribution(statistic)).probability
+                }
+                Variable::Fixed(value) => distribution.tails(Point::new(*value)).0,
             };
             (below / probability).to_f64()
         };
-        let (once, twice) = (law.raised(), law.raised().raised());
-        [law.mean() * share(once), law.mean() * once.mean() * share(twice)]
+        let (once, twice) = (distribution.raised(), distribution.raised().raised());
+        [distribution.mean() * share(once), distribution.mean() * once.mean() * share(twice)]
     }
 
     /// `E[XY]` of the free variables of two ranks, given a statistic and the order.
@@ -118,22 +131,24 @@ impl Ranked {
                 many.raised(&self.variables, &many.cases[case], &[i, j]) / many.results[case][0]
             }
             Method::Two(pairs) => {
-                let (y, pooled) = self.law_and_pooled(statistics.get(at), 1);
+                let (y, pooled) = self.distribution_and_pooled(statistics.get(at), 1);
                 y.mean() * (self.first_two(statistics, at, 0)[0] + pairs[at].1 * pooled / y.a)
             }
         }
     }
 
-    /// The law of one of two variables, and the mean of the place where they meet.
+    /// The distribution of one of two variables, and the mean of the place where they meet.
     #[inline(always)]
-    fn law_and_pooled(&self, statistic: &[u32], rank: usize) -> (Law, f64) {
+    fn distribution_and_pooled(&self, statistic: &[u32], rank: usize) -> (BetaOrGamma, f64) {
         let Variable::Free(shape) = &self.variables[rank] else {
             unreachable!("a fixed value has no moments")
         };
-        let law = shape.law(statistic);
+        let distribution = shape.distribution(statistic);
         match &self.variables[1 - rank] {
-            Variable::Free(other) => (law, law.pooled(other.law(statistic)).mean()),
-            Variable::Fixed(value) => (law, *value),
+            Variable::Free(other) => {
+                (distribution, distribution.pooled(other.distribution(statistic)).mean())
+            }
+            Variable::Fixed(value) => (distribution, *value),
         }
     }
 }
@@ -166,8 +181,10 @@ fn along_lines(x: &Shape, y: &Shape, statistics: &Statistics) -> Vec<(ExtendedFl
         let (x, y) = (x.after([events - c, b]), y.after([c, d]));
         let pair = match last {
             Some((before, pair)) if before == key => pair,
-            // Subtracting 1 from a shape near 1 would lose the digits of a tiny prior.
-            Some((before, pair)) if before + 1 == key && whole && y.a > 1.01 => pair.shifted(x, y),
+
+            Some((before, pair)) if before + 1 == key && whole && y.a > LEAST_LOWERED_SHAPE => {
+                pair.shifted(x, y)
+            }
             _ => Pair::new(x, y),
         };
         (pairs[at as usize], last) = (relative(pair), Some((key, pair)));
@@ -177,31 +194,38 @@ fn along_lines(x: &Shape, y: &Shape, statistics: &Statistics) -> Vec<(ExtendedFl
 
 impl Many {
     fn new(variables: &[Variable], statistics: &Statistics) -> Self {
-        let (mut laws, mut law_at, mut case_at) =
+        let (mut distributions, mut distribution_at, mut case_at) =
             (Vec::new(), HashMap::new(), HashMap::<Vec<usize>, u32>::new());
         let (mut cases, mut case_of, mut case) =
             (Vec::new(), Vec::with_capacity(statistics.len()), Vec::new());
-        let mut sharpest = Law::beta(2.0, 0.0);
+        let mut sharpest = BetaOrGamma::beta(2.0, 0.0);
         for statistic in statistics.iter() {
-            let mut pooled = Law::beta(2.0, 0.0);
+            let mut pooled = BetaOrGamma::beta(2.0, 0.0);
             case.clear();
             case.extend(variables.iter().map(|variable| {
                 let Variable::Free(shape) = variable else { return usize::MAX };
-                let law = shape.law(statistic);
-                pooled = law.pooled(pooled);
-                *law_at.entry([law.a.to_bits(), law.b.to_bits()]).or_insert_with(|| {
-                    laws.extend([law, law.raised(), law.raised().raised()]);
-                    laws.len() - 3
-                })
+                let distribution = shape.distribution(statistic);
+                pooled = distribution.pooled(pooled);
+                *distribution_at
+                    .entry([distribution.a.to_bits(), distribution.b.to_bits()])
+                    .or_insert_with(|| {
+                        distributions.extend([
+                            distribution,
+                            distribution.raised(),
+                            distribution.raised().raised(),
+                        ]);
+                        distributions.len() - 3
+                    })
             }));
-            sharpest = Law { a: pooled.a.max(sharpest.a), b: pooled.b.max(sharpest.b), ..pooled };
+            sharpest =
+                BetaOrGamma { a: pooled.a.max(sharpest.a), b: pooled.b.max(sharpest.b), ..pooled };
             case_of.push(*case_at.entry_ref(case.as_slice()).or_insert_with(|| {
                 cases.push(case.clone());
                 cases.len() as u32 - 1
             }));
         }
-        let grid = Grid::new(&laws, sharpest, &Variable::cuts(variables));
-        let mut many = Self { grid, laws, case_of, cases, results: Vec::new() };
+        let grid = Grid::new(&distributions, sharpest, &Variable::cuts(variables));
+        let mut many = Self { grid, distributions, case_of, cases, results: Vec::new() };
         let result = |case: &Vec<usize>| {
             let probability = many.raised(variables, case, &[]);
             let moment = |raised: &[usize]| {
@@ -224,14 +248,14 @@ impl Many {
     fn raised(&self, variables: &[Variable], case: &[usize], raised: &[usize]) -> f64 {
         let (mut case, mut value) = (case.to_vec(), 1.0);
         for &rank in raised {
-            value *= self.laws[case[rank]].mean();
+            value *= self.distributions[case[rank]].mean();
             case[rank] += 1;
         }
         // Fixed values cut the variables into runs that are independent.
         let (mut first, mut floor, mut lowest) = (0, 0, 0.0);
         for (rank, variable) in variables.iter().enumerate() {
             if let Variable::Fixed(fixed) = *variable {
-                let cut = self.grid.cut(self.laws[0], fixed);
+                let cut = self.grid.cut(self.distributions[0], fixed);
                 value *= f64::from(fixed >= lowest)
                     * self.grid.ascending(&case[first..rank], floor..cut);
                 (first, floor, lowest) = (rank + 1, cut, fixed);

@@ -7,12 +7,25 @@ use super::curve::{Curve, NODES, Panel, RULE, add_scaled};
 use super::grid::Grid;
 use super::variable::Shape;
 use super::variable::Variable;
-use crate::numeric::{Law, dot};
+use crate::numeric::{BetaOrGamma, dot};
 use hashbrown::HashMap;
 
 /// Past these, independent draws are so much quicker that they are used instead.
-const MOST_LAWS: usize = 12_000;
+pub const MOST_DISTRIBUTIONS: usize = 12_000;
 const MOST_WORK: f64 = 3e9;
+
+/// A sharper distribution would need over ten thousand panels.
+const MOST_SHAPE: f64 = 1e7;
+
+/// The work of one running integral, and of the search for quantiles, in additions at each node.
+const INTEGRAL_WORK: usize = 20;
+const QUANTILE_WORK: f64 = 500.0;
+
+/// Even over all nodes, weights below this add up to less than a rounding.
+const NEGLIGIBLE: f64 = 1e-22;
+
+/// Panels two wide run this far to either side of 0, out to a logit of a rounding.
+const EVEN_PANELS: i32 = 18;
 
 #[derive(Debug, Clone)]
 pub struct Tabulated {
@@ -25,24 +38,30 @@ pub struct Tabulated {
     is_smooth: bool,
 }
 
-/// Numbers laws as they are first seen.
+/// Numbers distributions as they are first seen.
 #[derive(Default)]
-struct Laws(Vec<Law>, HashMap<[u64; 2], usize>);
+struct Distributions(Vec<BetaOrGamma>, HashMap<[u64; 2], usize>);
 
-impl Laws {
-    fn index(&mut self, law: Law) -> usize {
-        *self.1.entry([law.a.to_bits(), law.b.to_bits()]).or_insert_with(|| {
-            self.0.push(law);
+impl Distributions {
+    fn index(&mut self, distribution: BetaOrGamma) -> usize {
+        *self.1.entry([distribution.a.to_bits(), distribution.b.to_bits()]).or_insert_with(|| {
+            self.0.push(distribution);
             self.0.len() - 1
         })
     }
 
-    /// The grid on which any product of `factors` of the laws is smooth.
+    /// The grid on which any product of `factors` of the distributions is smooth.
     fn grid(&self, factors: usize, cuts: &[f64]) -> Option<Grid> {
-        let most =
-            |shape: fn(&Law) -> f64| factors as f64 * self.0.iter().map(shape).fold(0.0, f64::max);
-        let sharpest = Law { a: most(|law| law.a), b: most(|law| law.b), ..self.0[0] };
-        (self.0.len() <= MOST_LAWS && sharpest.a < 1e7).then(|| Grid::new(&self.0, sharpest, cuts))
+        let most = |shape: fn(&BetaOrGamma) -> f64| {
+            factors as f64 * self.0.iter().map(shape).fold(0.0, f64::max)
+        };
+        let sharpest = BetaOrGamma {
+            a: most(|distribution| distribution.a),
+            b: most(|distribution| distribution.b),
+            ..self.0[0]
+        };
+        (self.0.len() <= MOST_DISTRIBUTIONS && sharpest.a < MOST_SHAPE)
+            .then(|| Grid::new(&self.0, sharpest, cuts))
     }
 }
 
@@ -52,7 +71,7 @@ fn with_integral(density: Vec<Panel>) -> [Curve; 2] {
 }
 
 impl Tabulated {
-    /// For the variable of a rank, given each statistic with its posterior share, and with the
+    /// For the variable of a rank, given each statistic with its mixture weight, and with the
     /// shape of `V` if there is one. `None` where that would take too long.
     pub(super) fn new<'a>(
         variables: &[Variable],
@@ -60,30 +79,34 @@ impl Tabulated {
         share: Option<&Shape>,
         components: impl Iterator<Item = (&'a [u32], f64)>,
     ) -> Option<Self> {
-        let (mut ordered, mut shares) = (Laws::default(), Laws::default());
-        // For each list of the variables' laws, the weight of each law of `V`.
+        let (mut ordered, mut shares) = (Distributions::default(), Distributions::default());
+        // For each list of the variables' distributions, the weight of each distribution of `V`.
         let (mut cases, mut case_at) =
             (Vec::<(Vec<usize>, Vec<(usize, f64)>)>::new(), HashMap::<Vec<usize>, usize>::new());
         let mut case = Vec::new();
         for (statistic, weight) in components {
             case.clear();
             case.extend(variables.iter().map(|variable| {
-                variable.shape().map_or(0, |shape| ordered.index(shape.law(statistic)))
+                variable.shape().map_or(0, |shape| ordered.index(shape.distribution(statistic)))
             }));
             let at = *case_at.entry_ref(case.as_slice()).or_insert_with(|| {
                 cases.push((case.clone(), Vec::new()));
                 cases.len() - 1
             });
-            cases[at].1.push((share.map_or(0, |shape| shares.index(shape.law(statistic))), weight));
+            cases[at].1.push((
+                share.map_or(0, |shape| shares.index(shape.distribution(statistic))),
+                weight,
+            ));
         }
         let grid = ordered.grid(variables.len(), &Variable::cuts(variables))?;
         let across = share.map(|_| shares.grid(1, &[]).ok_or(())).transpose().ok()?;
         let (panels, nodes) = (grid.edges.len() - 1, (NODES * grid.edges.len()) as f64);
         let pairs: usize =
-            cases.iter().map(|(_, weights)| weights.len() + 20 * variables.len()).sum();
+            cases.iter().map(|(_, weights)| weights.len() + INTEGRAL_WORK * variables.len()).sum();
         let across_nodes =
             across.as_ref().map_or(0.0, |across| (NODES * across.edges.len()) as f64);
-        if nodes * (pairs as f64 + (shares.0.len() as f64 / 2.0 + 500.0) * across_nodes) > MOST_WORK
+        if nodes * (pairs as f64 + (shares.0.len() as f64 / 2.0 + QUANTILE_WORK) * across_nodes)
+            > MOST_WORK
         {
             return None;
         }
@@ -104,10 +127,11 @@ impl Tabulated {
         };
         let mut joint = vec![vec![[0.0; NODES]; across.edges.len() - 1]; panels * NODES];
         for (panel, rows) in joint.chunks_mut(NODES).enumerate() {
-            for (law, density) in densities.iter().enumerate() {
-                let (own, weights) = (across.density(law), rows.iter_mut().zip(density[panel]));
-                weights.filter(|(_, weight)| *weight > 1e-22).for_each(|(row, weight)| {
-                    add_scaled(&mut row[own.first..], &own.panels, weight)
+            for (distribution, density) in densities.iter().enumerate() {
+                let (density_of_share, weights) =
+                    (across.density(distribution), rows.iter_mut().zip(density[panel]));
+                weights.filter(|(_, weight)| *weight > NEGLIGIBLE).for_each(|(row, weight)| {
+                    add_scaled(&mut row[density_of_share.first..], &density_of_share.panels, weight)
                 });
             }
         }
@@ -122,11 +146,11 @@ impl Tabulated {
     fn locate(&self, axis: usize, t: f64) -> (usize, Panel, f64) {
         let edges = &self.edges[axis];
         let panel = edges.partition_point(|&edge| edge <= t).clamp(1, edges.len() - 1) - 1;
-        let width = (edges[panel + 1] - edges[panel]).max(1e-300);
+        let width = (edges[panel + 1] - edges[panel]).max(f64::MIN_POSITIVE);
         (panel, RULE.blend(((t - edges[panel]) / width).clamp(0.0, 1.0)), width)
     }
 
-    /// The distribution function and the density at `t` on the line.
+    /// The distribution function and the density at `t` on the link scale.
     pub fn evaluate(&self, t: f64) -> (f64, f64) {
         if self.edges[1].is_empty() {
             let (panel, parts, width) = self.locate(0, t);
@@ -146,7 +170,7 @@ impl Tabulated {
             self.edges[1].iter().map(|&edge| edge - t).map(|gap| gap + (-(-gap).exp_m1()).ln());
         let mut edges: Vec<f64> = from_u
             .chain(from_v)
-            .chain((-18..=18).map(|step| 2.0 * f64::from(step)))
+            .chain((-EVEN_PANELS..=EVEN_PANELS).map(|step| 2.0 * f64::from(step)))
             .filter(|edge| edge.is_finite())
             .collect();
         edges.sort_by(f64::total_cmp);
@@ -158,7 +182,7 @@ impl Tabulated {
         let (mut above, mut density) = (0.0, 0.0);
         for (pair, (node, weight)) in edges
             .windows(2)
-            .flat_map(|pair| RULE.nodes.iter().zip(RULE.weights).map(move |own| (pair, own)))
+            .flat_map(|pair| RULE.nodes.iter().zip(RULE.weights).map(move |node| (pair, node)))
         {
             let tau = pair[0] + node * (pair[1] - pair[0]);
             let (ln_s, ln_left) = (-softplus(-tau), -softplus(tau));
@@ -170,16 +194,16 @@ impl Tabulated {
             }
             let ((panel, parts, width), (across, across_parts, across_width)) =
                 (self.locate(0, on_u), self.locate(1, on_v));
-            let (mut own, mut cdf, mut total) = ([[0.0; NODES]], [[0.0; NODES]], 0.0);
+            let (mut along_v, mut cdf, mut total) = ([[0.0; NODES]], [[0.0; NODES]], 0.0);
             for ([row, integral], part) in self.curves[panel * NODES..].iter().zip(parts) {
-                add_scaled(&mut own, &row.panels[across..], part);
+                add_scaled(&mut along_v, &row.panels[across..], part);
                 add_scaled(&mut cdf, &integral.panels[across..], part);
                 total += part * integral.after;
             }
             let weight = weight * (pair[1] - pair[0]) / width;
             above +=
                 weight * (total - dot(&cdf[0], &across_parts)) * (ln_left - ln_one_less_u).exp();
-            density += weight * dot(&own[0], &across_parts) / across_width;
+            density += weight * dot(&along_v[0], &across_parts) / across_width;
         }
         (1.0 - above, density)
     }

@@ -1,13 +1,13 @@
 //! A probability or a rate, as a random variable whose distribution depends on a statistic.
 
-use crate::numeric::Law;
+use crate::numeric::BetaOrGamma;
 
-/// How the Beta or Gamma law of a value follows from a statistic.
+/// How the Beta or Gamma distribution of a value follows from a statistic.
 #[derive(Debug, Clone)]
 pub(super) struct Shape {
-    pub prior: Law,
+    pub prior: BetaOrGamma,
     /// The coordinate that adds to `a`, and those that add to `b`, with their units.
-    pub own: usize,
+    pub events_column: usize,
     pub others: Vec<usize>,
     pub units: [f64; 2],
 }
@@ -19,17 +19,17 @@ impl Shape {
             [other] => statistic[other].into(),
             _ => self.others.iter().map(|&other| u64::from(statistic[other])).sum(),
         };
-        [statistic[self.own].into(), others]
+        [statistic[self.events_column].into(), others]
     }
 
     #[inline(always)]
-    pub fn after(&self, [a, b]: [u64; 2]) -> Law {
+    pub fn after(&self, [a, b]: [u64; 2]) -> BetaOrGamma {
         let (a, b) = (a as i64 as f64 * self.units[0], b as i64 as f64 * self.units[1]);
-        Law { a: self.prior.a + a, b: self.prior.b + b, ..self.prior }
+        BetaOrGamma { a: self.prior.a + a, b: self.prior.b + b, ..self.prior }
     }
 
     #[inline(always)]
-    pub fn law(&self, statistic: &[u32]) -> Law {
+    pub fn distribution(&self, statistic: &[u32]) -> BetaOrGamma {
         self.after(self.counts(statistic))
     }
 }
@@ -50,7 +50,9 @@ impl Variable {
     pub fn cuts(variables: &[Self]) -> Vec<f64> {
         variables
             .iter()
-            .filter_map(|own| if let Self::Fixed(value) = own { Some(*value) } else { None })
+            .filter_map(
+                |variable| if let Self::Fixed(value) = variable { Some(*value) } else { None },
+            )
             .collect()
     }
 }

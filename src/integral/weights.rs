@@ -24,7 +24,7 @@ pub(super) struct Column {
     pub factor: Power,
     pub columns: Vec<usize>,
     pub scale: f64,
-    /// The index of its block on the side.
+    /// The index of its block in its factor.
     pub block: usize,
 }
 
@@ -112,7 +112,7 @@ impl FactorIntegral<'_> {
         let mut tables: Vec<(Vec<ExtendedFloat>, &Column)> =
             columns.iter().map(|column| (table(column), column)).collect();
         tables.retain(|(table, _)| {
-            table.len() == 1 || table.iter().any(|&own| own != ExtendedFloat::ONE)
+            table.len() == 1 || table.iter().any(|&entry| entry != ExtendedFloat::ONE)
         });
         let mut weights = vec![ExtendedFloat::ONE; self.statistics.len()];
         for (weights, statistics) in weights.chunks_mut(CHUNK).zip(self.statistics.chunks(CHUNK)) {
@@ -126,14 +126,14 @@ impl FactorIntegral<'_> {
                                 .unwrap_or_else(|| column.factor.at(count as f64 / column.scale))
                         });
                     match column.columns[..] {
-                        [one] => each.for_each(|(weight, own)| {
-                            weight.scale_loosely(factor(own[one].into()))
+                        [one] => each.for_each(|(weight, entry)| {
+                            weight.scale_loosely(factor(entry[one].into()))
                         }),
-                        [a, b] => each.for_each(|(weight, own)| {
-                            weight.scale_loosely(factor(u64::from(own[a]) + u64::from(own[b])))
+                        [a, b] => each.for_each(|(weight, entry)| {
+                            weight.scale_loosely(factor(u64::from(entry[a]) + u64::from(entry[b])))
                         }),
-                        _ => each.for_each(|(weight, own)| {
-                            weight.scale_loosely(factor(column.count(own)))
+                        _ => each.for_each(|(weight, entry)| {
+                            weight.scale_loosely(factor(column.count(entry)))
                         }),
                     }
                 }

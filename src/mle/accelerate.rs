@@ -19,14 +19,14 @@ const MOST_DOUBLINGS: i32 = 12;
 pub struct Squarem {
     /// The values before each of the last one or two plain iterations.
     past: Vec<Vec<f64>>,
-    /// Where to go back to if the leap that is on trial loses.
+    /// Where to go back to if the extrapolation that is on trial loses.
     fallback: Option<Vec<f64>>,
-    /// How many times the longest leap allowed has been doubled.
+    /// How many times the longest extrapolation allowed has been doubled.
     boldness: i32,
 }
 
 impl Squarem {
-    /// Judges a leap, if the values came from one, and undoes it if it lost. `Some(true)` if it won.
+    /// Judges an extrapolation, if the values came from one, and undoes it if it lost. `Some(true)` if it won.
     pub fn judge(&mut self, gain: f64, values: &mut Vec<f64>) -> Option<bool> {
         let fallback = self.fallback.take()?;
         self.boldness = if gain >= 0.0 { self.boldness + 1 } else { self.boldness - 2 }
@@ -42,10 +42,10 @@ impl Squarem {
         self.past.push(values.to_vec());
     }
 
-    /// After two plain iterations, leaps to where they are heading.
-    pub fn leap(&mut self, problem: &Problem, values: &mut Vec<f64>) {
+    /// After two plain iterations, extrapolates to where they are heading.
+    pub fn extrapolate(&mut self, problem: &Problem, values: &mut Vec<f64>) {
         let Ok([first, second]) = <&[Vec<f64>; 2]>::try_from(self.past.as_slice()) else { return };
-        let (model, mut leap) = (problem.model, values.clone());
+        let (model, mut extrapolated) = (problem.model, values.clone());
         // r = θ₁ - θ₀ and v = θ₂ - 2θ₁ + θ₀. The new point is θ₀ + 2αr + α²v, with α = |r| / |v|.
         let differences =
             |at: usize| [second[at] - first[at], values[at] - 2.0 * second[at] + first[at]];
@@ -69,21 +69,25 @@ impl Squarem {
         for block in model.blocks() {
             for (entry, at) in block.values.clone().enumerate() {
                 let [step, bend] = differences(at);
-                leap[at] = first[at] + length * (2.0 * step + length * bend);
+                extrapolated[at] = first[at] + length * (2.0 * step + length * bend);
                 let domain = block.domain(entry);
                 if domain != Domain::Real {
-                    leap[at] = leap[at].max(LEAST_SHARE * values[at]);
+                    extrapolated[at] = extrapolated[at].max(LEAST_SHARE * values[at]);
                 }
                 if domain == Domain::Probability && !block.is_row() {
-                    leap[at] = leap[at].min(1.0 - LEAST_SHARE * (1.0 - values[at]));
+                    extrapolated[at] = extrapolated[at].min(1.0 - LEAST_SHARE * (1.0 - values[at]));
                 }
             }
-            let own = &mut leap[block.values.clone()];
-            if block.is_row() { block.normalise(own) } else { block.impose_fixed(own) }
+            let block_values = &mut extrapolated[block.values.clone()];
+            if block.is_row() {
+                block.normalise(block_values)
+            } else {
+                block.impose_fixed(block_values)
+            }
         }
-        problem.constrain(&mut leap);
-        if model.chain().complete(&mut leap) {
-            self.fallback = Some(std::mem::replace(values, leap));
+        problem.constrain(&mut extrapolated);
+        if model.chain().complete(&mut extrapolated) {
+            self.fallback = Some(std::mem::replace(values, extrapolated));
         }
         self.past.clear();
     }

@@ -31,14 +31,14 @@ impl Problem<'_> {
     /// What collapsed states add to the log-likelihood by being narrow. With that taken off, a far
     /// outlier still earns a state of its own, and a value among its neighbours does not.
     pub(super) fn collapse_penalty(&self, values: &[f64]) -> f64 {
-        let (mut tally, mut penalty) = (None, 0.0);
+        let (mut events, mut penalty) = (None, 0.0);
         for emitter in self.model.emitters() {
             let narrow_sd = self.narrow_sd(emitter.column);
             let Some(sd) = self.free_sd(values, emitter).filter(|&sd| sd < narrow_sd) else {
                 continue;
             };
-            let tally = tally.get_or_insert_with(|| self.expected_events(values));
-            let count = emitter.sample(self.coded, tally, &[]).weight();
+            let events = events.get_or_insert_with(|| self.expected_events(values));
+            let count = emitter.sample(self.coded, events, &[]).weight();
             if count >= FEWEST_OBSERVATIONS
                 && (count < FEW_OBSERVATIONS || self.is_at_least_sd(values, emitter))
             {

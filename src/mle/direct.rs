@@ -1,6 +1,6 @@
 //! Direct maximisation, by L-BFGS in free coordinates.
 
-use super::{Climb, Problem, Status};
+use super::{OptimiserRun, Problem, Status};
 use crate::error::Result;
 use crate::inference::Given;
 use crate::numeric::{Evaluation, Lbfgs};
@@ -16,6 +16,9 @@ const STEP_TOLERANCE: f64 = 1e-2;
 /// A free coordinate that stands for an infinite one.
 const FARTHEST: f64 = 1e30;
 
+/// A coordinate that changes by more than this was moved by a floor, and not by rounding.
+const MOVED: f64 = 1e-9;
+
 impl Problem<'_> {
     /// The values, log-likelihood and gradient at free coordinates, where they are all finite.
     pub(super) fn evaluate(&self, free: &[f64]) -> Option<(Vec<f64>, f64, Vec<f64>)> {
@@ -28,8 +31,9 @@ impl Problem<'_> {
         if !usable || !self.model.chain().complete(&mut values) {
             return None;
         }
-        let (ln_likelihood, tally) = Given::new(self.model, self.coded, &values).expect(self.runs);
-        let mut gradient = self.gradient(&tally, &values);
+        let (ln_likelihood, events) =
+            Given::new(self.model, self.coded, &values).expect(self.sequences);
+        let mut gradient = self.gradient(&events, &values);
         if values[self.model.emissions()] != unconstrained[self.model.emissions()] {
             // Past a floor, the likelihood no longer changes.
             let moved = self
@@ -37,7 +41,7 @@ impl Problem<'_> {
                 .to_free(&values)
                 .into_iter()
                 .zip(free)
-                .map(|(now, asked)| (now - asked).abs() > 1e-9);
+                .map(|(now, asked)| (now - asked).abs() > MOVED);
             gradient
                 .iter_mut()
                 .zip(moved)
@@ -51,31 +55,31 @@ impl Problem<'_> {
         ))
     }
 
-    pub(super) fn direct(&self, climbs: &mut [Climb]) -> Result<()> {
-        let grain = climbs.len().div_ceil(self.workers);
-        parallel::try_map(climbs, grain, |climb| self.climb_directly(climb)).map(drop)
+    pub(super) fn direct(&self, runs: &mut [OptimiserRun]) -> Result<()> {
+        let grain = runs.len().div_ceil(self.workers);
+        parallel::try_map(runs, grain, |run| self.optimise_directly(run)).map(drop)
     }
 
-    fn climb_directly(&self, climb: &mut Climb) -> Result<()> {
+    fn optimise_directly(&self, run: &mut OptimiserRun) -> Result<()> {
         // A line search can fail short of the top, so runs repeat until one gains nothing.
         loop {
-            let before = climb.ln_likelihood;
+            let before = run.ln_likelihood;
             let search = super::Search {
-                max_iterations: self.search.max_iterations.min(climb.iterations + WARM_UP),
+                max_iterations: self.search.max_iterations.min(run.iterations + WARM_UP),
                 ..self.search
             };
-            Problem { search, ..*self }.baum_welch(std::slice::from_mut(climb))?;
-            let model = self.model_in_units_of(&climb.values);
-            Problem { model: &model, ..*self }.run_optimiser(climb)?;
-            let gain = climb.ln_likelihood - before;
-            climb.status = if gain <= self.search.tolerance {
+            Problem { search, ..*self }.baum_welch(std::slice::from_mut(run))?;
+            let model = self.model_in_units_of(&run.values);
+            Problem { model: &model, ..*self }.run_optimiser(run)?;
+            let gain = run.ln_likelihood - before;
+            run.status = if gain <= self.search.tolerance {
                 Status::Converged
             } else {
                 Status::IterationLimit
             };
             if gain.is_nan()
-                || climb.status == Status::Converged
-                || climb.iterations >= self.search.max_iterations
+                || run.status == Status::Converged
+                || run.iterations >= self.search.max_iterations
             {
                 return Ok(());
             }
@@ -83,26 +87,26 @@ impl Problem<'_> {
     }
 
     /// Climbs until a step gains next to nothing.
-    fn run_optimiser(&self, climb: &mut Climb) -> Result<()> {
+    fn run_optimiser(&self, run: &mut OptimiserRun) -> Result<()> {
         let evaluate = |place: Vec<f64>| {
             let (_, value, gradient) = self.evaluate(&place)?;
             Some(Evaluation { place, value, gradient })
         };
         // A probability of 0 has no finite coordinate.
         let finite = |x: f64| if x.is_nan() { 0.0 } else { x.clamp(-FARTHEST, FARTHEST) };
-        let start = self.model.to_free(&climb.values).into_iter().map(finite).collect();
+        let start = self.model.to_free(&run.values).into_iter().map(finite).collect();
         let Some(mut search) = evaluate(start).map(Lbfgs::new) else { return Ok(()) };
-        while climb.iterations < self.search.max_iterations {
+        while run.iterations < self.search.max_iterations {
             self.monitor.check()?;
-            climb.iterations += 1;
+            run.iterations += 1;
             if search.step(evaluate) <= STEP_TOLERANCE * self.search.tolerance {
                 break;
             }
         }
         if let Some((values, ln_likelihood, _)) = self.evaluate(&search.best.place)
-            && ln_likelihood > climb.ln_likelihood
+            && ln_likelihood > run.ln_likelihood
         {
-            (climb.values, climb.ln_likelihood) = (values, ln_likelihood);
+            (run.values, run.ln_likelihood) = (values, ln_likelihood);
         }
         Ok(())
     }

@@ -19,6 +19,12 @@ const STEP: f64 = 1e-5;
 /// The likelihood counts as flat where a logit or a logarithm has a standard error over 1000.
 const LEAST_PIVOT: f64 = 1e-3;
 
+/// Sets the streams of the replicates apart from those of a search.
+const BOOTSTRAP_STREAMS: u64 = 1 << 40;
+
+/// A replicate starts at the mode, so it needs few other starts.
+const BOOTSTRAP_STARTS: usize = 8;
+
 /// What the shape of the likelihood says at a mode.
 #[derive(Debug, Clone)]
 pub struct Errors {
@@ -36,8 +42,8 @@ pub struct Errors {
 impl Problem<'_> {
     /// Which values are on the boundary.
     fn edges(&self, values: &[f64]) -> Errors {
-        let (Self { model, coded, .. }, tally) = (*self, self.expected_events(values));
-        let (statistic, mut boundary) = (tally.statistic(model, coded), vec![false; values.len()]);
+        let (Self { model, coded, .. }, events) = (*self, self.expected_events(values));
+        let (statistic, mut boundary) = (events.statistic(model, coded), vec![false; values.len()]);
         for row in model.estimated_blocks().iter().filter(|block| block.is_row()) {
             let (probabilities, counts) =
                 (&values[row.values.clone()], &statistic[row.statistic.clone()]);
@@ -54,7 +60,7 @@ impl Problem<'_> {
         }
         let mut floored = Vec::new();
         for emitter in model.emitters() {
-            let sample = emitter.sample(coded, &tally, &statistic);
+            let sample = emitter.sample(coded, &events, &statistic);
             for block in emitter.blocks.iter().filter(|block| !block.is_row()) {
                 for at in block.free().map(|entry| block.values.start + entry) {
                     boundary[at] = emitter.maximiser.is_on_edge(emitter.blocks, sample, values, at);
@@ -66,7 +72,7 @@ impl Problem<'_> {
             }
         }
         let empty = (0..model.states())
-            .filter(|&state| tally.visits(state, model.states()) < NEVER)
+            .filter(|&state| events.visits(state, model.states()) < NEVER)
             .collect();
         Errors { boundary, empty, floored, root: None }
     }
@@ -123,13 +129,13 @@ pub fn bootstrap(
 ) -> Result<Vec<Vec<f64>>> {
     let model = hmm.model.labelled_like(restriction, &hmm.values).starting_at(&hmm.values);
     let (monitor, search) =
-        (budget.monitor.muted(), Search { starts: search.starts.min(8), ..search });
+        (budget.monitor.muted(), Search { starts: search.starts.min(BOOTSTRAP_STARTS), ..search });
     budget.share("bootstrap", &vec![0.0; replicates], |replicate| {
-        let seed = rand::Rng::next_u64(&mut stream(seed, 1 << 40 | replicate as u64));
+        let seed = rand::Rng::next_u64(&mut stream(seed, BOOTSTRAP_STREAMS | replicate as u64));
         let simulated =
             model.simulate(&hmm.values, &data.sequences, &mut stream(seed, u64::MAX)).data;
         let coded = Coded::new(&model, &simulated)?;
-        Ok(Problem::new(&model, &coded, &coded.distinct_runs(), search, &monitor)
+        Ok(Problem::new(&model, &coded, &coded.distinct_sequences(), search, &monitor)
             .solve(&simulated, false, seed)?
             .best
             .values)

@@ -2,7 +2,7 @@
 
 use super::Problem;
 use crate::inference::Given;
-use crate::model::{Factor, Model, Tally};
+use crate::model::{EventCounts, Factor, Model};
 
 /// A probability that shrinks towards 0 stops here. No result changes, and the passes over the data
 /// stay clear of the slow arithmetic that guards against underflow.
@@ -10,14 +10,14 @@ const NEGLIGIBLE: f64 = 1e-30;
 
 impl Problem<'_> {
     /// The M-step: raises the expected log-likelihood as far as the constraints allow.
-    pub(super) fn maximise(&self, tally: &Tally, statistic: &[f64], values: &mut [f64]) {
+    pub(super) fn maximise(&self, events: &EventCounts, statistic: &[f64], values: &mut [f64]) {
         let Self { model, coded, search, .. } = *self;
         let chain = &mut values[..model.layout().len()];
-        model.chain().maximise(model.blocks_of(Factor::Chain), &tally.chain, search.floor, chain);
+        model.chain().maximise(model.blocks_of(Factor::Chain), &events.chain, search.floor, chain);
         for emitter in model.emitters() {
             emitter.maximiser.maximise(
                 emitter.blocks,
-                emitter.sample(coded, tally, statistic),
+                emitter.sample(coded, events, statistic),
                 values,
             );
         }
@@ -50,15 +50,15 @@ impl Problem<'_> {
     }
 
     /// The gradient of the log-likelihood in free coordinates, by Fisher's identity.
-    pub(super) fn gradient(&self, tally: &Tally, values: &[f64]) -> Vec<f64> {
+    pub(super) fn gradient(&self, events: &EventCounts, values: &[f64]) -> Vec<f64> {
         let Self { model, coded, .. } = *self;
         let (statistic, mut score) =
-            (tally.statistic(model, coded), model.chain().score(&tally.chain, values));
+            (events.statistic(model, coded), model.chain().score(&events.chain, values));
         score.resize(values.len(), 0.0);
         for emitter in model.emitters() {
             emitter.maximiser.score(
                 emitter.blocks,
-                emitter.sample(coded, tally, &statistic),
+                emitter.sample(coded, events, &statistic),
                 values,
                 &mut score,
             );
@@ -67,8 +67,8 @@ impl Problem<'_> {
     }
 
     /// The E-step alone.
-    pub(super) fn expected_events(&self, values: &[f64]) -> Tally {
-        Given::new(self.model, self.coded, values).expect(self.runs).1
+    pub(super) fn expected_events(&self, values: &[f64]) -> EventCounts {
+        Given::new(self.model, self.coded, values).expect(self.sequences).1
     }
 
     /// See [`Model::in_units_of`].

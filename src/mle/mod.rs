@@ -16,8 +16,8 @@ pub use search::{Goal, Searcher, distinct};
 use crate::budget::Monitor;
 use crate::data::Data;
 use crate::error::{Error, Result, check_count, ensure};
-use crate::inference::{Given, Hmm, Runs};
-use crate::model::{Coded, Model, Restriction};
+use crate::inference::{Given, Hmm, Sequences};
+use crate::model::{Coded, LARGEST, Model, Restriction};
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,9 @@ use serde::{Deserialize, Serialize};
 const SAME_OPTIMUM: f64 = 1e-3;
 
 const MOST_STARTS: usize = 100_000;
+
+/// The winner is carried on to this share of the tolerance, which settles its printed digits.
+const POLISH: f64 = 1e-4;
 
 /// Which optimum is reported.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +76,7 @@ impl Search {
         self.starts.min(MOST_STARTS).saturating_mul(Self::SETS_FOR_EACH_START)
     }
 
+    /// 48 starts fill the eight vector lanes of up to six threads.
     const DEFAULT: Self = Self {
         starts: 48,
         max_iterations: 10_000,
@@ -96,7 +100,7 @@ pub enum Status {
 /// A peak of the likelihood.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Optimum {
-    /// Its height.
+    /// The log-likelihood there.
     pub log_likelihood: f64,
     /// How many starts ended there.
     pub starts: usize,
@@ -104,14 +108,14 @@ pub struct Optimum {
 
 /// Where one start has got to.
 #[derive(Debug, Clone)]
-pub struct Climb {
+pub struct OptimiserRun {
     pub values: Vec<f64>,
     pub ln_likelihood: f64,
     pub iterations: usize,
     pub status: Status,
 }
 
-impl From<Vec<f64>> for Climb {
+impl From<Vec<f64>> for OptimiserRun {
     fn from(values: Vec<f64>) -> Self {
         Self {
             values,
@@ -127,7 +131,7 @@ impl From<Vec<f64>> for Climb {
 pub struct Problem<'a> {
     model: &'a Model,
     coded: &'a Coded,
-    runs: &'a Runs<'a>,
+    sequences: &'a Sequences<'a>,
     search: Search,
     /// Whether standard deviations keep above that of a narrow state, as those of new starts must.
     avoids_spikes: bool,
@@ -139,7 +143,7 @@ pub struct Problem<'a> {
 #[derive(Debug, Clone)]
 pub struct Mode {
     pub restriction: Restriction,
-    pub best: Climb,
+    pub best: OptimiserRun,
     pub optima: Vec<Optimum>,
     /// How many starts collapsed onto a few values, and were set aside.
     pub collapsed: usize,
@@ -153,8 +157,8 @@ impl Mode {
     /// Values that were given rather than searched for.
     pub fn at(hmm: &Hmm, coded: &Coded, restriction: Restriction) -> Mode {
         let ln_likelihood =
-            Given::new(&hmm.model, coded, &hmm.values).ln_likelihood(&coded.distinct_runs());
-        let best = Climb {
+            Given::new(&hmm.model, coded, &hmm.values).ln_likelihood(&coded.distinct_sequences());
+        let best = OptimiserRun {
             values: hmm.values.clone(),
             ln_likelihood,
             iterations: 0,
@@ -169,11 +173,11 @@ impl<'a> Problem<'a> {
     pub fn new(
         model: &'a Model,
         coded: &'a Coded,
-        runs: &'a Runs<'a>,
+        sequences: &'a Sequences<'a>,
         search: Search,
         monitor: &'a Monitor,
     ) -> Self {
-        Self { model, coded, runs, search, workers: usize::MAX, avoids_spikes: false, monitor }
+        Self { model, coded, sequences, search, workers: usize::MAX, avoids_spikes: false, monitor }
     }
 
     /// No state's standard deviation goes below this, since the likelihood has no bound there.
@@ -193,8 +197,8 @@ impl<'a> Problem<'a> {
         Self { workers: workers.min(self.search.starts.max(1)), ..self }
     }
 
-    fn climb(&self, climbs: &mut [Climb], direct: bool) -> Result<()> {
-        if direct { self.direct(climbs) } else { self.baum_welch(climbs) }
+    fn optimise(&self, runs: &mut [OptimiserRun], direct: bool) -> Result<()> {
+        if direct { self.direct(runs) } else { self.baum_welch(runs) }
     }
 
     fn check_search(&self, direct: bool) -> Result<()> {
@@ -215,7 +219,7 @@ impl<'a> Problem<'a> {
         );
         ensure!(!direct || search.floor == 0.0, Error::needs("floor", "method=baum-welch"));
         ensure!(
-            search.min_sd.is_none_or(|sd| (1e-100..1e100).contains(&sd)),
+            search.min_sd.is_none_or(|sd| (LARGEST.recip()..LARGEST).contains(&sd)),
             Error::range("the least standard deviation", "positive", self.least_sd(0))
         );
         Ok(())
@@ -241,16 +245,15 @@ impl<'a> Problem<'a> {
         let (mut peaks, abandoned) = searcher.run(data)?;
         peaks.retain(|peak| peak.is_counted);
         let (found, top) = (peaks.len(), peaks.first().map_or(0.0, |peak| peak.merit));
-        peaks.retain(|peak| {
-            peak.merit == peak.climb.ln_likelihood || peak.merit > top - SAME_OPTIMUM
-        });
+        peaks
+            .retain(|peak| peak.merit == peak.run.ln_likelihood || peak.merit > top - SAME_OPTIMUM);
         let collapsed = found - peaks.len();
 
         let basins: Vec<_> = peaks.chunk_by(|a, b| a.merit - b.merit < SAME_OPTIMUM).collect();
         let mut optima: Vec<Optimum> = basins
             .iter()
             .map(|basin| Optimum {
-                log_likelihood: basin[0].climb.ln_likelihood,
+                log_likelihood: basin[0].run.ln_likelihood,
                 starts: basin.len(),
             })
             .collect();
@@ -260,7 +263,7 @@ impl<'a> Problem<'a> {
             .rev()
             .max_by_key(votes)
             .ok_or_else(|| Error::order(&orders[0].order, "holds at no optimum that was found"))?;
-        let mut best = self.polished(basins[winner][0].climb.clone(), direct)?;
+        let mut best = self.polished(basins[winner][0].run.clone(), direct)?;
         optima[winner].log_likelihood = best.ln_likelihood;
         let restriction = widest(&orders, &best.values).clone();
         if only_labels {
@@ -271,28 +274,31 @@ impl<'a> Problem<'a> {
         if mode.untouched.contains(&true) {
             mode.best.values = mode.with_placeholders(model, |_| 1.0);
             mode.best.ln_likelihood =
-                Given::new(model, coded, &mode.best.values).ln_likelihood(self.runs);
+                Given::new(model, coded, &mode.best.values).ln_likelihood(self.sequences);
         }
         Ok(mode)
     }
 
-    /// A converged climb, carried on to a much finer tolerance.
-    fn polished(&self, mut climb: Climb, direct: bool) -> Result<Climb> {
-        if climb.status == Status::Converged {
-            let search = Search { tolerance: self.search.tolerance * 1e-4, ..self.search };
-            Problem { search, ..*self }.climb(std::slice::from_mut(&mut climb), direct)?;
-            climb.status = Status::Converged;
+    /// A converged run, carried on to a much finer tolerance.
+    fn polished(&self, mut run: OptimiserRun, direct: bool) -> Result<OptimiserRun> {
+        if run.status == Status::Converged {
+            let search = Search { tolerance: self.search.tolerance * POLISH, ..self.search };
+            Problem { search, ..*self }.optimise(std::slice::from_mut(&mut run), direct)?;
+            run.status = Status::Converged;
         }
-        Ok(climb)
+        Ok(run)
     }
 
     /// The variational lower bound on the log evidence from the paths that some values make likely,
     /// and their entropy `H`. With `s` their expected statistic, the bound is `ln ∫ p(s | θ) p(θ) dθ + H`.
     fn ln_evidence_bound(&self, values: &[f64]) -> (f64, f64) {
-        let Self { model, coded, runs, .. } = *self;
-        let (ln_likelihood, tally) = Given::new(model, coded, values).expect(runs);
-        let entropy = ln_likelihood - tally.ln_likelihood(model, coded, values);
-        (model.ln_evidence(&tally.statistic(model, coded)) + coded.ln_constant() + entropy, entropy)
+        let Self { model, coded, sequences, .. } = *self;
+        let (ln_likelihood, events) = Given::new(model, coded, values).expect(sequences);
+        let entropy = ln_likelihood - events.ln_likelihood(model, coded, values);
+        (
+            model.ln_evidence(&events.statistic(model, coded)) + coded.ln_constant() + entropy,
+            entropy,
+        )
     }
 }
 

@@ -5,7 +5,7 @@
 //! 3. The best peak is rearranged, by splitting and merging states, until that gains nothing.
 
 use super::segmentation::Segmenter;
-use super::{Climb, Problem, SAME_OPTIMUM, Search, Status, Winner};
+use super::{OptimiserRun, Problem, SAME_OPTIMUM, Search, Status, Winner};
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::inference::Given;
@@ -35,6 +35,11 @@ const RIVALS_FOR_EACH_ROUND: usize = 4;
 /// States whose emission parameters agree to this relative difference are one state twice.
 const TWINS: f64 = 1e-6;
 
+/// Peaks closer in merit than the first of these may be one peak, found at a loose tolerance.
+/// Those within the second of the best are tied with it.
+const LEVEL: f64 = 10.0 * SAME_OPTIMUM;
+const TIE: f64 = 1e-6;
+
 /// What makes one peak better than another.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Goal {
@@ -44,10 +49,10 @@ pub enum Goal {
     Evidence,
 }
 
-/// The end of a climb.
+/// The end of a run.
 #[derive(Debug, Clone)]
 pub struct Peak {
-    pub climb: Climb,
+    pub run: OptimiserRun,
     /// How well it meets the goal, on the scale of a log-likelihood.
     pub merit: f64,
     /// Whether a start reached it, or a rearrangement that beat all before it.
@@ -56,14 +61,13 @@ pub struct Peak {
     pub is_isolated: bool,
 }
 
-/// The different ones among peaks that are sorted best first. Peaks of one height can differ, as
+/// The different ones among peaks that are sorted best first. Peaks of equal merit can differ, as
 /// they do in a balanced design.
 pub fn distinct<'a>(model: &Model, peaks: impl IntoIterator<Item = &'a Peak>) -> Vec<&'a Peak> {
     let mut distinct: Vec<&Peak> = Vec::new();
     for peak in peaks {
-        let is_level = |other: &&&Peak| other.merit - peak.merit < 10.0 * SAME_OPTIMUM;
-        let is_same =
-            |other: &&Peak| model.has_like_states(&peak.climb.values, &other.climb.values);
+        let is_level = |other: &&&Peak| other.merit - peak.merit < LEVEL;
+        let is_same = |other: &&Peak| model.has_like_states(&peak.run.values, &other.run.values);
         if !distinct.iter().rev().take_while(is_level).any(is_same) {
             distinct.push(peak);
         }
@@ -101,7 +105,7 @@ impl Searcher<'_> {
         Given::new(model, coded, last).check_possible(data)?;
 
         let (mut peaks, abandoned) = self.race(starts, f64::NEG_INFINITY)?;
-        let goes_on = |best: &Peak| search.starts > 1 || self.is_saddle(&best.climb);
+        let goes_on = |best: &Peak| search.starts > 1 || self.is_saddle(&best.run);
         if model.states() > 1
             && search.winner == Winner::Likelihood
             && peaks.first().is_some_and(goes_on)
@@ -111,22 +115,22 @@ impl Searcher<'_> {
         Ok((peaks, abandoned))
     }
 
-    /// So many climbs, each from values that have their own random numbers.
+    /// So many runs, each from values that have their own random numbers.
     fn each(
         &self,
         count: usize,
         round: u64,
         values: impl Fn(usize, &mut Random) -> Vec<f64> + Sync,
-    ) -> Result<Vec<Climb>> {
+    ) -> Result<Vec<OptimiserRun>> {
         let Problem { model, monitor, workers, .. } = self.problem;
-        let climb = |index: usize| {
+        let run = |index: usize| {
             monitor.check()?;
             let mut values = values(index, &mut stream(self.seed, round << 32 | index as u64));
             self.problem.constrain(&mut values);
             model.chain().complete(&mut values);
-            Ok(Climb::from(values))
+            Ok(OptimiserRun::from(values))
         };
-        parallel::try_map(0..count, count.div_ceil(workers), climb)
+        parallel::try_map(0..count, count.div_ceil(workers), run)
     }
 
     /// The first start takes the model's starting values. If those leave something open, so does
@@ -153,8 +157,8 @@ impl Searcher<'_> {
         for round in 1.. {
             let best = peaks[0].merit;
             let rivals: Vec<Vec<f64>> =
-                rivals(model, peaks).iter().map(|peak| peak.climb.values.clone()).collect();
-            let climbs = self.each(moves, round as u64, |index, random| {
+                rivals(model, peaks).iter().map(|peak| peak.run.values.clone()).collect();
+            let runs = self.each(moves, round as u64, |index, random| {
                 let from = if index % 2 == 0 { 0 } else { random.random_range(0..rivals.len()) };
                 let mut values = segmenter.rearranged(&rivals[from], random);
                 if !self.exchangeable && index % 3 == 0 {
@@ -164,7 +168,7 @@ impl Searcher<'_> {
                 }
                 values
             })?;
-            let (found, _) = self.race(climbs, best)?;
+            let (found, _) = self.race(runs, best)?;
             let has_gained = found.first().is_some_and(|new| new.merit > best + SAME_OPTIMUM);
 
             peaks.extend(
@@ -184,7 +188,7 @@ impl Searcher<'_> {
             let now = self::rivals(model, peaks);
             let is_fruitful = has_gained || self.goal == Goal::Evidence && now.len() > rivals.len();
             fruitless = if is_fruitful { 0 } else { fruitless + 1 };
-            let converged = peaks.iter().filter(|peak| peak.climb.status == Status::Converged);
+            let converged = peaks.iter().filter(|peak| peak.run.status == Status::Converged);
             let isolated = now.iter().filter(|peak| peak.is_isolated).count();
             let patience = usize::from(distinct(model, converged).len() > RUGGED)
                 + isolated / RIVALS_FOR_EACH_ROUND;
@@ -197,35 +201,35 @@ impl Searcher<'_> {
     }
 
     /// Climbs in rounds against each other and a merit to beat. Returns the peaks that meet the
-    /// order, best first, and how many climbs were abandoned.
-    fn race(&self, mut climbs: Vec<Climb>, mut leader: f64) -> Result<(Vec<Peak>, usize)> {
+    /// order, best first, and how many runs were abandoned.
+    fn race(&self, mut runs: Vec<OptimiserRun>, mut leader: f64) -> Result<(Vec<Peak>, usize)> {
         let Problem { model, search, .. } = self.problem;
         let is_race = search.starts > 1 && search.winner == Winner::Likelihood;
         let (mut limit, mut margin) =
             (if is_race { FIRST_ROUND / 2 } else { usize::MAX }, 2.0 * FIRST_MARGIN);
         let (mut finished, mut abandoned) = (Vec::new(), 0);
-        let is_ordered = |climb: &Climb| self.restriction.holds(model, &climb.values);
-        let mut places: Vec<usize> = (0..climbs.len()).collect();
-        while !climbs.is_empty() {
-            let before: Vec<f64> = climbs.iter().map(|climb| climb.ln_likelihood).collect();
+        let is_ordered = |run: &OptimiserRun| self.restriction.holds(model, &run.values);
+        let mut places: Vec<usize> = (0..runs.len()).collect();
+        while !runs.is_empty() {
+            let before: Vec<f64> = runs.iter().map(|run| run.ln_likelihood).collect();
             let round = Search { max_iterations: limit.min(search.max_iterations), ..search };
-            Problem { search: round, ..self.problem }.climb(&mut climbs, self.direct)?;
-            let field: Vec<Peak> = climbs.drain(..).map(|climb| self.judged(climb)).collect();
-            let ordered = field.iter().filter(|peak| is_ordered(&peak.climb));
+            Problem { search: round, ..self.problem }.optimise(&mut runs, self.direct)?;
+            let field: Vec<Peak> = runs.drain(..).map(|run| self.judged(run)).collect();
+            let ordered = field.iter().filter(|peak| is_ordered(&peak.run));
             leader = ordered.map(|peak| peak.merit).fold(leader, f64::max);
 
             for ((peak, place), before) in
                 field.into_iter().zip(std::mem::take(&mut places)).zip(before)
             {
-                let gain = peak.climb.ln_likelihood - before;
+                let gain = peak.run.ln_likelihood - before;
                 if !peak.merit.is_finite() {
                     continue;
-                } else if peak.climb.status == Status::Converged || limit >= search.max_iterations {
+                } else if peak.run.status == Status::Converged || limit >= search.max_iterations {
                     finished.push((place, peak));
                 } else if leader - peak.merit > margin + PATIENCE * gain {
                     abandoned += 1;
                 } else {
-                    climbs.push(peak.climb);
+                    runs.push(peak.run);
                     places.push(place);
                 }
             }
@@ -235,41 +239,41 @@ impl Searcher<'_> {
         let mut peaks: Vec<Peak> = finished
             .into_iter()
             .map(|(_, peak)| peak)
-            .filter(|peak| is_ordered(&peak.climb))
+            .filter(|peak| is_ordered(&peak.run))
             .collect();
         sort_best_first(&mut peaks);
         Ok((peaks, abandoned))
     }
 
-    /// A climb as it stands, with its merit.
-    fn judged(&self, climb: Climb) -> Peak {
+    /// A run as it stands, with its merit.
+    fn judged(&self, run: OptimiserRun) -> Peak {
         let (merit, is_isolated) = match self.goal {
-            _ if !climb.ln_likelihood.is_finite() => (f64::NEG_INFINITY, false),
+            _ if !run.ln_likelihood.is_finite() => (f64::NEG_INFINITY, false),
             Goal::Likelihood => {
-                (climb.ln_likelihood - self.problem.collapse_penalty(&climb.values), false)
+                (run.ln_likelihood - self.problem.collapse_penalty(&run.values), false)
             }
             Goal::Evidence => {
-                let (bound, entropy) = self.problem.ln_evidence_bound(&climb.values);
+                let (bound, entropy) = self.problem.ln_evidence_bound(&run.values);
                 (bound, entropy < ISOLATED_ENTROPY)
             }
         };
-        Peak { climb, merit, is_counted: true, is_isolated }
+        Peak { run, merit, is_counted: true, is_isolated }
     }
 
-    /// Whether a climb has stopped with two states alike, which Baum-Welch can never part.
-    fn is_saddle(&self, climb: &Climb) -> bool {
+    /// Whether a run has stopped with two states alike, which Baum-Welch can never part.
+    fn is_saddle(&self, run: &OptimiserRun) -> bool {
         let model = self.problem.model;
-        let emission = |state: usize| &climb.values[model.emission(state)];
+        let emission = |state: usize| &run.values[model.emission(state)];
         let agree = |(x, y): (&f64, &f64)| (x - y).abs() <= TWINS * x.abs();
         let has_twin = |a: usize| (0..a).any(|b| emission(a).iter().zip(emission(b)).all(agree));
-        climb.status == Status::Converged && (0..model.states()).any(has_twin)
+        run.status == Status::Converged && (0..model.states()).any(has_twin)
     }
 }
 
 /// The best peak, and each other distinct one that is nearly as good.
 fn rivals<'a>(model: &Model, peaks: &'a [Peak]) -> Vec<&'a Peak> {
     let is_rival = |peak: &&Peak| {
-        peak.climb.status == Status::Converged && peak.merit > peaks[0].merit - RIVAL_GAP
+        peak.run.status == Status::Converged && peak.merit > peaks[0].merit - RIVAL_GAP
     };
     distinct(model, [&peaks[0]].into_iter().chain(peaks.iter().filter(is_rival)))
 }
@@ -278,7 +282,7 @@ fn rivals<'a>(model: &Model, peaks: &'a [Peak]) -> Vec<&'a Peak> {
 /// values survive.
 fn sort_best_first(peaks: &mut [Peak]) {
     let best = peaks.iter().map(|peak| peak.merit).fold(f64::NEG_INFINITY, f64::max);
-    let is_top = |peak: &Peak| peak.climb.status == Status::Converged && peak.merit > best - 1e-6;
+    let is_top = |peak: &Peak| peak.run.status == Status::Converged && peak.merit > best - TIE;
     let rank = |peak: &Peak| if is_top(peak) { best } else { peak.merit };
     peaks.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
 }

@@ -5,7 +5,7 @@
 
 use super::Problem;
 use crate::inference::Given;
-use crate::model::{Observation, Prior, Tally};
+use crate::model::{EventCounts, Observation, Prior};
 use crate::numeric::Random;
 use hashbrown::HashSet;
 use rand::RngExt;
@@ -26,26 +26,26 @@ type Path = Vec<usize>;
 pub(super) struct Segmenter<'a> {
     /// The problem, with a floor that keeps a new state from starting as a spike.
     problem: Problem<'a>,
-    /// The kind of each step of a path.
-    kinds: Vec<u32>,
+    /// The pattern of each step of a path.
+    patterns: Vec<u32>,
 }
 
 impl<'a> Segmenter<'a> {
     pub fn new(problem: &Problem<'a>) -> Self {
-        let kinds = problem.runs.iter().flat_map(|&(steps, _)| steps).copied().collect();
-        Self { problem: Problem { avoids_spikes: true, ..*problem }, kinds }
+        let patterns = problem.sequences.iter().flat_map(|&(steps, _)| steps).copied().collect();
+        Self { problem: Problem { avoids_spikes: true, ..*problem }, patterns }
     }
 
     /// The number of the observation in a column at a step, unless it is missing.
     fn seen(&self, step: usize, column: usize) -> Option<usize> {
-        self.problem.coded.seen(self.kinds[step], column)
+        self.problem.coded.seen(self.patterns[step], column)
     }
 
     /// Values from splitting one state again and again. Unused states keep those of `base`.
     pub fn divided(&self, base: &[f64], random: &mut Random) -> Vec<f64> {
         let mut labels: Vec<usize> = (0..self.problem.model.states()).collect();
         labels.shuffle(random);
-        let mut path = vec![labels[0]; self.kinds.len()];
+        let mut path = vec![labels[0]; self.patterns.len()];
         for used in 1..labels.len() {
             let by_time = random.random_bool(SHARE_BY_TIME);
             path = self.best_of_some(base, random, |random| {
@@ -58,15 +58,16 @@ impl<'a> Segmenter<'a> {
                 )
             });
         }
-        self.values_of(&self.tally(&path), base)
+        self.values_of(&self.events(&path), base)
     }
 
     /// Values near a peak: one state takes over a part of another. Half the time it first hands
     /// its own steps to a third.
     pub fn rearranged(&self, peak: &[f64], random: &mut Random) -> Vec<f64> {
-        let Problem { model, coded, runs, .. } = self.problem;
+        let Problem { model, coded, sequences, .. } = self.problem;
         let given = Given::new(model, coded, peak);
-        let mut path: Path = runs.iter().flat_map(|run| given.draw_run(run.0, random)).collect();
+        let mut path: Path =
+            sequences.iter().flat_map(|run| given.draw_sequence(run.0, random)).collect();
         let any = |random: &mut Random| random.random_range(0..model.states());
         let other_than = |state: usize, random: &mut Random| {
             (state + random.random_range(1..model.states())) % model.states()
@@ -83,7 +84,7 @@ impl<'a> Segmenter<'a> {
             let taker = freed.unwrap_or_else(|| any(random));
             self.split(&path, other_than(taker, random), taker, by_time, random)
         });
-        self.values_of(&self.tally(&path), peak)
+        self.values_of(&self.events(&path), peak)
     }
 
     /// The best-fitting of a few random paths. Their number is random too, so that starts differ.
@@ -97,8 +98,8 @@ impl<'a> Segmenter<'a> {
         let tries = random.random_range(1..=MOST_TRIES.min(3 * model.states()));
         let scored = (0..tries).map(|_| {
             let path = propose(random);
-            let tally = self.tally(&path);
-            (tally.ln_likelihood(model, coded, &self.values_of(&tally, base)), path)
+            let events = self.events(&path);
+            (events.ln_likelihood(model, coded, &self.values_of(&events, base)), path)
         });
         scored.max_by(|a, b| a.0.total_cmp(&b.0)).expect("there is at least one try").1
     }
@@ -124,7 +125,7 @@ impl<'a> Segmenter<'a> {
         } else if column > 0 || self.problem.model.symbols().is_empty() {
             self.with_numbers_in_a_range(steps, column, random)
         } else if self.problem.model.memory() > 0 && random.random_ratio(3, 4) {
-            self.with_a_pattern(steps, random)
+            self.with_a_motif(steps, random)
         } else {
             self.with_some_symbols(steps, random)
         };
@@ -177,51 +178,54 @@ impl<'a> Segmenter<'a> {
 
     /// The steps whose symbol and context also occur in a short random stretch of them. States with
     /// memory can differ in what follows what, and yet show the same symbols.
-    fn with_a_pattern(&self, mut steps: Vec<usize>, random: &mut Random) -> Vec<usize> {
+    fn with_a_motif(&self, mut steps: Vec<usize>, random: &mut Random) -> Vec<usize> {
         let length = random.random_range(1..=2 * self.problem.model.symbols().len());
         let sample = steps[random.random_range(0..steps.len())..].iter().take(length);
-        let pattern: HashSet<Option<usize>> = sample.map(|&step| self.seen(step, 0)).collect();
-        steps.retain(|&step| pattern.contains(&self.seen(step, 0)));
+        let motif: HashSet<Option<usize>> = sample.map(|&step| self.seen(step, 0)).collect();
+        steps.retain(|&step| motif.contains(&self.seen(step, 0)));
         steps
     }
 
     /// The events along a path. A step whose state is known keeps it.
-    fn tally(&self, path: &Path) -> Tally {
-        let Problem { model, coded, runs, .. } = self.problem;
-        let (k, mut tally, mut states) = (model.states(), Tally::zeros(model, coded), path.iter());
-        for &(steps, times) in runs {
+    fn events(&self, path: &Path) -> EventCounts {
+        let Problem { model, coded, sequences, .. } = self.problem;
+        let (k, mut events, mut states) =
+            (model.states(), EventCounts::zeros(model, coded), path.iter());
+        for &(steps, times) in sequences {
             let mut before = None;
-            for (&kind, &state) in steps.iter().zip(&mut states) {
-                let state = coded.kinds[kind as usize].known().unwrap_or(state);
-                tally.chain[model.layout().after(before).start + state] += times as f64;
-                if coded.kinds[kind as usize].options().len() <= 1 {
-                    for seen in
-                        (0..model.responses().len()).filter_map(|column| coded.seen(kind, column))
+            for (&pattern, &state) in steps.iter().zip(&mut states) {
+                let state = coded.patterns[pattern as usize].known().unwrap_or(state);
+                events.chain[model.layout().after(before).start + state] += times as f64;
+                if coded.patterns[pattern as usize].options().len() <= 1 {
+                    for seen in (0..model.responses().len())
+                        .filter_map(|column| coded.seen(pattern, column))
                     {
-                        tally.emitted[seen * k + state] += times as f64;
+                        events.emitted[seen * k + state] += times as f64;
                     }
                 }
                 before = Some(state);
             }
         }
-        tally
+        events
     }
 
     /// The values that fit a path's events best, kept off the boundary.
-    fn values_of(&self, tally: &Tally, base: &[f64]) -> Vec<f64> {
+    fn values_of(&self, events: &EventCounts, base: &[f64]) -> Vec<f64> {
         let Problem { model, coded, .. } = self.problem;
-        let (mut tally, mut values) = (tally.clone(), base.to_vec());
-        let mut statistic = tally.statistic(model, coded);
-        tally.chain.iter_mut().for_each(|count| *count += PSEUDO_COUNT);
+        let (mut events, mut values) = (events.clone(), base.to_vec());
+        let mut statistic = events.statistic(model, coded);
+        events.chain.iter_mut().for_each(|count| *count += PSEUDO_COUNT);
         for block in model.blocks() {
-            let own = &mut statistic[block.statistic.clone()];
+            let block_statistic = &mut statistic[block.statistic.clone()];
             match block.prior {
-                Prior::Dirichlet(_) => own.iter_mut().for_each(|count| *count += PSEUDO_COUNT),
-                Prior::Gamma { .. } => own[0] += PSEUDO_COUNT,
+                Prior::Dirichlet(_) => {
+                    block_statistic.iter_mut().for_each(|count| *count += PSEUDO_COUNT)
+                }
+                Prior::Gamma { .. } => block_statistic[0] += PSEUDO_COUNT,
                 Prior::Normal(_) | Prior::Absent(_) => {}
             }
         }
-        self.problem.maximise(&tally, &statistic, &mut values);
+        self.problem.maximise(&events, &statistic, &mut values);
         values
     }
 }

@@ -12,8 +12,8 @@ pub const NEVER: f64 = 1e-6;
 impl Problem<'_> {
     /// For each value, whether it is free and no step of the data bears on it.
     pub fn untouched(&self, values: &[f64]) -> Vec<bool> {
-        let (Self { model, coded, .. }, tally) = (*self, self.expected_events(values));
-        let statistic = tally.statistic(model, coded);
+        let (Self { model, coded, .. }, events) = (*self, self.expected_events(values));
+        let statistic = events.statistic(model, coded);
         let mut untouched = vec![false; values.len()];
         let mut mark = |block: &Block, count: f64| {
             block.free().for_each(|entry| untouched[block.values.start + entry] = count < NEVER);
@@ -26,7 +26,7 @@ impl Problem<'_> {
             model.blocks_of(Factor::Chain).iter().for_each(|row| mark(row, row_total(row)));
         }
         for emitter in model.emitters() {
-            let emitted = emitter.sample(coded, &tally, &statistic).weight();
+            let emitted = emitter.sample(coded, &events, &statistic).weight();
             for block in emitter.blocks {
                 mark(block, if block.is_row() { row_total(block) } else { emitted });
             }
@@ -49,13 +49,14 @@ impl Mode {
         for block in
             model.blocks().iter().filter(|b| self.untouched[b.values.clone()].contains(&true))
         {
-            let own = &mut values[block.values.clone()];
+            let block_values = &mut values[block.values.clone()];
             if block.is_row() {
-                block.free().for_each(|entry| own[entry] = weight(entry));
-                block.normalise(own);
+                block.free().for_each(|entry| block_values[entry] = weight(entry));
+                block.normalise(block_values);
             } else {
                 for entry in block.free() {
-                    own[entry] = (own[entry] * weight(entry)).min(block.domain(entry).ends()[1]);
+                    block_values[entry] =
+                        (block_values[entry] * weight(entry)).min(block.domain(entry).ends()[1]);
                 }
             }
         }

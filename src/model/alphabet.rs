@@ -7,6 +7,9 @@ use hashbrown::HashMap;
 /// The most symbols in an alphabet.
 const MAX_SYMBOLS: usize = 10_000;
 
+/// A message lists so many items, which fit on a line or two.
+const MOST_LISTED: usize = 12;
+
 /// The finite number that a label spells, if any.
 pub fn number(label: &str) -> Option<f64> {
     label.trim().parse().ok().filter(|number: &f64| number.is_finite())
@@ -37,8 +40,8 @@ fn plain(label: &str) -> String {
 
 /// The first items of a list, for a message.
 pub fn listed(items: &[impl AsRef<str>]) -> String {
-    let shown: Vec<&str> = items.iter().take(12).map(AsRef::as_ref).collect();
-    shown.join(", ") + if items.len() > 12 { ", ..." } else { "" }
+    let shown: Vec<&str> = items.iter().take(MOST_LISTED).map(AsRef::as_ref).collect();
+    shown.join(", ") + if items.len() > MOST_LISTED { ", ..." } else { "" }
 }
 
 /// The distinct symbols in the data, sorted, each in its commonest spelling.

@@ -5,6 +5,17 @@ use crate::error::{Error, Result, ensure};
 use std::ops::Range;
 use std::sync::Arc;
 
+/// Values and scales keep within this, and a prior mean within the second, so that their squares
+/// and products stay finite.
+pub const LARGEST: f64 = 1e100;
+const LARGEST_PRIOR_MEAN: f64 = 1e150;
+
+/// A row that a user typed may miss 1 by this much, as thirds to seven places do.
+pub const ROW_SLACK: f64 = 1e-6;
+
+/// The decimals of a probability that a float is sure to hold.
+const DECIMALS: f64 = 1e15;
+
 /// The prior of a [`Block`], which also settles what its values and its statistic are.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Prior {
@@ -163,7 +174,7 @@ impl Block {
                 self.fixed[1].into_iter().for_each(|sd| prior.fix_sd(sd));
                 let (mean, [weight, shape, scale]) = (prior.centre, prior.given_numbers());
                 ensure!(
-                    mean.abs() < 1e150,
+                    mean.abs() < LARGEST_PRIOR_MEAN,
                     Error::range(format!("the prior mean of {}", name(0)), "within ±1e150", mean)
                 );
                 ensure!(
@@ -185,7 +196,7 @@ impl Block {
             );
         }
         ensure!(
-            (1e-100..1e100).contains(&scale),
+            (LARGEST.recip()..LARGEST).contains(&scale),
             Error::range(
                 format!("the prior rate or scale of {}", name(0)),
                 "positive and finite",
@@ -203,7 +214,7 @@ impl Block {
         if self.is_row() {
             let (left, free) = (self.remainder(), self.free().count());
             ensure!(
-                left > -1e-6 && (free > 0 || left < 1e-6),
+                left > -ROW_SLACK && (free > 0 || left < ROW_SLACK),
                 Error::parameter(
                     name(0),
                     format!(
@@ -213,11 +224,11 @@ impl Block {
                 )
             );
             // Rounding undoes the error of the subtraction, so that 1 - 0.95 reads as 0.05.
-            let left = (left.max(0.0) * 1e15).round() / 1e15;
+            let left = (left.max(0.0) * DECIMALS).round() / DECIMALS;
             if free == 1 || left == 0.0 {
                 self.fixed.iter_mut().for_each(|value| *value = value.or(Some(left)));
                 let sum = 1.0 - self.remainder();
-                if (sum - 1.0).abs() > 1e-14 {
+                if (sum - 1.0).abs() > 10.0 / DECIMALS {
                     self.fixed.iter_mut().flatten().for_each(|value| *value /= sum);
                 }
             }
@@ -227,13 +238,13 @@ impl Block {
 
     /// Whether a value lies in the range of its parameter.
     pub(crate) fn admits(&self, entry: usize, value: f64) -> bool {
-        value.abs() <= 1e100
+        value.abs() <= LARGEST
             && match self.prior {
                 Prior::Dirichlet(_) | Prior::Absent(Domain::Probability) => {
                     (0.0..=1.0).contains(&value)
                 }
                 Prior::Gamma { .. } => value >= 0.0,
-                Prior::Normal { .. } => entry == 0 || value >= 1e-100,
+                Prior::Normal { .. } => entry == 0 || value >= LARGEST.recip(),
                 Prior::Absent(Domain::Positive) => value > 0.0,
                 Prior::Absent(Domain::Real) => true,
             }

@@ -1,20 +1,32 @@
-//! Data as a model sees it: each step is the number of a kind of step.
+//! Data as a model sees it. Steps at which the same was observed and known have one *pattern*.
 
-use super::tally::Addition;
+use super::events::Addition;
 use super::{Model, Observation};
 use crate::data::Data;
-use crate::numeric::Scale;
+use crate::numeric::{ExtendedFloat, Scale};
 use std::ops::Range;
 use std::sync::OnceLock;
 
+/// Nominal nanoseconds in a sweep of the sampler, fitted to timings on one core. A step forward
+/// costs the first number plus the second times K², and a step back the first plus the second
+/// times K.
+const FORWARD_STEP: [f64; 2] = [3.0, 0.3];
+const BACKWARD_STEP: [f64; 2] = [5.0, 2.0];
+const ONE_DENSITY: f64 = 25.0;
+const ONE_DRAW: f64 = 60.0;
+const SWEEP_OVERHEAD: f64 = 1000.0;
+
+/// Passes in extended floats take about this many times as long.
+const EXTENDED_SLOWDOWN: f64 = 3.0;
+
 /// Everything that is known at one step.
 #[derive(Debug, Clone)]
-pub(crate) struct Kind {
+pub(crate) struct Pattern {
     pub(super) options: Range<u32>,
     pub(super) known: Option<u16>,
 }
 
-impl Kind {
+impl Pattern {
     /// What the first column could be: one observation, none if missing, or several where memory must sum
     /// over missing symbols.
     pub fn options(&self) -> Range<usize> {
@@ -31,19 +43,19 @@ impl Kind {
     }
 }
 
-/// Checked data. Equal steps have one kind and share its work, unless they are rare among
+/// Checked data. Equal steps have one pattern and share its work, unless they are rare among
 /// measurements.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Coded {
     pub observations: Vec<Observation>,
     /// The log of the family's constant for each observation.
     pub constants: Vec<f64>,
-    /// The kind of step that each observation belongs to.
+    /// The pattern that each observation belongs to.
     pub owners: Vec<u32>,
     /// Where the observations of each further column begin. Those of the first column lead.
     pub(super) column_starts: Vec<usize>,
-    pub kinds: Vec<Kind>,
-    /// The kind of each modelled step, sequence after sequence.
+    pub patterns: Vec<Pattern>,
+    /// The pattern of each modelled step, sequence after sequence.
     pub steps: Vec<u32>,
     /// Each sequence's part of `steps`. The steps before it in the data are conditioned on.
     pub sequences: Vec<Range<usize>>,
@@ -96,31 +108,31 @@ impl Coded {
         (0..=self.column_starts.len()).flat_map(of_column)
     }
 
-    /// The number of the observation that a kind of step has in a column, unless it is missing.
-    pub fn seen(&self, kind: u32, column: usize) -> Option<usize> {
+    /// The number of the observation that a pattern has in a column, unless it is missing.
+    pub fn seen(&self, pattern: u32, column: usize) -> Option<usize> {
         if column == 0 {
-            return self.kinds[kind as usize].options().next();
+            return self.patterns[pattern as usize].options().next();
         }
         let observations = self.column(column);
-        Some(observations.start + self.owners[observations].binary_search(&kind).ok()?)
+        Some(observations.start + self.owners[observations].binary_search(&pattern).ok()?)
     }
 
-    /// The columns and numbers of the observations that a kind of step has beside the first column.
-    pub fn further(&self, kind: u32) -> impl Iterator<Item = (usize, usize)> {
+    /// The columns and numbers of the observations that a pattern has beside the first column.
+    pub fn further(&self, pattern: u32) -> impl Iterator<Item = (usize, usize)> {
         (1..=self.column_starts.len())
-            .filter_map(move |column| Some((column, self.seen(kind, column)?)))
+            .filter_map(move |column| Some((column, self.seen(pattern, column)?)))
     }
 
-    pub fn options(&self, kind: u32) -> &[Observation] {
-        &self.observations[self.kinds[kind as usize].options()]
+    pub fn options(&self, pattern: u32) -> &[Observation] {
+        &self.observations[self.patterns[pattern as usize].options()]
     }
 
     /// Whether two codings under one model stand for the same steps.
     pub fn is_like(&self, other: &Self) -> bool {
-        let rest = |coded: &Self, kind: u32| {
+        let rest = |coded: &Self, pattern: u32| {
             let further =
-                coded.further(kind).map(|(column, index)| (column, coded.observations[index]));
-            (coded.kinds[kind as usize].known, Vec::from_iter(further))
+                coded.further(pattern).map(|(column, index)| (column, coded.observations[index]));
+            (coded.patterns[pattern as usize].known, Vec::from_iter(further))
         };
         let alike = |(&ours, &theirs): (&u32, &u32)| {
             self.options(ours) == other.options(theirs) && rest(self, ours) == rest(other, theirs)
@@ -130,7 +142,7 @@ impl Coded {
 
     /// Whether some step must be summed over missing symbols.
     pub fn branches(&self) -> bool {
-        self.kinds.iter().any(|kind| kind.options.len() > 1)
+        self.patterns.iter().any(|pattern| pattern.options.len() > 1)
     }
 
     /// The most bytes that one forward and backward pass takes.
@@ -139,7 +151,9 @@ impl Coded {
             model.states() * self.windows,
             self.sequences.iter().map(Range::len).max().unwrap_or(0),
         );
-        16.0 * size as f64 * (longest + 2 * self.kinds.len() + 3 * size) as f64
+        size_of::<ExtendedFloat>() as f64
+            * size as f64
+            * (longest + 2 * self.patterns.len() + 3 * size) as f64
     }
 
     /// The nominal time of one sweep of a sampler, which keeps the length of a run off the clock.
@@ -148,30 +162,31 @@ impl Coded {
         let is_slow =
             self.branches() || model.layout().transitions().any(|at| model.fixed(at) == Some(0.0));
         let distinct_steps =
-            self.distinct_runs().iter().map(|run| run.0.len()).sum::<usize>() as f64;
-        let forward = distinct_steps * (3.0 + 0.3 * k * k);
-        let backward = self.steps.len() as f64 * (5.0 + 2.0 * k);
-        let passes = (forward + backward) * windows * if is_slow { 3.0 } else { 1.0 };
-        let densities = 25.0 * k * self.observations.len() as f64;
-        let parameters = 60.0 * model.value_count() as f64 + (k * windows).powi(2);
-        1e-9 * (1000.0 + passes + densities + parameters)
+            self.distinct_sequences().iter().map(|run| run.0.len()).sum::<usize>() as f64;
+        let forward = distinct_steps * (FORWARD_STEP[0] + FORWARD_STEP[1] * k * k);
+        let backward = self.steps.len() as f64 * (BACKWARD_STEP[0] + BACKWARD_STEP[1] * k);
+        let passes = (forward + backward) * windows * if is_slow { EXTENDED_SLOWDOWN } else { 1.0 };
+        let densities = ONE_DENSITY * k * self.observations.len() as f64;
+        let parameters = ONE_DRAW * model.value_count() as f64 + (k * windows).powi(2);
+        1e-9 * (SWEEP_OVERHEAD + passes + densities + parameters)
     }
 
     /// The steps of each sequence.
-    pub fn runs(&self) -> impl Iterator<Item = &[u32]> {
+    pub fn step_lists(&self) -> impl Iterator<Item = &[u32]> {
         self.sequences.iter().map(|range| &self.steps[range.clone()])
     }
 
     /// Each distinct sequence that has steps, with how often it occurs.
-    pub fn distinct_runs(&self) -> Vec<(&[u32], usize)> {
+    pub fn distinct_sequences(&self) -> Vec<(&[u32], usize)> {
         if self.sequences.len() == 1 && !self.steps.is_empty() {
             return vec![(&self.steps, 1)];
         }
         let steps = |range: &Range<usize>| &self.steps[range.clone()];
         let distinct = self.distinct.get_or_init(|| {
-            let mut runs: Vec<_> = self.sequences.iter().filter(|run| !run.is_empty()).collect();
-            runs.sort_unstable_by_key(|run| steps(run));
-            let equal = runs.chunk_by(|a, b| steps(a) == steps(b));
+            let mut sequences: Vec<_> =
+                self.sequences.iter().filter(|run| !run.is_empty()).collect();
+            sequences.sort_unstable_by_key(|run| steps(run));
+            let equal = sequences.chunk_by(|a, b| steps(a) == steps(b));
             equal.map(|same| (same[0].clone(), same.len())).collect()
         });
         distinct.iter().map(|(run, times)| (steps(run), *times)).collect()
@@ -185,10 +200,10 @@ impl Coded {
 
     /// For each observation, the number of steps that are sure to show it.
     pub fn occurrences(&self) -> Vec<usize> {
-        let mut steps = vec![0; self.kinds.len()];
-        self.steps.iter().for_each(|&kind| steps[kind as usize] += 1);
-        let times = |&kind: &u32| match self.kinds[kind as usize].options.len() {
-            0 | 1 => steps[kind as usize],
+        let mut steps = vec![0; self.patterns.len()];
+        self.steps.iter().for_each(|&pattern| steps[pattern as usize] += 1);
+        let times = |&pattern: &u32| match self.patterns[pattern as usize].options.len() {
+            0 | 1 => steps[pattern as usize],
             _ => 0,
         };
         self.owners.iter().map(times).collect()

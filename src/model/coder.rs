@@ -1,6 +1,6 @@
-//! Checking data against a model, and finding the kind of each step.
+//! Checking data against a model, and finding the pattern of each step.
 
-use super::coded::Kind;
+use super::coded::Pattern;
 use super::{Coded, Model, Observation, Sizes, alphabet};
 use crate::data::Data;
 use crate::error::Result;
@@ -51,12 +51,12 @@ impl Coded {
         for (index, sequence) in data.sequences.iter().enumerate() {
             let (first, skipped) = (coder.coded.steps.len(), conditioned(model, &sequence.values));
             let at = |step, problem| data.error_at(index, step, problem);
-            let value_settles_kind =
+            let value_settles_pattern =
                 model.memory() == 0 && !data_have_sizes && sequence.known.is_empty();
             let (mut window, mut step, mut missing) = (Window::default(), 0, 0);
             coder.coded.steps.resize(first + sequence.values.len() - skipped, 0);
             loop {
-                if value_settles_kind && step >= skipped {
+                if value_settles_pattern && step >= skipped {
                     step += small.recall(
                         &sequence.values[step..],
                         &mut coder.coded.steps[first + step - skipped..],
@@ -68,13 +68,13 @@ impl Coded {
                 let known = sequence.known.get(step).copied().flatten();
                 if step >= skipped {
                     let size = sequence.sizes.get(step).copied().unwrap_or(absent);
-                    let kind = coder
-                        .kind(window, value, size, known)
+                    let pattern = coder
+                        .pattern(window, value, size, known)
                         .map_err(|problem| at(step, problem))?;
-                    coder.coded.steps[first + step - skipped] = kind;
+                    coder.coded.steps[first + step - skipped] = pattern;
                     missing += usize::from(raw.is_nan());
-                    if value_settles_kind {
-                        small.remember(raw, kind);
+                    if value_settles_pattern {
+                        small.remember(raw, pattern);
                     }
                 } else if known.is_some() {
                     return Err(at(step, "a state is known here, but the memory conditions on this step, so it has none; leave it empty".into()));
@@ -157,7 +157,7 @@ impl Window {
     }
 }
 
-/// The kind of each small whole number that has been seen. Looking it up here, and not by its
+/// The pattern of each small whole number that has been seen. Looking it up here, and not by its
 /// hash, makes a likelihood of symbols or counts several times faster.
 #[derive(Default)]
 struct SmallValues(Vec<Option<u32>>);
@@ -170,19 +170,19 @@ impl SmallValues {
         (f64::from(whole) == value).then_some(whole as usize)
     }
 
-    fn remember(&mut self, value: f64, kind: u32) {
+    fn remember(&mut self, value: f64, pattern: u32) {
         if let Some(index) = Self::index(value).filter(|&index| index < Self::LIMIT) {
             self.0.resize(self.0.len().max(index + 1), None);
-            self.0[index] = Some(kind);
+            self.0[index] = Some(pattern);
         }
     }
 
-    /// Fills in kinds up to the first value that is not remembered, and returns how many.
-    fn recall(&self, values: &[f64], kinds: &mut [u32]) -> usize {
-        let found = |(&value, kind): (&f64, &mut u32)| {
-            self.0.get(Self::index(value)?)?.map(|found| *kind = found)
+    /// Fills in patterns up to the first value that is not remembered, and returns how many.
+    fn recall(&self, values: &[f64], patterns: &mut [u32]) -> usize {
+        let found = |(&value, pattern): (&f64, &mut u32)| {
+            self.0.get(Self::index(value)?)?.map(|found| *pattern = found)
         };
-        values.iter().zip(kinds).map_while(found).count()
+        values.iter().zip(patterns).map_while(found).count()
     }
 }
 
@@ -190,7 +190,7 @@ struct Coder<'a> {
     model: &'a Model,
     data: &'a Data,
     coded: Coded,
-    kinds: HashMap<(Window, u64, u64, Option<usize>), u32>,
+    patterns: HashMap<(Window, u64, u64, Option<usize>), u32>,
     is_discrete: bool,
 }
 
@@ -201,7 +201,7 @@ impl<'a> Coder<'a> {
             model,
             data,
             coded,
-            kinds: HashMap::new(),
+            patterns: HashMap::new(),
             is_discrete: model.family().is_discrete(),
         }
     }
@@ -236,7 +236,7 @@ impl<'a> Coder<'a> {
         Ok(value)
     }
 
-    fn kind(
+    fn pattern(
         &mut self,
         window: Window,
         value: f64,
@@ -244,11 +244,12 @@ impl<'a> Coder<'a> {
         known: Option<usize>,
     ) -> Result<u32, String> {
         let bits = |number: f64| if value.is_nan() { u64::MAX } else { number.to_bits() };
-        let new = self.coded.kinds.len() as u32;
-        if self.is_discrete || value.is_nan() || self.kinds.len() < MOST_SHARED_MEASUREMENTS {
-            let kind = *self.kinds.entry((window, bits(value), bits(size), known)).or_insert(new);
-            if kind != new {
-                return Ok(kind);
+        let new = self.coded.patterns.len() as u32;
+        if self.is_discrete || value.is_nan() || self.patterns.len() < MOST_SHARED_MEASUREMENTS {
+            let pattern =
+                *self.patterns.entry((window, bits(value), bits(size), known)).or_insert(new);
+            if pattern != new {
+                return Ok(pattern);
             }
         }
         let (first, states) = (self.coded.observations.len(), self.model.states());
@@ -269,7 +270,7 @@ impl<'a> Coder<'a> {
         }
         self.coded.owners.resize(self.coded.observations.len(), new);
         let options = first as u32..self.coded.observations.len() as u32;
-        self.coded.kinds.push(Kind { options, known: known.map(|state| state as u16) });
+        self.coded.patterns.push(Pattern { options, known: known.map(|state| state as u16) });
         Ok(new)
     }
 }

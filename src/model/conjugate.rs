@@ -8,9 +8,19 @@ use rand::RngExt;
 use rand_distr::{Beta, Distribution, Gamma};
 use std::f64::consts::TAU;
 
+/// Stands for the logarithm of 0. Any count times it is finite, and far below any true log-
+/// likelihood.
+const LN_ZERO: f64 = -1e250;
+
+/// A total weight below this says nothing of a state, whose values then stay as they are.
+pub const LEAST_WEIGHT: f64 = 1e-300;
+
+/// Keeps a starting probability off 0, from which Baum-Welch could never raise it.
+pub const OFF_ZERO: f64 = 1e-9;
+
 /// The logarithm, kept finite at 0 so that a count of 0 cancels it.
 fn ln(value: f64) -> f64 {
-    value.ln().max(-1e250)
+    value.ln().max(LN_ZERO)
 }
 
 fn gamma(shape: f64, random: &mut Random) -> f64 {
@@ -199,11 +209,13 @@ impl Block {
     #[inline]
     pub(crate) fn maximise(&self, statistic: &[f64], values: &mut [f64]) {
         match (&self.prior, self.fixed.as_slice()) {
-            (Prior::Dirichlet(_), _) if self.free().any(|entry| statistic[entry] > 1e-300) => {
+            (Prior::Dirichlet(_), _)
+                if self.free().any(|entry| statistic[entry] > LEAST_WEIGHT) =>
+            {
                 values.copy_from_slice(statistic);
                 self.normalise(values);
             }
-            (Prior::Gamma { .. }, [None]) if statistic[1] > 1e-300 => {
+            (Prior::Gamma { .. }, [None]) if statistic[1] > LEAST_WEIGHT => {
                 values[0] = statistic[0] / statistic[1]
             }
             _ => {}
@@ -212,7 +224,7 @@ impl Block {
 
     /// Draws a row uniformly, and keeps it off zero.
     pub(crate) fn draw_uniformly(&self, values: &mut [f64], random: &mut Random) {
-        values.fill_with(|| 1e-9 - (1.0 - random.random::<f64>()).ln());
+        values.fill_with(|| OFF_ZERO - (1.0 - random.random::<f64>()).ln());
         self.normalise(values);
     }
 }

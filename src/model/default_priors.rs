@@ -21,6 +21,10 @@ const MOST_SD_RATIO: f64 = 1e12;
 /// of those, must stay far inside the range of floats.
 pub const MEASUREMENT_LIMIT: f64 = 1e30;
 
+/// A scaled prior stays within the rates and weights that a block accepts.
+const MOST_RATE: f64 = 1e90;
+const MOST_WEIGHT: f64 = 1e9;
+
 /// Each observed number with its trials or exposure. Those that the family will refuse, naming
 /// their place, are left out.
 fn observations(data: &Data) -> Vec<(f64, f64)> {
@@ -52,7 +56,13 @@ fn highest_rate(events_and_sizes: &[(f64, f64)]) -> f64 {
 
 /// The shape and rate of an exponential prior whose mean is the highest rate in the data.
 pub fn poisson(data: &Data) -> [f64; 2] {
-    [1.0, significant(highest_rate(&observations(data)).recip().clamp(1e-90, 1e90), 2)]
+    [
+        1.0,
+        significant(
+            highest_rate(&observations(data)).recip().clamp(MOST_RATE.recip(), MOST_RATE),
+            2,
+        ),
+    ]
 }
 
 /// Beta(1, 1), unless successes or failures are rare at every step. Then their prior mean is about
@@ -62,7 +72,8 @@ pub fn binomial(data: &Data) -> EmissionPrior {
     let failures: Vec<(f64, f64)> = successes.iter().map(|&(y, n)| (n - y, n)).collect();
     let weight_against = |events: &[(f64, f64)]| {
         let highest = highest_rate(events);
-        (highest < RARE_PROPORTION).then(|| significant(highest.recip().min(1e9), 2).round())
+        (highest < RARE_PROPORTION)
+            .then(|| significant(highest.recip().min(MOST_WEIGHT), 2).round())
     };
     match (weight_against(&successes), weight_against(&failures)) {
         (Some(weight), _) => EmissionPrior::Beta([1.0, weight]),

@@ -37,7 +37,7 @@ impl Model {
             (&chain[1..], transitions),
             (emissions, emission),
         ];
-        let own = spec
+        let by_name = spec
             .prior
             .iter()
             .map(|(name, setting)| format!("{name} {}", serde_json::json!(setting)));
@@ -45,7 +45,7 @@ impl Model {
             .into_iter()
             .filter(|(blocks, _)| applies(blocks))
             .map(|(_, text)| text)
-            .chain(own)
+            .chain(by_name)
             .collect();
         if parts.is_empty() {
             "none, since every parameter is fixed".into()

@@ -7,6 +7,10 @@ use num_rational::BigRational;
 /// The largest count, or number of trials, accepted at one step.
 const MAX_COUNT: f64 = 1e9;
 
+/// A sum below this holds a multiple of `LN_ZERO`, even for a tiny
+/// exposure.
+const IMPOSSIBLE: f64 = -1e200;
+
 /// One observation, with what it is conditioned on.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Observation {
@@ -115,7 +119,7 @@ pub trait Family: std::fmt::Debug + Send + Sync {
             *log = self.ln_density(parameters, at).unwrap_or_else(|| {
                 let mut sum = *log;
                 self.statistic(at, &mut |coordinate, amount| sum += amount * natural[coordinate]);
-                if sum < -1e200 { f64::NEG_INFINITY } else { sum }
+                if sum < IMPOSSIBLE { f64::NEG_INFINITY } else { sum }
             });
         }
     }

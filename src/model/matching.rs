@@ -67,24 +67,24 @@ impl Matching {
     /// States with equal statistics keep the order that they have in `precedence`.
     pub fn of_statistic(&self, emissions: &[f64], precedence: &[usize]) -> Vec<usize> {
         let (k, width) = (precedence.len(), emissions.len() / precedence.len());
-        let own = |state: usize| &emissions[state * width..][..width];
+        let of_state = |state: usize| &emissions[state * width..][..width];
         let sort = |&a: &usize, &b: &usize| {
-            lexical(own(a), own(b)).then(precedence[a].cmp(&precedence[b]))
+            lexical(of_state(a), of_state(b)).then(precedence[a].cmp(&precedence[b]))
         };
-        self.sources(k, sort, |state, label| -dot(own(state), &self.natural[label * width..]))
+        self.sources(k, sort, |state, label| -dot(of_state(state), &self.natural[label * width..]))
     }
 
     /// The state that should take each label, given parameter values that have no path.
     pub fn of_values(&self, model: &Model, values: &[f64]) -> Vec<usize> {
-        let own = |state: usize| &values[model.emission(state)];
+        let of_state = |state: usize| &values[model.emission(state)];
         let width = model.emission(0).len();
         let sort = |&a: &usize, &b: &usize| match model.symbols().len() {
             // Of two symbols the last leads, as it does in the order `emission`.
-            2 => lexical(own(b), own(a)),
-            _ => lexical(own(a), own(b)),
+            2 => lexical(of_state(b), of_state(a)),
+            _ => lexical(of_state(a), of_state(b)),
         };
         self.sources(model.states(), sort, |state, label| {
-            distance(model, own(state), &self.reference[label * width..][..width])
+            distance(model, of_state(state), &self.reference[label * width..][..width])
         })
     }
 
@@ -119,12 +119,15 @@ impl Matching {
     /// that are right: those that only exchange states with equal statistics.
     pub fn right_labellings(&self, emissions: &[f64], states: usize) -> Option<f64> {
         let width = emissions.len() / states;
-        let own = |state: usize| &emissions[state * width..][..width];
+        let of_state = |state: usize| &emissions[state * width..][..width];
         let sources = self.of_statistic(emissions, &Vec::from_iter(0..states));
         let equal_so_far = |group: &[usize], place: usize| {
-            group[..=place].iter().filter(|&&other| own(other) == own(group[place])).count() as f64
+            group[..=place]
+                .iter()
+                .filter(|&&other| of_state(other) == of_state(group[place]))
+                .count() as f64
         };
-        (0..states).all(|label| own(sources[label]) == own(label)).then(|| {
+        (0..states).all(|label| of_state(sources[label]) == of_state(label)).then(|| {
             let each = self
                 .groups
                 .iter()

@@ -12,6 +12,7 @@ mod default_priors;
 mod describe;
 mod domain;
 mod emissions;
+mod events;
 mod families;
 mod family;
 mod free;
@@ -25,16 +26,17 @@ mod response;
 mod settings;
 mod simulate;
 mod spec;
-mod tally;
 
 pub use block::Block;
-pub(crate) use block::Prior;
+pub(crate) use block::{LARGEST, Prior, ROW_SLACK};
 use chain::Chain;
 pub(crate) use coded::Coded;
+use conjugate::OFF_ZERO;
 #[cfg(feature = "report")]
 pub(crate) use describe::counted;
 pub(crate) use domain::Domain;
 pub(crate) use emissions::Emissions;
+pub(crate) use events::EventCounts;
 pub use family::{Family, Observation, Sizes};
 pub(crate) use layout::{ByFactor, ChainLayout, Factor};
 pub(crate) use matching::Matching;
@@ -47,7 +49,6 @@ use response::Response;
 pub use settings::Setting;
 pub use simulate::Simulation;
 pub use spec::{EmissionPrior, FamilyName, Spec, Start};
-pub(crate) use tally::Tally;
 
 use crate::error::{Error, Result, ensure};
 use crate::numeric::Random;
@@ -160,16 +161,16 @@ impl Model {
     /// Puts the user's starting values in. The rest of each row shares what they leave.
     pub(crate) fn impose_starting_values(&self, values: &mut [f64]) {
         for block in &self.blocks {
-            let (own, mut held) = (&mut values[block.values.clone()], block.clone());
+            let (block_values, mut held) = (&mut values[block.values.clone()], block.clone());
             for (fixed, initial) in held.fixed.iter_mut().zip(&self.initial[block.values.clone()]) {
                 *fixed = fixed.or(*initial);
             }
             if held.is_row() && held.remainder() >= 0.0 {
-                held.normalise(own);
+                held.normalise(block_values);
             }
-            held.impose_fixed(own);
+            held.impose_fixed(block_values);
             if block.is_row() {
-                block.normalise(own);
+                block.normalise(block_values);
             }
         }
     }
@@ -177,12 +178,12 @@ impl Model {
     /// Puts the fixed values in. The rest of each row shares what they leave, and stays positive.
     pub(crate) fn impose_fixed_values(&self, values: &mut [f64]) {
         for block in &self.blocks {
-            let own = &mut values[block.values.clone()];
+            let block_values = &mut values[block.values.clone()];
             if block.is_row() {
-                own.iter_mut().for_each(|p| *p = p.max(1e-9));
-                block.normalise(own);
+                block_values.iter_mut().for_each(|p| *p = p.max(OFF_ZERO));
+                block.normalise(block_values);
             }
-            block.impose_fixed(own);
+            block.impose_fixed(block_values);
         }
     }
 
@@ -326,8 +327,8 @@ impl Model {
         random: &mut Random,
     ) {
         for block in &self.blocks {
-            let own = |entry| statistic(block.statistic.start + entry);
-            block.draw(own, &mut values[block.values.clone()], random);
+            let block_statistic = |entry| statistic(block.statistic.start + entry);
+            block.draw(block_statistic, &mut values[block.values.clone()], random);
         }
     }
 }

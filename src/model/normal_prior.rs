@@ -13,10 +13,11 @@
 //! weights give `μ` the same spread in each, and `σ` is cut off below the range.
 
 use crate::error::{Error, Result, ensure};
-use crate::numeric::{Law, Random, ln_gamma, ln_mean_exp, pick, solve};
+use crate::numeric::{BetaOrGamma, Random, ln_gamma, ln_mean_exp, pick, solve};
 use rand::RngExt;
 use rand_distr::{Distribution, Gamma, StandardNormal};
 use std::f64::consts::TAU;
+use std::ops::RangeInclusive;
 
 /// The shape of each component of a range. With a component for each doubling of `σ`, the density
 /// of `ln σ` is then level to 4%.
@@ -27,6 +28,12 @@ const LEAST_WEIGHT: f64 = 1e-12;
 const MOST_WEIGHT: f64 = 1e9;
 /// Draws of `σ` below its cut-off are repeated this often, before one is found by inversion.
 const REJECTION_TRIES: usize = 8;
+
+/// The range of a prior's standard deviations, whose squares then suit a block.
+const SDS: RangeInclusive<f64> = 1e-45..=1e45;
+
+/// No draw of the log precision lies further than this below its cut-off.
+const INVERSION_REACH: f64 = 100.0;
 
 /// What is held fixed: the mean, and the standard deviation.
 type Fixed = [Option<f64>; 2];
@@ -79,8 +86,8 @@ impl Component {
     }
 
     /// The distribution of `1 / σ²`.
-    fn precision(self) -> Law {
-        Law::gamma(self.shape, self.scale)
+    fn precision(self) -> BetaOrGamma {
+        BetaOrGamma::gamma(self.shape, self.scale)
     }
 
     /// The log probability that `σ` is at least `least_sd`.
@@ -103,11 +110,11 @@ impl Component {
             }
         }
         let ln_wanted = (1.0 - random.random::<f64>()).ln() + self.ln_mass_above(least_sd);
-        let (law, top) = (self.precision(), -2.0 * least_sd.ln());
-        let ln_precision = solve(top - 100.0..top, top, |ln_precision| {
-            let point = law.point(ln_precision);
-            let ln_below = law.tails(point).0.ln();
-            (ln_below - ln_wanted, (law.ln_density(point) - ln_below).exp())
+        let (distribution, top) = (self.precision(), -2.0 * least_sd.ln());
+        let ln_precision = solve(top - INVERSION_REACH..top, top, |ln_precision| {
+            let point = distribution.point(ln_precision);
+            let ln_below = distribution.tails(point).0.ln();
+            (ln_below - ln_wanted, (distribution.ln_density(point) - ln_below).exp())
         });
         (-0.5 * ln_precision).exp().max(least_sd)
     }
@@ -123,7 +130,7 @@ impl NormalPrior {
     /// A mean with this centre and spread, and a standard deviation that is about log-uniform.
     pub fn over_range([centre, spread, least_sd, greatest_sd]: [f64; 4]) -> Result<Self> {
         ensure!(
-            1e-45 <= least_sd && least_sd <= greatest_sd && greatest_sd <= 1e45,
+            SDS.contains(&least_sd) && SDS.contains(&greatest_sd) && least_sd <= greatest_sd,
             Error::range(
                 "the prior range of the standard deviation",
                 "ascending within 1e-45 to 1e45",
@@ -131,7 +138,7 @@ impl NormalPrior {
             )
         );
         ensure!(
-            (1e-45..=1e45).contains(&spread),
+            SDS.contains(&spread),
             Error::range("the prior spread of the means", "from 1e-45 to 1e45", spread)
         );
         let doublings = (greatest_sd / least_sd).log2().ceil() as i32;
@@ -149,7 +156,8 @@ impl NormalPrior {
     /// Keeps only the component that suits a fixed standard deviation.
     pub fn fix_sd(&mut self, sd: f64) {
         if let MeanSpread::Sd(spread) = self.mean_spread {
-            self.mean_spread = MeanSpread::Weight((sd / spread).powi(2).clamp(1e-9, 1e9));
+            self.mean_spread =
+                MeanSpread::Weight((sd / spread).powi(2).clamp(MOST_WEIGHT.recip(), MOST_WEIGHT));
         }
         self.set_variance_prior(self.shape, self.scales[0]);
     }

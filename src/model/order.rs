@@ -202,9 +202,9 @@ impl Model {
         self.relabel(&before, sources, &mut after);
         after == before
             && !coded
-                .kinds
+                .patterns
                 .iter()
-                .any(|kind| kind.known().is_some_and(|state| sources[state] != state))
+                .any(|pattern| pattern.known().is_some_and(|state| sources[state] != state))
     }
 
     /// Whether exchanging two states leaves the fixed values as they are.

@@ -1,7 +1,7 @@
-//! Coding several columns: a kind of step is a combination of their own kinds.
+//! Coding several columns: a pattern is a combination of their own patterns.
 
 use super::Coded;
-use super::coded::Kind;
+use super::coded::Pattern;
 use hashbrown::HashMap;
 
 impl Coded {
@@ -9,14 +9,14 @@ impl Coded {
     /// known states.
     pub(super) fn product(columns: &[Self]) -> Self {
         let (mut numbers, mut combinations) = (HashMap::new(), Vec::<Vec<u32>>::new());
-        let kind_at = |step: usize| {
+        let pattern_at = |step: usize| {
             let combination = columns.iter().map(|column| column.steps[step]).collect();
             *numbers.entry(combination).or_insert_with_key(|new: &Vec<u32>| {
                 combinations.push(new.clone());
                 combinations.len() as u32 - 1
             })
         };
-        let steps = (0..columns[0].steps.len()).map(kind_at).collect();
+        let steps = (0..columns[0].steps.len()).map(pattern_at).collect();
         let sequences = columns[0].sequences.clone();
         let mut product =
             Self { steps, sequences, windows: 1, final_context: Some(0), ..Self::default() };
@@ -24,22 +24,23 @@ impl Coded {
         let mut is_observed = vec![false; combinations.len()];
         for (index, column) in columns.iter().enumerate() {
             product.column_starts.extend((index > 0).then_some(product.observations.len()));
-            for (kind, combination) in combinations.iter().enumerate() {
+            for (pattern, combination) in combinations.iter().enumerate() {
                 let (part, first) =
-                    (&column.kinds[combination[index] as usize], product.observations.len());
+                    (&column.patterns[combination[index] as usize], product.observations.len());
                 for option in part.options() {
                     product.observations.push(column.observations[option]);
                     product.constants.push(column.constants[option]);
-                    product.owners.push(kind as u32);
-                    is_observed[kind] = true;
+                    product.owners.push(pattern as u32);
+                    is_observed[pattern] = true;
                 }
                 if index == 0 {
                     let options = first as u32..product.observations.len() as u32;
-                    product.kinds.push(Kind { options, known: part.known });
+                    product.patterns.push(Pattern { options, known: part.known });
                 }
             }
         }
-        product.observed = product.steps.iter().filter(|&&kind| is_observed[kind as usize]).count();
+        product.observed =
+            product.steps.iter().filter(|&&pattern| is_observed[pattern as usize]).count();
         product
     }
 }

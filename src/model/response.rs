@@ -2,7 +2,7 @@
 
 use super::alphabet::Lookup;
 use super::maximiser::{ByStatistic, Maximiser, Numerical, Sample};
-use super::{Block, Coded, Domain, Family, Model, Observation, Tally};
+use super::{Block, Coded, Domain, EventCounts, Family, Model, Observation};
 use crate::error::{Error, Result, ensure};
 use std::ops::Range;
 use std::sync::Arc;
@@ -89,16 +89,16 @@ impl Emitter<'_> {
         self.family.moments(&values[self.values()], Observation::UNIT)
     }
 
-    /// What it is expected to emit. `statistic` is that of the tally, where a method needs it.
+    /// What it is expected to emit. `statistic` is that of the events, where a method needs it.
     pub fn sample<'a>(
         &self,
         coded: &'a Coded,
-        tally: &'a Tally,
+        events: &'a EventCounts,
         statistic: &'a [f64],
     ) -> Sample<'a> {
         let observations = coded.column(self.column);
         let weights =
-            tally.emitted.get(observations.start * self.states + self.state..).unwrap_or_default();
+            events.emitted.get(observations.start * self.states + self.state..).unwrap_or_default();
         Sample {
             observations: &coded.observations[observations],
             weights,
@@ -152,10 +152,10 @@ impl Model {
 
     /// The model with each unbounded parameter in a unit that suits these values and their expected
     /// events, so that all free coordinates have about the same curvature there.
-    pub(crate) fn in_units_of(&self, coded: &Coded, tally: &Tally, values: &[f64]) -> Self {
+    pub(crate) fn in_units_of(&self, coded: &Coded, events: &EventCounts, values: &[f64]) -> Self {
         let mut model = self.clone();
         for emitter in self.emitters() {
-            let sample = emitter.sample(coded, tally, &[]);
+            let sample = emitter.sample(coded, events, &[]);
             for block in emitter.blocks.iter().filter(|block| block.domain(0) == Domain::Real) {
                 let at = block.values.start;
                 model.block_mut(at).0.unit =

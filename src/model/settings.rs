@@ -101,10 +101,13 @@ impl Model {
                     )
                 )
             );
-            let given =
-                numbers.chunks(each).cycle().map(|own| own.iter().copied().collect::<Option<_>>());
-            assignments
-                .extend(chosen.into_iter().zip(given).filter_map(|(at, own)| Some((at, own?))));
+            let given = numbers
+                .chunks(each)
+                .cycle()
+                .map(|numbers| numbers.iter().copied().collect::<Option<_>>());
+            assignments.extend(
+                chosen.into_iter().zip(given).filter_map(|(at, numbers)| Some((at, numbers?))),
+            );
         }
         Ok(assignments)
     }

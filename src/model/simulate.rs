@@ -1,6 +1,8 @@
 //! Drawing sequences and starting values from a model.
 
-use super::{Block, Coded, Factor, Model, Observation, Response, Restriction, Sizes, Spec, Tally};
+use super::{
+    Block, Coded, EventCounts, Factor, Model, Observation, Response, Restriction, Sizes, Spec,
+};
 use crate::data::{Data, Sequence};
 use crate::error::{Error, Result, ensure};
 use crate::numeric::{Random, pick};
@@ -129,24 +131,25 @@ impl Model {
     pub(crate) fn dispersed(&self, coded: &Coded, random: &mut Random) -> Vec<f64> {
         // Each state is one random observation of each column, and a little of all the others.
         const OTHERS: f64 = 0.3;
-        let (k, mut tally) = (self.states, Tally::zeros(self, coded));
+        let (k, mut events) = (self.states, EventCounts::zeros(self, coded));
         for seen in (0..self.responses.len())
             .map(|column| coded.column(column))
             .filter(|seen| !seen.is_empty())
         {
-            tally.emitted[seen.start * k..seen.end * k].fill(OTHERS / seen.len() as f64);
+            events.emitted[seen.start * k..seen.end * k].fill(OTHERS / seen.len() as f64);
             (0..k).for_each(|state| {
-                tally.emitted[random.random_range(seen.clone()) * k + state] += 1.0
+                events.emitted[random.random_range(seen.clone()) * k + state] += 1.0
             });
         }
-        let (statistic, mut values) = (tally.statistic(self, coded), vec![1.0; self.value_count()]);
+        let (statistic, mut values) =
+            (events.statistic(self, coded), vec![1.0; self.value_count()]);
         for row in self.blocks_of(Factor::Chain) {
             row.draw_uniformly(&mut values[row.values.clone()], random);
         }
         for emitter in self.emitters() {
             emitter.maximiser.start(
                 emitter.blocks,
-                emitter.sample(coded, &tally, &statistic),
+                emitter.sample(coded, &events, &statistic),
                 &mut values,
                 random,
             );

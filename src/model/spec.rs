@@ -147,6 +147,9 @@ impl Spec {
     }
 
     /// Reads a model file.
+    ///
+    /// # Errors
+    /// If the text is not TOML, or has an unknown setting.
     pub fn from_toml(text: &str) -> Result<Self> {
         toml::from_str(text)
             .map_err(|error| Error::input("the model file", error.to_string().trim_end()))

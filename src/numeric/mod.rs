@@ -1,9 +1,9 @@
 //! Numbers and special functions that know nothing of hidden Markov models.
 
 mod assignment;
+mod beta_gamma;
 mod extended;
 mod fraction;
-mod law;
 mod lbfgs;
 mod markov;
 mod matrix;
@@ -14,9 +14,9 @@ mod special;
 mod summary;
 
 pub use assignment::cheapest_assignment;
+pub use beta_gamma::{BetaOrGamma, Point};
 pub use extended::ExtendedFloat;
 pub use fraction::{Int, decimal, fraction_of, gcd, int_of_limbs, limbs_of, ln_fraction, ratio_of};
-pub use law::{Law, Point};
 pub use lbfgs::{Evaluation, Lbfgs};
 pub use markov::{stationary, stationary_score};
 pub use matrix::{Matrix, add_scaled};
@@ -25,5 +25,5 @@ pub use root::{least_whole, solve};
 pub use scale::{Scale, significant};
 pub use special::{digamma, ln_choose, ln_gamma, ln_stirling_error, normal_cdf, normal_quantile};
 pub use summary::{
-    BATCHES, Measured, RunningMean, dot, ln_mean_exp, mean, quantile, sorted, variance,
+    BATCHES, RunningMean, ValueWithError, dot, ln_mean_exp, mean, quantile, sorted, variance,
 };

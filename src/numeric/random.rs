@@ -3,6 +3,9 @@
 use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::{Binomial, Distribution};
 
+/// Setting up a binomial distribution costs as much as so many trials.
+const FEW_TRIALS: u32 = 24;
+
 /// The generator behind every draw. Its output is the same on every platform.
 pub type Random = rand::rngs::Xoshiro256PlusPlus;
 
@@ -23,7 +26,7 @@ pub enum Purpose {
     Paths,
     Relabelling,
     Exploring,
-    LeapPaths,
+    ModeJumpPaths,
 }
 
 impl Purpose {
@@ -59,8 +62,7 @@ pub fn share_out(mut draws: u32, weights: &[f64], random: &mut Random, shares: &
 
 #[inline(always)]
 fn binomial(trials: u32, p: f64, random: &mut Random) -> u32 {
-    // Setting up the distribution costs as much as this many trials.
-    if trials > 24 {
+    if trials > FEW_TRIALS {
         return Binomial::new(trials.into(), p).expect("a probability").sample(random) as u32;
     }
     (0..trials).map(|_| u32::from(random.random::<f64>() < p)).sum()

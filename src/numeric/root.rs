@@ -2,6 +2,14 @@
 
 use std::ops::Range;
 
+/// A Newton step is trusted if it is under this share of the step before.
+const SHRINKAGE: f64 = 0.75;
+
+/// The error aimed for, and its root, under which Newton's method is surely in its quadratic
+/// phase.
+const TOLERANCE: f64 = 1e-14;
+const SMALL_STEP: f64 = 1e-7;
+
 /// The root of an increasing function, given with its slope, or the nearer end of the bracket.
 ///
 /// Takes Newton steps while they stay in the bracket and shrink, and bisects otherwise, so a
@@ -16,18 +24,18 @@ pub fn solve(bracket: Range<f64>, guess: f64, mut f: impl FnMut(f64) -> (f64, f6
         }
         *(if value < 0.0 { &mut low } else { &mut high }) = x;
         let step = value / slope;
-        let newton = (low..=high).contains(&(x - step)) && step.abs() < 0.75 * last;
+        let newton = (low..=high).contains(&(x - step)) && step.abs() < SHRINKAGE * last;
         // Newton's next error is about step³ / last².
         if newton
             && last.is_finite()
-            && step.abs() < 1e-7
-            && step.abs().powi(3) < 1e-14 * last * last
+            && step.abs() < SMALL_STEP
+            && step.abs().powi(3) < TOLERANCE * last * last
         {
             return x - step;
         }
         let next = if newton { x - step } else { 0.5 * (low + high) };
         (last, x) = ((next - x).abs(), next);
-        if last <= 1e-14 * x.abs().max(1.0) {
+        if last <= TOLERANCE * x.abs().max(1.0) {
             return x;
         }
     }

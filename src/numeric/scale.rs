@@ -19,6 +19,9 @@ const HEAPED_SHARE: f64 = 0.3;
 /// So many other values are enough to show a state that is narrower than the heaps are apart.
 const FEWEST_UNHEAPED: usize = 8;
 
+/// A gap is a multiple of another if their ratio is this near a whole number.
+const GRID_SLACK: f64 = 1e-6;
+
 /// Finite measurements, in ascending order. There is at least one.
 pub struct Scale(Vec<f64>);
 
@@ -52,7 +55,7 @@ impl Scale {
         let groups: Vec<&[f64]> = self.0.chunk_by(is_tie).collect();
         let smallest_gap = gaps(&groups).into_iter().fold(f64::INFINITY, f64::min);
         let is_multiple =
-            |gap: &f64| (gap / smallest_gap - (gap / smallest_gap).round()).abs() < 1e-6;
+            |gap: &f64| (gap / smallest_gap - (gap / smallest_gap).round()).abs() < GRID_SLACK;
         let is_grid = groups.len() >= FEWEST_GRID_POINTS && gaps(&groups).iter().all(is_multiple);
         if groups.len() < ENOUGH_VALUES && !is_grid {
             return groups.iter().map(|group| last_decimal_place(group)).fold(1.0, f64::min);

@@ -3,6 +3,9 @@
 use super::solve;
 use std::f64::consts::{SQRT_2, TAU};
 
+/// From here on, five terms of an asymptotic series are exact to rounding.
+const ASYMPTOTIC: f64 = 15.0;
+
 pub fn ln_gamma(z: f64) -> f64 {
     libm::lgamma(z)
 }
@@ -14,7 +17,7 @@ pub fn ln_choose(n: f64, k: f64) -> f64 {
 
 /// `ln Γ(z)` less Stirling's approximation `(z - 1/2) ln z - z + ln √(2π)`.
 pub fn ln_stirling_error(z: f64) -> f64 {
-    if z < 15.0 {
+    if z < ASYMPTOTIC {
         return ln_gamma(z) - (z - 0.5) * z.ln() + z - 0.5 * TAU.ln();
     }
     let series = [1.0 / 1188.0, -1.0 / 1680.0, 1.0 / 1260.0, -1.0 / 360.0, 1.0 / 12.0];
@@ -24,7 +27,7 @@ pub fn ln_stirling_error(z: f64) -> f64 {
 /// The derivative of `ln Γ`.
 pub fn digamma(mut z: f64) -> f64 {
     let mut shift = 0.0;
-    while z < 15.0 {
+    while z < ASYMPTOTIC {
         shift += 1.0 / z;
         z += 1.0;
     }

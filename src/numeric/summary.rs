@@ -3,16 +3,19 @@
 /// How many consecutive batches a sample is cut into to measure its Monte Carlo error.
 pub const BATCHES: usize = 20;
 
+/// A term this far below the greatest is lost in a sum, so its exponential is spared.
+const LN_NEGLIGIBLE: f64 = -50.0;
+
 /// A number with its Monte Carlo standard error, if it has one.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Measured {
+pub struct ValueWithError {
     /// The number.
     pub value: f64,
     /// `None` if the number is exact to rounding.
     pub mc_error: Option<f64>,
 }
 
-impl Measured {
+impl ValueWithError {
     pub(crate) fn exact(value: f64) -> Self {
         Self { value, mc_error: None }
     }
@@ -43,7 +46,7 @@ impl Measured {
     }
 }
 
-/// [`Measured::average`] of values that come one at a time (Welford, 1962).
+/// [`ValueWithError::average`] of values that come one at a time (Welford, 1962).
 #[derive(Clone, Copy, Default)]
 pub struct RunningMean {
     count: f64,
@@ -59,9 +62,9 @@ impl RunningMean {
         self.squares += gap * (value - self.mean);
     }
 
-    pub fn measured(self) -> Measured {
+    pub fn measured(self) -> ValueWithError {
         let error = (self.squares / (self.count - 1.0) / self.count).sqrt();
-        Measured { value: self.mean, mc_error: Some(error).filter(|error| !error.is_nan()) }
+        ValueWithError { value: self.mean, mc_error: Some(error).filter(|error| !error.is_nan()) }
     }
 }
 
@@ -100,6 +103,6 @@ pub fn ln_mean_exp(logs: &[f64]) -> f64 {
     if top.is_infinite() {
         return top;
     }
-    let near = logs.iter().map(|log| log - top).filter(|gap| *gap > -50.0);
+    let near = logs.iter().map(|log| log - top).filter(|gap| *gap > LN_NEGLIGIBLE);
     top + (near.map(f64::exp).sum::<f64>() / logs.len() as f64).ln()
 }

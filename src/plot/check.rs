@@ -38,8 +38,10 @@ const KINDS: [Kind; 2] = [
 /// and for the mode.
 pub fn check(check: &Check) -> Result<String> {
     let mut figure = Figure::new("Pseudo-residuals");
-    let posterior =
-        check.posterior.iter().map(|own| (Estimator::of(own.method).called("posterior"), own));
+    let posterior = check
+        .posterior
+        .iter()
+        .map(|checked| (Estimator::of(checked.method).called("posterior"), checked));
     let fits: Vec<_> = posterior.chain([(Estimator::of(check.mode.method), &check.mode)]).collect();
     figure.note(
         "Forecast residuals condition on earlier observations. Ordinary ones condition on all others, \
@@ -80,7 +82,7 @@ fn quantiles(figure: &mut Figure, kind: &Kind, fits: &[(Estimator, &Checked)]) -
 
 fn correlations(figure: &mut Figure, kind: &Kind, fits: &[(Estimator, &Checked)]) -> Panel {
     let (mut marks, first) = (Vec::new(), fits[0].1);
-    let lags = fits.iter().map(|(_, own)| (kind.summary)(own).autocorrelation.len()).max();
+    let lags = fits.iter().map(|(_, checked)| (kind.summary)(checked).autocorrelation.len()).max();
     let ends = [0.4, lags.unwrap_or(0).max(1) as f64 + 0.6];
     if lags == Some(0) {
         figure.note("The residuals are too few or too alike for an autocorrelation.");

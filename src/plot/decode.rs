@@ -25,8 +25,8 @@ pub fn decode(decoding: &Decoding) -> Result<String> {
     figure.keep_first(MOST_SEQUENCES, &mut sequences, "sequences");
     let names: Vec<String> = (0..k).map(|state| format!("state {state}")).collect();
     for sequence in sequences {
-        let (own, modelled) = (&data.sequences[sequence], &fit.coded.sequences[sequence]);
-        let (length, skipped) = (own.values.len(), own.values.len() - modelled.len());
+        let (steps, modelled) = (&data.sequences[sequence], &fit.coded.sequences[sequence]);
+        let (length, skipped) = (steps.values.len(), steps.values.len() - modelled.len());
         let probabilities = |step: usize| {
             let t = modelled.start + step.checked_sub(skipped)?;
             decoding.probabilities.get(t * k..(t + 1) * k)
@@ -39,7 +39,7 @@ pub fn decode(decoding: &Decoding) -> Result<String> {
         let (columns, x) = (Columns::new(0..length), time_axis(fit, sequence, 0..length, anchor));
         let unlabelled = Axis { label: String::new(), ..x.clone() };
         let mut above = observations(&mut figure, fit, sequence, &columns, unlabelled);
-        if data.sequences.len() > 1 || !own.id.is_empty() {
+        if data.sequences.len() > 1 || !steps.id.is_empty() {
             above.title = format!("sequence {}", data.id(sequence));
         }
         if columns.width() > 1 {

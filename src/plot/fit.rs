@@ -20,6 +20,9 @@ const TAIL: f64 = 0.001;
 ///
 /// Of two complementary probabilities only one is shown, and the start of a single sequence is left
 /// out. There are 18 panels at most.
+///
+/// # Errors
+/// If the work is interrupted.
 pub fn fit(fit: &Fit) -> Result<String> {
     let summary = fit.summary()?;
     let mut shown = shown(summary);
@@ -31,7 +34,11 @@ pub fn fit(fit: &Fit) -> Result<String> {
     figure.keep_first(MOST_PANELS, &mut shown, "parameters");
     let (posteriors, priors) = (fit.distributions()?, fit.prior_distributions()?);
     for (kind, all) in [("posterior", &posteriors), ("prior", &priors)] {
-        match shown.iter().filter(|own| all[own.index].cdf(0.0).mc_error.is_some()).count() {
+        match shown
+            .iter()
+            .filter(|parameter| all[parameter.index].cdf(0.0).mc_error.is_some())
+            .count()
+        {
             0 => {}
             count if count == shown.len() => {
                 figure.note(format!("The {kind} densities come from draws."))
@@ -39,10 +46,10 @@ pub fn fit(fit: &Fit) -> Result<String> {
             _ => figure.note(format!("Some {kind} densities come from draws.")),
         }
     }
-    let panels = parallel::map(&shown, 1, |own| {
-        let (row, posterior) = (&summary.parameters[own.index], &posteriors[own.index]);
-        let x = axis(row, posterior, own.is_probability);
-        panel(row, x, [posterior, &priors[own.index]], summary.level)
+    let panels = parallel::map(&shown, 1, |parameter| {
+        let (row, posterior) = (&summary.parameters[parameter.index], &posteriors[parameter.index]);
+        let x = axis(row, posterior, parameter.is_probability);
+        panel(row, x, [posterior, &priors[parameter.index]], summary.level)
     });
     figure.grid(if matches!(shown.len(), 1 | 2 | 4) { shown.len().min(2) } else { 3 }, panels);
     Ok(figure.svg())
@@ -70,7 +77,7 @@ fn panel(row: &Estimate, x: Axis, distributions: [&Distribution; 2], level: f64)
     };
     let grid = (0..=PIECES).map(|i| first + (last - first) * f64::from(i) / f64::from(PIECES));
     let [posterior, prior]: [Vec<Point>; 2] =
-        distributions.map(|own| grid.clone().map(|x| at(own, x)).collect());
+        distributions.map(|distribution| grid.clone().map(|x| at(distribution, x)).collect());
     let [lower, mean, upper] = [row.lower, Some(row.estimate), row.upper]
         .map(|x| at(distributions[0], x.unwrap_or(row.estimate)));
     let within = posterior.iter().filter(|[x, _]| (lower[0]..upper[0]).contains(x));

@@ -59,10 +59,10 @@ fn fan(forecast: &Forecast, end: usize) -> [Mark; 3] {
     });
     let quantiles = steps.clone().filter_map(|(x, step)| Some((x, step.quantiles?)));
     let means = steps.filter_map(|(x, step)| Some([x, step.mean?]));
-    let spans = quantiles.clone().map(|(x, own)| [x, own.lower, own.upper]);
+    let spans = quantiles.clone().map(|(x, ends)| [x, ends.lower, ends.upper]);
     [
         Mark::band(BLUE, spans).faded(0.22).named(interval(forecast.level)),
-        Mark::new(Shape::Line(2.0), BLUE, quantiles.map(|(x, own)| [x, own.median]))
+        Mark::new(Shape::Line(2.0), BLUE, quantiles.map(|(x, ends)| [x, ends.median]))
             .named("median"),
         Mark::new(Shape::Line(1.2), VERMILION, means).named("mean"),
     ]

@@ -25,25 +25,27 @@ pub(super) fn intervals(title: &str, fits: &[&Summary]) -> Result<String> {
         shown = all.map(|index| Shown { index, is_probability: false }).collect();
     } else {
         figure.note(format!("Each line is a {}.", interval(first.level)));
-        let lacks_interval = |own: &Shown| {
-            fits.iter()
-                .any(|fit| fit.parameters.get(own.index).is_some_and(|row| row.lower.is_none()))
+        let lacks_interval = |parameter: &Shown| {
+            fits.iter().any(|fit| {
+                fit.parameters.get(parameter.index).is_some_and(|row| row.lower.is_none())
+            })
         };
         if shown.iter().any(lacks_interval) {
             figure.note("A mode has none on a boundary, or where the likelihood is flat.");
         }
     }
     figure.keep_first(MOST_PARAMETERS, &mut shown, "parameters");
-    let kind = |own: &Shown| first.parameters[own.index].name.split('[').next();
-    shown.sort_by_cached_key(|own| {
-        first.parameters.iter().position(|row| row.name.split('[').next() == kind(own))
+    let kind = |parameter: &Shown| first.parameters[parameter.index].name.split('[').next();
+    shown.sort_by_cached_key(|parameter| {
+        first.parameters.iter().position(|row| row.name.split('[').next() == kind(parameter))
     });
     figure.grid(1, shown.chunk_by(|a, b| kind(a) == kind(b)).map(|group| panel(group, fits)));
     Ok(figure.svg())
 }
 
 fn panel(group: &[Shown], fits: &[&Summary]) -> Panel {
-    let names = group.iter().rev().map(|own| fits[0].parameters[own.index].name.clone());
+    let names =
+        group.iter().rev().map(|parameter| fits[0].parameters[parameter.index].name.clone());
     let y = Axis::named("parameter", names);
     let mut marks = Vec::new();
     for (index, fit) in fits.iter().enumerate() {

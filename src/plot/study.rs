@@ -64,7 +64,7 @@ pub fn study(study: &Study) -> Result<String> {
 fn note_edges(figure: &mut Figure, study: &Study) {
     let Some(cell) = study.lengths.first() else { return };
     let [mode, mean] = [0, 1].map(|which| {
-        let shares = cell.parameters.iter().map(|own| both(own)[which].boundary);
+        let shares = cell.parameters.iter().map(|pair| both(pair)[which].boundary);
         100.0 * shares.sum::<f64>() / cell.parameters.len() as f64
     });
     if mode + mean > 0.0 {
@@ -88,14 +88,15 @@ fn scatter(rows: &[Replicate], index: usize, name: &str, which: usize) -> Panel 
 /// Both estimators of one parameter around a fixed truth.
 fn spread(rows: &[Replicate], index: usize, name: &str) -> Panel {
     let truth = rows[0].truth[index];
-    let estimates = rows.iter().map(|row| both(&row.estimates).map(|own| own[index]));
+    let estimates = rows.iter().map(|row| both(&row.estimates).map(|list| list[index]));
     let mut panel = histograms(name, "estimate", &estimates.collect::<Vec<_>>(), truth);
     panel.marks.push(upright(truth, BLACK).named("truth"));
     panel
 }
 
 fn distances(study: &Study) -> Panel {
-    let values: Vec<_> = study.rows.iter().map(|row| both(&row.distance).map(|own| *own)).collect();
+    let values: Vec<_> =
+        study.rows.iter().map(|row| both(&row.distance).map(|distance| *distance)).collect();
     let mut panel =
         histograms("Distances, with their means", "distance from the truth", &values, 0.0);
     let means = ESTIMATORS.iter().zip(both(&study.mean_distance));

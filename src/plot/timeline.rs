@@ -56,9 +56,9 @@ impl Columns {
 
 /// No more names than there are colours: the last stands for all that are left.
 fn grouped(names: &[String]) -> Vec<String> {
-    let own = PALETTE.len() - 1;
+    let coloured = PALETTE.len() - 1;
     match names.len() > PALETTE.len() {
-        true => [&names[..own], &[format!("{} others", names.len() - own)]].concat(),
+        true => [&names[..coloured], &[format!("{} others", names.len() - coloured)]].concat(),
         false => names.to_vec(),
     }
 }
@@ -66,8 +66,8 @@ fn grouped(names: &[String]) -> Vec<String> {
 /// An axis over `steps`, with ticks a round number of steps from `anchor`. Steps past the end of the
 /// sequence are labelled with how far ahead they are.
 pub fn time_axis(fit: &Fit, sequence: usize, steps: Range<usize>, anchor: i64) -> Axis {
-    let own = &fit.data().sequences[sequence];
-    let label = |step: usize| match step.checked_sub(own.values.len()) {
+    let observed = &fit.data().sequences[sequence];
+    let label = |step: usize| match step.checked_sub(observed.values.len()) {
         Some(past) => format!("+{}", past + 1),
         None => Time::of(fit.data(), sequence, step).to_string(),
     };
@@ -76,7 +76,7 @@ pub fn time_axis(fit: &Fit, sequence: usize, steps: Range<usize>, anchor: i64) -
     let first = (anchor.saturating_sub(steps.start as i64)).rem_euclid(stride as i64) as usize;
     let ticks = steps.clone().skip(first).step_by(stride).map(|step| (step as f64, label(step)));
     Axis {
-        label: if own.times.is_empty() { "step" } else { "time" }.into(),
+        label: if observed.times.is_empty() { "step" } else { "time" }.into(),
         range: [steps.start as f64 - 0.5, steps.end as f64 - 0.5],
         ticks: ticks.collect(),
     }
@@ -139,15 +139,15 @@ fn symbol_rows(fit: &Fit, values: &[f64], columns: &Columns) -> (Axis, Vec<Mark>
     let (model, names) = (fit.model(), grouped(fit.model().symbols()));
     let row_of = |&value: &f64| {
         let label = model.label(fit.data(), value)?;
-        let own = model.symbols()[..names.len() - 1].iter().position(|symbol| *symbol == label);
-        Some(own.unwrap_or(names.len() - 1))
+        let entry = model.symbols()[..names.len() - 1].iter().position(|symbol| *symbol == label);
+        Some(entry.unwrap_or(names.len() - 1))
     };
     let rows: Vec<Option<usize>> = values.iter().map(row_of).collect();
     let bars = |row: usize| {
         let span = |steps: Range<usize>| {
             let seen = rows[steps].iter().flatten();
             let share =
-                seen.clone().filter(|own| **own == row).count() as f64 / seen.count() as f64;
+                seen.clone().filter(|entry| **entry == row).count() as f64 / seen.count() as f64;
             [-0.4, 0.4].map(|side| if share > 0.0 { row as f64 + side * share } else { f64::NAN })
         };
         columns.bars(INK, span).named("observed")

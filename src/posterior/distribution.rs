@@ -1,6 +1,6 @@
 //! The distribution of one parameter.
 
-use crate::numeric::{Measured, quantile, variance};
+use crate::numeric::{ValueWithError, quantile, variance};
 use std::sync::Arc;
 
 /// A density from draws is averaged over this many standard deviations on either side.
@@ -45,45 +45,45 @@ impl Distribution {
     }
 
     /// The value with probability `p` below it.
-    pub fn quantile(&self, p: f64) -> Measured {
+    pub fn quantile(&self, p: f64) -> ValueWithError {
         match &self.0 {
-            Form::Fixed(value) => Measured::exact(*value),
-            Form::Deterministic(form) => Measured::exact(form.quantile(p)),
-            Form::Draws { draws, .. } => Measured::batched(draws, |batch| quantile(batch, p)),
+            Form::Fixed(value) => ValueWithError::exact(*value),
+            Form::Deterministic(form) => ValueWithError::exact(form.quantile(p)),
+            Form::Draws { draws, .. } => ValueWithError::batched(draws, |batch| quantile(batch, p)),
         }
     }
 
     /// The probability of at most `value`.
-    pub fn cdf(&self, value: f64) -> Measured {
+    pub fn cdf(&self, value: f64) -> ValueWithError {
         match &self.0 {
-            Form::Fixed(fixed) => Measured::exact(f64::from(*fixed <= value)),
-            Form::Deterministic(form) => Measured::exact(form.at(value).0),
+            Form::Fixed(fixed) => ValueWithError::exact(f64::from(*fixed <= value)),
+            Form::Deterministic(form) => ValueWithError::exact(form.at(value).0),
             Form::Draws { draws, .. } => share_within(draws, f64::NEG_INFINITY, value),
         }
     }
 
     /// The density at `value`. From draws, it is the average over a fifth of a standard deviation
     /// on either side. A fixed parameter has none.
-    pub fn density(&self, value: f64) -> Option<Measured> {
+    pub fn density(&self, value: f64) -> Option<ValueWithError> {
         match &self.0 {
             Form::Fixed(_) => None,
-            Form::Deterministic(form) => Some(Measured::exact(form.at(value).1)),
+            Form::Deterministic(form) => Some(ValueWithError::exact(form.at(value).1)),
             Form::Draws { range: [least, most], .. } if !(*least..=*most).contains(&value) => {
-                Some(Measured::exact(0.0))
+                Some(ValueWithError::exact(0.0))
             }
             Form::Draws { draws, range: [least, most], sd } => {
                 let low = (value - BANDWIDTH * sd).max(*least);
                 let high = (value + BANDWIDTH * sd).min(*most);
                 let share = share_within(draws, low, high);
                 let mc_error = share.mc_error.map(|error| error / (high - low));
-                Some(Measured { value: share.value / (high - low), mc_error })
+                Some(ValueWithError { value: share.value / (high - low), mc_error })
             }
         }
     }
 }
 
-fn share_within(sample: &[f64], low: f64, high: f64) -> Measured {
-    Measured::batched(sample, |batch| {
+fn share_within(sample: &[f64], low: f64, high: f64) -> ValueWithError {
+    ValueWithError::batched(sample, |batch| {
         batch.iter().filter(|&&x| (low <= x) & (x <= high)).count() as f64 / batch.len() as f64
     })
 }

@@ -12,7 +12,7 @@ use crate::data::Data;
 use crate::error::Result;
 use crate::inference::ForecastStep;
 use crate::model::{Coded, Model, Restriction};
-use crate::numeric::{Measured, Random};
+use crate::numeric::{Random, ValueWithError};
 
 /// The kind of error that a posterior's means have, with its size.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -53,13 +53,13 @@ pub trait Posterior: std::any::Any + std::fmt::Debug + Send + Sync {
     fn accuracy(&self, model: &Model) -> Accuracy;
 
     /// `None` if it could not be estimated.
-    fn ln_evidence(&self) -> Option<Measured>;
+    fn ln_evidence(&self) -> Option<ValueWithError>;
 
-    fn mean(&self, model: &Model, parameter: usize) -> Measured;
+    fn mean(&self, model: &Model, parameter: usize) -> ValueWithError;
 
-    fn sd(&self, model: &Model, parameter: usize) -> Measured;
+    fn sd(&self, model: &Model, parameter: usize) -> ValueWithError;
 
-    fn covariance(&self, inputs: Inputs, parameters: &[usize]) -> Result<Vec<Vec<Measured>>>;
+    fn covariance(&self, inputs: Inputs, parameters: &[usize]) -> Result<Vec<Vec<ValueWithError>>>;
 
     /// So many draws of all values, one draw after another.
     fn draws(&self, inputs: Inputs, count: usize, random: &mut Random) -> Result<Vec<f64>>;

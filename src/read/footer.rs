@@ -37,7 +37,7 @@ impl<'a> WithoutFooter<'a> {
             return false;
         }
         let starts_with = |start: &&str| {
-            first.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+            first.get(..start.len()).is_some_and(|beginning| beginning.eq_ignore_ascii_case(start))
         };
         match TOTALS
             .iter()

@@ -55,6 +55,9 @@ pub struct Reading {
 }
 
 /// Reads a file, or standard input if the path is `-`.
+///
+/// # Errors
+/// If the file cannot be opened, and as for [`read_bytes`].
 pub fn read_path(path: &Path, options: &ReadOptions) -> Result<Reading> {
     let piped = path == Path::new("-");
     let name = if piped { "standard input".into() } else { path.display().to_string() };
@@ -72,6 +75,9 @@ pub fn read_path(path: &Path, options: &ReadOptions) -> Result<Reading> {
 }
 
 /// Reads the contents of a file. `name` stands for the file in messages.
+///
+/// # Errors
+/// If the contents cannot be read in just one way. The error names the place.
 pub fn read_bytes(bytes: &[u8], name: &str, options: &ReadOptions) -> Result<Reading> {
     options.validate()?;
     check_size(bytes.len() as u64, name)?;

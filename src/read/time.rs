@@ -109,7 +109,7 @@ impl Times {
 }
 
 fn has_full_year(cell: &str) -> bool {
-    cell.as_bytes().windows(4).any(|own| own.iter().all(u8::is_ascii_digit))
+    cell.as_bytes().windows(4).any(|window| window.iter().all(u8::is_ascii_digit))
 }
 
 /// From the earliest moment to the latest.
@@ -138,7 +138,7 @@ fn settle_short_years(
         .cells()
         .zip(&*moments)
         .enumerate()
-        .filter(|(_, own)| is_short(*own))
+        .filter(|(_, part)| is_short(*part))
         .map(|(at, _)| at)
         .collect();
     let is_yearly = input.options.time_step.as_ref().is_some_and(|step| step.contains("year"));
@@ -180,8 +180,9 @@ fn settle_short_years(
 /// Whether months such as `Jan 10` could as well be days. A year stays the same while the month
 /// changes, and a day does the opposite.
 fn could_be_days(moments: &[Moment]) -> bool {
-    let is_like_a_day =
-        |own: &Moment| own.style == Style::Month && (1..=31).contains(&(own.local.year() % 100));
+    let is_like_a_day = |moment: &Moment| {
+        moment.style == Style::Month && (1..=31).contains(&(moment.local.year() % 100))
+    };
     let changes =
         || moments.windows(2).map(|pair| (pair[0].local, pair[1].local)).filter(|(a, b)| a != b);
     let like_years = changes().filter(|(a, b)| {

@@ -102,10 +102,12 @@ impl SheetRows {
     fn cell(&self, place: (u32, u32), format: TimeFormat) -> (String, Kind) {
         let text = match self.cells.get_value(place).unwrap_or(&Cell::Empty) {
             number @ (Cell::Float(_) | Cell::Int(_)) => return (number.to_string(), Kind::Number),
-            Cell::Empty => match self.formulas.get_value(place).filter(|own| !own.is_empty()) {
-                Some(formula) => return (format!("={formula}"), Kind::Uncalculated),
-                None => String::new(),
-            },
+            Cell::Empty => {
+                match self.formulas.get_value(place).filter(|formula| !formula.is_empty()) {
+                    Some(formula) => return (format!("={formula}"), Kind::Uncalculated),
+                    None => String::new(),
+                }
+            }
             Cell::Bool(truth) => truth.to_string().to_uppercase(),
             Cell::DateTime(time) => time_label(time, format).unwrap_or_else(|| time.to_string()),
             Cell::DurationIso(text) => text.parse().map_or_else(|_| text.clone(), clock_label),

@@ -3,7 +3,7 @@
 use super::{Lazily, Report, Rows, about, headed, widened};
 use crate::error::Result;
 use crate::fit::Fit;
-use crate::numeric::Measured;
+use crate::numeric::ValueWithError;
 use crate::plot;
 use crate::text::{Table, number};
 use serde::{Serialize, Serializer};
@@ -20,7 +20,7 @@ pub struct Measures<'a> {
     fit: &'a Fit,
     name_headings: &'static [&'static str],
     number_headings: &'static [&'static str],
-    rows: Vec<(Vec<String>, Vec<Measured>)>,
+    rows: Vec<(Vec<String>, Vec<ValueWithError>)>,
 }
 
 impl<'a> Measures<'a> {
@@ -70,7 +70,8 @@ impl<'a> Measures<'a> {
             for point in 0..points {
                 let value = low + (high - low) * point as f64 / (points.max(2) - 1) as f64;
                 if let Some(density) = distribution.density(value) {
-                    let numbers = vec![Measured::exact(value), density, distribution.cdf(value)];
+                    let numbers =
+                        vec![ValueWithError::exact(value), density, distribution.cdf(value)];
                     rows.push((vec![name.into()], numbers));
                 }
             }
@@ -89,7 +90,8 @@ impl<'a> Measures<'a> {
             for (heading, name) in self.name_headings.iter().zip(names) {
                 record[heading] = json!(name);
             }
-            for (heading, Measured { value, .. }) in self.number_headings.iter().zip(numbers) {
+            for (heading, ValueWithError { value, .. }) in self.number_headings.iter().zip(numbers)
+            {
                 record[heading] = if value.is_infinite() { json!("inf") } else { json!(value) };
             }
             for (heading, measured) in self.number_headings.iter().zip(numbers) {
@@ -103,7 +105,7 @@ impl<'a> Measures<'a> {
 }
 
 /// A number, with two digits of its error.
-fn cell(measured: &Measured) -> String {
+fn cell(measured: &ValueWithError) -> String {
     let Some(error) = measured.mc_error.filter(|&error| error > 0.0) else {
         return number(measured.value);
     };

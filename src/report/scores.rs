@@ -4,7 +4,7 @@ use super::{Lazily, Report, Rows, about, headed, widened};
 use crate::data::{Data, Sequence};
 use crate::error::Result;
 use crate::fit::Fit;
-use crate::numeric::Measured;
+use crate::numeric::ValueWithError;
 use crate::text::{Table, logarithm};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -13,8 +13,8 @@ use std::fmt::{self, Display, Formatter};
 /// The log probability of each new sequence, and of all together.
 pub struct Scores<'a> {
     fit: &'a Fit,
-    each: Vec<(String, Measured)>,
-    together: Measured,
+    each: Vec<(String, ValueWithError)>,
+    together: ValueWithError,
 }
 
 impl<'a> Scores<'a> {
@@ -30,7 +30,7 @@ impl<'a> Scores<'a> {
     }
 }
 
-fn record(before: Value, score: Measured) -> Value {
+fn record(before: Value, score: ValueWithError) -> Value {
     widened(before, &json!({"log_score": score.value, "mc_error": score.mc_error}), Value::Null)
 }
 

@@ -11,6 +11,18 @@ use rand::seq::{IteratorRandom, SliceRandom};
 /// How many random starts may break the order before one is drawn from the prior.
 const DISPERSED_TRIES: usize = 100;
 
+/// A proposed value beyond this would overflow when squared.
+const LARGEST_PROPOSAL: f64 = 1e150;
+
+/// A mode jump costs as much as several sweeps, so it is offered once in so many.
+const SWEEPS_FOR_EACH_JUMP: usize = 4;
+
+/// A scout keeps so many draws, so many sweeps apart, and drops the first few. That is enough to
+/// reach a peak.
+const SCOUT_DRAWS: usize = 8;
+const SCOUT_THINNING: usize = 4;
+const SCOUT_WARM_UP: usize = 2;
+
 pub struct Chain {
     pub values: Vec<f64>,
     random: Random,
@@ -49,15 +61,20 @@ impl Chain {
         monitor: &Monitor,
     ) -> Result<Vec<Vec<f64>>> {
         let (model, mut chain) = (target.model, Self::dispersed(target, random)?);
-        let (mut prior, own) = (chain.values.clone(), model.emission(state));
+        let (mut prior, emission) = (chain.values.clone(), model.emission(state));
         model.draw(|_| 0.0, &mut prior, &mut chain.random);
-        chain.values[own.clone()].copy_from_slice(&prior[own]);
+        chain.values[emission.clone()].copy_from_slice(&prior[emission]);
         target.sort(&mut chain.values);
         if target.ln_likelihood(&chain.values) == f64::NEG_INFINITY {
             return Ok(Vec::new());
         }
-        chain.run(target, 0, 8, 4, monitor)?;
-        Ok(chain.draws.chunks(model.value_count()).skip(2).map(<[f64]>::to_vec).collect())
+        chain.run(target, 0, SCOUT_DRAWS, SCOUT_THINNING, monitor)?;
+        Ok(chain
+            .draws
+            .chunks(model.value_count())
+            .skip(SCOUT_WARM_UP)
+            .map(<[f64]>::to_vec)
+            .collect())
     }
 
     /// Keeps so many more draws, one from every `thinning` sweeps.
@@ -73,7 +90,7 @@ impl Chain {
         self.draws.reserve_exact(draws * self.values.len());
         for sweep in 0..draws * thinning {
             monitor.report("sampling", sweep as f64 / (draws * thinning) as f64)?;
-            self.metropolis(target, index, sweep % 4 == 0, &mut e_step);
+            self.metropolis(target, index, sweep % SWEEPS_FOR_EACH_JUMP == 0, &mut e_step);
             self.gibbs(target);
             if sweep % thinning == 0 {
                 self.draws.extend_from_slice(&self.values);
@@ -134,22 +151,24 @@ impl Chain {
 
     /// A random-walk move, some independence moves and perhaps a mode jump, as each applies. Only the
     /// first depends on where the chain is, so one pass gives the likelihoods of all.
-    fn metropolis(&mut self, target: &Target, index: usize, leaps: bool, e_step: &mut EStep) {
+    fn metropolis(&mut self, target: &Target, index: usize, mode_jumps: bool, e_step: &mut EStep) {
         let (model, mut offers) = (target.model, Vec::new());
         offers.extend(self.nearby(target, index).map(|values| (Move::RandomWalk, values)));
         if let Some(proposals) = &target.proposals {
             let jump = |_| (Move::Independence, model.of_free(&proposals.draw(&mut self.random)));
             // They fill the lanes that the chain itself and the other moves leave.
-            let free = e_step.width().saturating_sub(2 + usize::from(leaps));
+            let free = e_step.width().saturating_sub(2 + usize::from(mode_jumps));
             offers.extend((0..free.max(1)).map(jump));
         }
-        if let Some(component) = (0..target.peaks.len()).choose(&mut self.random).filter(|_| leaps)
+        if let Some(component) =
+            (0..target.peaks.len()).choose(&mut self.random).filter(|_| mode_jumps)
         {
             offers.push((Move::ModeJump, target.peaks.draw(model, component, &mut self.random)));
         }
         offers.retain(|(kind, values)| {
             target.allows(values)
-                && (*kind == Move::ModeJump || values.iter().all(|value| value.abs() < 1e150))
+                && (*kind == Move::ModeJump
+                    || values.iter().all(|value| value.abs() < LARGEST_PROPOSAL))
         });
         if offers.is_empty() {
             return;
@@ -184,8 +203,11 @@ enum Move {
 impl Move {
     /// The log of the prior over the density that proposes the values. NaN refuses the move.
     fn ln_weight(self, target: &Target, values: &[f64]) -> f64 {
-        let prior =
-            || Some(target.ln_prior(values)).filter(|own| own.is_finite()).unwrap_or(f64::NAN);
+        let prior = || {
+            Some(target.ln_prior(values))
+                .filter(|ln_prior| ln_prior.is_finite())
+                .unwrap_or(f64::NAN)
+        };
         match (self, &target.proposals) {
             (Self::ModeJump, _) => -target.peaks.ln_over_prior(target.model, values),
             (Self::Independence, Some(all)) => {

@@ -2,7 +2,7 @@
 
 use super::{CHAINS, column};
 use crate::model::Model;
-use crate::numeric::{Measured, mean, normal_quantile, quantile, variance};
+use crate::numeric::{ValueWithError, mean, normal_quantile, quantile, variance};
 use crate::parallel;
 use serde::{Deserialize, Serialize};
 
@@ -44,8 +44,8 @@ pub struct Diagnostics {
 }
 
 /// The mean of equally long chains, with its error from the spread of their batches.
-pub fn batch_mean(column: &[f64]) -> Measured {
-    Measured::average(
+pub fn batch_mean(column: &[f64]) -> ValueWithError {
+    ValueWithError::average(
         &column.chunks(column.len() / (BATCHES * CHAINS)).map(mean).collect::<Vec<_>>(),
     )
 }
@@ -111,7 +111,7 @@ impl Diagnostics {
         let free = (0..model.value_count()).filter(|&at| model.fixed(at).is_none());
         let measured = parallel::map(free, 1, |at| {
             measure(
-                &chains.iter().flat_map(|own| column(model, own, at)).collect::<Vec<_>>(),
+                &chains.iter().flat_map(|chain| column(model, chain, at)).collect::<Vec<_>>(),
                 &scores,
             )
         });

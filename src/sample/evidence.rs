@@ -8,7 +8,7 @@ use super::path_mixture::PathMixture;
 use super::target::Target;
 use crate::budget::Monitor;
 use crate::error::Result;
-use crate::numeric::{Measured, Purpose, mean};
+use crate::numeric::{Purpose, ValueWithError, mean};
 use crate::parallel;
 
 /// The paths in the mixture. Each costs one dot product at every point.
@@ -29,14 +29,16 @@ pub fn bridge(
     draws: &[f64],
     seed: u64,
     monitor: &Monitor,
-) -> Result<Option<(Measured, bool)>> {
+) -> Result<Option<(ValueWithError, bool)>> {
     let width = target.model.value_count();
     // The first half of each chain builds the mixture, and the second half crosses the bridge.
     let halves: Vec<&[f64]> = draws.chunks(draws.len() / (2 * CHAINS)).collect();
     let spaced = |half: usize, wanted: usize| -> Vec<Vec<f64>> {
-        let own = halves[half..].iter().step_by(2).flat_map(|draws| draws.chunks(width));
-        let mut points: Vec<_> =
-            own.step_by((draws.len() / width / 2).div_ceil(wanted)).map(<[f64]>::to_vec).collect();
+        let chosen = halves[half..].iter().step_by(2).flat_map(|draws| draws.chunks(width));
+        let mut points: Vec<_> = chosen
+            .step_by((draws.len() / width / 2).div_ceil(wanted))
+            .map(<[f64]>::to_vec)
+            .collect();
         points.iter_mut().for_each(|values| target.sort(values));
         points
     };
@@ -83,22 +85,22 @@ pub fn bridge(
         estimate += change;
         change.abs() < TOLERANCE
     });
-    let ln_mean = |terms: Measured| Measured {
+    let ln_mean = |terms: ValueWithError| ValueWithError {
         value: 0.0,
         mc_error: terms.mc_error.map(|error| error / terms.value),
     };
-    let errors = ln_mean(Measured::average(&terms(&far, -1.0, estimate)))
-        .minus(ln_mean(Measured::batched(&terms(&near, 1.0, estimate), mean)));
+    let errors = ln_mean(ValueWithError::average(&terms(&far, -1.0, estimate)))
+        .minus(ln_mean(ValueWithError::batched(&terms(&near, 1.0, estimate), mean)));
     let ln_evidence =
-        Measured { value: estimate, ..errors }.minus(ln_prior_probability(target, seed));
+        ValueWithError { value: estimate, ..errors }.minus(ln_prior_probability(target, seed));
     Ok(ln_evidence.value.is_finite().then_some((ln_evidence, has_settled)))
 }
 
 /// The log of the probability that the unrestricted prior gives to the order.
-fn ln_prior_probability(target: &Target, seed: u64) -> Measured {
+fn ln_prior_probability(target: &Target, seed: u64) -> ValueWithError {
     const TRIES: usize = 200_000;
     if target.only_labels() {
-        return Measured::exact(-target.restriction.ln_relabellings());
+        return ValueWithError::exact(-target.restriction.ln_relabellings());
     }
     let (mut values, mut random) =
         (vec![0.0; target.model.value_count()], Purpose::OrderProbability.stream(seed, 0));
@@ -107,5 +109,8 @@ fn ln_prior_probability(target: &Target, seed: u64) -> Measured {
         target.allows(&values)
     };
     let share = (0..TRIES).filter(holds).count() as f64 / TRIES as f64;
-    Measured { value: share.ln(), mc_error: Some(((1.0 - share) / (share * TRIES as f64)).sqrt()) }
+    ValueWithError {
+        value: share.ln(),
+        mc_error: Some(((1.0 - share) / (share * TRIES as f64)).sqrt()),
+    }
 }

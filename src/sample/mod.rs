@@ -2,7 +2,7 @@
 //!
 //! Gibbs sweeps alternate whole paths and conjugate draws. Where the states are hard to tell apart
 //! that mixes slowly, so Metropolis moves on the likelihood with the paths summed out are mixed in,
-//! and so are leaps between peaks.
+//! and so are jumps between peaks.
 //! The chains run in rounds of growing length. Each round tunes the moves of the next and is then
 //! thrown away, so the draws that are kept come from a fixed kernel.
 
@@ -23,7 +23,7 @@ use crate::advice::Note;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::model::{Model, Restriction};
-use crate::numeric::{Measured, Purpose, variance};
+use crate::numeric::{Purpose, ValueWithError, variance};
 use crate::parallel;
 use crate::posterior::Inputs;
 use chain::Chain;
@@ -39,12 +39,15 @@ pub const CHAINS: usize = 4;
 const MOST_NUMBERS: usize = 1 << 24;
 /// Even independent draws need more than this to bring their error under 2% of an sd for sure.
 const AMPLE_DRAWS: usize = 4096;
-/// The draws may fill one part in this many of the memory. Their copies, the leaps and the bridge
+/// The draws may fill one part in this many of the memory. Their copies, the mode jumps and the bridge
 /// take the rest.
 const SETS_FOR_EACH_DRAW: usize = 5;
 /// The evidence fails its check if it is under its lower bound by this many errors, and this slack.
 const BOUND_ERRORS: f64 = 4.0;
 const BOUND_SLACK: f64 = 0.01;
+
+/// So many draws of each chain are enough to compare the variances that orders leave.
+const COMPARED_DRAWS: usize = 1024;
 
 #[derive(Debug)]
 pub struct Sampled {
@@ -52,7 +55,7 @@ pub struct Sampled {
     /// All values of each draw, chain after chain.
     pub draws: Vec<f64>,
     pub diagnostics: Diagnostics,
-    pub ln_evidence: Option<Measured>,
+    pub ln_evidence: Option<ValueWithError>,
     /// Why the results cannot be trusted and what might help, unless they have converged.
     pub complaint: Option<Note>,
 }
@@ -64,7 +67,7 @@ impl Sampled {
         let width = model.value_count();
         budget.admit_sets("sampling", SETS_FOR_EACH_DRAW * CHAINS * FEWEST_DRAWS, width)?;
         let room = budget.sets(width) / SETS_FOR_EACH_DRAW;
-        let (runs, exchangeable) = (coded.distinct_runs(), model.is_exchangeable(coded));
+        let (sequences, exchangeable) = (coded.distinct_sequences(), model.is_exchangeable(coded));
         let (found, asked) =
             (crate::peaks::find(model, coded, data, budget)?, model.restrictions(coded)?);
         // Alike states are always labelled, so that label switching cannot hide in the diagnostics.
@@ -76,7 +79,7 @@ impl Sampled {
         let mut target = Target {
             model,
             coded,
-            runs: &runs,
+            sequences: &sequences,
             exchangeable,
             restriction: orders[0].clone(),
             proposals: None,
@@ -85,7 +88,7 @@ impl Sampled {
         let mut chains = peaks::start_chains(&target, &found, seed)?;
         let mut explored = peaks::explore(&target, &found, seed, workers, budget)?;
         explored.truncate(room / 2);
-        target.peaks = peaks::leaps(&target, &explored, &[], seed);
+        target.peaks = peaks::mode_jumps(&target, &explored, &[], seed);
         let most_draws = (MOST_NUMBERS / width).min(room);
         let mut schedule = Schedule::new(
             most_draws,
@@ -109,7 +112,7 @@ impl Sampled {
             }
             explored.extend(chains.iter().flat_map(|chain| peaks::worst_covered(&target, chain)));
             explored.truncate(room / 2);
-            target.peaks = peaks::leaps(&target, &explored, &chains, seed);
+            target.peaks = peaks::mode_jumps(&target, &explored, &chains, seed);
             chains.iter_mut().for_each(|chain| chain.draws.clear());
         };
         let mut draws = Vec::with_capacity(diagnostics.draws * width);
@@ -181,7 +184,7 @@ fn run_round(
     parallel::try_map(chains.iter_mut().enumerate(), CHAINS.div_ceil(workers), run).map(drop)
 }
 
-fn is_below_bound(ln_evidence: Option<Measured>, diagnostics: &Diagnostics) -> bool {
+fn is_below_bound(ln_evidence: Option<ValueWithError>, diagnostics: &Diagnostics) -> bool {
     ln_evidence.zip(diagnostics.log_evidence_bound).is_some_and(|(found, bound)| {
         found.value + BOUND_ERRORS * found.mc_error.unwrap_or(0.0) + BOUND_SLACK < bound
     })
@@ -190,7 +193,7 @@ fn is_below_bound(ln_evidence: Option<Measured>, diagnostics: &Diagnostics) -> b
 /// The order that leaves the least posterior variance.
 fn tightest<'a>(model: &Model, orders: &'a [Restriction], chains: &[Chain]) -> &'a Restriction {
     let spread = |order: &Restriction| {
-        let every = (chains[0].draws.len() / model.value_count()).div_ceil(1024);
+        let every = (chains[0].draws.len() / model.value_count()).div_ceil(COMPARED_DRAWS);
         let mut draws: Vec<f64> = chains
             .iter()
             .flat_map(|chain| chain.draws.chunks(model.value_count()).step_by(every))

@@ -1,4 +1,4 @@
-//! Where the chains start, and the peaks that they leap between.
+//! Where the chains start, and the peaks that they jump between.
 
 use super::CHAINS;
 use super::chain::Chain;
@@ -16,7 +16,7 @@ const SCOUTS: usize = 8;
 /// A peak whose bound on the log evidence is within this of the best may hold a thousandth of the
 /// posterior. The chains start on such peaks.
 const MAJOR_GAP: f64 = 7.0;
-/// The bounds are not equally tight, so leaps are offered to peaks up to this far down.
+/// The bounds are not equally tight, so mode jumps are offered to peaks up to this far down.
 const MINOR_GAP: f64 = 20.0;
 const MOST_PEAKS: usize = 128;
 /// If even the last of those is within this of the best, the ones left out hold much of the mass.
@@ -26,7 +26,7 @@ const MAJOR_PATHS: usize = 12;
 const MINOR_PATHS: usize = 4;
 const CHAIN_PATHS: usize = 16;
 
-/// Of so many draws of each chain, the ones that the leaps cover worst are added to them for good.
+/// Of so many draws of each chain, the ones that the mode jumps cover worst are added to them for good.
 const INSPECTED_DRAWS: usize = 128;
 const WORST_DRAWS: usize = 8;
 
@@ -35,7 +35,7 @@ fn within(peaks: &[PosteriorPeak], gap: f64) -> &[PosteriorPeak] {
     &peaks[..peaks.partition_point(is_near).min(MOST_PEAKS)]
 }
 
-/// Whether there are more isolated peaks of about equal mass than the leaps can cover.
+/// Whether there are more isolated peaks of about equal mass than the mode jumps can cover.
 pub fn are_too_many(peaks: &[PosteriorPeak]) -> bool {
     within(peaks, CROWDED_GAP).iter().filter(|peak| peak.is_isolated).count() == MOST_PEAKS
 }
@@ -88,8 +88,8 @@ fn spaced(target: &Target, chain: &Chain, count: usize) -> Vec<Vec<f64>> {
     spaced
 }
 
-/// The draws of a chain where the posterior most exceeds the proposal for leaps. A chain that
-/// strays to such a place cannot leap away again.
+/// The draws of a chain where the posterior most exceeds the proposal for mode jumps. A chain that
+/// strays to such a place cannot jump away again.
 pub fn worst_covered(target: &Target, chain: &Chain) -> Vec<Vec<f64>> {
     let draws = spaced(target, chain, INSPECTED_DRAWS);
     let ln_likelihoods = target.e_step().ln_likelihoods(draws.iter().map(Vec::as_slice));
@@ -103,7 +103,7 @@ pub fn worst_covered(target: &Target, chain: &Chain) -> Vec<Vec<f64>> {
 
 /// The statistics of paths from where the short runs went and where the chains have been.
 fn paths(target: &Target, explored: &[Vec<f64>], chains: &[Chain], seed: u64) -> Vec<Vec<f64>> {
-    let mut random = Purpose::LeapPaths.stream(seed, 0);
+    let mut random = Purpose::ModeJumpPaths.stream(seed, 0);
     let visited = chains.iter().flat_map(|chain| spaced(target, chain, CHAIN_PATHS));
     let statistic = |mut values: Vec<f64>| {
         target.sort(&mut values);
@@ -113,7 +113,12 @@ fn paths(target: &Target, explored: &[Vec<f64>], chains: &[Chain], seed: u64) ->
 }
 
 /// A proposal that covers every peak seen so far.
-pub fn leaps(target: &Target, explored: &[Vec<f64>], chains: &[Chain], seed: u64) -> PathMixture {
+pub fn mode_jumps(
+    target: &Target,
+    explored: &[Vec<f64>],
+    chains: &[Chain],
+    seed: u64,
+) -> PathMixture {
     PathMixture::new(target.model, &paths(target, explored, chains, seed))
 }
 

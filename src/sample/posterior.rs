@@ -4,7 +4,7 @@ use super::{DRAW_MULTIPLE, Sampled, batch_mean, column};
 use crate::advice::Note;
 use crate::error::{Error, Result, ensure};
 use crate::model::{Model, Restriction};
-use crate::numeric::{Measured, Random, mean, variance};
+use crate::numeric::{Random, ValueWithError, mean, variance};
 use crate::posterior::{Accuracy, Distribution, Inputs, Posterior};
 
 /// A file keeps at most so many draws, since decoding and forecasts average over no more.
@@ -30,19 +30,21 @@ impl Posterior for Sampled {
         Accuracy::MonteCarlo(self.diagnostics.error_share)
     }
 
-    fn ln_evidence(&self) -> Option<Measured> {
+    fn ln_evidence(&self) -> Option<ValueWithError> {
         self.ln_evidence
     }
 
-    fn mean(&self, model: &Model, parameter: usize) -> Measured {
+    fn mean(&self, model: &Model, parameter: usize) -> ValueWithError {
         batch_mean(&column(model, &self.draws, parameter))
     }
 
-    fn sd(&self, model: &Model, parameter: usize) -> Measured {
-        Measured::batched(&column(model, &self.draws, parameter), |batch| variance(batch).sqrt())
+    fn sd(&self, model: &Model, parameter: usize) -> ValueWithError {
+        ValueWithError::batched(&column(model, &self.draws, parameter), |batch| {
+            variance(batch).sqrt()
+        })
     }
 
-    fn covariance(&self, inputs: Inputs, parameters: &[usize]) -> Result<Vec<Vec<Measured>>> {
+    fn covariance(&self, inputs: Inputs, parameters: &[usize]) -> Result<Vec<Vec<ValueWithError>>> {
         let centred = |&parameter: &usize| {
             let draws = column(inputs.model, &self.draws, parameter);
             let centre = mean(&draws);
@@ -50,7 +52,7 @@ impl Posterior for Sampled {
         };
         let columns: Vec<Vec<f64>> = parameters.iter().map(centred).collect();
         let between = |xs: &[f64], ys: &[f64]| {
-            Measured::batched(&Vec::from_iter(xs.iter().zip(ys).map(|(x, y)| x * y)), mean)
+            ValueWithError::batched(&Vec::from_iter(xs.iter().zip(ys).map(|(x, y)| x * y)), mean)
         };
         Ok(columns.iter().map(|xs| columns.iter().map(|ys| between(xs, ys)).collect()).collect())
     }

@@ -2,19 +2,19 @@
 
 use super::path_mixture::PathMixture;
 use super::proposal::Proposals;
-use crate::inference::{EStep, Given, Runs};
+use crate::inference::{EStep, Given, Sequences};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::Random;
 
 pub struct Target<'a> {
     pub model: &'a Model,
     pub coded: &'a Coded,
-    pub runs: &'a Runs<'a>,
+    pub sequences: &'a Sequences<'a>,
     pub exchangeable: bool,
     pub restriction: Restriction,
     /// A rough shape of the posterior, once the chains have mixed slowly without it.
     pub proposals: Option<Proposals>,
-    /// Covers every peak that has been seen, so that a chain can leap between them.
+    /// Covers every peak that has been seen, so that a chain can jump between them.
     pub peaks: PathMixture,
 }
 
@@ -38,14 +38,14 @@ impl<'a> Target<'a> {
     /// The log-likelihood, or minus infinity where the order fails.
     pub fn ln_likelihood(&self, values: &[f64]) -> f64 {
         match self.allows(values) {
-            true => Given::new(self.model, self.coded, values).ln_likelihood(self.runs),
+            true => Given::new(self.model, self.coded, values).ln_likelihood(self.sequences),
             false => f64::NEG_INFINITY,
         }
     }
 
     /// For the likelihoods of several sets of values at a time.
     pub fn e_step(&self) -> EStep<'a> {
-        EStep::new(self.model, self.coded, self.runs, usize::MAX)
+        EStep::new(self.model, self.coded, self.sequences, usize::MAX)
     }
 
     /// The log prior in free coordinates. Not finite where a value has rounded to its limit.
@@ -55,7 +55,7 @@ impl<'a> Target<'a> {
 
     /// The statistic of paths drawn given the values.
     pub fn draw_statistic(&self, values: &[f64], random: &mut Random) -> Vec<f64> {
-        let events = Given::new(self.model, self.coded, values).draw_events(self.runs, random);
+        let events = Given::new(self.model, self.coded, values).draw_events(self.sequences, random);
         events.statistic(self.model, self.coded)
     }
 }

@@ -25,33 +25,40 @@ impl Display for Selection {
             Table::new(3, ["model", "K", "F", "log evidence", "log BF", "P", "weaker", "stronger"]);
         let mut mode =
             Table::new(3, ["model", "K", "F", "log-likelihood", "parameters", "AIC", "BIC"]);
-        for own in &self.models {
+        for candidate in &self.models {
             let labels = [
-                own.model.clone() + if own.converged { "" } else { "*" },
-                own.states.to_string(),
-                own.memory.to_string(),
+                candidate.model.clone() + if candidate.converged { "" } else { "*" },
+                candidate.states.to_string(),
+                candidate.memory.to_string(),
             ];
-            let value = own.log_evidence.map_or("-".into(), |value| {
-                own.mc_error
+            let value = candidate.log_evidence.map_or("-".into(), |value| {
+                candidate
+                    .mc_error
                     .map_or(format!("{value:.4}"), |error| format!("{value:.2} ± {error:.2}"))
             });
-            let shares = [own.probability, own.weaker_probability, own.stronger_probability]
-                .map(|p| p.map_or("-".into(), |p| format!("{p:.3}")));
+            let shares = [
+                candidate.probability,
+                candidate.weaker_probability,
+                candidate.stronger_probability,
+            ]
+            .map(|p| p.map_or("-".into(), |p| format!("{p:.3}")));
             evidence.push(
                 labels
                     .clone()
                     .into_iter()
                     .chain([
                         value,
-                        own.log_bayes_factor.map_or("-".into(), |factor| format!("{factor:.2}")),
+                        candidate
+                            .log_bayes_factor
+                            .map_or("-".into(), |factor| format!("{factor:.2}")),
                     ])
                     .chain(shares),
             );
             mode.push(labels.into_iter().chain([
-                format!("{:.4}", own.log_likelihood),
-                own.free_parameters.to_string(),
-                format!("{:.2}", own.aic),
-                format!("{:.2}", own.bic),
+                format!("{:.4}", candidate.log_likelihood),
+                candidate.free_parameters.to_string(),
+                format!("{:.2}", candidate.aic),
+                format!("{:.2}", candidate.bic),
             ]));
         }
         if let Some(priors) = &self.priors {
@@ -63,7 +70,7 @@ impl Display for Selection {
             )?;
         }
         writeln!(f, "\n{mode}\nK is the number of states, and F the memory.")?;
-        if self.models.iter().any(|own| !own.converged) {
+        if self.models.iter().any(|candidate| !candidate.converged) {
             say(
                 f,
                 "* NOT CONVERGED: a sampler or an optimiser behind this row stopped at its limit.",
@@ -78,12 +85,14 @@ impl Display for Check {
         let mut residuals = Table::new(2, ["fit", "residuals", "mean", "sd", "lag 1", "outliers"]);
         let mut scores = Table::new(2, ["fit", "held out", "observations", "log score", "each"]);
         let fits = || self.posterior.iter().chain([&self.mode]);
-        for own in fits() {
-            let name = match own.method {
-                Method::Exact | Method::Sample => title(own.method).to_lowercase(),
+        for checked in fits() {
+            let name = match checked.method {
+                Method::Exact | Method::Sample => title(checked.method).to_lowercase(),
                 method => if method == Method::Given { "given" } else { "mode" }.into(),
             };
-            for (kind, summary) in [("ordinary", &own.ordinary), ("forecast", &own.forecast)] {
+            for (kind, summary) in
+                [("ordinary", &checked.ordinary), ("forecast", &checked.forecast)]
+            {
                 let numbers = [
                     Some(summary.mean),
                     Some(summary.sd),
@@ -98,7 +107,7 @@ impl Display for Check {
                 );
             }
             for (kind, score) in
-                [("out of time", own.out_of_time), ("out of sample", own.out_of_sample)]
+                [("out of time", checked.out_of_time), ("out of sample", checked.out_of_sample)]
             {
                 let Some(score) = score else { continue };
                 let total = score
@@ -128,7 +137,7 @@ impl Display for Check {
                 ),
             )?;
         }
-        notes(f, fits().flat_map(|own| &own.notes))
+        notes(f, fits().flat_map(|checked| &checked.notes))
     }
 }
 
@@ -158,16 +167,21 @@ impl Display for Study {
                 ["parameter", "estimator", "bias", "variance", "MSE", "se of MSE", "boundary"],
             );
             for (name, pair) in self.names.iter().zip(&cell.parameters) {
-                for (name, estimator, own) in
+                for (name, estimator, performance) in
                     [(name.as_str(), "mean", pair.posterior_mean), ("", "mode", pair.baum_welch)]
                 {
-                    let numbers = [own.bias, own.variance, own.mse, own.mse_standard_error]
-                        .map(|x| format!("{x:.4}"));
+                    let numbers = [
+                        performance.bias,
+                        performance.variance,
+                        performance.mse,
+                        performance.mse_standard_error,
+                    ]
+                    .map(|x| format!("{x:.4}"));
                     table.push(
                         [name.into(), estimator.into()]
                             .into_iter()
                             .chain(numbers)
-                            .chain([format!("{:.1}%", 100.0 * own.boundary)]),
+                            .chain([format!("{:.1}%", 100.0 * performance.boundary)]),
                     );
                 }
             }

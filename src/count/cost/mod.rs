@@ -1,13 +1,13 @@
 //! The size of a table, forecast from the data, and the choice between the two layouts.
 
-mod shares;
+mod compositions;
 mod size;
 mod spread;
 
 use super::dense::{self, Axes};
 use super::sparse::Sparse;
-use super::{MAX_BITS, Precision, Walk};
-use crate::error::{Error, Result};
+use super::{CountingProblem, MAX_BITS, Precision};
+use crate::error::{Error, MEBIBYTE, Result};
 use crate::model::ByFactor;
 use serde::{Deserialize, Serialize};
 use size::Size;
@@ -18,7 +18,7 @@ const DENSE_UPDATE: f64 = 0.25e-9;
 const DENSE_MEETING: f64 = 4e-9;
 const SPARSE_UPDATE: f64 = 2e-9;
 const SPARSE_STATISTIC: f64 = 60e-9;
-/// What the integrals keep for each statistic of a side, beside the statistic.
+/// What the integrals keep for each statistic of a factor, beside the statistic.
 const BYTES_PER_STATISTIC: f64 = 96.0;
 /// The pointers and the allocator's slack for a sparse row, in two steps.
 const BYTES_PER_ROW: f64 = 200.0;
@@ -29,6 +29,44 @@ const SHORT_SECONDS: f64 = 2.0;
 
 /// Past that, the first steps are counted, up to so many cells over all of them.
 const PILOT_CELLS: usize = 600_000;
+
+/// Further nominal seconds: to sum a cell of each table, to lay out a point of the box, to shift
+/// a point of its bit set in a step, and to integrate one number of a statistic.
+const DENSE_SUM: f64 = 1e-9;
+const SPARSE_SUM: f64 = 4e-9;
+const BOX_POINT: f64 = 1e-9;
+const BOX_SHIFT: f64 = 1e-9 / 128.0;
+const INTEGRAL: f64 = 10e-9;
+
+/// Hashing a statistic takes twice as long at this width.
+const DOUBLING_WIDTH: f64 = 50.0;
+
+/// A dense table this quick is not worth comparing with a sparse one.
+const TRIVIAL_SECONDS: f64 = 0.01;
+
+/// Places in the box, and offsets of vectors of four cells, are held in 32 bits.
+const MOST_VOLUME: f64 = 4e9;
+const MOST_PAIRS: f64 = 8e9;
+
+/// Bytes of a dense table beside its cells: for a place in the box, a reachable point, and the
+/// rounding up to huge pages.
+const BYTES_PER_PLACE: f64 = 8.2;
+const BYTES_PER_POINT: f64 = 48.0;
+const SLACK_BYTES: f64 = 4.0 * MEBIBYTE;
+
+/// Bytes of a sparse step: for a number of a statistic in the old list, the new and its growth;
+/// for a link in its three lists; and for the place of a statistic under a rotation.
+const BYTES_PER_NUMBER: f64 = 12.0;
+const BYTES_PER_LINK: f64 = 36.0;
+const BYTES_PER_ROTATION: f64 = 20.0;
+
+/// Scratch space is allowed for so many threads.
+const THREADS: f64 = 16.0;
+
+/// What decoding adds for each cell. Dense: two more tables and a part of a log. Sparse: a kept
+/// cell, and two weights for each state.
+const DENSE_DECODING_BYTES: f64 = 20.0;
+const SPARSE_DECODING_BYTES: [f64; 2] = [12.0, 16.0];
 
 /// How path counts are stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,142 +97,163 @@ pub struct Cost {
 
 impl Cost {
     /// The cost of the quicker table among those within `memory`, or else of the smaller.
-    pub(crate) fn cheapest(walk: &Walk, precision: Precision, memory: f64) -> Result<Self> {
-        if walk.most_bits() > MAX_BITS {
-            let steps = walk.bits.len() - 1;
+    pub(crate) fn cheapest(
+        problem: &CountingProblem,
+        precision: Precision,
+        memory: f64,
+    ) -> Result<Self> {
+        if problem.most_bits() > MAX_BITS {
+            let steps = problem.bits.len() - 1;
             return Err(Error::out_of_reach(
                 "count the paths",
                 format!(
                     "{} steps are too long to count, and the first {steps} are the most",
-                    walk.steps.len()
+                    problem.steps.len()
                 ),
             ));
         }
-        let dense = Self::dense(walk, precision);
-        if let Some(dense) = dense.filter(|dense| dense.seconds < 0.01 && dense.memory <= memory) {
+        let dense = Self::dense(problem, precision);
+        if let Some(dense) =
+            dense.filter(|dense| dense.seconds < TRIVIAL_SECONDS && dense.memory <= memory)
+        {
             return Ok(dense);
         }
         let rank =
             |cost: &Self| if cost.memory <= memory { (0, cost.seconds) } else { (1, cost.memory) };
         // Where a dense table is possible, the quick bound is close enough to choose between them.
         let sparse = match dense {
-            Some(_) => Self::of_sizes(walk, precision, Size::bounds(walk)),
-            None => Self::sparse(walk, precision, memory),
+            Some(_) => Self::of_sizes(problem, precision, Size::bounds(problem)),
+            None => Self::sparse(problem, precision, memory),
         };
         Ok(dense.filter(|dense| rank(dense) <= rank(&sparse)).unwrap_or(sparse))
     }
 
-    /// The cost of a layout, if it can hold the walk.
+    /// The cost of a layout, if it can hold the problem.
     pub(crate) fn of(
         layout: Layout,
-        walk: &Walk,
+        problem: &CountingProblem,
         precision: Precision,
         memory: f64,
     ) -> Option<Self> {
         match layout {
-            Layout::Dense => Self::dense(walk, precision),
-            Layout::Sparse => Some(Self::sparse(walk, precision, memory)),
+            Layout::Dense => Self::dense(problem, precision),
+            Layout::Sparse => Some(Self::sparse(problem, precision, memory)),
         }
     }
 
-    fn dense(walk: &Walk, precision: Precision) -> Option<Self> {
-        let n = walk.steps.len();
-        if walk.states != 2
-            || walk.branches()
-            || walk.open[walk.layout().transitions()].contains(&false)
+    fn dense(problem: &CountingProblem, precision: Precision) -> Option<Self> {
+        let n = problem.steps.len();
+        if problem.states != 2
+            || problem.branches()
+            || problem.open[problem.layout().transitions()].contains(&false)
             || n as f64 > MAX_BITS + 1.0
         {
             return None;
         }
-        let volume = Axes::new(walk, false)?.volume();
-        let [starts, ends] = dense::layers(walk);
-        let (layers, limbs) = ((starts * ends) as f64, precision.limbs(walk.most_bits()) as f64);
+        let volume = Axes::new(problem, false)?.volume();
+        let [starts, ends] = dense::layers(problem);
+        let (layers, limbs) = ((starts * ends) as f64, precision.limbs(problem.most_bits()) as f64);
         let size = |steps: usize| {
-            let counts = statistics_by_span(walk, 0..steps);
+            let counts = statistics_by_span(problem, 0..steps);
             let cells = counts
                 .iter()
                 .enumerate()
                 .map(|(span, count)| count * dense::capacity(span, steps) as f64);
             (counts.iter().sum::<f64>(), cells.sum::<f64>())
         };
-        let (sites, pairs) = size(n);
-        let step = |(sites, pairs): (f64, f64)| sites * DENSE_MEETING + pairs * DENSE_UPDATE;
-        let counting = over_steps(n, step(size(n * 3 / 4)), step((sites, pairs))) * layers * limbs;
-        let chains = 2.0 * layers * walk.rotations() as f64 * (0.25 * (n as f64 + 8.0).powi(2));
+        let (points, pairs) = size(n);
+        let step = |(points, pairs): (f64, f64)| points * DENSE_MEETING + pairs * DENSE_UPDATE;
+        let counting = over_steps(n, step(size(n * 3 / 4)), step((points, pairs))) * layers * limbs;
+        let chains = 2.0 * layers * problem.rotations() as f64 * (0.25 * (n as f64 + 8.0).powi(2));
         let cells = 2.0 * pairs * layers;
-        let per_site = 48.0 + 8.0 * walk.scales.len() as f64;
-        let memory = 8.0 * cells * limbs + 8.2 * volume + sites * per_site + (4 << 20) as f64;
-        let seconds = counting + 1e-9 * (volume * (1.0 + n as f64 / 128.0) + cells);
-        let fits = volume < 4e9 && pairs < 8e9;
+        let per_point = BYTES_PER_POINT + 8.0 * problem.scales.len() as f64;
+        let memory =
+            8.0 * cells * limbs + BYTES_PER_PLACE * volume + points * per_point + SLACK_BYTES;
+        let seconds = counting + volume * (BOX_POINT + n as f64 * BOX_SHIFT) + cells * DENSE_SUM;
+        let fits = volume < MOST_VOLUME && pairs < MOST_PAIRS;
         fits.then(|| {
             Self {
                 layout: Layout::Dense,
                 cells,
                 memory,
                 seconds,
-                statistics: ByFactor { chain: chains, emission: sites },
+                statistics: ByFactor { chain: chains, emission: points },
             }
-            .with_integrals(walk)
+            .with_integrals(problem)
         })
     }
 
     /// A quick bound, or where that is large an estimate: the bound, shrunk as it must be to match
     /// a pilot count of the first steps.
-    fn sparse(walk: &Walk, precision: Precision, memory: f64) -> Self {
-        let bounds = Size::bounds(walk);
-        let bound = Self::of_sizes(walk, precision, bounds);
+    fn sparse(problem: &CountingProblem, precision: Precision, memory: f64) -> Self {
+        let bounds = Size::bounds(problem);
+        let bound = Self::of_sizes(problem, precision, bounds);
         if bound.memory < SMALL_SHARE * memory && bound.seconds < SHORT_SECONDS {
             return bound;
         }
-        let pilot = Sparse::pilot(walk, PILOT_CELLS);
-        let found = Size { emissions: pilot.emissions(walk).0.len() as f64, ..Size::of(&pilot) };
-        let expected = Size::bound(walk, pilot.steps());
-        Self::of_sizes(walk, precision, bounds.map(|bound| bound.shrunk(expected, found)))
+        let pilot = Sparse::pilot(problem, PILOT_CELLS);
+        let found = Size { emissions: pilot.emissions(problem).0.len() as f64, ..Size::of(&pilot) };
+        let expected = Size::bound(problem, pilot.steps());
+        Self::of_sizes(problem, precision, bounds.map(|bound| bound.shrunk(expected, found)))
     }
 
     /// The memory that a sparse table needs if it grows no further.
-    pub(super) fn of_growing(walk: &Walk, table: &Sparse) -> f64 {
-        Self::of_sizes(walk, table.precision, [Size::of(table); 3]).memory
+    pub(super) fn of_growing(problem: &CountingProblem, table: &Sparse) -> f64 {
+        Self::of_sizes(problem, table.precision, [Size::of(table); 3]).memory
     }
 
     /// From the sizes after three quarters of the steps, after all but one, and after all.
-    fn of_sizes(walk: &Walk, precision: Precision, [earlier, before, size]: [Size; 3]) -> Self {
-        let (n, k) = (walk.steps.len(), walk.states as f64);
-        let limbs = precision.limbs(walk.most_bits()) as f64;
-        let ways = walk.kinds.iter().map(|kind| kind.ways.len()).max().unwrap_or(1).min(4) as f64;
-        let widths = widths(walk);
+    fn of_sizes(
+        problem: &CountingProblem,
+        precision: Precision,
+        [earlier, before, size]: [Size; 3],
+    ) -> Self {
+        let (n, k) = (problem.steps.len(), problem.states as f64);
+        let limbs = precision.limbs(problem.most_bits()) as f64;
+        let increments = problem
+            .patterns
+            .iter()
+            .map(|pattern| pattern.increments.len())
+            .max()
+            .unwrap_or(1)
+            .min(4) as f64;
+        let widths = widths(problem);
         let step = |Size { cells, chains, emissions }| {
-            let statistic = |width: f64| SPARSE_STATISTIC * (1.0 + width / 50.0);
-            k * (cells * limbs * SPARSE_UPDATE * ways
+            let statistic = |width: f64| SPARSE_STATISTIC * (1.0 + width / DOUBLING_WIDTH);
+            k * (cells * limbs * SPARSE_UPDATE * increments
                 + chains * statistic(widths[0])
-                + 3.0 * emissions * statistic(widths[1]) * ways)
+                + 3.0 * emissions * statistic(widths[1]) * increments)
         };
         let Size { cells, chains, emissions } = size;
-        let single = walk.states == 1 && !walk.branches();
+        let single = problem.states == 1 && !problem.branches();
         let seconds = if single { 0.0 } else { over_steps(n, step(earlier), step(size)) };
-        let statistics = ByFactor { chain: chains * walk.rotations() as f64, emission: emissions };
+        let statistics =
+            ByFactor { chain: chains * problem.rotations() as f64, emission: emissions };
         let mut cost = Self {
             layout: Layout::Sparse,
             cells,
             memory: 0.0,
-            seconds: seconds + 4e-9 * cells * walk.rotations() as f64,
+            seconds: seconds + SPARSE_SUM * cells * problem.rotations() as f64,
             statistics,
         }
-        .with_integrals(walk);
-        // A step holds two lists of each side and each thread's sums, which the integrals do not.
-        let per_chain = 12.0 * widths[0] + 4.0 * k + 16.0 * (5.0 + 8.0 * limbs).min(cells / chains);
-        let lists = chains * per_chain + emissions * (12.0 * widths[1] + 36.0 * k * ways);
+        .with_integrals(problem);
+        // A step holds two lists of each factor and each thread's sums, which the integrals do not.
+        let per_chain = BYTES_PER_NUMBER * widths[0]
+            + 4.0 * k
+            + THREADS * (5.0 + 8.0 * limbs).min(cells / chains);
+        let lists = chains * per_chain
+            + emissions * (BYTES_PER_NUMBER * widths[1] + BYTES_PER_LINK * k * increments);
         // What is freed may not go back to the system: the rows of the step before, and some lists.
         let rows = (before.cells + cells) * (4.0 + 8.0 * limbs) + emissions * BYTES_PER_ROW;
         cost.memory =
-            cost.memory.max(lists) + cost.memory.min(lists) / 3.0 + rows + (2 << 20) as f64;
+            cost.memory.max(lists) + cost.memory.min(lists) / 3.0 + rows + SLACK_BYTES / 2.0;
         cost
     }
 
     /// A bound on how many different emission statistics one state can have.
-    pub(crate) fn state_statistics(walk: &Walk) -> f64 {
-        match walk.steps.len() {
-            steps @ ..=size::MOST_OPEN => statistics_by_span(walk, 0..steps).iter().sum(),
+    pub(crate) fn state_statistics(problem: &CountingProblem) -> f64 {
+        match problem.steps.len() {
+            steps @ ..=size::MOST_OPEN => statistics_by_span(problem, 0..steps).iter().sum(),
             _ => f64::INFINITY,
         }
     }
@@ -202,27 +261,32 @@ impl Cost {
     /// A bound on the least memory in which the table can be decoded.
     pub(crate) fn of_decoding(&self, states: usize) -> f64 {
         match self.layout {
-            Layout::Dense => self.memory + 20.0 * self.cells,
-            Layout::Sparse => 2.0 * self.memory + (12.0 + 16.0 * states as f64) * self.cells,
+            Layout::Dense => self.memory + DENSE_DECODING_BYTES * self.cells,
+            Layout::Sparse => {
+                2.0 * self.memory
+                    + (SPARSE_DECODING_BYTES[0] + SPARSE_DECODING_BYTES[1] * states as f64)
+                        * self.cells
+            }
         }
     }
 
     /// Adds the lists of statistics and the plain integrals over them.
-    fn with_integrals(mut self, walk: &Walk) -> Self {
+    fn with_integrals(mut self, problem: &CountingProblem) -> Self {
         for (statistics, width) in
-            [self.statistics.chain, self.statistics.emission].into_iter().zip(widths(walk))
+            [self.statistics.chain, self.statistics.emission].into_iter().zip(widths(problem))
         {
             self.memory += statistics * (4.0 * width + BYTES_PER_STATISTIC);
-            self.seconds += statistics * width * 10e-9;
+            self.seconds += statistics * width * INTEGRAL;
         }
-        self.memory += self.statistics.emission * 20.0 * walk.rotations() as f64
-            + 32.0 * walk.steps.len() as f64;
+        self.memory += self.statistics.emission * BYTES_PER_ROTATION * problem.rotations() as f64
+            + 32.0 * problem.steps.len() as f64;
         self
     }
 }
 
-fn widths(walk: &Walk) -> [f64; 2] {
-    [walk.layout().len() + 1, walk.states * walk.scales.len() + 1].map(|width| width as f64)
+fn widths(problem: &CountingProblem) -> [f64; 2] {
+    [problem.layout().len() + 1, problem.states * problem.scales.len() + 1]
+        .map(|width| width as f64)
 }
 
 /// The sum over `n` steps of a cost that grows as a power, from its values at 3/4 and at the end.

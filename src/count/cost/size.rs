@@ -1,14 +1,17 @@
 //! The size of a sparse table, and a quick bound on it.
 
-use super::shares::{compositions, each_share};
+use super::compositions::{compositions, each_composition};
 use super::spread::statistics_by_span;
-use crate::count::Walk;
+use crate::count::CountingProblem;
 use crate::count::sparse::Sparse;
 
 /// The most ways to share the steps among the states that are gone through one by one.
-const MOST_SHARES: f64 = 20_000.0;
+const MOST_COMPOSITIONS: f64 = 20_000.0;
 /// Past so many steps whose state is open, the number of paths is the only bound.
 pub const MOST_OPEN: usize = 4000;
+
+/// Allows for the rounding of a logarithm that is kept in single precision.
+const ROUNDING_MARGIN: f64 = 1.001;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Size {
@@ -30,7 +33,7 @@ impl Size {
 
     /// This size, shrunk as `from` is to `to`.
     pub fn shrunk(self, from: Self, to: Self) -> Self {
-        self.with(to.with(from, |to, from| to / from), |own, share| (own * share).max(1.0))
+        self.with(to.with(from, |to, from| to / from), |size, share| (size * share).max(1.0))
     }
 
     pub fn of(table: &Sparse) -> Self {
@@ -42,31 +45,33 @@ impl Size {
     }
 
     /// Bounds after three quarters of the steps, after all but one, and after all.
-    pub fn bounds(walk: &Walk) -> [Self; 3] {
-        let n = walk.steps.len();
-        [n * 3 / 4, n.max(1) - 1, n].map(|steps| Self::bound(walk, steps))
+    pub fn bounds(problem: &CountingProblem) -> [Self; 3] {
+        let n = problem.steps.len();
+        [n * 3 / 4, n.max(1) - 1, n].map(|steps| Self::bound(problem, steps))
     }
 
     /// A quick bound after so many steps. Given how many steps each state has, the rows of all but
     /// the busiest state settle the rest.
-    pub fn bound(walk: &Walk, steps: usize) -> Self {
-        let live: Vec<usize> =
-            (0..walk.states).filter(|&state| walk.symmetric || walk.reach[state] > 0).collect();
+    pub fn bound(problem: &CountingProblem, steps: usize) -> Self {
+        let live: Vec<usize> = (0..problem.states)
+            .filter(|&state| problem.symmetric || problem.reach[state] > 0)
+            .collect();
         let k = live.len().max(1);
-        let bits = walk.bits[..steps].iter().copied().fold(0.0, f32::max);
-        let paths = (f64::from(bits).exp2() * 1.001).min(1e300);
-        let most = Self { cells: paths, chains: paths, emissions: paths * walk.rotations() as f64 };
-        let (open, certain) = split(walk, steps);
+        let bits = problem.bits[..steps].iter().copied().fold(0.0, f32::max);
+        let paths = (f64::from(bits).exp2() * ROUNDING_MARGIN).min(1e300);
+        let most =
+            Self { cells: paths, chains: paths, emissions: paths * problem.rotations() as f64 };
+        let (open, certain) = split(problem, steps);
         if open.len() > MOST_OPEN {
             return most;
         }
         let (spread, fillings) =
-            (statistics_by_span(walk, open.iter().copied()), fillings(walk, steps));
-        let sequences = walk.steps[..steps].iter().filter(|step| step.first).count().max(1);
-        let ends = compositions(sequences - usize::from(walk.symmetric), k)
+            (statistics_by_span(problem, open.iter().copied()), fillings(problem, steps));
+        let sequences = problem.steps[..steps].iter().filter(|step| step.first).count().max(1);
+        let ends = compositions(sequences - usize::from(problem.symmetric), k)
             * compositions(sequences - 1, k)
             * k as f64;
-        let rows = walk.open[walk.layout().transitions()].chunks(walk.states);
+        let rows = problem.open[problem.layout().transitions()].chunks(problem.states);
         let exits: Vec<usize> = rows.map(|row| row.iter().filter(|&&open| open).count()).collect();
         let near_certain = (2.0 * open.len() as f64 + 1.0).powi(((k - 1) * (k - 1)) as i32);
         // The steps in each state and the transitions settle the starts. Short sequences have few.
@@ -80,10 +85,10 @@ impl Size {
             Self { cells: chains * emissions, chains, emissions }
         };
         let (mut sum, shares) = (Self::default(), compositions(open.len(), k));
-        if shares > MOST_SHARES {
+        if shares > MOST_COMPOSITIONS {
             sum = sum.with(size(&vec![open.len().div_ceil(k); k]), |_, even| even * shares);
         } else {
-            each_share(open.len(), k, |spans| sum = sum.with(size(spans), |a, b| a + b));
+            each_composition(open.len(), k, |spans| sum = sum.with(size(spans), |a, b| a + b));
         }
         sum.with(most, f64::min)
     }
@@ -91,14 +96,16 @@ impl Size {
 
 /// The product of some numbers without the greatest.
 fn all_but_greatest(numbers: impl Iterator<Item = f64>) -> f64 {
-    numbers.fold((1.0, 1.0), |(product, most), own| (product * own.min(most), own.max(most))).0
+    numbers
+        .fold((1.0, 1.0), |(product, most), factor| (product * factor.min(most), factor.max(most)))
+        .0
 }
 
 /// The steps that more than one state can take, and how many of the others each state has.
-fn split(walk: &Walk, steps: usize) -> (Vec<usize>, Vec<usize>) {
-    let (mut open, mut certain) = (Vec::new(), vec![0; walk.states]);
+fn split(problem: &CountingProblem, steps: usize) -> (Vec<usize>, Vec<usize>) {
+    let (mut open, mut certain) = (Vec::new(), vec![0; problem.states]);
     for t in 0..steps {
-        let mut takers = (0..walk.states).filter(|&state| walk.kind(t).allowed[state]);
+        let mut takers = (0..problem.states).filter(|&state| problem.pattern(t).allowed[state]);
         match (takers.next(), takers.next()) {
             (Some(state), None) => certain[state] += 1,
             _ => open.push(t),
@@ -108,9 +115,11 @@ fn split(walk: &Walk, steps: usize) -> (Vec<usize>, Vec<usize>) {
 }
 
 /// A bound on the different totals that filling in missing symbols can give, with the context.
-fn fillings(walk: &Walk, steps: usize) -> f64 {
-    let branching = (0..steps).map(|t| walk.kind(t)).filter(|kind| kind.ways.len() > 1);
-    let each: f64 = branching.clone().map(|kind| kind.fillings() as f64).product();
-    let contexts = branching.clone().map(|kind| kind.ways.len()).max().unwrap_or(1) as f64;
-    each.min(contexts * compositions(branching.count(), walk.scales.len()))
+fn fillings(problem: &CountingProblem, steps: usize) -> f64 {
+    let branching =
+        (0..steps).map(|t| problem.pattern(t)).filter(|pattern| pattern.increments.len() > 1);
+    let each: f64 = branching.clone().map(|pattern| pattern.fillings() as f64).product();
+    let contexts =
+        branching.clone().map(|pattern| pattern.increments.len()).max().unwrap_or(1) as f64;
+    each.min(contexts * compositions(branching.count(), problem.scales.len()))
 }

@@ -1,15 +1,18 @@
 //! How many different emission statistics the states can gather.
 
-use crate::count::Walk;
+use crate::count::CountingProblem;
 use crate::count::dense::Axes;
 
 /// For each size of subset of some steps, a bound on the statistics that such subsets have. It is
 /// the lesser of the ways to choose among equal steps, and of the points between the least and the
 /// greatest sums.
-pub fn statistics_by_span(walk: &Walk, steps: impl Iterator<Item = usize> + Clone) -> Vec<f64> {
-    let axes = (!walk.branches()).then(|| Axes::new(walk, true)).flatten();
+pub fn statistics_by_span(
+    problem: &CountingProblem,
+    steps: impl Iterator<Item = usize> + Clone,
+) -> Vec<f64> {
+    let axes = (!problem.branches()).then(|| Axes::new(problem, true)).flatten();
     let least_sums = |amounts: &Vec<u32>| {
-        let amounts = steps.clone().map(|t| amounts[walk.steps[t].kind as usize] as usize);
+        let amounts = steps.clone().map(|t| amounts[problem.steps[t].pattern as usize] as usize);
         let mut sums: Vec<usize> = amounts.chain([0]).collect();
         sums.sort_unstable();
         (1..sums.len()).for_each(|span| sums[span] += sums[span - 1]);
@@ -17,7 +20,7 @@ pub fn statistics_by_span(walk: &Walk, steps: impl Iterator<Item = usize> + Clon
     };
     let least: Vec<Vec<usize>> =
         axes.iter().flat_map(|axes| &axes.amounts).map(least_sums).collect();
-    let mut bounds = choices(walk, steps);
+    let mut bounds = choices(problem, steps);
     for (span, bound) in bounds.iter_mut().enumerate().filter(|_| axes.is_some()) {
         *bound = bound.min(least.iter().map(|sums| range(sums, span) as f64 + 1.0).product());
     }
@@ -31,9 +34,12 @@ fn range(least: &[usize], span: usize) -> usize {
 }
 
 /// For each size of subset, the ways to choose it if equal steps are not told apart.
-fn choices(walk: &Walk, steps: impl Iterator<Item = usize> + Clone) -> Vec<f64> {
-    let mut adds: Vec<_> =
-        steps.clone().flat_map(|t| &walk.kind(t).ways).map(|way| &way.adds).collect();
+fn choices(problem: &CountingProblem, steps: impl Iterator<Item = usize> + Clone) -> Vec<f64> {
+    let mut adds: Vec<_> = steps
+        .clone()
+        .flat_map(|t| &problem.pattern(t).increments)
+        .map(|increment| &increment.adds)
+        .collect();
     adds.sort_unstable();
     let n = steps.count();
     let mut choices = vec![0.0; n.min(adds.len() / 2) + 1];

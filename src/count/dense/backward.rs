@@ -10,16 +10,19 @@ use super::schedule::{self, Job, Tiling, Wave, each_job, is_plain};
 use super::store::{Shared, Store};
 use super::{Dense, kernel};
 use crate::budget::Monitor;
-use crate::count::{Row, Walk};
+use crate::count::{CountingProblem, Row};
 use crate::error::Result;
 use crate::numeric::dot;
 use fearless_simd::{Level, Simd, dispatch};
 use std::cell::RefCell;
 
 const TILING: Tiling = Tiling { bits: 6, block: 64 };
-/// The bytes of log for each cell update, past the first 100 MB. All waves would take about three
+/// The bytes of log for each cell update, past [`LEAST_LOG`]. All waves would take about three
 /// times as many, but so many fresh pages cost more than recounting does.
 const LOGGED_PER_UPDATE: f64 = 0.45;
+
+/// A log of this many bytes is always worth its pages.
+const LEAST_LOG: f64 = 1e8;
 
 thread_local! {
     /// The rows of `P` after each meeting of the job in hand.
@@ -28,17 +31,17 @@ thread_local! {
 
 /// The rows that a job changes, as offsets and lengths in one layer.
 fn touched(lattice: &Lattice, job: &Job) -> Vec<(u32, u32)> {
-    let (mut rows, mut met) = (Vec::new(), vec![0u64; lattice.sites.len().div_ceil(64)]);
-    let mut add = |site: usize, side: usize| {
-        let len = super::capacity(lattice.sites[site].span as usize, job.steps.end);
-        rows.push(((lattice.offset(site, side) / 4) as u32, len as u32));
+    let (mut rows, mut met) = (Vec::new(), vec![0u64; lattice.points.len().div_ceil(64)]);
+    let mut add = |point: usize, last_state: usize| {
+        let len = super::capacity(lattice.points[point].span as usize, job.steps.end);
+        rows.push(((lattice.offset(point, last_state) / 4) as u32, len as u32));
     };
-    for site in
-        job.sites.clone().filter(|&site| (lattice.sites[site].birth as usize) < job.steps.end)
+    for point in
+        job.points.clone().filter(|&point| (lattice.points[point].birth as usize) < job.steps.end)
     {
-        add(site, 0);
-        for t in job.steps.start.max(lattice.sites[site].birth as usize)..job.steps.end {
-            let partner = lattice.partner(site, t);
+        add(point, 0);
+        for t in job.steps.start.max(lattice.points[point].birth as usize)..job.steps.end {
+            let partner = lattice.partner(point, t);
             if met[partner / 64] >> (partner % 64) & 1 == 0 {
                 met[partner / 64] |= 1 << (partner % 64);
                 add(partner, 1);
@@ -52,7 +55,7 @@ impl Dense {
     /// See [`Table::occupancy`](crate::count::Table::occupancy).
     pub fn occupancy(
         &self,
-        walk: &Walk,
+        problem: &CountingProblem,
         weight: impl Fn(&Row, usize, usize) -> f64,
         spare: f64,
         monitor: &Monitor,
@@ -66,7 +69,7 @@ impl Dense {
             for (cell, difference) in
                 weights.cells_mut()[offset..][..row.len].iter_mut().enumerate()
             {
-                let mirror = if walk.symmetric { weight(&row, cell, 1) } else { 0.0 };
+                let mirror = if problem.symmetric { weight(&row, cell, 1) } else { 0.0 };
                 *difference = weight(&row, cell, 0) - mirror;
                 sum += mirror * row.counts[cell];
             }
@@ -79,7 +82,7 @@ impl Dense {
         let updates = waves.iter().flat_map(Wave::jobs).map(|job| job.work).sum::<usize>()
             * layers[0]
             * layers[1];
-        let spare = spare.min(1e8 + LOGGED_PER_UPDATE * updates as f64);
+        let spare = spare.min(LEAST_LOG + LOGGED_PER_UPDATE * updates as f64);
         let mut counts = Store::new(lattice.plane, layers, 1)?;
         let (mut in_zero, mut end, mut log) =
             (vec![mirrored; lattice.steps()], waves.len(), None::<Store>);
@@ -176,26 +179,28 @@ unsafe fn reverse<S: Simd>(
     history: &mut Vec<f64>,
 ) -> Vec<f64> {
     let bursts: Vec<_> = job.bursts(lattice).collect();
-    let own = |site: usize, burst: &std::ops::Range<usize>| {
-        burst.start.max(lattice.sites[site].birth as usize)..burst.end
+    let living_steps = |point: usize, burst: &std::ops::Range<usize>| {
+        burst.start.max(lattice.points[point].birth as usize)..burst.end
     };
     history.clear();
     for burst in &bursts {
         let plain = is_plain(lattice, burst.start);
-        for site in job.sites.clone().filter(|&site| !plain && !own(site, burst).is_empty()) {
+        for point in
+            job.points.clone().filter(|&point| !plain && !living_steps(point, burst).is_empty())
+        {
             // SAFETY: the rows are this job's.
-            unsafe { schedule::special_step(simd, lattice, counts, 0, site, burst.start) };
+            unsafe { schedule::special_step(simd, lattice, counts, 0, point, burst.start) };
         }
         for layer in counts.layers(lattice.time_steps[burst.start].layers) {
-            for site in job.sites.clone() {
-                for t in own(site, burst) {
+            for point in job.points.clone() {
+                for t in living_steps(point, burst) {
                     // SAFETY: the rows are this job's.
                     unsafe {
                         if plain {
-                            schedule::steps::<S, 1>(simd, lattice, counts, layer, site, t);
+                            schedule::steps::<S, 1>(simd, lattice, counts, layer, point, t);
                         }
                         history.extend_from_slice(
-                            counts.row(layer + lattice.offset(site, 0), lattice.len(site, t)),
+                            counts.row(layer + lattice.offset(point, 0), lattice.len(point, t)),
                         );
                     }
                 }
@@ -203,18 +208,18 @@ unsafe fn reverse<S: Simd>(
         }
     }
     let (mut sums, mut history) = (vec![0.0; job.steps.len()], history.as_slice());
-    // SAFETY: the rows are this job's, and no two in use at once have the same side.
-    let row = |layer: usize, site: usize, t: usize, side: usize| unsafe {
-        let owner = if side == 0 { site } else { lattice.partner(site, t) };
-        weights.row(layer + lattice.offset(owner, side), lattice.len(site, t))
+    // SAFETY: the rows are this job's, and no two in use at once belong to the same state.
+    let row = |layer: usize, point: usize, t: usize, last_state: usize| unsafe {
+        let owner = if last_state == 0 { point } else { lattice.partner(point, t) };
+        weights.row(layer + lattice.offset(owner, last_state), lattice.len(point, t))
     };
     for burst in bursts.iter().rev() {
         let time_step = lattice.time_steps[burst.start];
         let layers: Vec<usize> = counts.layers(time_step.layers).collect();
         for &layer in layers.iter().rev() {
-            for site in job.sites.clone().rev() {
-                for t in own(site, burst).rev() {
-                    let (p, q) = (row(layer, site, t, 0), row(layer, site, t, 1));
+            for point in job.points.clone().rev() {
+                for t in living_steps(point, burst).rev() {
+                    let (p, q) = (row(layer, point, t, 0), row(layer, point, t, 1));
                     let after =
                         history.split_off(history.len() - p.len()..).expect("it was recorded");
                     if !time_step.admits[1] {
@@ -234,22 +239,24 @@ unsafe fn reverse<S: Simd>(
         }
         // The transpose of the start of a sequence in `special_step`.
         let ([starts, ends], t) = (time_step.layers, burst.start);
-        for site in
-            job.sites.clone().filter(|&site| time_step.first && !own(site, burst).is_empty())
+        for point in job
+            .points
+            .clone()
+            .filter(|&point| time_step.first && !living_steps(point, burst).is_empty())
         {
             for (started, ended) in
                 (1..starts).flat_map(|started| (0..ends).map(move |ended| (started, ended)))
             {
-                let p = row(weights.layer(started - 1, ended), site, t, 0);
+                let p = row(weights.layer(started - 1, ended), point, t, 0);
                 p.iter_mut()
-                    .zip(row(weights.layer(started, ended), site, t, 1))
+                    .zip(row(weights.layer(started, ended), point, t, 1))
                     .for_each(|(p, q)| *p += *q);
             }
             for (started, ended) in
                 (0..starts).flat_map(|started| (1..ends).map(move |ended| (started, ended)))
             {
-                let q = row(weights.layer(started, ended - 1), site, t, 1);
-                q.copy_from_slice(row(weights.layer(started, ended), site, t, 0));
+                let q = row(weights.layer(started, ended - 1), point, t, 1);
+                q.copy_from_slice(row(weights.layer(started, ended), point, t, 0));
             }
         }
     }

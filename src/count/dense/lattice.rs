@@ -1,15 +1,18 @@
 //! Which emission statistics one state can have, and where their rows lie.
 
 use super::{capacity, cells_up_to};
-use crate::count::{Statistics, Walk};
+use crate::count::{CountingProblem, Statistics};
 
 /// Tiles have at most 2^12 points.
 const MAX_TILE_BITS: usize = 12;
 
+/// A tile grows until a row stays in it for so many steps, which hides the cost of fetching it.
+const STEPS_IN_A_TILE: u64 = 16;
+
 /// Coordinates that identify a state's statistic and its number of steps, with none to spare.
 #[derive(Debug)]
 pub struct Axes {
-    /// For each axis, what each kind of step adds to it.
+    /// For each axis, what each pattern adds to it.
     pub amounts: Vec<Vec<u32>>,
     /// For each axis, the sum over all steps.
     pub totals: Vec<u64>,
@@ -18,9 +21,9 @@ pub struct Axes {
 impl Axes {
     /// Chooses among the coordinates, the number of empty steps and the number of steps: the last
     /// if `with_steps`, and otherwise the shortest first. `None` if it takes over 32 axes.
-    pub fn new(walk: &Walk, with_steps: bool) -> Option<Self> {
-        let kinds = || walk.kinds.iter().map(|kind| &kind.ways[0].adds);
-        let used: Vec<usize> = walk
+    pub fn new(problem: &CountingProblem, with_steps: bool) -> Option<Self> {
+        let patterns = || problem.patterns.iter().map(|pattern| &pattern.increments[0].adds);
+        let used: Vec<usize> = problem
             .totals()
             .iter()
             .enumerate()
@@ -31,19 +34,19 @@ impl Axes {
             return None;
         }
         let amount = |c: usize| {
-            kinds()
+            patterns()
                 .map(|adds| adds.iter().filter(|add| add.0 == c).map(|add| add.1).sum())
                 .collect()
         };
-        let mut columns: Vec<Vec<u32>> = vec![kinds().map(|_| 1).collect()];
+        let mut columns: Vec<Vec<u32>> = vec![patterns().map(|_| 1).collect()];
         columns.extend(used.into_iter().map(amount));
-        // Unless the others settle the number of empty steps, it would give one statistic two sites.
-        let empty: Vec<u32> = kinds().map(|adds| adds.is_empty().into()).collect();
+        // Unless the others settle the number of empty steps, it would give one statistic two points.
+        let empty: Vec<u32> = patterns().map(|adds| adds.is_empty().into()).collect();
         if empty.contains(&1) && depends(&empty, &columns) {
             columns.insert(1, empty);
         }
         let total = |column: &Vec<u32>| {
-            walk.steps.iter().map(|step| u64::from(column[step.kind as usize])).sum::<u64>()
+            problem.steps.iter().map(|step| u64::from(column[step.pattern as usize])).sum::<u64>()
         };
         columns[usize::from(with_steps)..].sort_by_cached_key(total);
         let mut basis = Vec::new();
@@ -82,9 +85,9 @@ fn extends(basis: &mut Vec<(usize, Vec<u128>)>, column: &[u32]) -> bool {
 
 /// A statistic that some subset of the steps has. It owns one row of `P` and one of `Q`.
 #[derive(Debug, Clone, Copy)]
-pub struct Site {
+pub struct LatticePoint {
     /// Its place in the box. Places add as statistics do.
-    pub point: u32,
+    pub packed: u32,
     /// How many steps it takes to be reachable.
     pub birth: u32,
     /// How many steps it spans.
@@ -110,12 +113,12 @@ pub struct TimeStep {
 pub struct Lattice {
     axes: Axes,
     /// In Z-order, so that every tile is a stretch of them.
-    pub sites: Vec<Site>,
+    pub points: Vec<LatticePoint>,
     /// The axis that each bit of the Z-order doubles, lowest first.
     doublings: Vec<usize>,
-    /// The site at each point of the box, and its offset in `Q` once more, to save a look-up.
-    site_at: Vec<[u32; 2]>,
-    /// The sites' statistics, in the order of discovery.
+    /// The point at each point of the box, and its offset in `Q` once more, to save a look-up.
+    point_at: Vec<[u32; 2]>,
+    /// The points' statistics, in the order of discovery.
     statistics: Statistics,
     pub time_steps: Vec<TimeStep>,
     /// The point of all steps.
@@ -125,26 +128,27 @@ pub struct Lattice {
 }
 
 impl Lattice {
-    pub fn new(walk: &Walk) -> Self {
-        let axes = Axes::new(walk, false).expect("the cost was checked");
-        let (n, volume) = (walk.steps.len(), axes.volume() as usize);
+    pub fn new(problem: &CountingProblem) -> Self {
+        let axes = Axes::new(problem, false).expect("the cost was checked");
+        let (n, volume) = (problem.steps.len(), axes.volume() as usize);
         let (mut time_steps, mut total, mut layers) =
-            (Vec::with_capacity(n), 0, [usize::from(n > 0 && walk.admits(0, 1)), 0]);
-        let mut sites = vec![Site { point: 0, birth: 0, span: 0, found: 0, offsets: [0; 2] }];
-        let (mut site_at, mut reached) = (vec![[0; 2]; volume], vec![0u64; volume / 64 + 2]);
-        let mut statistic = vec![0; walk.scales.len()];
+            (Vec::with_capacity(n), 0, [usize::from(n > 0 && problem.admits(0, 1)), 0]);
+        let mut points =
+            vec![LatticePoint { packed: 0, birth: 0, span: 0, found: 0, offsets: [0; 2] }];
+        let (mut point_at, mut reached) = (vec![[0; 2]; volume], vec![0u64; volume / 64 + 2]);
+        let mut statistic = vec![0; problem.scales.len()];
         let mut statistics = Statistics::with_capacity(statistic.len(), 1);
         statistics.push(&statistic);
         reached[0] = 1;
-        for (t, step) in walk.steps.iter().enumerate() {
+        for (t, step) in problem.steps.iter().enumerate() {
             layers = layers.map(|count| count + usize::from(step.first));
             time_steps.push(TimeStep {
                 total: total as u32,
                 first: step.first,
-                admits: [0, 1].map(|to| walk.admits(t, to)),
+                admits: [0, 1].map(|to| problem.admits(t, to)),
                 layers,
             });
-            let stride = pack(&axes, |axis| axes.amounts[axis][step.kind as usize]);
+            let stride = pack(&axes, |axis| axes.amounts[axis][step.pattern as usize]);
             total += stride;
             // A shift of the bit set finds the new sums. Going down leaves the sources as they were.
             for word in (stride / 64..=total / 64).rev() {
@@ -154,22 +158,23 @@ impl Lattice {
                 let mut new = (pair << (stride % 64) >> 64) as u64 & !reached[word];
                 reached[word] |= new;
                 while new != 0 {
-                    let point = word * 64 + new.trailing_zeros() as usize;
-                    let (parent, found) = (site_at[point - stride][0] as usize, sites.len() as u32);
+                    let packed = word * 64 + new.trailing_zeros() as usize;
+                    let (parent, found) =
+                        (point_at[packed - stride][0] as usize, points.len() as u32);
                     statistic.copy_from_slice(statistics.get(parent));
-                    walk.kind(t).ways[0]
+                    problem.pattern(t).increments[0]
                         .adds
                         .iter()
                         .for_each(|&(coordinate, amount)| statistic[coordinate] += amount);
                     statistics.push(&statistic);
-                    sites.push(Site {
-                        point: point as u32,
+                    points.push(LatticePoint {
+                        packed: packed as u32,
                         birth: t as u32 + 1,
-                        span: sites[parent].span + 1,
+                        span: points[parent].span + 1,
                         found,
                         offsets: [0; 2],
                     });
-                    site_at[point][0] = found;
+                    point_at[packed][0] = found;
                     new &= new - 1;
                 }
             }
@@ -177,9 +182,9 @@ impl Lattice {
         let doublings = doublings(&axes, n);
         let mut lattice = Self {
             axes,
-            sites,
+            points,
             doublings,
-            site_at,
+            point_at,
             statistics,
             time_steps,
             total: total as u32,
@@ -189,7 +194,7 @@ impl Lattice {
         lattice
     }
 
-    /// Sorts the sites by tile and then in Z-order, and gives each its rows.
+    /// Sorts the points by tile and then in Z-order, and gives each its rows.
     fn arrange(&mut self) {
         let mut stride = 1 << MAX_TILE_BITS;
         let key_parts = |(axis, &total): (usize, &u64)| {
@@ -204,18 +209,18 @@ impl Lattice {
             parts
         };
         let parts: Vec<Vec<u64>> = self.axes.totals.iter().enumerate().map(key_parts).collect();
-        let key = |site: &Site| {
-            unpack(&self.axes, site.point)
+        let key = |point: &LatticePoint| {
+            unpack(&self.axes, point.packed)
                 .zip(&parts)
                 .map(|(x, parts)| parts[x as usize])
                 .sum::<u64>()
         };
-        self.sites.sort_by_cached_key(key);
-        for (index, site) in self.sites.iter_mut().enumerate() {
-            let room = capacity(site.span as usize, self.time_steps.len());
-            site.offsets = [self.plane, self.plane + room].map(|cells| (cells / 4) as u32);
+        self.points.sort_by_cached_key(key);
+        for (index, point) in self.points.iter_mut().enumerate() {
+            let room = capacity(point.span as usize, self.time_steps.len());
+            point.offsets = [self.plane, self.plane + room].map(|cells| (cells / 4) as u32);
             self.plane += 2 * room;
-            self.site_at[site.point as usize] = [index as u32, site.offsets[1]];
+            self.point_at[point.packed as usize] = [index as u32, point.offsets[1]];
         }
     }
 
@@ -223,68 +228,69 @@ impl Lattice {
         self.time_steps.len()
     }
 
-    pub fn statistic(&self, site: usize) -> &[u32] {
-        self.statistics.get(self.sites[site].found as usize)
+    pub fn statistic(&self, point: usize) -> &[u32] {
+        self.statistics.get(self.points[point].found as usize)
     }
 
-    /// The site of the steps that are not in `site`.
+    /// The point of the steps that are not in `point`.
     #[inline(always)]
-    pub fn mirror(&self, site: usize) -> usize {
-        self.site_at[(self.total - self.sites[site].point) as usize][0] as usize
+    pub fn mirror(&self, point: usize) -> usize {
+        self.point_at[(self.total - self.points[point].packed) as usize][0] as usize
     }
 
-    /// The first cell of a site's row of `P` (side 0) or `Q` (side 1).
+    /// The first cell of a point's row of `P` (last state 0) or `Q` (last state 1).
     #[inline(always)]
-    pub fn offset(&self, site: usize, side: usize) -> usize {
-        4 * self.sites[site].offsets[side] as usize
+    pub fn offset(&self, point: usize, last_state: usize) -> usize {
+        4 * self.points[point].offsets[last_state] as usize
     }
 
-    /// The site whose row of `Q` meets the row of `P` of `site` at step `t`.
+    /// The point whose row of `Q` meets the row of `P` of `point` at step `t`.
     #[inline(always)]
-    pub fn partner(&self, site: usize, t: usize) -> usize {
-        self.site_at[(self.time_steps[t].total - self.sites[site].point) as usize][0] as usize
+    pub fn partner(&self, point: usize, t: usize) -> usize {
+        self.point_at[(self.time_steps[t].total - self.points[point].packed) as usize][0] as usize
     }
 
     /// The first cell of the row of `Q` that meets the row of `P` at a point, at a step.
     #[inline(always)]
-    pub fn met(&self, time_step: &TimeStep, point: u32) -> usize {
-        4 * self.site_at[(time_step.total - point) as usize][1] as usize
+    pub fn met(&self, time_step: &TimeStep, packed: u32) -> usize {
+        4 * self.point_at[(time_step.total - packed) as usize][1] as usize
     }
 
-    /// The cells of a site's pair of rows that are in use after step `t`, in whole vectors.
+    /// The cells of a point's pair of rows that are in use after step `t`, in whole vectors.
     #[inline(always)]
-    pub fn len(&self, site: usize, t: usize) -> usize {
-        let span = self.sites[site].span as usize;
+    pub fn len(&self, point: usize, t: usize) -> usize {
+        let span = self.points[point].span as usize;
         cells_up_to((span + 1).min(t - span))
     }
 
-    /// The stretches of sites that form tiles of up to `2^bits` points, with each tile's diagonal.
+    /// The stretches of points that form tiles of up to `2^bits` points, with each tile's diagonal.
     pub fn tiles(&self, bits: usize) -> Vec<(std::ops::Range<usize>, usize)> {
         let mut shifts = vec![0; self.axes.totals.len()];
         self.doublings.iter().take(bits).for_each(|&axis| shifts[axis] += 1);
-        let tile =
-            |site: &Site| unpack(&self.axes, site.point).zip(&shifts).map(|(x, shift)| x >> shift);
+        let tile = |point: &LatticePoint| {
+            unpack(&self.axes, point.packed).zip(&shifts).map(|(x, shift)| x >> shift)
+        };
         let (mut tiles, mut start) = (Vec::new(), 0);
-        while let Some(first) = self.sites.get(start) {
-            let len = self.sites[start..].partition_point(|site| tile(site).eq(tile(first)));
+        while let Some(first) = self.points.get(start) {
+            let len = self.points[start..].partition_point(|point| tile(point).eq(tile(first)));
             tiles.push((start..start + len, tile(first).sum::<u32>() as usize));
             start += len;
         }
         tiles
     }
 
-    /// For each row of the lattice of an earlier walk: its offset there, its offset here, its length.
+    /// For each row of the lattice of an earlier problem: its offset there, its offset here, its length.
     pub fn moves_from(&self, earlier: &Self) -> Vec<[usize; 3]> {
-        let mut moves = Vec::with_capacity(2 * earlier.sites.len());
-        let key = |site: usize| (self.sites[site].span, self.statistic(site));
+        let mut moves = Vec::with_capacity(2 * earlier.points.len());
+        let key = |point: usize| (self.points[point].span, self.statistic(point));
         let here: hashbrown::HashMap<_, _> =
-            (0..self.sites.len()).map(|site| (key(site), site)).collect();
-        for (old, site) in earlier.sites.iter().enumerate() {
-            let new = here[&(site.span, earlier.statistic(old))];
-            let len = capacity(site.span as usize, earlier.steps());
-            moves.extend(
-                [0, 1].map(|side| [earlier.offset(old, side), self.offset(new, side), len]),
-            );
+            (0..self.points.len()).map(|point| (key(point), point)).collect();
+        for (old, point) in earlier.points.iter().enumerate() {
+            let new = here[&(point.span, earlier.statistic(old))];
+            let len = capacity(point.span as usize, earlier.steps());
+            moves.extend([0, 1].map(|last_state| {
+                [earlier.offset(old, last_state), self.offset(new, last_state), len]
+            }));
         }
         moves
     }
@@ -292,23 +298,24 @@ impl Lattice {
 
 fn pack(axes: &Axes, coordinate: impl Fn(usize) -> u32) -> usize {
     let digits = axes.totals.iter().enumerate().rev();
-    digits.fold(0, |point, (axis, &total)| point * (total as usize + 1) + coordinate(axis) as usize)
+    digits
+        .fold(0, |packed, (axis, &total)| packed * (total as usize + 1) + coordinate(axis) as usize)
 }
 
-fn unpack(axes: &Axes, mut point: u32) -> impl Iterator<Item = u32> {
+fn unpack(axes: &Axes, mut packed: u32) -> impl Iterator<Item = u32> {
     axes.totals.iter().map(move |&total| {
-        let digit = point % (total as u32 + 1);
-        point /= total as u32 + 1;
+        let digit = packed % (total as u32 + 1);
+        packed /= total as u32 + 1;
         digit
     })
 }
 
 /// Grows a tile by doubling the axis across which the steps most often carry a row out of it,
-/// until that happens once in 16 steps.
+/// until that happens once in [`STEPS_IN_A_TILE`].
 fn doublings(axes: &Axes, steps: usize) -> Vec<usize> {
     let mut crossings = axes.totals.clone();
     let double = |_| {
-        (16 * crossings.iter().sum::<u64>() > steps as u64).then_some(())?;
+        (STEPS_IN_A_TILE * crossings.iter().sum::<u64>() > steps as u64).then_some(())?;
         let (axis, _) = crossings
             .iter()
             .enumerate()

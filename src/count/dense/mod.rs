@@ -21,7 +21,7 @@ mod store;
 
 pub use lattice::Axes;
 
-use super::{Chains, Precision, Row, Statistics, Walk};
+use super::{Chains, CountingProblem, Precision, Row, Statistics};
 use crate::budget::Monitor;
 use crate::error::Result;
 use lattice::Lattice;
@@ -32,14 +32,14 @@ pub struct Dense {
     pub precision: Precision,
     lattice: Lattice,
     store: Store,
-    /// Where the cells of each time in state 1 begin, among one layer's and side's chain statistics.
+    /// Where the cells of each time in state 1 begin, among one layer's and last state's chain statistics.
     first_chain: Vec<usize>,
 }
 
-/// How many numbers of starts in state 1, and of ends there, a walk can have.
-pub fn layers(walk: &Walk) -> [usize; 2] {
-    let sequences = walk.sequences().max(1);
-    [sequences + usize::from(!walk.steps.is_empty() && walk.admits(0, 1)), sequences]
+/// How many numbers of starts in state 1, and of ends there, a problem can have.
+pub fn layers(problem: &CountingProblem) -> [usize; 2] {
+    let sequences = problem.sequences().max(1);
+    [sequences + usize::from(!problem.steps.is_empty() && problem.admits(0, 1)), sequences]
 }
 
 /// The room in a row whose statistic spans `span` of `steps` steps: whole vectors, with a margin
@@ -61,15 +61,16 @@ fn cells_up_to(switches: usize) -> usize {
 }
 
 impl Dense {
-    /// Counts a walk, carrying on from the table of its first steps if there is one.
+    /// Counts a problem, carrying on from the table of its first steps if there is one.
     pub fn count(
-        walk: &Walk,
+        problem: &CountingProblem,
         precision: Precision,
         earlier: Option<&Self>,
         monitor: &Monitor,
     ) -> Result<Self> {
-        let (lattice, n) = (Lattice::new(walk), walk.steps.len());
-        let mut store = Store::new(lattice.plane, layers(walk), precision.limbs(walk.most_bits()))?;
+        let (lattice, n) = (Lattice::new(problem), problem.steps.len());
+        let mut store =
+            Store::new(lattice.plane, layers(problem), precision.limbs(problem.most_bits()))?;
         match earlier {
             Some(earlier) => store.copy_from(&earlier.store, lattice.moves_from(&earlier.lattice)),
             None => store.cells_mut()[0] = precision.one(),
@@ -88,8 +89,8 @@ impl Dense {
         let (n, [starts, sequences]) = (self.lattice.steps() as i64, self.store.layers);
         let mut chains =
             Statistics::with_capacity(7, 4 * starts * sequences * self.first_chain[n as usize + 1]);
-        for side in 0..(2 * starts * sequences) as i64 {
-            let (layer, last, m) = (side / 2, side % 2, sequences as i64);
+        for last_state in 0..(2 * starts * sequences) as i64 {
+            let (layer, last, m) = (last_state / 2, last_state % 2, sequences as i64);
             let (started, ended) = (layer / m, layer % m + last);
             for k in 0..=n {
                 for up in 0..width(k as usize, n as usize) as i64 {
@@ -114,32 +115,33 @@ impl Dense {
         chains
     }
 
-    /// The emission statistics, by the site of state 1's, and where each rotation takes them.
-    pub fn emissions(&self, walk: &Walk) -> (Statistics, Vec<Vec<u32>>) {
-        let (sites, width) = (&self.lattice.sites, walk.scales.len());
+    /// The emission statistics, by the point of state 1's, and where each rotation takes them.
+    pub fn emissions(&self, problem: &CountingProblem) -> (Statistics, Vec<Vec<u32>>) {
+        let (points, width) = (&self.lattice.points, problem.scales.len());
         let mirrors: Vec<u32> =
-            (0..sites.len()).map(|site| self.lattice.mirror(site) as u32).collect();
-        let mut emissions = Statistics::with_capacity(2 * width + 1, sites.len());
-        let context = walk.steps.len().checked_sub(1).map_or(0, |t| walk.kind(t).ways[0].to);
-        for (site, &mirror) in mirrors.iter().enumerate() {
+            (0..points.len()).map(|point| self.lattice.mirror(point) as u32).collect();
+        let mut emissions = Statistics::with_capacity(2 * width + 1, points.len());
+        let context =
+            problem.steps.len().checked_sub(1).map_or(0, |t| problem.pattern(t).increments[0].to);
+        for (point, &mirror) in mirrors.iter().enumerate() {
             emissions.push(self.lattice.statistic(mirror as usize));
-            emissions.push(self.lattice.statistic(site));
+            emissions.push(self.lattice.statistic(point));
             emissions.push(&[context]);
         }
-        let rotated = [(0..sites.len() as u32).collect(), mirrors];
-        (emissions, rotated.into_iter().take(walk.rotations()).collect())
+        let rotated = [(0..points.len() as u32).collect(), mirrors];
+        (emissions, rotated.into_iter().take(problem.rotations()).collect())
     }
 
     pub fn longest_sum(&self) -> usize {
         let mut by_span = vec![0; self.lattice.steps() + 1];
-        self.lattice.sites.iter().for_each(|site| by_span[site.span as usize] += 1);
+        self.lattice.points.iter().for_each(|point| by_span[point.span as usize] += 1);
         by_span
             .into_iter()
-            .fold(self.lattice.steps() + self.row_count() / self.lattice.sites.len(), usize::max)
+            .fold(self.lattice.steps() + self.row_count() / self.lattice.points.len(), usize::max)
     }
 
     pub fn row_count(&self) -> usize {
-        2 * self.lattice.sites.len() * self.store.layers[0] * self.store.layers[1]
+        2 * self.lattice.points.len() * self.store.layers[0] * self.store.layers[1]
     }
 
     #[inline(always)]
@@ -152,13 +154,13 @@ impl Dense {
     #[inline(always)]
     fn place(&self, index: usize) -> (usize, Row<'static>) {
         let (lattice, n, last) = (&self.lattice, self.lattice.steps(), index % 2);
-        let (layer, site) = match index / 2 {
-            site if site < lattice.sites.len() => (0, site),
-            later => (later / lattice.sites.len(), later % lattice.sites.len()),
+        let (layer, point) = match index / 2 {
+            point if point < lattice.points.len() => (0, point),
+            later => (later / lattice.points.len(), later % lattice.points.len()),
         };
-        let span = lattice.sites[site].span as usize;
+        let span = lattice.points[point].span as usize;
         let (emission, in_one) =
-            if last == 0 { (site, span) } else { (lattice.mirror(site), n - span) };
+            if last == 0 { (point, span) } else { (lattice.mirror(point), n - span) };
         let first = (2 * layer + last) * self.first_chain[n + 1] + self.first_chain[in_one];
         let row = Row {
             emission,
@@ -167,6 +169,6 @@ impl Dense {
             stride: self.store.limb,
             len: width(span, n),
         };
-        (layer * lattice.plane + lattice.offset(site, last), row)
+        (layer * lattice.plane + lattice.offset(point, last), row)
     }
 }

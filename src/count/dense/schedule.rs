@@ -1,6 +1,6 @@
 //! The order in which rows meet: tiles that take many steps while in cache, in parallel waves.
 //!
-//! The meeting of site `s` at step `t` follows those of `s` and of `s - e` at step `t - 1`, where
+//! The meeting of point `s` at step `t` follows those of `s` and of `s - e` at step `t - 1`, where
 //! `e` is what that step added. So a *job*, one tile over one block of steps, depends only on jobs
 //! whose tile and block are nowhere greater. A *wave* is the jobs whose tile coordinates and block
 //! have the same sum. None of them is below another, and the meetings of any one row form a chain,
@@ -18,7 +18,7 @@ use crate::parallel;
 use fearless_simd::{Level, Simd, dispatch};
 use std::ops::Range;
 
-/// The steps that a site takes before the next one starts, and between carries.
+/// The steps that a point takes before the next one starts, and between carries.
 const BURST: usize = 16;
 /// Waves with fewer cell updates stay on one thread.
 const PARALLEL_WORK: usize = 400_000;
@@ -33,7 +33,7 @@ pub struct Tiling {
 pub const COUNTING: Tiling = Tiling { bits: usize::MAX, block: 64 };
 
 pub struct Job {
-    pub sites: Range<usize>,
+    pub points: Range<usize>,
     pub steps: Range<usize>,
     /// Roughly its cell updates in one layer.
     pub work: usize,
@@ -55,14 +55,14 @@ impl Wave<'_> {
     fn has_disjoint_rows(&self) -> bool {
         let (lattice, mut owners) = (self.lattice, hashbrown::HashMap::new());
         self.jobs.iter().enumerate().all(|(index, job)| {
-            job.sites.clone().all(|site| {
-                let born = lattice.sites[site].birth as usize;
+            job.points.clone().all(|point| {
+                let born = lattice.points[point].birth as usize;
                 (job.steps.start.max(born)..job.steps.end).all(|t| {
                     // Fused steps use the length of the last of them.
-                    let len = lattice.len(site, (t + FUSED).min(job.steps.end) - 1);
-                    [(site, 0), (lattice.partner(site, t), 1)].into_iter().all(|row| {
+                    let len = lattice.len(point, (t + FUSED).min(job.steps.end) - 1);
+                    [(point, 0), (lattice.partner(point, t), 1)].into_iter().all(|row| {
                         let room =
-                            super::capacity(lattice.sites[row.0].span as usize, lattice.steps());
+                            super::capacity(lattice.points[row.0].span as usize, lattice.steps());
                         len <= room && *owners.entry(row).or_insert(index) == index
                     })
                 })
@@ -73,16 +73,18 @@ impl Wave<'_> {
 
 pub fn waves(lattice: &Lattice, steps: Range<usize>, tiling: Tiling) -> Vec<Wave<'_>> {
     let mut waves: Vec<Vec<Job>> = Vec::new();
-    for (sites, diagonal) in lattice.tiles(tiling.bits) {
-        let oldest =
-            sites.clone().min_by_key(|&site| lattice.sites[site].birth).expect("a tile has sites");
-        let start = steps.start.max(lattice.sites[oldest].birth as usize);
+    for (points, diagonal) in lattice.tiles(tiling.bits) {
+        let oldest = points
+            .clone()
+            .min_by_key(|&point| lattice.points[point].birth)
+            .expect("a tile has sites");
+        let start = steps.start.max(lattice.points[oldest].birth as usize);
         for block in start / tiling.block..steps.end.div_ceil(tiling.block) {
             let steps = start.max(block * tiling.block)..steps.end.min((block + 1) * tiling.block);
             if !steps.is_empty() {
-                let work = sites.len() * steps.len() * lattice.len(oldest, steps.end - 1);
+                let work = points.len() * steps.len() * lattice.len(oldest, steps.end - 1);
                 waves.resize_with(waves.len().max(diagonal + block + 1), Vec::new);
-                waves[diagonal + block].push(Job { sites: sites.clone(), steps, work });
+                waves[diagonal + block].push(Job { points: points.clone(), steps, work });
             }
         }
     }
@@ -144,24 +146,24 @@ pub unsafe fn run<S: Simd>(simd: S, lattice: &Lattice, store: Shared, job: &Job)
     for burst in job.bursts(lattice) {
         let (last, limbs) = (burst.end - 1, store.limbs.min(burst.end / 32 + 1));
         let living =
-            || job.sites.clone().filter(|&site| lattice.sites[site].birth as usize <= last);
+            || job.points.clone().filter(|&point| lattice.points[point].birth as usize <= last);
         for limb in (0..limbs).map(|limb| limb * store.limb) {
             if !is_plain(lattice, last) {
-                for site in living() {
+                for point in living() {
                     // SAFETY: the rows are this job's.
-                    unsafe { special_step(simd, lattice, store, limb, site, last) };
+                    unsafe { special_step(simd, lattice, store, limb, point, last) };
                 }
                 continue;
             }
             for base in store.layers(lattice.time_steps[last].layers).map(|layer| limb + layer) {
-                for site in living() {
-                    let mut t = burst.start.max(lattice.sites[site].birth as usize);
+                for point in living() {
+                    let mut t = burst.start.max(lattice.points[point].birth as usize);
                     while t < burst.end {
                         // SAFETY: the rows are this job's.
                         t += unsafe {
                             match t + FUSED <= burst.end {
-                                true => steps::<S, FUSED>(simd, lattice, store, base, site, t),
-                                false => steps::<S, 1>(simd, lattice, store, base, site, t),
+                                true => steps::<S, FUSED>(simd, lattice, store, base, point, t),
+                                false => steps::<S, 1>(simd, lattice, store, base, point, t),
                             }
                         };
                     }
@@ -172,10 +174,10 @@ pub unsafe fn run<S: Simd>(simd: S, lattice: &Lattice, store: Shared, job: &Job)
             for base in
                 store.layers(lattice.time_steps[last].layers).map(|layer| limb * store.limb + layer)
             {
-                for site in living() {
-                    let len = lattice.len(site, last);
+                for point in living() {
+                    let len = lattice.len(point, last);
                     for offset in
-                        [lattice.offset(site, 0), lattice.offset(lattice.partner(site, last), 1)]
+                        [lattice.offset(point, 0), lattice.offset(lattice.partner(point, last), 1)]
                     {
                         // SAFETY: the rows are this job's, and in different limbs.
                         unsafe {
@@ -191,27 +193,27 @@ pub unsafe fn run<S: Simd>(simd: S, lattice: &Lattice, store: Shared, job: &Job)
     }
 }
 
-/// Takes a site through `N` plain steps from `t`, in the layer at `base`, and returns `N`.
+/// Takes a point through `N` plain steps from `t`, in the layer at `base`, and returns `N`.
 ///
 /// # Safety
-/// No other thread may use the site's row of `P`, or the rows of `Q` that it meets.
+/// No other thread may use the point's row of `P`, or the rows of `Q` that it meets.
 #[inline(always)]
 pub unsafe fn steps<S: Simd, const N: usize>(
     simd: S,
     lattice: &Lattice,
     store: Shared,
     base: usize,
-    site: usize,
+    point: usize,
     t: usize,
 ) -> usize {
-    let (len, point) = (lattice.len(site, t + N - 1), lattice.sites[site].point);
+    let (len, packed) = (lattice.len(point, t + N - 1), lattice.points[point].packed);
     // SAFETY: each step meets another row of `Q`, and `capacity` gives every row room for `len`.
     let row = |offset: usize| unsafe { store.row(base + offset, len) };
     let mut q: [&mut [f64]; N] = std::array::from_fn(|_| Default::default());
     for (q, time_step) in q.iter_mut().zip(&lattice.time_steps[t..t + N]) {
-        *q = row(lattice.met(time_step, point));
+        *q = row(lattice.met(time_step, packed));
     }
-    kernel::advance(simd, row(lattice.offset(site, 0)), q);
+    kernel::advance(simd, row(lattice.offset(point, 0)), q);
     N
 }
 
@@ -225,13 +227,15 @@ pub unsafe fn special_step<S: Simd>(
     lattice: &Lattice,
     store: Shared,
     limb: usize,
-    site: usize,
+    point: usize,
     t: usize,
 ) {
-    let (time_step, len) = (lattice.time_steps[t], lattice.len(site, t));
-    let offsets = [lattice.offset(site, 0), lattice.offset(lattice.partner(site, t), 1)];
-    // SAFETY: the caller owns the rows, and no two in use at once have the same side.
-    let row = |layer: usize, side: usize| unsafe { store.row(limb + layer + offsets[side], len) };
+    let (time_step, len) = (lattice.time_steps[t], lattice.len(point, t));
+    let offsets = [lattice.offset(point, 0), lattice.offset(lattice.partner(point, t), 1)];
+    // SAFETY: the caller owns the rows, and no two in use at once belong to the same state.
+    let row = |layer: usize, last_state: usize| unsafe {
+        store.row(limb + layer + offsets[last_state], len)
+    };
     let [starts, ends] = time_step.layers;
     if time_step.first {
         // Every path ends its sequence, and then starts the next in either state.
@@ -257,6 +261,8 @@ pub unsafe fn special_step<S: Simd>(
         if !time_step.first {
             kernel::advance(simd, row(layer, 0), [row(layer, 1)]);
         }
-        (0..2).filter(|&side| !time_step.admits[side]).for_each(|side| row(layer, side).fill(0.0));
+        (0..2)
+            .filter(|&last_state| !time_step.admits[last_state])
+            .for_each(|last_state| row(layer, last_state).fill(0.0));
     }
 }

@@ -45,26 +45,32 @@ impl Interleaver {
             return ratio_of(&between_fixed(variables));
         }
         // `ways[m - first]`: the orders so far in which `m` points lie below the lowest pivot.
-        let (mut ways, mut first, mut bottom) = (vec![Int::one()], 0, Int::one());
+        let (mut increments, mut first, mut bottom) = (vec![Int::one()], 0, Int::one());
         let (mut points, mut rate) = (0, Int::zero());
         for (rank, variable) in variables.iter().enumerate().rev() {
-            let last = first + ways.len() as u64 - 1;
-            (1..ways.len()).rev().for_each(|m| ways[m - 1] = ways[m - 1].clone() + &ways[m]);
+            let last = first + increments.len() as u64 - 1;
+            (1..increments.len())
+                .rev()
+                .for_each(|m| increments[m - 1] = increments[m - 1].clone() + &increments[m]);
             let (a, mut term) = match variable {
                 &Whole::Beta(a, b) => {
                     bottom *= self.choose(points + a + b - 1, points);
                     (a, self.choose(points + b - 1, points))
                 }
-                Whole::Gamma(a, own) => {
-                    bottom *= pow(rate.clone() + own, (a + last) as usize);
-                    (*a, pow(own.clone(), *a as usize) * pow(rate.clone() + own, last as usize))
+                Whole::Gamma(a, variable_rate) => {
+                    bottom *= pow(rate.clone() + variable_rate, (a + last) as usize);
+                    (
+                        *a,
+                        pow(variable_rate.clone(), *a as usize)
+                            * pow(rate.clone() + variable_rate, last as usize),
+                    )
                 }
                 Whole::Fixed(_) => unreachable!(),
             };
             // `term` counts the ways to put `j` of the earlier points below the new pivot.
             let mut next = vec![Int::zero()];
             for j in 0..=last {
-                let (above, at) = (&ways[j.saturating_sub(first) as usize], next.len() - 1);
+                let (above, at) = (&increments[j.saturating_sub(first) as usize], next.len() - 1);
                 if above.is_one() {
                     next[at] += &term
                 } else {
@@ -73,8 +79,8 @@ impl Interleaver {
                 if j < last {
                     next.extend((rank > 0).then(Int::zero));
                     term = match variable {
-                        Whole::Gamma(_, own) => {
-                            term * (j + a) * &rate / (j + 1) / (rate.clone() + own)
+                        Whole::Gamma(_, variable_rate) => {
+                            term * (j + a) * &rate / (j + 1) / (rate.clone() + variable_rate)
                         }
                         &Whole::Beta(_, b) => {
                             term * ((j + a) * (points - j)) / ((j + 1) * (points - j + b - 1))
@@ -84,13 +90,13 @@ impl Interleaver {
                 }
             }
             match variable {
-                Whole::Gamma(_, own) => rate += own,
+                Whole::Gamma(_, variable_rate) => rate += variable_rate,
                 Whole::Beta(_, b) => points += a + b - 1,
                 Whole::Fixed(_) => unreachable!(),
             }
-            (ways, first) = (next, a - 1);
+            (increments, first) = (next, a - 1);
         }
-        (ways.swap_remove(0), bottom)
+        (increments.swap_remove(0), bottom)
     }
 }
 

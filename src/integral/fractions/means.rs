@@ -16,7 +16,7 @@ use num_traits::{One, Zero};
 type Mean<'a> = &'a dyn Fn(&[u32]) -> Ratio;
 
 impl FactorIntegral<'_> {
-    /// The mean of a shape's law as a function of the statistic.
+    /// The mean of a shape's distribution as a function of the statistic.
     fn exact_mean(&self, block: &Block, shape: &Shape) -> impl Fn(&[u32]) -> Ratio + use<> {
         let first = self.column(block, 0).0;
         let ([a, b], [up, across]) = match &block.prior {
@@ -26,7 +26,7 @@ impl FactorIntegral<'_> {
                     .others
                     .iter()
                     .fold(Int::zero(), |sum, other| sum + &weights[other - first]);
-                ([weights[shape.own - first].clone(), others], [unit.clone(), unit])
+                ([weights[shape.events_column - first].clone(), others], [unit.clone(), unit])
             }
             _ => {
                 let ([rate, step], unit) = self.exact_rate(block, shape.prior.b);
@@ -79,8 +79,8 @@ impl FactorIntegral<'_> {
             monitor.check()?;
             let ((block, entry), term) = (self.model.block_of(parameter), self.term(parameter));
             let (mut fixed, remainder) = fixed_values(block);
-            let own = term.shape.as_ref().map(|shape| self.exact_mean(block, shape));
-            let mut means: Vec<Mean> = own.iter().map(|mean| mean as _).collect();
+            let mean_of_shape = term.shape.as_ref().map(|shape| self.exact_mean(block, shape));
+            let mut means: Vec<Mean> = mean_of_shape.iter().map(|mean| mean as _).collect();
             all.push(match term.lead {
                 _ if block.fixed[entry].is_some() => fixed.swap_remove(entry),
                 _ if block.fixed[..] == [None, None] && entry == 1 => {

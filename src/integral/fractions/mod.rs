@@ -12,7 +12,7 @@ use super::factor::FactorIntegral;
 use super::variable::Shape;
 use super::variable::Variable;
 use crate::budget::Monitor;
-use crate::count::{Statistics, Table, Walk};
+use crate::count::{CountingProblem, Statistics, Table};
 use crate::error::{Error, Result};
 use crate::model::{ByFactor, Factor};
 use crate::model::{Coded, Matching, Model, Prior, Restriction};
@@ -35,7 +35,11 @@ pub struct Fractions {
 }
 
 /// A bound on the bits of one statistic's weight, or the reason why there are no fractions.
-pub fn fraction_bits(model: &Model, walk: &Walk, restriction: &Restriction) -> Result<f64> {
+pub fn fraction_bits(
+    model: &Model,
+    problem: &CountingProblem,
+    restriction: &Restriction,
+) -> Result<f64> {
     let irrational = |why: String| {
         Err(Error::unavailable(
             "give fractions",
@@ -58,7 +62,7 @@ pub fn fraction_bits(model: &Model, walk: &Walk, restriction: &Restriction) -> R
     }
     let zero = Statistics::with_capacity(1, 0);
     let integrals = ByFactor::new(|factor| {
-        FactorIntegral::new(model, factor, &zero, &walk.scales, restriction)
+        FactorIntegral::new(model, factor, &zero, &problem.scales, restriction)
     });
     if integrals.emission.columns().iter().any(|column| column.scale != 1.0) {
         return irrational("the statistic is not a whole number".into());
@@ -73,14 +77,14 @@ pub fn fraction_bits(model: &Model, walk: &Walk, restriction: &Restriction) -> R
         }
         prior_total += prior.a + if prior.is_gamma { 0.0 } else { prior.b };
     }
-    let (steps, totals) = (walk.steps.len() as f64, walk.totals());
+    let (steps, totals) = (problem.steps.len() as f64, problem.totals());
     let (mut counts, mut exposures) = (prior_total, 1.0);
     for block in model.state_blocks(0) {
         let totals = &totals[block.statistic.start - model.emission_statistics().start..];
         let events = if block.is_row() { block.statistic.len() } else { 1 };
         counts += totals[..events].iter().sum::<u64>() as f64;
         // Every exposure that a state can have brings a power of its own into the common denominator.
-        if !block.is_row() && walk.states > 1 {
+        if !block.is_row() && problem.states > 1 {
             exposures = (totals[1] as f64).min(steps.exp2()).max(exposures);
         }
     }
@@ -105,7 +109,7 @@ pub fn fractions(
     restriction: &Restriction,
     monitor: &Monitor,
 ) -> Result<Fractions> {
-    let scales = &table.walk().scales;
+    let scales = &table.problem().scales;
     let integrals = ByFactor::new(|factor| {
         FactorIntegral::new(model, factor, table.statistics(factor), scales, restriction)
     });

@@ -159,13 +159,17 @@ impl FactorIntegral<'_> {
                 Variable::Fixed(_) => {
                     Whole::Fixed(fixed_values(blocks[rank].0).0.swap_remove(blocks[rank].1))
                 }
-                Variable::Free(shape) => match (shape.law(statistic), shape.counts(statistic)[1]) {
-                    (law, exposure) if law.is_gamma => Whole::Gamma(
-                        law.a as u64,
-                        rates[2 * rank + 1].clone() * exposure + &rates[2 * rank],
-                    ),
-                    (law, _) => Whole::Beta(law.a as u64, law.b as u64),
-                },
+                Variable::Free(shape) => {
+                    match (shape.distribution(statistic), shape.counts(statistic)[1]) {
+                        (distribution, exposure) if distribution.is_gamma => Whole::Gamma(
+                            distribution.a as u64,
+                            rates[2 * rank + 1].clone() * exposure + &rates[2 * rank],
+                        ),
+                        (distribution, _) => {
+                            Whole::Beta(distribution.a as u64, distribution.b as u64)
+                        }
+                    }
+                }
             };
             let mut wholes: Vec<Whole> = variables.iter().enumerate().map(whole).collect();
             // A rate can only be fixed at zero, and is then in order if nothing free is below it.

@@ -4,10 +4,13 @@ use crate::model::Domain;
 use crate::model::family::check_count;
 use crate::model::maximiser::MeanAndShape;
 use crate::model::{Block, Family, Observation, Sizes};
-use crate::numeric::{Law, Point, Random, decimal, digamma, ln_choose, ln_gamma};
+use crate::numeric::{BetaOrGamma, Point, Random, decimal, digamma, ln_choose, ln_gamma};
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use rand_distr::Distribution;
+
+/// Below this count, `digamma(y + size) - digamma(size)` is quickest as a running sum.
+const MOST_SUMMED: usize = 200;
 
 fn poisson_draw(mean: f64, random: &mut Random) -> f64 {
     // Refused only for a mean of 0, or above 1e19 where the noise is below rounding.
@@ -69,7 +72,7 @@ impl Family for Poisson {
     }
 
     fn cdf(&self, parameters: &[f64], at: Observation) -> Option<f64> {
-        Some(1.0 - Law::gamma(at.value + 1.0, 1.0).cdf(parameters[0] * at.size))
+        Some(1.0 - BetaOrGamma::gamma(at.value + 1.0, 1.0).cdf(parameters[0] * at.size))
     }
 }
 
@@ -135,7 +138,7 @@ impl Family for Binomial {
         Some(if failures <= 0.0 {
             1.0
         } else {
-            Law::beta(failures, at.value + 1.0).cdf(parameters[1])
+            BetaOrGamma::beta(failures, at.value + 1.0).cdf(parameters[1])
         })
     }
 }
@@ -164,14 +167,14 @@ impl Family for NegativeBinomial {
 
     fn cdf(&self, parameters: &[f64], at: Observation) -> Option<f64> {
         let success = Point::share(parameters[1], parameters[0]);
-        Some(Law::beta(parameters[1], at.value + 1.0).tails(success).0.to_f64())
+        Some(BetaOrGamma::beta(parameters[1], at.value + 1.0).tails(success).0.to_f64())
     }
 
     fn ln_density(&self, parameters: &[f64], at: Observation) -> Option<f64> {
         let (mean, size, y) = (parameters[0], parameters[1], at.value);
         Some(match y {
             0.0 => -size * (mean / size).ln_1p(),
-            _ => Law::beta(size, y).ln_density(Point::share(size, mean)) - y.ln(),
+            _ => BetaOrGamma::beta(size, y).ln_density(Point::share(size, mean)) - y.ln(),
         })
     }
 }
@@ -180,9 +183,13 @@ impl MeanAndShape for NegativeBinomial {
     fn score_by_shape(&self, mean: f64, weighted: Vec<(f64, f64)>) -> impl Fn(f64) -> [f64; 2] {
         let total: f64 = weighted.iter().map(|(_, weight)| weight).sum();
         let surplus: f64 = weighted.iter().map(|(y, weight)| weight * (y - mean)).sum();
-        // Up to this count, digamma(y + size) - digamma(size) is quickest as a running sum.
-        let listed =
-            weighted.iter().map(|&(y, _)| y as usize).filter(|&y| y < 200).max().unwrap_or(0);
+
+        let listed = weighted
+            .iter()
+            .map(|&(y, _)| y as usize)
+            .filter(|&y| y < MOST_SUMMED)
+            .max()
+            .unwrap_or(0);
         move |size| {
             let mut rises = vec![0.0; listed + 1];
             (0..listed).for_each(|y| rises[y + 1] = rises[y] + 1.0 / (size + y as f64));

@@ -4,7 +4,7 @@ use crate::model::Domain;
 use crate::model::default_priors::MEASUREMENT_LIMIT;
 use crate::model::maximiser::MeanAndShape;
 use crate::model::{Block, Family, NormalPrior, Observation, Prior};
-use crate::numeric::{Law, Point, Random, digamma, normal_cdf};
+use crate::numeric::{BetaOrGamma, Point, Random, digamma, normal_cdf};
 use rand_distr::{Distribution, StandardNormal};
 use std::f64::consts::TAU;
 
@@ -61,14 +61,15 @@ impl Family for Normal {
 #[derive(Debug)]
 pub struct Gamma;
 
-fn gamma_law(parameters: &[f64]) -> Law {
-    Law::gamma(parameters[1], parameters[1] / parameters[0])
+fn gamma_distribution(parameters: &[f64]) -> BetaOrGamma {
+    BetaOrGamma::gamma(parameters[1], parameters[1] / parameters[0])
 }
 
 /// The log density as a function of the value.
 fn gamma_density(parameters: &[f64]) -> impl Fn(f64) -> f64 {
-    let (law, peak) = (gamma_law(parameters), gamma_law(parameters).ln_peak());
-    move |value| peak - law.drop_at(Point::new(value)) - value.ln()
+    let (distribution, peak) =
+        (gamma_distribution(parameters), gamma_distribution(parameters).ln_peak());
+    move |value| peak - distribution.drop_at(Point::new(value)) - value.ln()
 }
 
 impl Family for Gamma {
@@ -101,7 +102,7 @@ impl Family for Gamma {
     }
 
     fn cdf(&self, parameters: &[f64], at: Observation) -> Option<f64> {
-        Some(gamma_law(parameters).cdf(at.value))
+        Some(gamma_distribution(parameters).cdf(at.value))
     }
 
     fn ln_density(&self, parameters: &[f64], at: Observation) -> Option<f64> {

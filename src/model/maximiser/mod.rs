@@ -11,11 +11,9 @@ pub(super) use mean_and_shape::MeanAndShape;
 pub(super) use normal::WeightedMoments;
 pub(super) use numerical::Numerical;
 
+use super::conjugate::LEAST_WEIGHT;
 use super::{Block, Observation};
 use crate::numeric::Random;
-
-/// A total weight below this says nothing of a state, whose values then stay as they are.
-const LEAST_WEIGHT: f64 = 1e-300;
 
 /// The observations of one column, each with how often one state is expected to emit it.
 #[derive(Clone, Copy)]

@@ -82,7 +82,7 @@ impl Figure {
             let width = (WIDTH - MARGIN) / *columns as f64;
             for (column, panel) in row.iter().enumerate() {
                 // Panels above one another share a margin, so that their axes line up.
-                let alike = self.rows.iter().filter(|(own, _)| own == columns);
+                let alike = self.rows.iter().filter(|(row_columns, _)| row_columns == columns);
                 let margins = alike.filter_map(|(_, row)| row.get(column)).map(Panel::left_margin);
                 let corner = [0.5 * MARGIN + width * column as f64, top];
                 panel.draw(&mut canvas, corner, width, margins.fold(0.0, f64::max));

@@ -14,34 +14,37 @@ impl Exact {
         parameters: &[usize],
         budget: &Budget,
     ) -> Result<Vec<Vec<f64>>> {
-        let Ordered { integrated, shares, moments, total, .. } = &self.ordered;
+        let Ordered { integrated, mixture_weights, moments, total, .. } = &self.ordered;
         let factor_of = |parameter: usize| model.factor_of(parameter);
         let means =
             |p: usize| self.integral(model, factor_of(p)).means(&integrated[factor_of(p)], p);
         let mut matrix = vec![vec![0.0; parameters.len()]; parameters.len()];
         for (i, &p) in parameters.iter().enumerate().filter(|&(_, &p)| model.fixed(p).is_none()) {
             budget.monitor.report("covariance", i as f64 / parameters.len() as f64)?;
-            // The posterior share of each statistic, times the parameter's deviation given it.
-            let own = means(p);
+            // The mixture weight of each statistic, times the parameter's deviation given it.
+            let given_statistic = means(p);
             let mut tilted = ByFactor::<Vec<f64>>::default();
-            tilted[factor_of(p)] = own
+            tilted[factor_of(p)] = given_statistic
                 .iter()
-                .zip(&shares[factor_of(p)])
-                .map(|(mean, share)| share * (mean - moments[p].0))
+                .zip(&mixture_weights[factor_of(p)])
+                .map(|(mean, mixture_weight)| mixture_weight * (mean - moments[p].0))
                 .collect();
             if factor_of(p) == Factor::Chain {
                 let chain: Vec<ExtendedFloat> = integrated
                     .chain
                     .weights
                     .iter()
-                    .zip(own)
+                    .zip(given_statistic)
                     .map(|(&weight, mean)| weight * mean)
                     .collect();
                 let rest = self.table.margins(&chain, &integrated.emission.weights).emission;
-                let each = rest.into_iter().zip(&integrated.emission.weights).zip(&shares.emission);
+                let each = rest
+                    .into_iter()
+                    .zip(&integrated.emission.weights)
+                    .zip(&mixture_weights.emission);
                 tilted.emission = each
-                    .map(|((rest, &own), share)| {
-                        (rest * own / *total).to_f64() - share * moments[p].0
+                    .map(|((rest, &given_statistic), mixture_weight)| {
+                        (rest * given_statistic / *total).to_f64() - mixture_weight * moments[p].0
                     })
                     .collect();
             }
@@ -61,7 +64,7 @@ impl Exact {
                 let within = (factor == factor_of(p)).then(|| {
                     self.integral(model, factor).covariance_within(
                         &integrated[factor],
-                        &shares[factor],
+                        &mixture_weights[factor],
                         [p, q],
                     )
                 });

@@ -13,6 +13,9 @@ use rand_distr::weighted::WeightedAliasIndex;
 const MOST_TRIED: f64 = 3e7;
 const BATCH: usize = 1 << 20;
 
+/// While the order keeps this share of the draws, any number of them is worth trying for.
+const AMPLE_SHARE: f64 = 0.1;
+
 impl Exact {
     /// Draws all values `count` times, one draw after another. Costs one pass over the table for
     /// each million.
@@ -24,22 +27,25 @@ impl Exact {
         monitor: &Monitor,
     ) -> Result<Vec<f64>> {
         let (table, restriction) = (&self.table, &self.ordered.restriction);
-        let (mut chain, mut shares, mut kept_share) =
-            (&self.ordered.integrated.chain.weights, self.ordered.shares.emission.clone(), 1.0);
+        let (mut chain, mut mixture_weights, mut kept_share) = (
+            &self.ordered.integrated.chain.weights,
+            self.ordered.mixture_weights.emission.clone(),
+            1.0,
+        );
         // Sorting a draw orders it where the states are alike. Otherwise those out of order go.
         let unrestricted: [Vec<ExtendedFloat>; 2];
         if self.truncates() {
             unrestricted = [Factor::Chain, Factor::Emission]
                 .map(|factor| self.integral(model, factor).weights());
             let margins = table.margins(&unrestricted[0], &unrestricted[1]);
-            shares = margins
+            mixture_weights = margins
                 .emission
                 .iter()
                 .zip(&unrestricted[1])
-                .map(|(&rest, &own)| (rest * own / margins.total).to_f64())
+                .map(|(&rest, &integral)| (rest * integral / margins.total).to_f64())
                 .collect();
             (chain, kept_share) = (&unrestricted[0], (self.ordered.total / margins.total).to_f64());
-            if count as f64 > MOST_TRIED * kept_share.max(1e-300) && kept_share < 0.1 {
+            if count as f64 > MOST_TRIED * kept_share && kept_share < AMPLE_SHARE {
                 return Err(Error::out_of_reach(
                     "draw",
                     format!(
@@ -49,9 +55,9 @@ impl Exact {
                 ));
             }
         }
-        let emissions = WeightedAliasIndex::new(shares).expect("the shares sum to 1");
+        let emissions = WeightedAliasIndex::new(mixture_weights).expect("the shares sum to 1");
         let units: Vec<f64> = table
-            .walk()
+            .problem()
             .scales
             .iter()
             .cycle()

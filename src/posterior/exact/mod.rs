@@ -16,11 +16,24 @@ use crate::error::{Error, Result, ensure};
 use crate::inference::ForecastStep;
 use crate::integral::{FactorIntegral, GRID_ERROR, Integrated, Marginal, prior_probability};
 use crate::model::{Coded, Model, Restriction};
-use crate::numeric::{ExtendedFloat, Measured, Random, normal_quantile};
+use crate::numeric::{ExtendedFloat, Random, ValueWithError, normal_quantile};
 use std::sync::OnceLock;
 
 /// Tables with fewer statistics are integrated on one thread.
 const PARALLEL_STATISTICS: usize = 8_000;
+
+/// An order must lower the variance by this share to win, so that rounding cannot choose between
+/// orders that are equally good.
+const ORDER_MARGIN: f64 = 1e-9;
+
+/// A result that is not sure of three digits is refused.
+const MOST_ERROR: f64 = 1e-3;
+
+/// The roundings that `paper-notes/derivations.md` counts: for each step, for each unit of a
+/// count, and once.
+const STEP_ROUNDINGS: usize = 16;
+const COUNT_ROUNDINGS: f64 = 5.0;
+const OTHER_ROUNDINGS: f64 = 2048.0;
 
 /// The posterior under one restriction.
 #[derive(Debug)]
@@ -28,7 +41,7 @@ struct Ordered {
     pub restriction: Restriction,
     integrated: ByFactor<Integrated>,
     /// The posterior probability of each statistic of each factor.
-    shares: ByFactor<Vec<f64>>,
+    mixture_weights: ByFactor<Vec<f64>>,
     total: ExtendedFloat,
     /// The mean and variance of every value.
     pub moments: Vec<(f64, f64)>,
@@ -50,7 +63,13 @@ fn integral<'a>(
     restriction: &'a Restriction,
     factor: Factor,
 ) -> FactorIntegral<'a> {
-    FactorIntegral::new(model, factor, table.statistics(factor), &table.walk().scales, restriction)
+    FactorIntegral::new(
+        model,
+        factor,
+        table.statistics(factor),
+        &table.problem().scales,
+        restriction,
+    )
 }
 
 /// Does something for the chain and for the emissions.
@@ -76,12 +95,13 @@ impl Ordered {
             .emission
             .iter()
             .zip(&integrated.emission.weights)
-            .map(|(&rest, &own)| (rest * own * inverse).to_f64());
-        let shares = ByFactor { chain: margins.chain, emission: emission.collect() };
-        let moments =
-            both(table, |factor| integral(factor).moments(&integrated[factor], &shares[factor]));
+            .map(|(&rest, &integral)| (rest * integral * inverse).to_f64());
+        let mixture_weights = ByFactor { chain: margins.chain, emission: emission.collect() };
+        let moments = both(table, |factor| {
+            integral(factor).moments(&integrated[factor], &mixture_weights[factor])
+        });
         let moments = [moments.chain, moments.emission].concat();
-        Ok(Self { restriction, integrated, shares, total: margins.total, moments })
+        Ok(Self { restriction, integrated, mixture_weights, total: margins.total, moments })
     }
 
     fn variance(&self) -> f64 {
@@ -99,15 +119,17 @@ impl Exact {
         budget: &Budget,
     ) -> Result<Self> {
         let table = match earlier.filter(|_| plan.extends) {
-            Some(earlier) => earlier.table.extended(plan.walk, budget)?,
-            None => Table::new(plan.walk, plan.cost.layout, Precision::Float, budget)?,
+            Some(earlier) => earlier.table.extended(plan.problem, budget)?,
+            None => Table::new(plan.problem, plan.cost.layout, Precision::Float, budget)?,
         };
         let mut best: Option<Ordered> = None;
         for restriction in plan.restrictions {
             budget.monitor.check()?;
             let ordered = Ordered::new(model, &table, restriction)?;
-            // The margin keeps rounding from choosing between orders that are equally good.
-            if best.as_ref().is_none_or(|best| ordered.variance() < best.variance() * (1.0 - 1e-9))
+
+            if best
+                .as_ref()
+                .is_none_or(|best| ordered.variance() < best.variance() * (1.0 - ORDER_MARGIN))
             {
                 best = Some(ordered);
             }
@@ -123,7 +145,7 @@ impl Exact {
             ln_evidence,
         };
         ensure!(
-            exact.error_bound(model) < 1e-3,
+            exact.error_bound(model) < MOST_ERROR,
             Error::order(
                 &exact.ordered.restriction.order,
                 "is all but ruled out by the data and the priors"
@@ -161,17 +183,17 @@ impl Exact {
     /// A bound on the rounding error of each mean and of the evidence, relative to 1 or to the mean
     /// if that is larger. `paper-notes/derivations.md` counts the roundings.
     fn error_bound(&self, model: &Model) -> f64 {
-        let walk = self.table.walk();
-        let amounts: f64 = walk
+        let problem = self.table.problem();
+        let amounts: f64 = problem
             .totals()
             .iter()
-            .zip(&walk.scales)
+            .zip(&problem.scales)
             .map(|(&total, scale)| total as f64 / scale)
             .sum();
-        let roundings = (16 + 2 * model.states()) as f64 * walk.steps.len() as f64
-            + 5.0 * amounts
+        let roundings = (STEP_ROUNDINGS + 2 * model.states()) as f64 * problem.steps.len() as f64
+            + COUNT_ROUNDINGS * amounts
             + self.table.longest_sum() as f64
-            + 2048.0;
+            + OTHER_ROUNDINGS;
         let quadrature = match self.ordered.restriction.ascending.len() {
             0..=2 => 0.0,
             _ => {
@@ -203,21 +225,24 @@ impl Posterior for Exact {
         Accuracy::Rounding(self.error_bound(model))
     }
 
-    fn ln_evidence(&self) -> Option<Measured> {
-        Some(Measured::exact(self.ln_evidence))
+    fn ln_evidence(&self) -> Option<ValueWithError> {
+        Some(ValueWithError::exact(self.ln_evidence))
     }
 
-    fn mean(&self, _: &Model, parameter: usize) -> Measured {
-        Measured::exact(self.ordered.moments[parameter].0)
+    fn mean(&self, _: &Model, parameter: usize) -> ValueWithError {
+        ValueWithError::exact(self.ordered.moments[parameter].0)
     }
 
-    fn sd(&self, _: &Model, parameter: usize) -> Measured {
-        Measured::exact(self.ordered.moments[parameter].1.sqrt())
+    fn sd(&self, _: &Model, parameter: usize) -> ValueWithError {
+        ValueWithError::exact(self.ordered.moments[parameter].1.sqrt())
     }
 
-    fn covariance(&self, inputs: Inputs, parameters: &[usize]) -> Result<Vec<Vec<Measured>>> {
+    fn covariance(&self, inputs: Inputs, parameters: &[usize]) -> Result<Vec<Vec<ValueWithError>>> {
         let matrix = self.covariance_matrix(inputs.model, parameters, inputs.budget)?;
-        Ok(matrix.into_iter().map(|row| row.into_iter().map(Measured::exact).collect()).collect())
+        Ok(matrix
+            .into_iter()
+            .map(|row| row.into_iter().map(ValueWithError::exact).collect())
+            .collect())
     }
 
     fn draws(&self, inputs: Inputs, count: usize, random: &mut Random) -> Result<Vec<f64>> {
@@ -230,7 +255,7 @@ impl Posterior for Exact {
             (model.factor_of(parameter), self.ordered.moments[parameter]);
         let cut = self.truncates().then(|| self.probability_of_order(model));
         let marginal = self.integral(model, factor).marginal(
-            &self.ordered.shares[factor],
+            &self.ordered.mixture_weights[factor],
             parameter,
             cut,
             self.tabulates,
@@ -255,8 +280,10 @@ impl Posterior for Exact {
 
     fn last_state(&self, Inputs { model, .. }: Inputs) -> Result<Option<Vec<f64>>> {
         let mut states = vec![0.0; model.states()];
-        for (chain, share) in self.table.chains.iter().zip(&self.ordered.shares.chain) {
-            states[chain[model.layout().last_state()] as usize] += share;
+        for (chain, mixture_weight) in
+            self.table.chains.iter().zip(&self.ordered.mixture_weights.chain)
+        {
+            states[chain[model.layout().last_state()] as usize] += mixture_weight;
         }
         Ok(Some(states))
     }

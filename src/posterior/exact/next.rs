@@ -4,7 +4,7 @@ use super::Exact;
 use crate::budget::Monitor;
 use crate::count::{Statistics, refined};
 use crate::error::Result;
-use crate::inference::{ForecastStep, Quantiles};
+use crate::inference::{ForecastStep, LEVEL_SLACK, Quantiles};
 use crate::integral::FactorIntegral;
 use crate::model::Factor;
 use crate::model::{Model, Observation, Restriction};
@@ -17,6 +17,9 @@ const DROPPED: f64 = 1e-13;
 const MOST_TERMS: usize = 20_000_000;
 /// About so many of them are integrated at a time.
 const BATCH: usize = 30_000;
+
+/// Setting up the integrals of one more value costs as much as so many terms for each state.
+const SET_UP_TERMS: usize = 1000;
 
 /// The emission statistics that matter, each with its weight given that the chain moves to a state.
 struct Arrival {
@@ -37,7 +40,7 @@ impl Exact {
     ) -> Result<ForecastStep> {
         let (k, table, ordered) = (model.states(), &self.table, &self.ordered);
         let at = |value: f64, context: u32| Observation { value, size, context: context as usize };
-        let scales = refined(table.walk().scales.clone(), model, [(0, at(0.0, 0))]);
+        let scales = refined(table.problem().scales.clone(), model, [(0, at(0.0, 0))]);
         // Summing over the labellings of alike states removes an order on the emissions.
         let on_emissions = ordered
             .restriction
@@ -54,7 +57,7 @@ impl Exact {
             model,
             Factor::Emission,
             &table.emissions,
-            &table.walk().scales,
+            &table.problem().scales,
             restriction,
         )
         .integrate()
@@ -84,7 +87,9 @@ impl Exact {
                     .means(&ordered.integrated.emission, model.emission(to).start);
                 let each = rest.iter().zip(&ordered.integrated.emission.weights).zip(first);
                 mean += size
-                    * each.map(|((&rest, &own), first)| (rest * own).to_f64() * first).sum::<f64>();
+                    * each
+                        .map(|((&rest, &integral), first)| (rest * integral).to_f64() * first)
+                        .sum::<f64>();
             }
             let mut arrival = Arrival {
                 statistics: Statistics::with_capacity(table.emissions.width(), 0),
@@ -99,7 +104,7 @@ impl Exact {
             arrivals.push(arrival);
         }
         let terms: usize = arrivals.iter().map(|arrival| arrival.rest.len()).sum();
-        let (width, old_scales) = (k * scales.len(), table.walk().scales.iter().cycle());
+        let (width, old_scales) = (k * scales.len(), table.problem().scales.iter().cycle());
         let longer = |to: usize, statistic: &[u32], value: f64, amounts: &mut [f64]| {
             let old = statistic.iter().zip(old_scales.clone());
             amounts
@@ -139,12 +144,12 @@ impl Exact {
                 let sum = weights
                     .iter()
                     .zip(rests)
-                    .fold(ExtendedFloat::ZERO, |sum, (&own, &rest)| sum + own * rest);
+                    .fold(ExtendedFloat::ZERO, |sum, (&integral, &rest)| sum + integral * rest);
                 (sum * ExtendedFloat::exp(model.family().ln_constant(at(value as f64, 0)))).to_f64()
             };
             Some(values.zip(weights.chunks(terms)).map(probability).collect::<Vec<f64>>())
         };
-        // An order on more than two states takes memory for each law, so values go one by one.
+        // An order on more than two states takes memory for each distribution, so values go one by one.
         let batch = if restriction.ascending.len() > 2 { 1 } else { (BATCH / terms).max(1) };
         if !model.symbols().is_empty() {
             let (count, symbols) = (model.symbols().len(), model.symbols().iter().cloned());
@@ -154,7 +159,7 @@ impl Exact {
             let each = each.collect::<Option<Vec<_>>>().unwrap_or_default().concat();
             return Ok(ForecastStep { probabilities: symbols.zip(each).collect(), ..step });
         }
-        let most = MOST_TERMS / (terms + 1000 * k);
+        let most = MOST_TERMS / (terms + SET_UP_TERMS * k);
         step.mean = model.family().has_linear_mean().then_some(mean);
         if step.mean.is_none_or(|mean| 2.0 * mean > most as f64) {
             return Ok(step);
@@ -162,15 +167,16 @@ impl Exact {
         let (levels, batch) = (Quantiles::levels(level), batch.min(mean as usize / 4 + 1));
         // The distribution function at each value from 0.
         let mut cdf: Vec<f64> = Vec::new();
-        while cdf.last().is_none_or(|&below| below < levels[2] - 1e-12) {
+        while cdf.last().is_none_or(|&below| below < levels[2] - LEVEL_SLACK) {
             monitor.check()?;
             let values = cdf.len()..cdf.len() + batch;
             let Some(more) = (cdf.len() < most).then(|| probabilities(values)).flatten() else {
                 return Ok(step);
             };
-            more.into_iter().for_each(|own| cdf.push(cdf.last().unwrap_or(&0.0) + own));
+            more.into_iter().for_each(|integral| cdf.push(cdf.last().unwrap_or(&0.0) + integral));
         }
-        let quantiles = levels.map(|p| cdf.partition_point(|&below| below < p - 1e-12) as f64);
+        let quantiles =
+            levels.map(|p| cdf.partition_point(|&below| below < p - LEVEL_SLACK) as f64);
         Ok(ForecastStep { quantiles: Some(quantiles.into()), ..step })
     }
 }

@@ -12,7 +12,7 @@ pub fn compositions(total: usize, parts: usize) -> f64 {
 }
 
 /// Visits each way to share `total` among `parts`.
-pub fn each_share(total: usize, parts: usize, mut visit: impl FnMut(&[usize])) {
+pub fn each_composition(total: usize, parts: usize, mut visit: impl FnMut(&[usize])) {
     let mut shares = vec![0; parts];
     shares[0] = total;
     loop {

@@ -9,9 +9,12 @@ use crate::numeric::ExtendedFloat;
 /// The base-2 logarithm of the most paths that can be counted.
 pub const MAX_BITS: f64 = 1700.0;
 
-/// What one way through a step adds to the statistic of the state that emits it.
+/// The greatest power of ten that a float holds exactly.
+const MOST_SCALE: f64 = 1e22;
+
+/// What a step adds to the statistic of the state that emits it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Way {
+pub struct Increment {
     /// Pairs of a coordinate and a positive amount.
     pub adds: Vec<(usize, u32)>,
     /// The context that it needs, and the one that it leaves.
@@ -20,33 +23,33 @@ pub struct Way {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct StepKind {
-    pub ways: Vec<Way>,
+pub struct CountedPattern {
+    pub increments: Vec<Increment>,
     /// The states that can emit it.
     pub allowed: Vec<bool>,
 }
 
-impl StepKind {
-    /// How many ways a path can take through it, given its context.
+impl CountedPattern {
+    /// How many symbols it can stand for, given its context: 1 unless it is a gap under memory.
     pub fn fillings(&self) -> usize {
-        self.ways.iter().filter(|way| way.from == self.ways[0].from).count()
+        self.increments.iter().filter(|increment| increment.from == self.increments[0].from).count()
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Step {
-    pub kind: u32,
+    pub pattern: u32,
     /// Whether it starts a sequence.
     pub first: bool,
 }
 
 /// The steps that hidden paths run over, and which paths are allowed.
 #[derive(Debug, Clone)]
-pub struct Walk {
+pub struct CountingProblem {
     pub states: usize,
     /// For each coordinate of a state's statistic, the power of ten that makes its amounts whole.
     pub scales: Vec<f64>,
-    pub kinds: Vec<StepKind>,
+    pub patterns: Vec<CountedPattern>,
     pub steps: Vec<Step>,
     /// The starts and the transitions that are not structural zeros.
     pub open: Vec<bool>,
@@ -72,7 +75,7 @@ pub fn refined(
     for (column, observation) in observations {
         model.statistic(column, observation, |coordinate, amount| {
             let scale: &mut f64 = &mut scales[coordinate];
-            while (amount * *scale).round() / *scale != amount && *scale < 1e22 {
+            while (amount * *scale).round() / *scale != amount && *scale < MOST_SCALE {
                 *scale *= 10.0;
             }
         });
@@ -80,14 +83,14 @@ pub fn refined(
     // The entries of a row are summed, so they must share a unit.
     let blocks = model.state_blocks(0);
     for block in blocks.iter().filter(|block| block.is_row()) {
-        let own = &mut scales[block.statistic.start - blocks[0].statistic.start..]
+        let row_scales = &mut scales[block.statistic.start - blocks[0].statistic.start..]
             [..block.statistic.len()];
-        own.fill(own.iter().copied().fold(1.0, f64::max));
+        row_scales.fill(row_scales.iter().copied().fold(1.0, f64::max));
     }
     scales
 }
 
-impl Walk {
+impl CountingProblem {
     pub fn new(model: &Model, coded: &Coded, data: &Data) -> Result<Self> {
         if let Some(column) = model.uncountable_column() {
             return Err(uncountable(&format!(
@@ -103,12 +106,12 @@ impl Walk {
                 coded.by_column().map(|(_, column, at)| (column, at)),
             ),
         );
-        let mut kinds = Vec::with_capacity(coded.kinds.len());
-        for (index, kind) in coded.kinds.iter().enumerate() {
+        let mut patterns = Vec::with_capacity(coded.patterns.len());
+        for (index, pattern) in coded.patterns.iter().enumerate() {
             let mut allowed: Vec<bool> =
-                (0..k).map(|state| kind.states(k).contains(&state)).collect();
+                (0..k).map(|state| pattern.states(k).contains(&state)).collect();
             let options = coded.options(index as u32);
-            let way = |first: Option<Observation>| {
+            let increment = |first: Option<Observation>| {
                 let further = coded
                     .further(index as u32)
                     .map(|(column, at)| (column, coded.observations[at]));
@@ -123,49 +126,49 @@ impl Walk {
                     });
                 }
                 let (from, to) = first.map_or((0, 0), |at| (at.context, model.next_context(at)));
-                Way { adds, from: from as u32, to: to as u32 }
+                Increment { adds, from: from as u32, to: to as u32 }
             };
-            let ways: Vec<Way> = match options {
-                [] => vec![way(None)],
-                _ => options.iter().copied().map(Some).map(way).collect(),
+            let increments: Vec<Increment> = match options {
+                [] => vec![increment(None)],
+                _ => options.iter().copied().map(Some).map(increment).collect(),
             };
             for (state, allowed) in allowed.iter_mut().enumerate() {
                 let zero = |&(coordinate, _): &(usize, u32)| {
                     let (block, entry) = model.block_at(state, coordinate);
                     block.fixed.get(entry) == Some(&Some(0.0))
                 };
-                *allowed &= ways.iter().any(|way| !way.adds.iter().any(zero));
+                *allowed &= increments.iter().any(|increment| !increment.adds.iter().any(zero));
             }
-            kinds.push(StepKind { ways, allowed });
+            patterns.push(CountedPattern { increments, allowed });
         }
         let steps = coded
-            .runs()
+            .step_lists()
             .flat_map(|run| run.iter().enumerate())
-            .map(|(t, &kind)| Step { kind, first: t == 0 });
+            .map(|(t, &pattern)| Step { pattern, first: t == 0 });
         let mut open: Vec<bool> =
             (0..model.layout().len()).map(|at| model.fixed(at) != Some(0.0)).collect();
         let symmetric = !open[model.layout().transitions()].contains(&false)
-            && kinds.iter().all(|kind| !kind.allowed.contains(&false));
+            && patterns.iter().all(|pattern| !pattern.allowed.contains(&false));
         if symmetric {
             open.fill(true);
         }
-        let mut walk = Self {
+        let mut problem = Self {
             states: k,
             scales,
-            kinds,
+            patterns,
             steps: steps.collect(),
             open,
             symmetric,
             bits: Vec::new(),
             reach: vec![0; k],
         };
-        walk.count_paths().map_err(|step| coded.impossible(data, step))?;
-        if walk.totals().iter().any(|&total| total >= u64::from(u32::MAX)) {
+        problem.count_paths().map_err(|step| coded.impossible(data, step))?;
+        if problem.totals().iter().any(|&total| total >= u64::from(u32::MAX)) {
             return Err(uncountable(
                 "the counts, trials or exposures (in units of their last decimal) sum to over 4e9",
             ));
         }
-        Ok(walk)
+        Ok(problem)
     }
 
     /// Fills in `bits` and `reach`, up to the step that passes the limit, or names a step that no path reaches.
@@ -174,7 +177,7 @@ impl Walk {
             (vec![ExtendedFloat::ZERO; self.states], vec![ExtendedFloat::ZERO; self.states]);
         paths[0] = ExtendedFloat::ONE;
         for t in 0..self.steps.len() {
-            let fillings = self.kind(t).fillings() as f64;
+            let fillings = self.pattern(t).fillings() as f64;
             for (to, next) in next.iter_mut().enumerate() {
                 let from = (0..self.states).filter(|&from| self.allows(t, from, to));
                 *next = from.fold(ExtendedFloat::ZERO, |sum, from| sum + paths[from]) * fillings;
@@ -207,19 +210,22 @@ impl Walk {
     }
 
     #[inline]
-    pub fn kind(&self, t: usize) -> &StepKind {
-        &self.kinds[self.steps[t].kind as usize]
+    pub fn pattern(&self, t: usize) -> &CountedPattern {
+        &self.patterns[self.steps[t].pattern as usize]
     }
 
-    /// The ways through step `t` from a context.
-    pub fn ways(&self, t: usize, context: u32) -> impl Iterator<Item = &Way> {
-        self.kind(t).ways.iter().filter(move |way| self.steps[t].first || way.from == context)
+    /// The increments that step `t` can have from a context.
+    pub fn increments(&self, t: usize, context: u32) -> impl Iterator<Item = &Increment> {
+        self.pattern(t)
+            .increments
+            .iter()
+            .filter(move |increment| self.steps[t].first || increment.from == context)
     }
 
     /// Whether a stored path can be in `to` at step `t`, whatever came before.
     pub fn admits(&self, t: usize, to: usize) -> bool {
         let starts = !self.steps[t].first || self.open[to] && !(self.symmetric && t == 0 && to > 0);
-        starts && self.kind(t).allowed[to]
+        starts && self.pattern(t).allowed[to]
     }
 
     /// Whether a stored path can go from `from` to `to` at step `t`.
@@ -243,24 +249,25 @@ impl Walk {
     }
 
     pub fn branches(&self) -> bool {
-        self.kinds.iter().any(|kind| kind.ways.len() > 1)
+        self.patterns.iter().any(|pattern| pattern.increments.len() > 1)
     }
 
-    /// The sum of each coordinate over all steps, and over all ways through them.
+    /// The sum of each coordinate over all steps, and over all their increments.
     pub fn totals(&self) -> Vec<u64> {
         let mut totals = vec![0; self.scales.len()];
-        for way in (0..self.steps.len()).flat_map(|t| &self.kind(t).ways) {
-            way.adds
+        for increment in (0..self.steps.len()).flat_map(|t| &self.pattern(t).increments) {
+            increment
+                .adds
                 .iter()
                 .for_each(|&(coordinate, amount)| totals[coordinate] += u64::from(amount));
         }
         totals
     }
 
-    /// Whether a table of the `earlier` walk can be extended to this one.
+    /// Whether a table of the `earlier` problem can be extended to this one.
     pub fn continues(&self, earlier: &Self) -> bool {
         (self.symmetric, &self.scales) == (earlier.symmetric, &earlier.scales)
             && self.steps.starts_with(&earlier.steps)
-            && self.kinds.starts_with(&earlier.kinds)
+            && self.patterns.starts_with(&earlier.patterns)
     }
 }

@@ -7,6 +7,15 @@ use super::special::horner;
 use super::{ExtendedFloat, ln_stirling_error};
 use std::f64::consts::TAU;
 
+/// Temme's expansion is exact to rounding past this shape, within this share of the mean.
+const LARGE_SHAPE: f64 = 3e4;
+const NEAR_MEAN: f64 = 0.04;
+
+/// A continued fraction has settled when a factor is this near 1, and a slow series when a term
+/// is this share of its sum.
+const SETTLED: f64 = 1e-15;
+const LAST_TERM: f64 = 1e-20;
+
 /// A value `x`, with `1 - x` and both logarithms kept apart so that none loses digits.
 #[derive(Debug, Clone, Copy)]
 pub struct Point {
@@ -35,9 +44,9 @@ impl Point {
 
 /// Beta(a, b), or Gamma with shape `a` and rate `b`.
 ///
-/// Its *line* is the scale on which it is smooth and unbounded: the logit or the logarithm.
+/// Its link scale is the one on which it is smooth and unbounded: the logit or the logarithm.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Law {
+pub struct BetaOrGamma {
     pub a: f64,
     pub b: f64,
     pub is_gamma: bool,
@@ -59,12 +68,12 @@ fn continued_fraction(b0: f64, term: impl Fn(f64) -> (f64, f64)) -> f64 {
         let (a, b) = term(k);
         (c, d) = (nonzero(b + a / c), 1.0 / nonzero(b + a * d));
         value *= c * d;
-        settled = if (c * d - 1.0).abs() > 1e-15 { 0 } else { settled + 1 };
+        settled = if (c * d - 1.0).abs() > SETTLED { 0 } else { settled + 1 };
     }
     value
 }
 
-impl Law {
+impl BetaOrGamma {
     pub fn beta(a: f64, b: f64) -> Self {
         Self { a, b, is_gamma: false }
     }
@@ -73,13 +82,13 @@ impl Law {
         Self { a: shape, b: rate, is_gamma: true }
     }
 
-    /// The law whose density is this one's times `x`.
+    /// The distribution whose density is this one's times `x`.
     #[inline]
     pub fn raised(self) -> Self {
         Self { a: self.a + 1.0, ..self }
     }
 
-    /// The law whose density on the line is the product of the two.
+    /// The distribution whose density on the link scale is the product of the two.
     #[inline]
     pub fn pooled(self, other: Self) -> Self {
         Self { a: self.a + other.a, b: self.b + other.b, ..self }
@@ -109,7 +118,7 @@ impl Law {
         (mean, mean * rest * inverse)
     }
 
-    /// The point at `t` on the line.
+    /// The point at `t` on the link scale.
     pub fn point(self, t: f64) -> Point {
         if self.is_gamma {
             return Point { ln_x: t, ..Point::new(t.exp()) };
@@ -121,22 +130,22 @@ impl Law {
         if t < 0.0 { low } else { low.mirrored() }
     }
 
-    /// Where `x` lies on the line.
-    pub fn line(self, x: f64) -> f64 {
-        self.place(Point::new(x))
+    /// Where `x` lies on the link scale.
+    pub fn link(self, x: f64) -> f64 {
+        self.link_of(Point::new(x))
     }
 
-    /// Where a point lies on the line.
-    pub fn place(self, at: Point) -> f64 {
+    /// Where a point lies on the link scale.
+    pub fn link_of(self, at: Point) -> f64 {
         if self.is_gamma { at.ln_x } else { at.ln_x - at.ln_rest }
     }
 
-    /// The derivative of `x` along the line.
-    pub fn stretch(self, at: Point) -> f64 {
+    /// The derivative of `x` along the link scale.
+    pub fn jacobian(self, at: Point) -> f64 {
         if self.is_gamma { at.x } else { at.x * at.rest }
     }
 
-    /// The log density on the line at its mode.
+    /// The log density on the link scale at its mode.
     pub fn ln_peak(self) -> f64 {
         let Self { a, b, .. } = self;
         let gamma = 0.5 * (a / TAU).ln() - ln_stirling_error(a);
@@ -146,7 +155,7 @@ impl Law {
         gamma + 0.5 * (b / (a + b)).ln() + ln_stirling_error(a + b) - ln_stirling_error(b)
     }
 
-    /// How far the log density on the line lies below its peak.
+    /// How far the log density on the link scale lies below its peak.
     #[inline]
     pub fn drop_at(self, at: Point) -> f64 {
         let Self { a, b, .. } = self;
@@ -158,7 +167,7 @@ impl Law {
             + deviance(b, n * at.rest, || n.ln() + at.ln_rest)
     }
 
-    /// The log density on the line: of `x^a (1 - x)^b / B(a, b)`, or `(bx)^a e^(-bx) / Γ(a)`.
+    /// The log density on the link scale: of `x^a (1 - x)^b / B(a, b)`, or `(bx)^a e^(-bx) / Γ(a)`.
     pub fn ln_density(self, at: Point) -> f64 {
         self.ln_peak() - self.drop_at(at)
     }
@@ -168,7 +177,7 @@ impl Law {
         let Self { a, b, .. } = self;
         let density = ExtendedFloat::exp(self.ln_density(at));
         let z = b * at.x;
-        if self.is_gamma && a > 3e4 && (z / a - 1.0).abs() < 0.04 {
+        if self.is_gamma && a > LARGE_SHAPE && (z / a - 1.0).abs() < NEAR_MEAN {
             return large_gamma_tails(a, self.drop_at(at), z > a);
         }
         let low = if self.is_gamma { z < a + 1.0 } else { at.x * (b + 1.0) < at.rest * (a + 1.0) };
@@ -176,7 +185,7 @@ impl Law {
             _ if density.is_zero() => 1.0,
             (true, true) => {
                 let (mut sum, mut term, mut shape) = (1.0, 1.0, a);
-                while term > 1e-20 * sum {
+                while term > LAST_TERM * sum {
                     shape += 1.0;
                     term *= z / shape;
                     sum += term;
@@ -220,7 +229,7 @@ fn large_gamma_tails(a: f64, drop: f64, above_mean: bool) -> (ExtendedFloat, Ext
     if above_mean { (far, near) } else { (near, far) }
 }
 
-/// The density on the line over the lower tail (DLMF 8.17.22).
+/// The density on the link scale over the lower tail (DLMF 8.17.22).
 fn beta_divisor(a: f64, b: f64, x: f64) -> f64 {
     a * continued_fraction(1.0, |k| {
         let m = (k as i64 / 2) as f64;
@@ -237,22 +246,22 @@ mod tests {
     #[test]
     fn tails_match_high_precision() {
         let cases = [
-            (Law::beta(2.0, 3.0), 0.4, -0.6447380413522577),
-            (Law::beta(0.5, 0.5), 0.9, -0.22920282758111513),
-            (Law::beta(1e-06, 5.0), 0.001, -4.828419654796541e-06),
-            (Law::beta(800.0, 3.0), 0.1, -1829.5986956212398),
-            (Law::beta(1000000.0, 1000000.0), 0.4999, -0.9450793822633066),
-            (Law::beta(1000000.0, 2000000.0), 0.334, -0.007192237703794688),
-            (Law::gamma(3.0, 2.0), 4.0, -0.0138494298912386),
-            (Law::gamma(1e-06, 1.0), 2.0, -4.890058828994349e-08),
-            (Law::gamma(2000.0, 107.0), 1.0, -3967.811727123173),
-            (Law::gamma(10000000.0, 10.0), 1000100.0, -0.47141072513210924),
-            (Law::gamma(31000.0, 1.0), 29800.0, -26.700991867501287),
-            (Law::gamma(31000.0, 1.0), 31100.0, -0.334906398373937),
+            (BetaOrGamma::beta(2.0, 3.0), 0.4, -0.6447380413522577),
+            (BetaOrGamma::beta(0.5, 0.5), 0.9, -0.22920282758111513),
+            (BetaOrGamma::beta(1e-06, 5.0), 0.001, -4.828419654796541e-06),
+            (BetaOrGamma::beta(800.0, 3.0), 0.1, -1829.5986956212398),
+            (BetaOrGamma::beta(1000000.0, 1000000.0), 0.4999, -0.9450793822633066),
+            (BetaOrGamma::beta(1000000.0, 2000000.0), 0.334, -0.007192237703794688),
+            (BetaOrGamma::gamma(3.0, 2.0), 4.0, -0.0138494298912386),
+            (BetaOrGamma::gamma(1e-06, 1.0), 2.0, -4.890058828994349e-08),
+            (BetaOrGamma::gamma(2000.0, 107.0), 1.0, -3967.811727123173),
+            (BetaOrGamma::gamma(10000000.0, 10.0), 1000100.0, -0.47141072513210924),
+            (BetaOrGamma::gamma(31000.0, 1.0), 29800.0, -26.700991867501287),
+            (BetaOrGamma::gamma(31000.0, 1.0), 31100.0, -0.334906398373937),
         ];
-        for (law, x, expected) in cases {
-            let got = law.tails(Point::new(x)).0.ln();
-            assert!((got - expected).abs() < 1e-11, "{law:?} at {x}: {got}");
+        for (distribution, x, expected) in cases {
+            let got = distribution.tails(Point::new(x)).0.ln();
+            assert!((got - expected).abs() < 1e-11, "{distribution:?} at {x}: {got}");
         }
     }
 }

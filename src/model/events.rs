@@ -14,14 +14,14 @@ pub(super) struct Addition {
 
 /// How often, or with what expected weight, each event happens along the hidden paths.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Tally<T = f64> {
+pub(crate) struct EventCounts<T = f64> {
     /// First states, then transitions by rows.
     pub chain: Vec<T>,
     /// For each of [`Coded::observations`], the states that emit it.
     pub emitted: Vec<T>,
 }
 
-impl Tally {
+impl EventCounts {
     pub fn zeros(model: &Model, coded: &Coded) -> Self {
         Self {
             chain: vec![0.0; model.layout().len()],
