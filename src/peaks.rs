@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::inference::Given;
 use crate::mle::{Goal, Problem, Search, Searcher, distinct};
 use crate::model::{Coded, Model, Restriction};
+use crate::numeric::sort_by_key;
 
 /// The search is the same whatever the user's seed, so that every method has the same reference.
 const SEED: u64 = 0;
@@ -99,6 +100,6 @@ fn in_standard_order(data: &Data) -> Data {
         )
     };
     let mut data = data.clone();
-    data.sequences.sort_by_cached_key(key);
+    sort_by_key(&mut data.sequences, key);
     data
 }

@@ -208,5 +208,7 @@ fn it_is_streamed_and_studied() {
     let design =
         Design { truth, fitted: Spec::default(), lengths: vec![20], replicates: 0..30, size: None };
     let study = Study::run(&design, &options(Method::Auto)).unwrap();
-    assert!(study.names.contains(&"success[1]".into()) && study.difference > 0.0, "{study}");
+    assert_eq!(study.names[2..], ["success[0]", "success[1]"]);
+    // The prior mean of the lower probability is 1/3, so the data must bring it nearer to 0.2.
+    assert!(study.lengths[0].parameters[2].posterior_mean.bias.abs() < 0.1, "{study}");
 }

@@ -5,7 +5,7 @@ use crate::error::{Error, Result, ensure};
 use crate::fit::{Fit, Method, Options};
 use crate::mle::Status;
 use crate::model::{Model, Order};
-use crate::numeric::{ValueWithError, ln_mean_exp};
+use crate::numeric::{ValueWithError, ln_mean_exp, sort_by};
 use crate::posterior::Exact;
 use serde::Serialize;
 
@@ -91,9 +91,10 @@ impl Selection {
             )
         );
         let or = |list: &[usize], default: &[usize]| {
-            std::collections::BTreeSet::from_iter(
-                if list.is_empty() { default } else { list }.to_vec(),
-            )
+            let mut numbers = if list.is_empty() { default } else { list }.to_vec();
+            sort_by(&mut numbers, Ord::cmp);
+            numbers.dedup();
+            numbers
         };
         let known = data.sequences.iter().flat_map(|sequence| &sequence.known).flatten().max();
         let least = known.map_or(1, |state| state.saturating_add(1).min(1000));
@@ -144,7 +145,7 @@ impl Selection {
                 -candidate.bic
             })
         };
-        found.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+        sort_by(&mut found, |a, b| merit(b).total_cmp(&merit(a)));
         let best = merit(&found[0]);
         for candidate in &mut found {
             let logs = [

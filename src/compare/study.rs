@@ -8,7 +8,7 @@ use crate::inference::Hmm;
 use crate::mle::{Status, widest};
 use crate::model::Factor;
 use crate::model::{Coded, Model, Order, Simulation, Spec, Start};
-use crate::numeric::{Random, ValueWithError, mean, stream};
+use crate::numeric::{Random, ValueWithError, mean, sort_by_key, stream};
 use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -330,7 +330,7 @@ impl Study {
             !rows.is_empty() && rows.iter().all(fits),
             Error::input("the rows", "they are not from this design")
         );
-        rows.sort_by_key(|row| (row.length, row.replicate));
+        sort_by_key(&mut rows, |row| (row.length, row.replicate));
         let average = |rows: &[Replicate], of: &dyn Fn(&Replicate) -> f64| {
             ValueWithError::average(&rows.iter().map(of).collect::<Vec<_>>())
         };

@@ -45,7 +45,7 @@ pub fn binary(bits: &[u8]) -> Result<BTreeMap<Statistic, BigUint>> {
     let data = Data::from_values(bits.iter().copied());
     let spec = Spec { symbols: Some(vec!["0".into(), "1".into()]), ..Spec::default() };
     let counter = PathCounter::new(&Model::new(&spec, &data)?, &data, &Budget::default())?;
-    let mut counts = Vec::new();
-    counter.for_each(|count| counts.push((count.into(), count.paths.clone())))?;
-    Ok(counts.into_iter().collect())
+    let mut counts = BTreeMap::new();
+    counter.for_each(|count| drop(counts.insert(count.into(), count.paths.clone())))?;
+    Ok(counts)
 }

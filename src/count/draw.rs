@@ -2,7 +2,7 @@
 
 use super::Table;
 use super::scaled::Scaled;
-use crate::numeric::{ExtendedFloat, Random};
+use crate::numeric::{ExtendedFloat, Random, sort_by};
 use rand::RngExt;
 
 impl Table {
@@ -21,7 +21,7 @@ impl Table {
                 self.rotations_of(0, row.emission).filter(|&(_, at)| !waiting[at].is_empty());
             sources.extend(wanted.map(|(base, at)| (at, base, index)));
         }
-        sources.sort_unstable();
+        sort_by(&mut sources, Ord::cmp);
         let (mut drawn, mut chains, mut weights, mut stretches) =
             (vec![0; wanted.len()], vec![], vec![], vec![]);
         for same in sources.chunk_by(|a, b| a.0 == b.0) {

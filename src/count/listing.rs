@@ -5,6 +5,7 @@ use crate::budget::{Budget, Monitor};
 use crate::data::{Data, Sequence};
 use crate::error::Result;
 use crate::model::{Coded, Model};
+use crate::numeric::sort_by_key;
 use num_bigint::BigUint;
 
 /// The hidden paths that share one sufficient statistic.
@@ -149,7 +150,7 @@ impl Table {
             let each = self.rotations_of(0, row.emission);
             sources.extend(each.map(|(first, at)| (at as u32, first as u32, index)));
         }
-        sources.sort_unstable_by_key(|source| emission(source.0));
+        sort_by_key(&mut sources, |source| emission(source.0));
         let (mut digits, mut cells, mut done) = (vec![0; self.limbs()], Vec::new(), 0);
         for same in sources.chunk_by(|a, b| emission(a.0) == emission(b.0)) {
             monitor.report("listing counts", done as f64 / sources.len() as f64)?;

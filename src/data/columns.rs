@@ -56,8 +56,8 @@ impl Data {
         })
     }
 
-    /// The names of the further columns, once for each sequence that has them.
+    /// The names of the further columns, which all sequences share.
     pub(super) fn column_names(&self) -> impl Iterator<Item = &String> {
-        self.sequences.iter().flat_map(|sequence| sequence.columns.keys())
+        self.sequences.iter().take(1).flat_map(|sequence| sequence.columns.keys())
     }
 }

@@ -2,13 +2,12 @@
 
 use super::{Data, Sequence};
 use crate::error::Result;
-use std::collections::BTreeSet;
 
 impl Data {
     /// These sequences, followed by those of `more`.
     pub(crate) fn joined(&self, more: &Self) -> Result<Self> {
         let mut joined = self.first_columns_joined(more);
-        for name in BTreeSet::from_iter(self.column_names().chain(more.column_names())) {
+        for name in self.column_names().chain(more.column_names()) {
             let column = self.column(name)?.first_columns_joined(&more.column(name)?);
             joined = joined.with_column(name, column)?;
         }

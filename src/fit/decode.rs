@@ -4,7 +4,7 @@ use super::{Fit, Method, Outcome};
 use crate::data::Time;
 use crate::error::{Error, Result};
 use crate::inference::{Given, best_allowed_path};
-use crate::numeric::{BATCHES, RunningMean, ValueWithError};
+use crate::numeric::{BATCHES, RunningMean, ValueWithError, sort_by_key};
 use crate::parallel;
 
 use serde::Serialize;
@@ -101,7 +101,7 @@ impl Fit {
             .iter()
             .all(|s| s.times.is_empty() && s.rows.len() == s.values.len() && !s.rows.contains(&0))
         {
-            steps.sort_by_key(|&(sequence, step, _)| sequences[sequence].rows[step]);
+            sort_by_key(&mut steps, |&(sequence, step, _)| sequences[sequence].rows[step]);
         }
         steps
     }

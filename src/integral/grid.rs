@@ -5,7 +5,7 @@
 
 use super::curve::{Curve, NODES, RULE};
 use super::variable::Variable;
-use crate::numeric::{BetaOrGamma, Point, dot};
+use crate::numeric::{BetaOrGamma, Point, dot, sort_by};
 use crate::parallel;
 use std::borrow::Cow;
 use std::ops::Range;
@@ -84,7 +84,7 @@ impl Grid {
             t += width(t).min(width(t + width(t)));
         }
         edges.push(t);
-        edges.sort_by(f64::total_cmp);
+        sort_by(&mut edges, f64::total_cmp);
         edges.dedup();
         let points: Vec<[Point; NODES]> = edges
             .windows(2)

@@ -7,7 +7,7 @@ use super::curve::{Curve, NODES, Panel, RULE, add_scaled};
 use super::grid::Grid;
 use super::variable::Shape;
 use super::variable::Variable;
-use crate::numeric::{BetaOrGamma, dot};
+use crate::numeric::{BetaOrGamma, dot, sorted};
 use hashbrown::HashMap;
 
 /// Past these, independent draws are so much quicker that they are used instead.
@@ -173,7 +173,7 @@ impl Tabulated {
             .chain((-EVEN_PANELS..=EVEN_PANELS).map(|step| 2.0 * f64::from(step)))
             .filter(|edge| edge.is_finite())
             .collect();
-        edges.sort_by(f64::total_cmp);
+        edges = sorted(&edges);
         if self.is_smooth {
             // Nodes that interpolate on one panel integrate on three.
             let last = edges.last().copied();

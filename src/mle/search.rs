@@ -10,7 +10,7 @@ use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::inference::Given;
 use crate::model::{Model, Restriction};
-use crate::numeric::{Random, stream};
+use crate::numeric::{Random, sort_by, sort_by_key, stream};
 use crate::parallel;
 use rand::RngExt;
 
@@ -235,7 +235,7 @@ impl Searcher<'_> {
             }
             (limit, margin) = (limit.saturating_mul(2), margin / 2.0);
         }
-        finished.sort_by_key(|&(place, _)| place);
+        sort_by_key(&mut finished, |&(place, _)| place);
         let mut peaks: Vec<Peak> = finished
             .into_iter()
             .map(|(_, peak)| peak)
@@ -280,9 +280,9 @@ fn rivals<'a>(model: &Model, peaks: &'a [Peak]) -> Vec<&'a Peak> {
 
 /// Of those that reach the best peak, the earliest leads, so that the labels of given starting
 /// values survive.
-fn sort_best_first(peaks: &mut [Peak]) {
+fn sort_best_first(peaks: &mut Vec<Peak>) {
     let best = peaks.iter().map(|peak| peak.merit).fold(f64::NEG_INFINITY, f64::max);
     let is_top = |peak: &Peak| peak.run.status == Status::Converged && peak.merit > best - TIE;
     let rank = |peak: &Peak| if is_top(peak) { best } else { peak.merit };
-    peaks.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+    sort_by(peaks, |a, b| rank(b).total_cmp(&rank(a)));
 }

@@ -2,6 +2,7 @@
 
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
+use crate::numeric::{sort_by, sort_by_key};
 use hashbrown::HashMap;
 
 /// The most symbols in an alphabet.
@@ -56,8 +57,7 @@ pub fn infer(data: &Data) -> Vec<String> {
     }
     let spelling = |(bits, count)| Some((data.label(f64::from_bits(bits))?, count));
     let mut spellings: Vec<(String, usize)> = counts.into_iter().filter_map(spelling).collect();
-    spellings
-        .sort_by_cached_key(|(label, count)| (plain(label), usize::MAX - count, label.clone()));
+    sort_by_key(&mut spellings, |(label, count)| (plain(label), usize::MAX - count, label.clone()));
     spellings.dedup_by_key(|(label, _)| plain(label));
     let mut symbols: Vec<String> = spellings
         .into_iter()
@@ -65,7 +65,7 @@ pub fn infer(data: &Data) -> Vec<String> {
         .filter(|label| !label.is_empty())
         .collect();
     if symbols.iter().all(|symbol| number(symbol).is_some()) {
-        symbols.sort_by(|a, b| number(a).partial_cmp(&number(b)).expect("finite numbers"));
+        sort_by(&mut symbols, |a, b| number(a).partial_cmp(&number(b)).expect("finite numbers"));
         symbols = symbols.iter().map(|symbol| plain(symbol)).collect();
         if symbols.iter().all(|symbol| symbol == "0" || symbol == "1") {
             symbols = vec!["0".into(), "1".into()];

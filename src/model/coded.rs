@@ -3,7 +3,7 @@
 use super::events::Addition;
 use super::{Model, Observation};
 use crate::data::Data;
-use crate::numeric::{ExtendedFloat, Scale};
+use crate::numeric::{ExtendedFloat, Scale, sort_by_key};
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -185,7 +185,7 @@ impl Coded {
         let distinct = self.distinct.get_or_init(|| {
             let mut sequences: Vec<_> =
                 self.sequences.iter().filter(|run| !run.is_empty()).collect();
-            sequences.sort_unstable_by_key(|run| steps(run));
+            sort_by_key(&mut sequences, |run| steps(run));
             let equal = sequences.chunk_by(|a, b| steps(a) == steps(b));
             equal.map(|same| (same[0].clone(), same.len())).collect()
         });

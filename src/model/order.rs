@@ -2,7 +2,7 @@
 
 use super::{Block, Coded, FamilyName, Matching, Model, Prior, alphabet};
 use crate::error::{Error, Result, ensure};
-use crate::numeric::ln_gamma;
+use crate::numeric::{ln_gamma, sort_by, sort_by_key};
 use serde::{Deserialize, Serialize};
 
 /// An open order is chosen among so many of the commonest emissions.
@@ -368,16 +368,16 @@ impl Model {
                 )
                 .advise("name its symbol, as in `order=emission:SYMBOL`")
             );
-            let mut times = std::collections::BTreeMap::<usize, usize>::new();
+            let mut times = hashbrown::HashMap::<usize, usize>::new();
             for (at, count) in coded.sure_observations(0) {
                 *times
                     .entry((at.context * symbols + at.value as usize) | usize::from(symbols == 2))
                     .or_default() += count;
             }
             entries = times.keys().copied().collect();
-            entries.sort_by_key(|entry| std::cmp::Reverse(times[entry]));
+            sort_by_key(&mut entries, |entry| (std::cmp::Reverse(times[entry]), *entry));
             entries.truncate(MOST_CANDIDATES);
-            entries.sort_unstable();
+            sort_by(&mut entries, Ord::cmp);
         }
         if exchangeable {
             let first = self.emission(0).start;

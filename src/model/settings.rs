@@ -2,6 +2,7 @@
 
 use super::{MeanSpread, Model, Prior};
 use crate::error::{Error, Result, ensure};
+use crate::numeric::sort_by_key;
 use serde::{Deserialize, Deserializer, Serialize};
 use std::collections::BTreeMap;
 
@@ -72,7 +73,7 @@ impl Model {
         width: impl Fn(usize) -> usize,
     ) -> Result<Vec<(usize, Vec<f64>)>> {
         let mut settings: Vec<_> = settings.iter().collect();
-        settings.sort_by_key(|(key, _)| key.len());
+        sort_by_key(&mut settings, |(key, _)| key.len());
         let mut assignments = Vec::new();
         for (key, setting) in settings {
             let (tidy, name) = (key.replace(", ", ","), format!("[{section}] {key}"));

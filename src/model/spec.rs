@@ -157,9 +157,6 @@ impl Spec {
 
     /// This description, with what it leaves out taken from another.
     pub fn or(self, other: Self) -> Self {
-        let merged = |first: BTreeMap<_, _>, second: BTreeMap<_, _>| {
-            second.into_iter().chain(first).collect()
-        };
         let normal = if self.has_normal_prior() { &self } else { &other };
         let (prior_range, prior_normal) = (normal.prior_range, normal.prior_normal);
         Self {
@@ -176,7 +173,7 @@ impl Spec {
             prior_rate: self.prior_rate.or(other.prior_rate),
             prior_range,
             prior_normal,
-            responses: other.responses.into_iter().chain(self.responses).collect(),
+            responses: merged(self.responses, other.responses),
             prior: merged(self.prior, other.prior),
             fixed: merged(self.fixed, other.fixed),
             initial: merged(self.initial, other.initial),
@@ -188,4 +185,10 @@ impl Spec {
         self.fixed.insert(name.into(), value.into());
         self
     }
+}
+
+/// The first map, with what it leaves out taken from the second.
+fn merged<T>(first: BTreeMap<String, T>, mut second: BTreeMap<String, T>) -> BTreeMap<String, T> {
+    second.extend(first);
+    second
 }

@@ -10,6 +10,7 @@ mod matrix;
 mod random;
 mod root;
 mod scale;
+mod sort;
 mod special;
 mod summary;
 
@@ -23,6 +24,7 @@ pub use matrix::{Matrix, add_scaled};
 pub use random::{Purpose, Random, pick, share_out, stream};
 pub use root::{least_whole, solve};
 pub use scale::{Scale, significant};
+pub use sort::{sort_by, sort_by_key};
 pub use special::{digamma, ln_choose, ln_gamma, ln_stirling_error, normal_cdf, normal_quantile};
 pub use summary::{
     BATCHES, RunningMean, ValueWithError, dot, ln_mean_exp, mean, quantile, sorted, variance,

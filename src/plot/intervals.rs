@@ -6,6 +6,7 @@ use super::parameters::{Shown, shown};
 use crate::compare::Comparison;
 use crate::error::Result;
 use crate::fit::Summary;
+use crate::numeric::sort_by_key;
 
 const MOST_PARAMETERS: usize = 40;
 
@@ -36,7 +37,7 @@ pub(super) fn intervals(title: &str, fits: &[&Summary]) -> Result<String> {
     }
     figure.keep_first(MOST_PARAMETERS, &mut shown, "parameters");
     let kind = |parameter: &Shown| first.parameters[parameter.index].name.split('[').next();
-    shown.sort_by_cached_key(|parameter| {
+    sort_by_key(&mut shown, |parameter| {
         first.parameters.iter().position(|row| row.name.split('[').next() == kind(parameter))
     });
     figure.grid(1, shown.chunk_by(|a, b| kind(a) == kind(b)).map(|group| panel(group, fits)));

@@ -5,6 +5,7 @@ use super::value::is_missing;
 use super::{DateOrder, Input, column::Column};
 use crate::advice::Note;
 use crate::error::Result;
+use crate::numeric::sort_by;
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, Time};
 
@@ -154,7 +155,7 @@ fn settle_short_years(
     }
     let mut years: Vec<i16> = short.iter().map(|&at| moments[at].local.year() % 100).collect();
     let Some(&first_written) = years.first() else { return Ok(()) };
-    years.sort_unstable();
+    sort_by(&mut years, Ord::cmp);
     years.dedup();
     // The series ends before the longest stretch of years that never occur.
     let gap_after = |&at: &usize| {

@@ -6,10 +6,9 @@ use super::path_mixture::PathMixture;
 use super::target::Target;
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::numeric::{Purpose, ln_gamma, ln_mean_exp};
+use crate::numeric::{Purpose, ln_gamma, ln_mean_exp, sort_by};
 use crate::parallel;
 use crate::peaks::PosteriorPeak;
-use std::collections::BTreeMap;
 
 /// How many short runs look for peaks that only the prior makes.
 const SCOUTS: usize = 8;
@@ -97,7 +96,7 @@ pub fn worst_covered(target: &Target, chain: &Chain) -> Vec<Vec<f64>> {
         (ln_likelihood - target.peaks.ln_over_prior(target.model, &values), values)
     };
     let mut ranked: Vec<_> = draws.into_iter().zip(ln_likelihoods).map(excess).collect();
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    sort_by(&mut ranked, |a, b| b.0.total_cmp(&a.0));
     ranked.into_iter().take(WORST_DRAWS).map(|(_, values)| values).collect()
 }
 
@@ -141,16 +140,17 @@ pub fn ln_evidence_bound(
             * (ln_gamma(k as f64 + 1.0) - ln_gamma(unvisited as f64 + 1.0))
     };
     // Paths are surely no relabellings of each other if their states differ in what they emit.
-    let mut by_emissions = BTreeMap::<Vec<Vec<u64>>, f64>::new();
+    let mut by_emissions = Vec::<(Vec<Vec<u64>>, f64)>::new();
     for statistic in paths(target, explored, &[], seed) {
         let emitted = |state| {
             statistic[model.emission_statistic(state)].iter().map(|sum| sum.to_bits()).collect()
         };
         let mut emissions: Vec<Vec<u64>> = (0..k).map(emitted).collect();
-        emissions.sort_unstable();
-        by_emissions.insert(emissions, model.ln_evidence(&statistic) + ln_copies(&statistic));
+        sort_by(&mut emissions, Ord::cmp);
+        by_emissions.retain(|(earlier, _)| *earlier != emissions);
+        by_emissions.push((emissions, model.ln_evidence(&statistic) + ln_copies(&statistic)));
     }
-    let weights: Vec<f64> = by_emissions.into_values().collect();
+    let weights: Vec<f64> = by_emissions.into_iter().map(|(_, weight)| weight).collect();
     let ln_sum = ln_mean_exp(&weights) + (weights.len() as f64).ln();
     Some(variational.max(ln_sum + target.coded.ln_constant()))
 }

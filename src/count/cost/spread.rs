@@ -2,6 +2,7 @@
 
 use crate::count::CountingProblem;
 use crate::count::dense::Axes;
+use crate::numeric::sort_by;
 
 /// For each size of subset of some steps, a bound on the statistics that such subsets have. It is
 /// the lesser of the ways to choose among equal steps, and of the points between the least and the
@@ -14,7 +15,7 @@ pub fn statistics_by_span(
     let least_sums = |amounts: &Vec<u32>| {
         let amounts = steps.clone().map(|t| amounts[problem.steps[t].pattern as usize] as usize);
         let mut sums: Vec<usize> = amounts.chain([0]).collect();
-        sums.sort_unstable();
+        sort_by(&mut sums, Ord::cmp);
         (1..sums.len()).for_each(|span| sums[span] += sums[span - 1]);
         sums
     };
@@ -40,7 +41,7 @@ fn choices(problem: &CountingProblem, steps: impl Iterator<Item = usize> + Clone
         .flat_map(|t| &problem.pattern(t).increments)
         .map(|increment| &increment.adds)
         .collect();
-    adds.sort_unstable();
+    sort_by(&mut adds, Ord::cmp);
     let n = steps.count();
     let mut choices = vec![0.0; n.min(adds.len() / 2) + 1];
     choices[0] = 1.0;
