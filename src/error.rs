@@ -60,6 +60,8 @@ pub enum Limit {
     Outgrown { work: &'static str, allowed: u64 },
     /// Some work would take so many nominal seconds, which is more than are allowed.
     Time { work: &'static str, seconds: f64 },
+    /// Some work would not converge within so many nominal seconds.
+    Unconverged { work: &'static str, seconds: f64 },
     /// No memory or time would let a method do it.
     Reach { task: &'static str, reason: String },
 }
@@ -178,6 +180,9 @@ impl ErrorKind {
             }
             Self::TooLarge(Limit::Time { work, seconds }) => {
                 format!("{work} would take about {seconds:.0} s")
+            }
+            Self::TooLarge(Limit::Unconverged { work, seconds }) => {
+                format!("{work} would not converge within {seconds} s")
             }
             Self::Interrupted => "interrupted".into(),
         }

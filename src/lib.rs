@@ -52,6 +52,7 @@ mod peaks;
 #[cfg(feature = "report")]
 pub mod plot;
 mod posterior;
+mod quadrature;
 #[cfg(feature = "read")]
 pub mod read;
 #[cfg(feature = "report")]

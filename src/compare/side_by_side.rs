@@ -29,7 +29,7 @@ impl Comparison {
 /// The posterior, and the mode under its order.
 pub(super) fn both(model: &Model, data: &Data, options: &Options) -> Result<[Fit; 2]> {
     crate::error::ensure!(
-        model.has_posterior(),
+        options.can_find_posterior(model),
         crate::error::Error::unavailable(
             "compare",
             "the model has no conjugate prior, and so no posterior"

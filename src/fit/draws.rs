@@ -1,6 +1,6 @@
 //! Draws of the parameters, of what follows from them, and of hidden paths.
 
-use super::Fit;
+use super::{Fit, Method};
 use crate::error::{Result, check_count};
 use crate::inference::{Given, Hmm, Quantiles};
 use crate::model::Simulation;
@@ -58,7 +58,12 @@ impl Fit {
     pub fn draws_available(&self, wanted: usize) -> usize {
         let kept =
             self.sampled().ok().flatten().map_or(wanted, |sampled| sampled.diagnostics.draws);
-        self.affordable(wanted).min(kept)
+        // A draw by quadrature takes a pass over the data.
+        if self.method() == Method::Quadrature {
+            self.passes(wanted)
+        } else {
+            self.affordable(wanted).min(kept)
+        }
     }
 
     /// Values to average over: the mode alone, or up to so many draws.

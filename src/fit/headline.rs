@@ -35,6 +35,7 @@ impl Headline {
             Outcome::Posterior(posterior) => {
                 let method = match accuracy.insert(posterior.accuracy(model)) {
                     Accuracy::Rounding(_) => Method::Exact,
+                    Accuracy::Quadrature(_) => Method::Quadrature,
                     Accuracy::MonteCarlo(_) => Method::Sample,
                 };
                 (
@@ -93,6 +94,9 @@ impl Headline {
             method: summary.method,
             accuracy: match summary.sampler {
                 Some(sampler) => Some(Accuracy::MonteCarlo(sampler.error_share)),
+                None if summary.method == Method::Quadrature => {
+                    summary.error_bound.map(Accuracy::Quadrature)
+                }
                 None => summary.error_bound.map(Accuracy::Rounding),
             },
             status: summary.status.unwrap_or(Status::Converged),

@@ -281,7 +281,7 @@ impl Fit {
         };
         let headline = Headline::of_summary(&results, restrictions?.swap_remove(0), caveats)?;
         let found = match results.method {
-            Method::Exact | Method::Sample => {
+            Method::Exact | Method::Quadrature | Method::Sample => {
                 draws.map(|draws| kept_sample(&model, &draws, &results, &headline)).transpose()?
             }
             _ => Some(kept_mode(

@@ -4,6 +4,7 @@ use crate::advice::{Spelling, plain_spelling};
 use crate::budget::Budget;
 use crate::error::{Error, Result, ensure};
 use crate::mle::Search;
+use crate::model::Model;
 use serde::{Deserialize, Serialize};
 
 /// Past this level, the ends of an interval lie beyond the accuracy of its tails.
@@ -16,11 +17,14 @@ const REPLICATES: std::ops::RangeInclusive<usize> = 20..=1_000_000;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
-    /// Exact where that fits the budget, else sampled; the mode for models with no prior.
+    /// The cheaper of counting and quadrature within the budget, else sampling; the mode for
+    /// models with no conjugate prior.
     #[default]
     Auto,
     /// The exact posterior, however long it takes
     Exact,
+    /// The posterior of two states by a Gauss rule, to nine digits
+    Quadrature,
     /// The posterior by Markov chain Monte Carlo
     Sample,
     /// Maximum likelihood by expectation and maximisation
@@ -34,7 +38,7 @@ pub enum Method {
 impl Method {
     /// Whether a fit by this method is a posterior, and not a single point.
     pub fn is_posterior(self) -> bool {
-        matches!(self, Self::Exact | Self::Sample)
+        matches!(self, Self::Exact | Self::Quadrature | Self::Sample)
     }
 }
 
@@ -102,6 +106,12 @@ impl Options {
             Error::needs("rational", "method=exact")
         );
         Ok(if self.rational { Method::Exact } else { self.method })
+    }
+
+    /// Whether the model has a posterior that these options can find. Only quadrature takes a
+    /// stationary start.
+    pub(crate) fn can_find_posterior(&self, model: &Model) -> bool {
+        model.has_posterior() || self.method == Method::Quadrature && model.has_prior()
     }
 
     /// For one fit among many: it shows no progress of its own.

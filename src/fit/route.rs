@@ -1,4 +1,4 @@
-//! The choice between counting, sampling and maximising, and the work of the one that is chosen.
+//! The choice of a method, and the work of the one that is chosen.
 
 use super::{Method, Options, Outcome};
 use crate::count::{Cost, Precision, Table};
@@ -9,7 +9,11 @@ use crate::mle::{Mode, OptimiserRun, Problem};
 use crate::model::{Model, Restriction};
 use crate::peaks;
 use crate::posterior::{Exact, Inputs, Plan, Posterior};
+use crate::quadrature::Quadrature;
 use crate::sample::Sampled;
+
+/// Nobody waits for a count this quick, and it is exact to rounding.
+const CHEAP_SECONDS: f64 = 0.1;
 
 /// What a method found.
 pub(super) struct Found {
@@ -32,22 +36,49 @@ impl<P: Posterior> From<P> for Found {
 /// Fits by the method that the options ask for. Counting carries on from an earlier table.
 pub(super) fn find(inputs: Inputs, options: &Options, earlier: Option<&Exact>) -> Result<Found> {
     let sample = || Sampled::new(inputs, options.seed).map(Found::from);
-    let count = || count(inputs, options, earlier);
+    let or_sample = |why: Error| {
+        let could_help = why.is_too_large() && inputs.model.has_posterior();
+        why.advise_if(could_help, "`method=sample` gives an answer with its Monte Carlo error")
+    };
     match applicable_method(inputs.model, options)? {
-        Method::Auto => match count() {
+        Method::Auto => match cheapest_deterministic(inputs, options, earlier) {
             Err(why) if why.is_too_large() => Ok(Found { why_sampled: Some(why), ..sample()? }),
-            counted => counted,
+            found => found,
         },
-        Method::Exact => count().map_err(|why| {
-            let could_help = why.is_too_large();
-            why.advise_if(could_help, "`method=sample` gives an answer with its Monte Carlo error")
-        }),
+        Method::Exact => plan(inputs, options, earlier)
+            .and_then(|plan| count(inputs, plan, earlier))
+            .map_err(or_sample),
+        Method::Quadrature => {
+            Quadrature::new(inputs, inputs.budget.seconds).map(Found::from).map_err(or_sample)
+        }
         Method::Sample => sample(),
         Method::BaumWelch | Method::Direct | Method::Given => {
             let outcome = Outcome::Mode(maximise(inputs, options)?);
             Ok(Found { outcome, fractions: None, why_sampled: None })
         }
     }
+}
+
+/// Counts if that is cheap. Otherwise quadrature may take as long as counting would, or the whole
+/// budget if counting cannot be done.
+fn cheapest_deterministic(
+    inputs: Inputs,
+    options: &Options,
+    earlier: Option<&Exact>,
+) -> Result<Found> {
+    let planned = plan(inputs, options, earlier);
+    let seconds = match &planned {
+        Ok((plan, _)) => plan.seconds_left(),
+        Err(why) if why.is_too_large() => inputs.budget.seconds,
+        Err(why) => return Err(why.clone()),
+    };
+    if planned.is_err() || seconds > CHEAP_SECONDS {
+        match Quadrature::new(inputs, seconds) {
+            Err(why) if why.is_too_large() => {}
+            found => return found.map(Found::from),
+        }
+    }
+    count(inputs, planned?, earlier)
 }
 
 /// The bytes that counting would take, if that is how the fit would be made.
@@ -66,7 +97,11 @@ fn applicable_method(model: &Model, options: &Options) -> Result<Method> {
         return Ok(Method::BaumWelch);
     } else if method == Method::Auto || method.is_posterior() {
         ensure!(model.has_prior(), no_prior(&format!("the {} family", model.family().name())));
-        ensure!(!model.chain().derives_start(), no_prior("a stationary start"));
+        ensure!(
+            options.can_find_posterior(model),
+            no_prior("a stationary start")
+                .advise_if(model.states() == 2, "`method=quadrature` gives its posterior")
+        );
         ensure!(options.bootstrap == 0, Error::needs("bootstrap", "method=baum-welch"));
     }
     Ok(method)
@@ -96,9 +131,13 @@ fn plan(
     Ok((plan, fractions))
 }
 
-fn count(inputs: Inputs, options: &Options, earlier: Option<&Exact>) -> Result<Found> {
+fn count(
+    inputs: Inputs,
+    (mut plan, fraction_cost): (Plan, Option<Cost>),
+    earlier: Option<&Exact>,
+) -> Result<Found> {
     let Inputs { model, data, coded, budget } = inputs;
-    let (mut plan, fraction_cost) = plan(inputs, options, earlier)?;
+
     if plan.restrictions[0].lacks_reference() {
         let peaks = peaks::find(model, coded, data, budget)?;
         plan.restrictions =

@@ -68,21 +68,14 @@ impl Stream {
 
     /// Starts from the prior of a model, which may be on a family of your own.
     pub fn of_model(model: Model, options: &Options) -> Self {
-        // A stream that can be exact stops at the memory limit, rather than turn to sampling.
-        let counted = model.is_countable() && model.has_posterior() && model.free_parameters() > 0;
-        let method =
-            if options.method == Method::Auto && counted { Method::Exact } else { options.method };
-        Self {
-            model,
-            options: Options { method, ..options.clone() },
-            waiting: Data::default(),
-            fit: None,
-        }
+        Self { model, options: options.clone(), waiting: Data::default(), fit: None }
     }
 
     /// Carries on the last sequence of a fit.
     pub fn resume(mut fit: Fit) -> Self {
-        fit.options.method = fit.method();
+        if !fit.method().is_posterior() {
+            fit.options.method = fit.method();
+        }
         Self {
             model: fit.model.clone(),
             options: fit.options.clone(),

@@ -141,7 +141,7 @@ impl Fit {
         }
         let has_used_draws =
             !is_sampled && found.iter().any(|[median, ..]| median.mc_error.is_some());
-        Ok(has_used_draws.then(|| "Medians and intervals marked with a Monte Carlo error come from independent draws of the exact posterior.".into()))
+        Ok(has_used_draws.then(|| "Medians and intervals marked with a Monte Carlo error come from independent draws of the posterior.".into()))
     }
 
     pub(super) fn errors(&self, mode: &Mode) -> Errors {

@@ -121,7 +121,8 @@ pub struct Summary {
     /// Its Monte Carlo error.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub log_bayes_factor_mc_error: Option<f64>,
-    /// A bound on the rounding error of exact means, relative to 1 or to the mean if that is larger.
+    /// A bound on the error of a mean that was not sampled, relative to 1 or to the mean if that is
+    /// larger. See [`Accuracy`](crate::Accuracy).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error_bound: Option<f64>,
     /// The table that held the counts.

@@ -1,6 +1,6 @@
 //! Smooth functions, held at the nodes of Gauss-Legendre panels.
 
-use std::f64::consts::PI;
+use crate::numeric::{gauss_legendre, legendre};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -19,38 +19,22 @@ pub struct Rule {
     barycentric: Panel,
 }
 
-/// The Legendre polynomials up to degree 16.
-fn legendre(x: f64) -> [f64; NODES + 1] {
-    let mut p = [1.0; NODES + 1];
-    p[1] = x;
-    (1..NODES).for_each(|n| {
-        p[n + 1] = ((2 * n + 1) as f64 * x * p[n] - n as f64 * p[n - 1]) / (n + 1) as f64
-    });
-    p
-}
-
 pub static RULE: LazyLock<Rule> = LazyLock::new(|| {
-    let slope =
-        |x: f64| NODES as f64 * (x * legendre(x)[NODES] - legendre(x)[NODES - 1]) / (x * x - 1.0);
-    let root = |i: usize| {
-        (0..8).fold(-(PI * (i as f64 + 0.75) / (NODES as f64 + 0.5)).cos(), |x, _| {
-            x - legendre(x)[NODES] / slope(x)
-        })
-    };
-    let roots: Panel = std::array::from_fn(root);
-    let weights = roots.map(|x| 1.0 / ((1.0 - x * x) * slope(x).powi(2)));
+    let rule = gauss_legendre(NODES);
+    let [nodes, weights]: [Panel; 2] =
+        [0, 1].map(|part| std::array::from_fn(|node| rule[node][part]));
+    let polynomials = |x: f64| Vec::from_iter(legendre(2.0 * x - 1.0).take(NODES + 1));
     let part = |from: usize, x: f64| {
-        let (at_root, at) = (legendre(roots[from]), legendre(x));
-        0.5 * weights[from]
-            * (x + 1.0 + (1..NODES).map(|n| at_root[n] * (at[n + 1] - at[n - 1])).sum::<f64>())
+        let (at_node, at) = (polynomials(nodes[from]), polynomials(x));
+        weights[from]
+            * (x + 0.5 * (1..NODES).map(|n| at_node[n] * (at[n + 1] - at[n - 1])).sum::<f64>())
     };
-    let partial = std::array::from_fn(|from| roots.map(|x| part(from, x)));
-    Rule {
-        nodes: roots.map(|x| 0.5 * (x + 1.0)),
-        weights,
-        partial,
-        barycentric: roots.map(|x| slope(x).recip()),
-    }
+    let partial = std::array::from_fn(|from| nodes.map(|x| part(from, x)));
+    // The barycentric weights of a Gauss rule (Wang and Xiang, 2012).
+    let barycentric = std::array::from_fn(|node| {
+        (-1f64).powi(node as i32) * (nodes[node] * (1.0 - nodes[node]) * weights[node]).sqrt()
+    });
+    Rule { nodes, weights, partial, barycentric }
 });
 
 impl Rule {

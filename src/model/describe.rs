@@ -33,7 +33,11 @@ impl Model {
         let (chain, emissions) = (self.blocks_of(Factor::Chain), self.blocks_of(Factor::Emission));
         let transitions = format!("transitions Dirichlet(stay {stay}, switch {switch})");
         let defaults = [
-            (&chain[..1], "start Dirichlet(1)".into()),
+            (
+                &chain[..1],
+                if self.chain.derives_start() { "start stationary" } else { "start Dirichlet(1)" }
+                    .into(),
+            ),
             (&chain[1..], transitions),
             (emissions, emission),
         ];

@@ -120,7 +120,7 @@ impl Model {
             if restriction.only_labels(exchangeable) {
                 self.sort_states(restriction, &mut values);
             }
-            if restriction.holds(self, &values) {
+            if restriction.holds(self, &values) && self.chain.complete(&mut values) {
                 return Ok(values);
             }
         }

@@ -16,7 +16,7 @@ const EXPONENT_BITS: u64 = 0x7ff << 52;
 
 /// `2^exponent`, or zero below the normal range.
 #[inline(always)]
-fn power_of_two(exponent: i64) -> f64 {
+pub fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((exponent.clamp(-1023, 1024) + 1023) as u64) << 52)
 }
 

@@ -20,6 +20,8 @@ use crate::numeric::{Random, ValueWithError};
 pub enum Accuracy {
     /// Only rounding. The bound is relative to 1, or to the mean if that is larger.
     Rounding(f64),
+    /// That of a Gauss rule, on the same scale. It is partly proved and partly estimated.
+    Quadrature(f64),
     /// Monte Carlo error. The largest standard error is this share of its posterior sd.
     MonteCarlo(f64),
 }
@@ -28,7 +30,7 @@ impl Accuracy {
     /// The bound on the error of a deterministic result.
     pub(crate) fn bound(self) -> Option<f64> {
         match self {
-            Self::Rounding(bound) => Some(bound),
+            Self::Rounding(bound) | Self::Quadrature(bound) => Some(bound),
             Self::MonteCarlo(_) => None,
         }
     }

@@ -66,7 +66,7 @@ impl Display for Selection {
             writeln!(f, "\n{evidence}")?;
             say(
                 f,
-                "BF is the Bayes factor against the best model, and P the posterior probability; weaker and stronger are P with all prior weights halved and doubled. An evidence with ± was sampled; the others are exact.",
+                "BF is the Bayes factor against the best model, and P the posterior probability; weaker and stronger are P with all prior weights halved and doubled. An evidence with ± was sampled; the others have no Monte Carlo error.",
             )?;
         }
         writeln!(f, "\n{mode}\nK is the number of states, and F the memory.")?;
@@ -87,7 +87,7 @@ impl Display for Check {
         let fits = || self.posterior.iter().chain([&self.mode]);
         for checked in fits() {
             let name = match checked.method {
-                Method::Exact | Method::Sample => title(checked.method).to_lowercase(),
+                method if method.is_posterior() => title(method).to_lowercase(),
                 method => if method == Method::Given { "given" } else { "mode" }.into(),
             };
             for (kind, summary) in
@@ -153,7 +153,7 @@ impl Display for Study {
         say(f, &format!("Priors: {}", self.priors))?;
         for cell in &self.lengths {
             let how = if cell.sampled == 0 {
-                "all exact".into()
+                "none sampled".into()
             } else {
                 format!("{} sampled", cell.sampled)
             };

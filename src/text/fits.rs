@@ -17,6 +17,7 @@ impl Display for Method {
 pub fn title(method: Method) -> &'static str {
     match method {
         Method::Auto | Method::Exact => "Exact posterior",
+        Method::Quadrature => "Posterior by quadrature",
         Method::Sample => "Sampled posterior",
         Method::BaumWelch => "Maximum likelihood (Baum-Welch)",
         Method::Direct => "Maximum likelihood (direct)",
@@ -144,6 +145,12 @@ impl Summary {
                 f,
                 "Bayes factor against one state: {factor} (log {})",
                 logarithm(value, self.log_bayes_factor_mc_error)
+            )?;
+        }
+        if let Some(error) = self.error_bound.filter(|_| self.method == Method::Quadrature) {
+            writeln!(
+                f,
+                "Quadrature error: about {error:.0e} at most, and 1e-6 in an interval's probability"
             )?;
         }
         if let Some(sampler) = self.sampler {

@@ -78,10 +78,14 @@ fn methods() -> impl TypedValueParser<Value = Method> {
             Method::Auto,
             word(
                 "auto",
-                "Exact where that fits the budget, else sampled; the mode if only options of maximum likelihood are given, or the family has no prior",
+                "The cheaper of exact and quadrature within the budget, else sampled; the mode if only options of maximum likelihood are given, or the family has no prior",
             ),
         ),
         (Method::Exact, word("exact", "The exact posterior, however long it takes")),
+        (
+            Method::Quadrature,
+            word("quadrature", "The posterior of two states by a Gauss rule, to nine digits"),
+        ),
         (Method::Sample, word("sample", "The posterior by Markov chain Monte Carlo")),
         (
             Method::BaumWelch,

@@ -318,6 +318,9 @@ pub fn prior_distribution(
     exchangeable: bool,
     parameter: usize,
 ) -> Option<Distribution> {
+    if model.chain().derives_start() && model.layout().starts().contains(&parameter) {
+        return None;
+    }
     let marginal = Marginal::prior(model, restriction, exchangeable, parameter)?;
     Some(Distribution::deterministic(Located { marginal, mean: 0.5, sd: 0.0 }))
 }

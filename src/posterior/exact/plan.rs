@@ -16,6 +16,9 @@ const EMISSION_INTEGER_BYTES: f64 = 100.0;
 /// Seconds for each entry of the assignment problem that matches a statistic.
 const MATCHING_SECONDS: f64 = 5e-8;
 
+/// Seconds for each cell to copy a table, take one more step and sum it.
+const EXTENDING_SECONDS: f64 = 8e-9;
+
 /// An order on two states, for each statistic: its bytes, its seconds, and those for each term of
 /// a series. A series has about the root of what the mean count exceeds the last number by.
 const PAIR_BYTES: f64 = 56.0;
@@ -73,6 +76,15 @@ impl Plan {
         let tabulates = cost.memory + quadrature <= budget.memory as f64;
         cost.memory += if tabulates { quadrature } else { 0.0 };
         Ok(Self { cost, problem, restrictions, extends, tabulates })
+    }
+
+    /// The nominal seconds of the work that an earlier table has not already done.
+    pub fn seconds_left(&self) -> f64 {
+        if self.extends {
+            self.cost.seconds.min(EXTENDING_SECONDS * self.cost.cells)
+        } else {
+            self.cost.seconds
+        }
     }
 
     /// The cost of the fractions, with the floats held beside them.
