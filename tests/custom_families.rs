@@ -212,3 +212,61 @@ fn it_is_streamed_and_studied() {
     // The prior mean of the lower probability is 1/3, so the data must bring it nearer to 0.2.
     assert!(study.lengths[0].parameters[2].posterior_mean.bias.abs() < 0.1, "{study}");
 }
+
+/// Waiting times that need not be whole.
+#[derive(Debug)]
+struct Exponential;
+
+impl Family for Exponential {
+    fn name(&self) -> &str {
+        "exponential"
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        vec![Block::gamma("rate", 2.0, 1.0)]
+    }
+
+    fn statistic(&self, at: Observation, add: &mut dyn FnMut(usize, f64)) {
+        add(0, 1.0);
+        add(1, at.value);
+    }
+
+    fn draw(&self, rate: &[f64], _: Observation, random: &mut Random) -> f64 {
+        rand::RngExt::sample::<f64, _>(random, rand_distr::Exp1) / rate[0]
+    }
+
+    fn moments(&self, rate: &[f64], _: Observation) -> (f64, f64) {
+        (rate[0].recip(), rate[0].powi(-2))
+    }
+
+    fn is_discrete(&self) -> bool {
+        false
+    }
+
+    fn cdf(&self, rate: &[f64], at: Observation) -> Option<f64> {
+        Some(-(-rate[0] * at.value.max(0.0)).exp_m1())
+    }
+}
+
+#[test]
+fn a_conjugate_family_may_be_continuous_but_adds_nothing_negative() {
+    let fit = |states, waits: &[f64], method| {
+        let model =
+            Model::with_family(&Spec { states: Some(states), ..Spec::default() }, Exponential)?;
+        Fit::new(&model, &Data::from_values(waits.to_vec()), &options(method))
+    };
+    let waits = [0.5, 0.25, 4.0, 7.5, 0.75, 3.0];
+    // One state has a Gamma(2 + 6, 1 + 16) posterior.
+    assert_close(
+        fit(1, &waits, Method::Exact).unwrap().estimate("rate[0]").unwrap(),
+        8.0 / 17.0,
+        1e-14,
+    );
+    let [counted, integrated] = [Method::Exact, Method::Quadrature]
+        .map(|method| fit(2, &waits, method).unwrap().estimates());
+    assert_all_close(&integrated, &counted, 1e-9);
+    assert_says(
+        &fit(2, &[0.5, -2.0], Method::Auto).unwrap_err().to_string(),
+        "-2 adds a negative amount",
+    );
+}

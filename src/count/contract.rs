@@ -1,7 +1,8 @@
 //! Sums over the table, with each path weighted by a chain factor times an emission factor.
 
+use super::Table;
 use super::scaled::Scaled;
-use super::{Chains, Table};
+use super::table::Chains;
 use crate::numeric::ExtendedFloat;
 use crate::parallel;
 use fearless_simd::{Level, dispatch, f64x4, prelude::*};

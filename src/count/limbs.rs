@@ -3,7 +3,7 @@
 //! The recurrences only add, so they run unchanged on each limb. Floats add whole numbers exactly
 //! below 2^53, which leaves a 32-bit limb room for 21 doublings between carries.
 
-use super::Row;
+use super::table::Row;
 
 /// A float count is stored times 2^-850, which centres counts of up to 2^1700 in the float range.
 pub const FLOAT_SHIFT: i64 = 850;

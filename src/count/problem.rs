@@ -67,7 +67,7 @@ fn uncountable(why: &str) -> Error {
 
 /// Raises each coordinate's power of ten until it makes every amount a whole number.
 /// Each observation comes with its column.
-pub fn refined(
+pub fn decimal_scales(
     mut scales: Vec<f64>,
     model: &Model,
     observations: impl IntoIterator<Item = (usize, Observation)>,
@@ -100,7 +100,7 @@ impl CountingProblem {
         }
         let (k, scales) = (
             model.states(),
-            refined(
+            decimal_scales(
                 vec![1.0; model.emission_statistic(0).len()],
                 model,
                 coded.by_column().map(|(_, column, at)| (column, at)),
@@ -162,7 +162,7 @@ impl CountingProblem {
             bits: Vec::new(),
             reach: vec![0; k],
         };
-        problem.count_paths().map_err(|step| coded.impossible(data, step))?;
+        problem.measure_paths().map_err(|step| coded.impossible(data, step))?;
         if problem.totals().iter().any(|&total| total >= u64::from(u32::MAX)) {
             return Err(uncountable(
                 "the counts, trials or exposures (in units of their last decimal) sum to over 4e9",
@@ -172,7 +172,7 @@ impl CountingProblem {
     }
 
     /// Fills in `bits` and `reach`, up to the step that passes the limit, or names a step that no path reaches.
-    fn count_paths(&mut self) -> Result<(), usize> {
+    fn measure_paths(&mut self) -> Result<(), usize> {
         let (mut paths, mut next) =
             (vec![ExtendedFloat::ZERO; self.states], vec![ExtendedFloat::ZERO; self.states]);
         paths[0] = ExtendedFloat::ONE;

@@ -1,7 +1,7 @@
 //! Chain factors in the form that multiplies counts.
 
 use super::limbs::FLOAT_SHIFT;
-use super::{Chains, Row};
+use super::table::{Chains, Row};
 use crate::numeric::ExtendedFloat;
 
 /// Counts times scaled factors lie in `2^-SCALED_TOP..2^SCALED_TOP`.

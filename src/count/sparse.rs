@@ -6,7 +6,8 @@
 
 use super::limbs::carry;
 use super::statistics::Distinct;
-use super::{Chains, CountingProblem, Precision, Row, Statistics};
+use super::table::{Chains, Row};
+use super::{CountingProblem, Precision, Statistics};
 use crate::budget::Monitor;
 use crate::error::Result;
 use crate::parallel;

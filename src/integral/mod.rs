@@ -1,11 +1,12 @@
 //! A path's likelihood integrated against the prior, under an order that labels the states.
 //!
-//! Each row of probabilities gives a Beta integral, `B(a, b) = ∫ x^a (1 - x)^b dx = a! b! / (a + b + 1)!`.
-//! Swapping the labels changes no probability of the data, so an order keeps to the half where one
-//! parameter is below another. With `m = a + b + 1`,
+//! Each row of probabilities gives a Beta integral, `∫ x^a (1 - x)^b dx = B(a + 1, b + 1) = a! b! / m!`,
+//! where `m = a + b + 1`. Swapping the labels changes no probability of the data, so an order keeps to
+//! the half where one parameter is below another:
 //!
 //! ```text
-//! ∫∫ x^a (1 - x)^b y^c (1 - y)^d [x < y] dx dy = B(a, b) Σ C(m, j) B(c + j, d + m - j),  j = a + 1 ... m
+//! ∫∫ x^a (1 - x)^b y^c (1 - y)^d [x < y] dx dy
+//!     = B(a + 1, b + 1) Σ C(m, j) B(c + j + 1, d + m - j + 1),   j = a + 1 ... m
 //! ```
 //!
 //! The evidence sums such integrals over the statistics, each times its [`count`](crate::count) of
@@ -22,7 +23,15 @@
 //! ```
 //!
 //! In any model the likelihood is a transition factor times an emission factor, and an order
-//! restricts only one. So each is integrated alone, over its own list of statistics.
+//! restricts only one. So each is integrated alone, over its own list of statistics, by
+//! `FactorIntegral::integrate` in `factor.rs`. That takes the integral above as a product:
+//!
+//! | part | where |
+//! |---|---|
+//! | the Beta integrals with no order | `weights.rs` |
+//! | `P(X < Y)`, for the Beta variables that those exponents give | `pair.rs` |
+//! | the same for three states or more | `grid.rs` |
+//! | both as true fractions | `fractions/` |
 
 mod binary;
 mod curve;
@@ -31,6 +40,7 @@ mod fractions;
 mod grid;
 mod marginal;
 mod mixture;
+mod moments;
 mod pair;
 mod ranked;
 mod tabulated;

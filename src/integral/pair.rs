@@ -1,7 +1,7 @@
 //! The probability that one Beta or Gamma variable is below another.
 //!
-//! With `h` the integral of the product of the two densities on the link scale, raising the first's shape
-//! `a` by one lowers `P(X < Y)` by `h / a`, and raising the second's `c` lifts it by `h / c` (Cook,
+//! With `w` the integral of the product of the two densities on the link scale, raising the first's shape
+//! `a` by one lowers `P(X < Y)` by `w / a`, and raising the second's `c` lifts it by `w / c` (Cook,
 //! "Exact calculation of beta inequalities"). Only such positive terms are ever added here, so tiny
 //! probabilities keep their relative accuracy.
 
@@ -10,7 +10,7 @@ use crate::numeric::{BetaOrGamma, ExtendedFloat, Point};
 /// A slowly falling series is cut off at this share of its sum, a thousandth of a rounding.
 const LAST_TERM: f64 = 1e-19;
 
-/// `P(X < Y)` and `h`.
+/// `P(X < Y)` and `w`.
 #[derive(Debug, Clone, Copy)]
 pub struct Pair {
     pub probability: ExtendedFloat,
@@ -31,8 +31,10 @@ impl Pair {
         let at = Point::share(pooled.a, pooled.b);
         let overlap = ExtendedFloat::exp(x.ln_density(at) + y.ln_density(at) - pooled.ln_peak());
         let probability = match x.mean() >= y.mean() {
-            true => overlap * unlikely(x, y),
-            false => ExtendedFloat::from((1.0 - (overlap * unlikely(y, x)).to_f64()).max(0.0)),
+            true => overlap * probability_over_overlap(x, y),
+            false => ExtendedFloat::from(
+                (1.0 - (overlap * probability_over_overlap(y, x)).to_f64()).max(0.0),
+            ),
         };
         Self { probability, overlap }
     }
@@ -50,8 +52,8 @@ impl Pair {
     }
 }
 
-/// `P(X < Y) / h` for Beta variables, summed while pushing them apart until nothing is left.
-fn unlikely(mut x: BetaOrGamma, mut y: BetaOrGamma) -> f64 {
+/// `P(X < Y) / w` for Beta variables, summed while pushing them apart until nothing is left.
+fn probability_over_overlap(mut x: BetaOrGamma, mut y: BetaOrGamma) -> f64 {
     let (mut sum, mut overlap) = (0.0, 1.0);
     loop {
         let total = x.a + x.b + y.a + y.b;

@@ -24,7 +24,7 @@ pub(super) struct Ranked {
 
 #[derive(Debug)]
 enum Method {
-    /// For each statistic the probability, and `h` over it.
+    /// For each statistic the probability, and `w` over it.
     Two(Vec<(ExtendedFloat, f64)>),
     Many(Many),
 }

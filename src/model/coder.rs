@@ -266,11 +266,26 @@ impl<'a> Coder<'a> {
             }
             let observation = Observation { value, size, context: 0 };
             self.model.family().check(observation)?;
+            check_amounts(self.model, observation)?;
             self.coded.observations.push(observation);
         }
         self.coded.owners.resize(self.coded.observations.len(), new);
         let options = first as u32..self.coded.observations.len() as u32;
         self.coded.patterns.push(Pattern { options, known: known.map(|state| state as u16) });
         Ok(new)
+    }
+}
+
+/// The statistic of a row or a rate is an exponent or an exposure, so nothing may take from it.
+fn check_amounts(model: &Model, observation: Observation) -> Result<(), String> {
+    let mut is_negative = false;
+    if model.is_countable() {
+        model.statistic(0, observation, |_, amount| is_negative |= amount < 0.0);
+    }
+    match is_negative {
+        true => {
+            Err(format!("{} adds a negative amount to the family's statistic", observation.value))
+        }
+        false => Ok(()),
     }
 }

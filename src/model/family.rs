@@ -42,7 +42,10 @@ pub enum Sizes {
 ///
 /// `parameters` are always one state's values, numbered through [`blocks`](Self::blocks).
 /// A conjugate family on whole numbers needs only the first five methods, and its constant if it
-/// has one: see `examples/geometric.rs`. A family with no conjugate prior has blocks without priors,
+/// has one: see `examples/geometric.rs`. On other numbers it also needs [`is_discrete`](Self::is_discrete)
+/// and [`cdf`](Self::cdf), and its paths are counted in units of the data's last decimal.
+///
+/// A family with no conjugate prior has blocks without priors,
 /// and [`ln_density`](Self::ln_density) in place of a statistic: see `examples/lognormal.rs`.
 pub trait Family: std::fmt::Debug + Send + Sync {
     /// The name shown in results.
@@ -52,7 +55,8 @@ pub trait Family: std::fmt::Debug + Send + Sync {
     /// measurements, the last should be the one that sets the spread.
     fn blocks(&self) -> Vec<Block>;
 
-    /// What an observation adds to its state's statistic, as `(coordinate, amount)`.
+    /// What an observation adds to its state's statistic, as `(coordinate, amount)`. A Beta block has
+    /// successes and failures, and a Gamma block events and exposure. A negative amount is an error in the data.
     fn statistic(&self, _observation: Observation, _add: &mut dyn FnMut(usize, f64)) {}
 
     /// A random value, with the size and context of `at`.

@@ -5,8 +5,9 @@ mod size;
 mod spread;
 
 use super::dense::{self, Axes};
+use super::problem::MAX_BITS;
 use super::sparse::Sparse;
-use super::{CountingProblem, MAX_BITS, Precision};
+use super::{CountingProblem, Precision};
 use crate::error::{Error, MEBIBYTE, Result};
 use crate::model::ByFactor;
 use serde::{Deserialize, Serialize};

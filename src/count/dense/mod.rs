@@ -21,7 +21,8 @@ mod store;
 
 pub use lattice::Axes;
 
-use super::{Chains, CountingProblem, Precision, Row, Statistics};
+use super::table::{Chains, Row};
+use super::{CountingProblem, Precision, Statistics};
 use crate::budget::Monitor;
 use crate::error::Result;
 use lattice::Lattice;

@@ -2,7 +2,7 @@
 
 use super::Exact;
 use crate::budget::Monitor;
-use crate::count::{Statistics, refined};
+use crate::count::{Statistics, decimal_scales};
 use crate::error::Result;
 use crate::inference::{ForecastStep, LEVEL_SLACK, Quantiles};
 use crate::integral::FactorIntegral;
@@ -40,7 +40,7 @@ impl Exact {
     ) -> Result<ForecastStep> {
         let (k, table, ordered) = (model.states(), &self.table, &self.ordered);
         let at = |value: f64, context: u32| Observation { value, size, context: context as usize };
-        let scales = refined(table.problem().scales.clone(), model, [(0, at(0.0, 0))]);
+        let scales = decimal_scales(table.problem().scales.clone(), model, [(0, at(0.0, 0))]);
         // Summing over the labellings of alike states removes an order on the emissions.
         let on_emissions = ordered
             .restriction
