@@ -48,7 +48,8 @@ pub fn note_method(figure: &mut Figure, method: Method, status: Option<Status>) 
         Method::BaumWelch | Method::Direct => "The mode is a maximum of the likelihood.",
         Method::Given => "The parameters are given, not estimated.",
         Method::Sample => "The posterior is sampled.",
-        _ => "The posterior is exact.",
+        Method::Quadrature => "The posterior is found by quadrature.",
+        Method::Auto | Method::Exact => "The posterior is exact.",
     });
     if status.is_some_and(|status| status != Status::Converged) {
         let search = if method == Method::Sample { "sampler" } else { "search for the mode" };

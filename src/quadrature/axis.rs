@@ -11,7 +11,7 @@ use crate::numeric::{BetaOrGamma, Point, solve};
 
 /// A Gauss rule of `N` nodes integrates `t^(s - 1)` with an error of about `N^(-2s)`. From this `s`
 /// on that is small enough, whether or not `s` is whole.
-const SMOOTH_ENOUGH: f64 = 3.5;
+const SMOOTH_ENOUGH: f64 = 5.0;
 
 /// No coordinate is nearer than this to 0 or 1, so that products of a few stay within floats.
 const NEAREST_END: f64 = 1e-280;
@@ -49,8 +49,8 @@ pub fn grading(shapes: &[f64], least: u32) -> f64 {
     (least..).map(f64::from).take(MOST_GRADING).find(smooths).unwrap_or(f64::INFINITY)
 }
 
-/// A steeper grading, for a prior weight under about 0.09, would crowd the middle of the axis too much.
-const MOST_GRADING: usize = 40;
+/// A steeper grading, for a prior weight under 0.1, would crowd the middle of the axis too much.
+const MOST_GRADING: usize = 50;
 
 impl Axis {
     /// `x` and `1 - x` as a point of the prior.

@@ -28,6 +28,15 @@ impl Cells<'_> {
         self.axis.logs(self.axis.at_share((f64::from(cell) + 0.5) / f64::from(self.count)))
     }
 
+    /// The log of the prior density at the middle, times the width.
+    pub fn ln_prior_at_middle(self, cell: u32) -> f64 {
+        let middle = self.axis.at_share((f64::from(cell) + 0.5) / f64::from(self.count));
+        let width = self.edge(cell + 1)[0] - self.edge(cell)[0];
+        self.axis.prior.ln_peak()
+            + self.axis.ln_prior_density(middle, self.axis.logs(middle))
+            + width.ln()
+    }
+
     pub fn ln_prior(self, cell: u32) -> f64 {
         self.axis.ln_prior_between([self.edge(cell), self.edge(cell + 1)])
     }

@@ -42,9 +42,14 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     }
 }
 
+/// Adds whole vectors first, which the compiler would not do by itself.
 #[inline(always)]
 pub fn sum(floats: &Floats) -> f64 {
-    floats.iter().fold(0.0, |sum, &float| sum.algebraic_add(float))
+    let mut sums = [0.0; 4];
+    for vector in floats.as_chunks::<4>().0 {
+        sums.iter_mut().zip(vector).for_each(|(sum, &float)| *sum += float);
+    }
+    (sums[0] + sums[2]) + (sums[1] + sums[3])
 }
 
 /// `mantissa × 2^exponent` in each lane.
@@ -90,12 +95,16 @@ pub trait Lanes: Copy + Add<Output = Self> + Mul<Output = Self> {
     fn of(floats: &Floats) -> Self;
 
     /// Moves a power of two from some numbers into the exponents, where that guards against underflow.
-    fn rescale<const N: usize>(numbers: &mut [Self; N], exponents: &mut Exponents);
+    /// Returns the factor by which it multiplied them.
+    fn rescale<const N: usize>(numbers: &mut [Self; N], exponents: &mut Exponents) -> Self;
 
     fn scaled(self, exponents: Exponents) -> Scaled;
 
-    /// Its share of a sum that includes it, or 0 if that sum is 0.
-    fn share_of(self, whole: Self) -> Floats;
+    /// The quotient, or 0 where both are 0.
+    fn over(self, divisor: Self) -> Self;
+
+    /// The sum over the lanes.
+    fn total(self) -> f64;
 }
 
 /// Plain floats. They lose what is under 1e-308 of the greatest of a vector or a matrix, which can
@@ -144,7 +153,7 @@ impl Lanes for Plain {
     }
 
     #[inline(always)]
-    fn rescale<const N: usize>(numbers: &mut [Self; N], exponents: &mut Exponents) {
+    fn rescale<const N: usize>(numbers: &mut [Self; N], exponents: &mut Exponents) -> Self {
         const BIAS: u64 = f64::MAX_EXP as u64 - 1;
         const SHIFT: u32 = f64::MANTISSA_DIGITS - 1;
         let mut total = numbers[0];
@@ -157,6 +166,7 @@ impl Lanes for Plain {
         for number in numbers {
             *number = *number * inverse;
         }
+        inverse
     }
 
     #[inline(always)]
@@ -165,8 +175,13 @@ impl Lanes for Plain {
     }
 
     #[inline(always)]
-    fn share_of(self, whole: Self) -> Floats {
-        each!(0.0, |lane| self.0[lane] / (whole.0[lane] + f64::MIN_POSITIVE))
+    fn over(self, divisor: Self) -> Self {
+        Self(each!(0.0, |lane| self.0[lane] / (divisor.0[lane] + f64::MIN_POSITIVE)))
+    }
+
+    #[inline(always)]
+    fn total(self) -> f64 {
+        sum(&self.0)
     }
 }
 
@@ -186,7 +201,9 @@ impl Lanes for Extended {
         Self(floats.map(ExtendedFloat::from))
     }
 
-    fn rescale<const N: usize>(_: &mut [Self; N], _: &mut Exponents) {}
+    fn rescale<const N: usize>(_: &mut [Self; N], _: &mut Exponents) -> Self {
+        Self([ExtendedFloat::ONE; LANES])
+    }
 
     #[inline(never)]
     fn scaled(self, exponents: Exponents) -> Scaled {
@@ -195,11 +212,16 @@ impl Lanes for Extended {
     }
 
     #[inline(never)]
-    fn share_of(self, whole: Self) -> Floats {
-        each!(0.0, |lane| if whole.0[lane].is_zero() {
-            0.0
+    fn over(self, divisor: Self) -> Self {
+        Self(each!(ExtendedFloat::ZERO, |lane| if self.0[lane].is_zero() {
+            ExtendedFloat::ZERO
         } else {
-            (self.0[lane] / whole.0[lane]).to_f64()
-        })
+            self.0[lane] / divisor.0[lane]
+        }))
+    }
+
+    #[inline(never)]
+    fn total(self) -> f64 {
+        sum(&self.0.map(ExtendedFloat::to_f64))
     }
 }

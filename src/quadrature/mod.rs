@@ -39,17 +39,15 @@ use crate::model::{Model, Restriction};
 use crate::posterior::Inputs;
 use likelihood::Likelihood;
 
-use estimate::Estimate;
+use estimate::{Converged, Estimate};
 use region::Region;
+use rule::Frame;
 use space::Space;
 
 use sweep::Sweep;
 
-/// Two rules must agree to this. With what is dropped, the error then stays under 1e-9.
-const TOLERANCE: f64 = 8e-10;
-
-/// The share of the evidence that all dropped boxes may hold.
-const MOST_DROPPED: f64 = 1.9e-10;
+/// The error allowed in a mean, a standard deviation and the log evidence, unless rounding takes half of it.
+const TOLERANCE: f64 = 1e-9;
 
 /// Work is cut into so many parts whatever the number of threads, so that sums have one order.
 const PARTS: usize = 32;
@@ -103,6 +101,7 @@ pub struct Quadrature {
     region: Region,
     ln_unit: f64,
     estimate: Estimate,
+    coarser: (Frame, Vec<usize>),
     ln_evidence: f64,
     error: f64,
 }
@@ -130,19 +129,29 @@ impl Quadrature {
             * (STEP_ROUNDINGS * coded.steps.len() as f64
                 + LOG_ROUNDINGS * magnitude
                 + OTHER_ROUNDINGS);
-        let (estimate, difference) =
-            Estimate::converged(job, &mut region, ln_unit, TOLERANCE.max(rounding), &mut meter)?;
+        let Converged { estimate, error, coarser } = Estimate::converged(
+            job,
+            &mut region,
+            ln_unit,
+            (TOLERANCE - rounding).max(rounding),
+            &mut meter,
+        )?;
 
         let ln_total = ln_unit + estimate.sums.total.ln();
-        let dropped = (region.dropped.ln() - ln_total).exp();
-        ensure!(
-            dropped <= MOST_DROPPED,
-            out_of_reach("too much of the posterior may lie outside its nodes")
-        );
         let ln_evidence =
             ln_total + coded.ln_constant() - prior_probability(model, &restriction).ln();
-        let error = difference + dropped + rounding;
-        Ok(Self { restriction, space, likelihood, region, ln_unit, estimate, ln_evidence, error })
+        let error = error + rounding;
+        Ok(Self {
+            restriction,
+            space,
+            likelihood,
+            region,
+            ln_unit,
+            estimate,
+            coarser,
+            ln_evidence,
+            error,
+        })
     }
 
     fn sweep<'a>(&'a self, Inputs { model, budget, .. }: Inputs<'a>) -> Sweep<'a> {

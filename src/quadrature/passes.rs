@@ -5,8 +5,9 @@
 //! point can use the same pass.
 
 use super::chain::{Batch, LAYOUT, StartPoint};
+use super::grammar::Compressed;
 use super::lanes::vectorised;
-use super::lanes::{Exponents, Floats, LANES, Lanes, Scaled, each, sum};
+use super::lanes::{Exponents, Floats, LANES, Lanes, Scaled, each};
 use super::likelihood::Likelihood;
 
 /// So many factors, each of at least a rare transition, stay far within the range of floats.
@@ -54,8 +55,10 @@ pub struct Passes<'a, T: Lanes> {
     lacking: Exponents,
     /// For each start point, the likelihood of all sequences.
     found: Vec<Scaled>,
-    /// For each step, the probability of having left each state, given all later observations.
-    switches: Vec<[Floats; 2]>,
+    /// From the last step of a sequence to its first: the backward vectors, and the factors that rescaled them.
+    backward: Vec<[T; 2]>,
+    rescalings: Vec<T>,
+    forward: Vec<[T; 2]>,
 }
 
 #[inline(always)]
@@ -76,8 +79,20 @@ fn transitions<T: Lanes>(batch: &Batch) -> Matrix<T> {
 
 impl<'a, T: Lanes> Passes<'a, T> {
     pub fn new(likelihood: &'a Likelihood) -> Self {
-        let (logs, densities, products, from_start, lacking, found, switches) = Default::default();
-        Self { likelihood, logs, densities, products, from_start, lacking, found, switches }
+        let (logs, densities, products, from_start, lacking, found) = Default::default();
+        let (backward, rescalings, forward) = Default::default();
+        Self {
+            likelihood,
+            logs,
+            densities,
+            products,
+            from_start,
+            lacking,
+            found,
+            backward,
+            rescalings,
+            forward,
+        }
     }
 
     /// A vector times the densities of a pattern.
@@ -170,60 +185,58 @@ impl<'a, T: Lanes> Passes<'a, T> {
         }
     }
 
-    /// Given all the data, the states are again a Markov chain. Going back finds its transitions, and
-    /// going forward applies them.
+    /// The backward pass over one sequence. Returns the vector at its first step.
     #[inline(always)]
-    fn add_states(
-        &mut self,
+    fn pass_backward(&mut self, batch: &Batch, steps: &[u32]) -> [T; 2] {
+        let (transitions, mut later) = (transitions::<T>(batch), [T::of(&[1.0; LANES]); 2]);
+        self.backward.clear();
+        self.rescalings.clear();
+        for patterns in steps[1..].rchunks(STEPS_BETWEEN_RESCALING) {
+            for &pattern in patterns.iter().rev() {
+                self.backward.push(later);
+                later = times(&transitions, self.emitted(pattern, later));
+            }
+            self.rescalings.push(T::rescale(&mut later, &mut [0; LANES]));
+        }
+        self.backward.push(later);
+        later
+    }
+
+    /// The forward pass, from its first vector. It is rescaled as the backward one was, so that forward
+    /// times backward is always the mass in each state.
+    #[inline(always)]
+    fn pass_forward(&mut self, batch: &Batch, steps: &[u32]) {
+        let [a, b, c, d] = transitions::<T>(batch);
+        let (transposed, mut at) = ([a, c, b, d], 0);
+        let chunks = steps[1..].rchunks(STEPS_BETWEEN_RESCALING).zip(&self.rescalings);
+        for (patterns, &factor) in chunks.rev() {
+            let mut earlier = [self.forward[at][0] * factor, self.forward[at][1] * factor];
+            for &pattern in patterns {
+                (earlier, at) = (self.emitted(pattern, times(&transposed, earlier)), at + 1);
+                self.forward[at] = earlier;
+            }
+        }
+    }
+
+    /// The forward vector at the first step, summed over the start points.
+    #[inline(always)]
+    fn first_forward(
+        &self,
         batch: &Batch,
         starts: &[StartPoint],
         masses: &[Floats],
-        mut sums: &mut [[f64; 2]],
-    ) {
-        let transitions = transitions::<T>(batch);
-        for sequence in &self.likelihood.grammar.sequences {
-            let mut later = [T::of(&[1.0; LANES]); 2];
-            self.switches.clear();
-            for patterns in sequence.steps[1..].rchunks(STEPS_BETWEEN_RESCALING) {
-                for &pattern in patterns.iter().rev() {
-                    let ahead = self.emitted(pattern, later);
-                    later = times(&transitions, ahead);
-                    self.switches.push([
-                        (transitions[1] * ahead[1]).share_of(later[0]),
-                        (transitions[2] * ahead[0]).share_of(later[1]),
-                    ]);
-                }
-                T::rescale(&mut later, &mut [0; LANES]);
-            }
-            let [first, second] = self.emitted(sequence.steps[0], later);
-            let from_start = [first * T::of(&batch.values[0]), second * T::of(&batch.values[1])];
-            let mut states = [[0.0; LANES]; 2];
-            for (start, mass) in starts.iter().zip(masses) {
-                let parts = [
-                    from_start[0] * T::of(&[start.values[0]; LANES]),
-                    from_start[1] * T::of(&[start.values[1]; LANES]),
-                ];
-                for state in 0..2 {
-                    let share = parts[state].share_of(parts[0] + parts[1]);
-                    states[state] =
-                        each!(0.0, |lane| states[state][lane] + mass[lane] * share[lane]);
-                }
-            }
-            let sums = sums.split_off_mut(..sequence.steps.len()).expect("a sum for each step");
-            let mut switches = self.switches.iter().rev();
-            for sums in sums {
-                *sums = [sums[0] + sum(&states[0]), sums[1] + sum(&states[1])];
-                let Some([up, down]) = switches.next() else { break };
-                let [up, down] = [
-                    each!(0.0, |lane| states[0][lane] * up[lane]),
-                    each!(0.0, |lane| states[1][lane] * down[lane]),
-                ];
-                states = [
-                    each!(0.0, |lane| states[0][lane] - up[lane] + down[lane]),
-                    each!(0.0, |lane| states[1][lane] - down[lane] + up[lane]),
-                ];
-            }
+        pattern: u32,
+        later: [T; 2],
+    ) -> [T; 2] {
+        let emitted = self.emitted(pattern, [T::of(&batch.values[0]), T::of(&batch.values[1])]);
+        let mut sums = [T::of(&[0.0; LANES]); 2];
+        for (start, mass) in starts.iter().zip(masses) {
+            let first = emitted[0] * T::of(&[start.values[0]; LANES]);
+            let second = emitted[1] * T::of(&[start.values[1]; LANES]);
+            let weight = T::of(mass).over(first * later[0] + second * later[1]);
+            sums = [sums[0] + weight * first, sums[1] + weight * second];
         }
+        sums
     }
 }
 
@@ -258,11 +271,39 @@ impl<T: Lanes> Evaluate for Passes<'_, T> {
         batch: &Batch,
         starts: &[StartPoint],
         masses: &[Floats],
-        sums: &mut [[f64; 2]],
+        mut sums: &mut [[f64; 2]],
     ) {
-        vectorised(
-            #[inline(always)]
-            || self.add_states(batch, starts, masses, sums),
-        );
+        for Compressed { steps, .. } in &self.likelihood.grammar.sequences {
+            let sums = sums.split_off_mut(..steps.len()).expect("a sum for each step");
+            let later = vectorised(
+                #[inline(always)]
+                || self.pass_backward(batch, steps),
+            );
+            let earlier = vectorised(
+                #[inline(always)]
+                || self.first_forward(batch, starts, masses, steps[0], later),
+            );
+            self.forward.resize(steps.len(), earlier);
+            self.forward[0] = earlier;
+            vectorised(
+                #[inline(always)]
+                || self.pass_forward(batch, steps),
+            );
+            vectorised(
+                #[inline(always)]
+                || {
+                    let vectors = self
+                        .forward
+                        .as_flattened()
+                        .iter()
+                        .zip(self.backward.iter().rev().flatten());
+                    for (sum, (&forward, &backward)) in
+                        sums.as_flattened_mut().iter_mut().zip(vectors)
+                    {
+                        *sum += (forward * backward).total();
+                    }
+                },
+            );
+        }
     }
 }

@@ -22,8 +22,8 @@ use std::ops::Range;
 /// 4 for each axis. Finer cells cost more than the nodes that they spare.
 const LAST_ANGLE: f64 = 1.8;
 
-/// Each round may drop this share of a low estimate of the evidence.
-const DROPPED_IN_A_ROUND: f64 = 3e-12;
+/// What each round drops may move a result by about this, at worst.
+const ERROR_OF_A_ROUND: f64 = 2e-11;
 
 /// The boxes with the highest bounds that are probed for that estimate.
 const PROBES: usize = 8;
@@ -199,6 +199,13 @@ impl Region {
         let whole = Slab { emission: [0; MOST_EMISSION_AXES], boxes: vec![([0; 2], 0.0)] };
         let mut region =
             Self { counts: vec![1; last.len()], slabs: vec![whole], dropped: ExtendedFloat::ZERO };
+        // No standard deviation is much under `scale / trials`, which limits the leverage of far boxes.
+        let leverage = job
+            .space
+            .axes
+            .iter()
+            .map(|axis| axis.scale.max(1.0) * axis.trials / 2.0)
+            .fold(1.0, f64::max);
         let mut ln_estimate = f64::NEG_INFINITY;
         for round in 0..=rounds {
             let parts = |axis: usize| match round {
@@ -207,7 +214,7 @@ impl Region {
             };
             region.refine(job, &Vec::from_iter((0..last.len()).map(parts)), meter)?;
             ln_estimate = ln_estimate.max(region.probe(job, &last));
-            region.prune(ln_estimate + DROPPED_IN_A_ROUND.ln());
+            region.prune(ln_estimate + (ERROR_OF_A_ROUND / leverage).ln());
         }
         Ok(region)
     }
@@ -281,12 +288,12 @@ impl Region {
             });
             (
                 Vec::from_iter(inner.clone().map(|(cells, cell)| cells.middle(cell))),
-                inner.map(|(cells, cell)| cells.ln_prior(cell)).sum::<f64>(),
+                inner.map(|(cells, cell)| cells.ln_prior_at_middle(cell)).sum::<f64>(),
             )
         };
         let starts = match space.start.clone().next().map(small) {
             Some(cells) => (0..cells.count)
-                .map(|cell| StartPoint::new(cells.middle(cell), cells.ln_prior(cell)))
+                .map(|cell| StartPoint::new(cells.middle(cell), cells.ln_prior_at_middle(cell)))
                 .collect(),
             None => vec![StartPoint::NONE],
         };

@@ -4,7 +4,9 @@
 //! one axis runs only as far as the other's node. The integrand is then smooth over the whole rule.
 //!
 //! With four axes or more, the rule takes every other node, like the black squares of a chessboard, at
-//! twice the weight. That adds an error only for a peak that is too sharp on all the axes at once.
+//! twice the weight. That adds an error only for a peak that is too sharp on all the axes at once, or for
+//! mass in a corner. Each axis has an odd number of nodes, so all corners have one colour. Rules take
+//! the two colours in turn, and that error then shows in their difference.
 
 use super::axis::{Logs, angle};
 use super::chain::{ChainPoint, StartPoint};
@@ -51,6 +53,8 @@ pub struct Frame {
     /// The ends of each axis's rule, on the graded scale.
     pub ranges: Vec<[f64; 2]>,
     pub nesting: Option<Nesting>,
+    /// Which colour of the chessboard is taken: 0 or 1.
+    colour: usize,
     /// The edges of the cells in use, on that scale.
     edges: HashMap<(usize, u32), f64>,
 }
@@ -84,7 +88,7 @@ impl Frame {
             }
         }
         let nesting = space.ordered.map(|[inner, outer]| Nesting { outer, inner });
-        Self { ranges: used.iter().enumerate().map(range).collect(), nesting, edges }
+        Self { ranges: used.iter().enumerate().map(range).collect(), nesting, colour: 0, edges }
             .unnested_if_possible(space, region)
     }
 
@@ -95,11 +99,11 @@ impl Frame {
         Self { nesting: self.nesting.filter(meets), ..self }
     }
 
-    /// With the inner and the outer axis exchanged.
-    pub fn mirrored(&self) -> Self {
+    /// With the other colour, and the inner and the outer axis exchanged.
+    pub fn alternated(&self) -> Self {
         let nesting =
             self.nesting.map(|Nesting { outer, inner }| Nesting { outer: inner, inner: outer });
-        Self { nesting, ..self.clone() }
+        Self { nesting, colour: 1 - self.colour, ..self.clone() }
     }
 
     /// The numbers of nodes to begin with.
@@ -157,7 +161,7 @@ impl Rule {
         );
         let mut rule = Self {
             frame: frame.clone(),
-            axes: sizes.iter().map(|&size| gauss_legendre(size)).collect(),
+            axes: sizes.iter().map(|&size| gauss_legendre(size | 1)).collect(),
             groups: Vec::new(),
             chains: HashMap::new(),
             starts: Vec::new(),
@@ -165,7 +169,9 @@ impl Rule {
         };
         let is_chessboard = space.start.start >= CHESSBOARD_AXES && !space.transition.is_empty();
         let colours = if is_chessboard { 2 } else { 1 };
-        let colour = |node: &Node| usize::from(node.numbers.iter().sum::<u16>()) % colours;
+        let colour = |node: &Node, shift: usize| {
+            (usize::from(node.numbers.iter().sum::<u16>()) + shift) % colours
+        };
         let mut bytes = 0;
         for (slab, Slab { emission, .. }) in region.slabs.iter().enumerate() {
             let mut groups = Vec::from_iter((0..colours).map(|colour| Group {
@@ -175,7 +181,7 @@ impl Rule {
             }));
             for mut node in rule.nodes(space, space.emission.clone(), Some(emission)) {
                 node.ln_weight += (colours as f64).ln();
-                groups[colour(&node)].emissions.push(node);
+                groups[colour(&node, frame.colour)].emissions.push(node);
                 bytes += NODE_BYTES;
             }
             job.budget.admit_work("quadrature", bytes as f64)?;
@@ -185,7 +191,7 @@ impl Rule {
             for node in rule.nodes(space, space.transition.clone(), Some(&cell)) {
                 let point = ChainPoint::new(space, &node.logs, node.ln_weight);
                 let numbers = [node.numbers[0], node.numbers[1]];
-                rule.chains.entry((cell, colour(&node))).or_default().push((point, numbers));
+                rule.chains.entry((cell, colour(&node, 0))).or_default().push((point, numbers));
             }
         }
         rule.starts = rule

@@ -62,6 +62,10 @@ impl Space {
             base: base(model),
         };
         space.scale_rates(model, coded);
+        ensure!(
+            space.axes.iter().all(|axis| axis.scale.is_finite()),
+            out_of_reach("a step has events but no exposure")
+        );
         space.impose_order(model, restriction)?;
         space.grade(model)?;
         Ok(space)

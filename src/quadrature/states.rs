@@ -4,8 +4,9 @@ use super::Quadrature;
 use super::chain::Batch;
 use super::lanes::{Floats, LANES, sum};
 use super::passes::Ending;
+use super::rule::Rule;
 use super::sums::emission_values;
-use super::sweep::Nodes;
+use super::sweep::{Nodes, Sweep};
 use crate::error::{Error, Limit, Result, ensure};
 use crate::inference::{ForecastStep, LEVEL_SLACK, Quantiles};
 use crate::model::{Emissions, Observation};
@@ -13,16 +14,20 @@ use crate::numeric::{add_scaled, least_whole};
 use crate::posterior::Inputs;
 use hashbrown::HashMap;
 
-/// The lightest nodes are left out of these sums, up to this share of the posterior.
+/// The lightest nodes are left out, up to this share of the posterior: of the next step, and of decoding,
+/// where a node costs far more.
 const SKIPPED: f64 = 1e-10;
+const SKIPPED_IN_DECODING: f64 = 1e-8;
 
 /// About this share of a rule's nodes are too heavy to leave out.
 const HEAVY_SHARE: f64 = 0.3;
 
 impl Quadrature {
     pub(super) fn smoothed_states(&self, inputs: Inputs) -> Result<Vec<f64>> {
-        let (sweep, sums, steps) =
-            (self.sweep(inputs), &self.estimate.sums, self.likelihood.steps());
+        let (sweep, steps, (frame, sizes)) =
+            (self.sweep(inputs), self.likelihood.steps(), &self.coarser);
+        let rule = Rule::new(sweep.job, &self.region, frame, sizes)?;
+        let sweep = Sweep { rule: &rule, ..sweep };
         let (starts, sizes) = (&sweep.rule.starts, sweep.rule.group_sizes(&self.region));
         let count =
             sizes.iter().map(|[emissions, chains]| emissions * chains).sum::<usize>() as f64;
@@ -33,15 +38,13 @@ impl Quadrature {
                 .advise("raise `max-seconds`")
         );
         let step_bytes = super::PARTS * size_of::<[f64; 2]>()
-            + rayon::current_num_threads().min(super::PARTS) * size_of::<[Floats; 2]>();
+            + rayon::current_num_threads().min(super::PARTS) * size_of::<[Floats; 5]>();
         inputs.budget.admit_work("decoding by quadrature", (steps * step_bytes) as f64)?;
 
-        let least = SKIPPED * sums.total / count;
-        let is_heavy = |emission: usize| sums.by_emission[emission] > least;
+        let least = SKIPPED_IN_DECODING * self.estimate.sums.total / count;
+
         let add_group = |states: &mut Vec<[f64; 2]>, nodes: &mut Nodes| {
-            for (_, emission) in
-                (nodes.first..).zip(nodes.emissions).filter(|&(number, _)| is_heavy(number))
-            {
+            for emission in nodes.emissions {
                 let masses = nodes.masses(emission, Ending::Any);
                 let mass = |chain: usize, start: usize| {
                     masses[chain / LANES * starts.len() + start][chain % LANES]
@@ -66,7 +69,7 @@ impl Quadrature {
             }
         };
         let mut states = vec![[0.0; 2]; steps];
-        for part in sweep.run("decoding", is_heavy, || vec![[0.0; 2]; steps], add_group)? {
+        for part in sweep.run("decoding", |_| true, || vec![[0.0; 2]; steps], add_group)? {
             add_scaled(states.as_flattened_mut(), 1.0, part.as_flattened());
         }
 

@@ -1,5 +1,7 @@
 //! What one rule makes of the posterior: the evidence, the moments and each axis's marginal.
 
+use super::Job;
+use super::axis::Axis;
 use super::chain::LAYOUT;
 use super::lanes::vectorised;
 use super::lanes::{LANES, each, sum};
@@ -126,6 +128,27 @@ impl Sums {
             }
             _ => [mean, (square - mean * mean).max(0.0).sqrt()],
         }
+    }
+
+    /// The most that leaving out a small share of the mass can move a result, for each unit of that share,
+    /// if it lies within these ranges of the axes. At a distance `d`, that is `d` for a mean and `d² / 2 sd`
+    /// for a standard deviation.
+    pub fn leverage(&self, Job { model, space, .. }: Job, ranges: &[[f64; 2]]) -> f64 {
+        let of_value = |at: usize| {
+            let on_axis = |(axis, range): (&Axis, &[f64; 2])| {
+                let side = axis.parameters.iter().position(|&parameter| parameter == Some(at))?;
+                Some(range.map(|t| axis.scale * axis.ungraded(t).0[side]))
+            };
+            let [a, b] = space.axes.iter().zip(ranges).find_map(on_axis).unwrap_or([0.0, 1.0]);
+            let [mean, sd] = self.moments(model, at);
+            let distance = (a - mean).abs().max((b - mean).abs());
+            if sd > 0.0 {
+                distance.max(distance * distance / (2.0 * sd)) / mean.max(1.0)
+            } else {
+                0.0
+            }
+        };
+        (0..model.value_count()).map(of_value).fold(1.0, f64::max)
     }
 
     /// The greatest difference from another rule in the log evidence, a mean or a standard deviation.
