@@ -120,12 +120,14 @@ impl Differences {
                 (expected.estimate - found.estimate).abs().max(gap(expected.sd, found.sd));
             all.moments = all.moments.max(difference / expected.estimate.max(1.0));
             for (end, level) in [(found.lower, 0.025), (found.median, 0.5), (found.upper, 0.975)] {
-                // Under a singular prior, one rounding of `1 - x` can be far in probability.
                 let Some(end) = end.filter(|_| !found.fixed) else { continue };
-                let [below, above] = [-1.0, 1.0].map(|side| {
-                    distribution.cdf(end + side * 4.0 * f64::EPSILON * end.max(1.0)).value
-                });
-                all.intervals = all.intervals.max(below - level).max(level - above);
+                // Under a singular prior, one rounding of `1 - x` can be far in probability.
+                let [below, above] = [-1.0, 1.0]
+                    .map(|side| distribution.cdf(end + side * 4.0 * f64::EPSILON * end.max(1.0)));
+                // Counting itself falls back on draws under an order that it finds very unlikely.
+                if below.mc_error.is_none() {
+                    all.intervals = all.intervals.max(below.value - level).max(level - above.value);
+                }
             }
         }
         let states = |fit: &Fit| -> Result<Vec<f64>> {

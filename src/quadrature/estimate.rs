@@ -12,8 +12,8 @@ use super::{Job, Meter, out_of_reach};
 use crate::error::{Result, ensure};
 use crate::numeric::ExtendedFloat;
 
-/// The error allowed in a distribution function.
-const INTERVAL_TOLERANCE: f64 = 1e-6;
+/// The estimated error allowed in a distribution function. The true one can be nearly twice that.
+const INTERVAL_TOLERANCE: f64 = 5e-7;
 
 /// An emission axis aims lower. Its tail holds the sharpest peak, where one state emits nearly everything.
 const EMISSION_AIM: f64 = 1e-8;
@@ -21,9 +21,8 @@ const EMISSION_AIM: f64 = 1e-8;
 /// What is dropped after the first rule may move a result by about this.
 const ERROR_OF_PRUNING: f64 = 1e-10;
 
-/// An axis whose marginal has less error than the first needs no more nodes, and below the second it can spare some.
+/// An axis whose marginal has less error than this needs no more nodes.
 const RESOLVED: f64 = 1e-10;
-const OVER_RESOLVED: f64 = 1e-13;
 
 /// From one rule to the next, the nodes of any other axis grow by a factor in this range. The least is
 /// enough for the difference between the two rules to be mostly the error of the first.
@@ -123,15 +122,11 @@ impl Estimate {
         Ok(Self { rule, sums, series, seconds })
     }
 
-    /// Even a resolved axis gains or loses two nodes, so that two rules cannot miss a thin ridge alike.
+    /// Even a resolved axis gains two nodes, so that two rules cannot miss a thin ridge alike.
     /// The start need not, since the likelihood is a polynomial in it.
     fn next_sizes(&self, job: Job, marginals: &[Series]) -> Vec<usize> {
         let size = |(axis, series): (usize, &Series)| {
-            let if_resolved = match series.error() < OVER_RESOLVED {
-                _ if job.space.start.contains(&axis) => series.len(),
-                true => series.len() - 2,
-                false => series.len() + 2,
-            };
+            let if_resolved = series.len() + if job.space.start.contains(&axis) { 0 } else { 2 };
             let aim =
                 if job.space.emission.contains(&axis) { EMISSION_AIM } else { INTERVAL_TOLERANCE };
             let unresolved =

@@ -42,14 +42,15 @@ pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     }
 }
 
-/// Adds whole vectors first, which the compiler would not do by itself.
+/// Adds whole vectors first. Without the barrier, the compiler would take them apart to do so.
 #[inline(always)]
 pub fn sum(floats: &Floats) -> f64 {
-    let mut sums = [0.0; 4];
-    for vector in floats.as_chunks::<4>().0 {
-        sums.iter_mut().zip(vector).for_each(|(sum, &float)| *sum += float);
+    let mut sums = [0.0; 8];
+    for vector in floats.as_chunks::<8>().0 {
+        sums.iter_mut().zip(vector).for_each(|(sum, float)| *sum += float);
     }
-    (sums[0] + sums[2]) + (sums[1] + sums[3])
+    let [a, b, c, d, e, f, g, h] = *std::hint::black_box(&sums);
+    ((a + e) + (c + g)) + ((b + f) + (d + h))
 }
 
 /// `mantissa × 2^exponent` in each lane.

@@ -11,9 +11,10 @@ use crate::numeric::{legendre, solve};
 use crate::posterior::Deterministic;
 use std::f64::consts::PI;
 
-/// One in so many of the terms, the last ones, stand for all that are left out. Coefficients fall as
-/// `exp(-ck²)`, so that overstates the error several times.
+/// One in so many of the terms, the last ones, stand for all that are left out. Coefficients mostly
+/// fall as `exp(-ck²)`, and that then overstates the error several times.
 const TERMS_FOR_EACH_LAST: usize = 12;
+const FEWEST_LAST_TERMS: usize = 3;
 
 #[derive(Debug, Clone)]
 pub struct Series(Vec<f64>);
@@ -36,8 +37,12 @@ impl Series {
 
     /// An estimate of the error of the distribution function. Term `k` moves it by up to `|cₖ| √(2 / πk)`.
     pub fn error(&self) -> f64 {
-        let last =
-            self.0.iter().enumerate().rev().take((self.0.len() / TERMS_FOR_EACH_LAST).max(2));
+        let last = self
+            .0
+            .iter()
+            .enumerate()
+            .rev()
+            .take((self.0.len() / TERMS_FOR_EACH_LAST).max(FEWEST_LAST_TERMS));
         let error: f64 =
             last.map(|(k, coefficient)| coefficient.abs() * (2.0 / (PI * k as f64)).sqrt()).sum();
         if self.0[0] > 0.0 { error } else { 1.0 }

@@ -3,7 +3,7 @@
 //! Where the region reaches the line on which two ordered parameters are equal, the rule is *nested*:
 //! one axis runs only as far as the other's node. The integrand is then smooth over the whole rule.
 //!
-//! With four axes or more, the rule takes every other node, like the black squares of a chessboard, at
+//! A large rule on four axes or more takes every other node, like the black squares of a chessboard, at
 //! twice the weight. That adds an error only for a peak that is too sharp on all the axes at once, or for
 //! mass in a corner. Each axis has an odd number of nodes, so all corners have one colour. Rules take
 //! the two colours in turn, and that error then shows in their difference.
@@ -30,8 +30,9 @@ const MOST_NODES: usize = 4096;
 const FIRST_DENSITY: f64 = 0.65;
 const FEWEST_NODES: f64 = 4.0;
 
-/// With fewer axes than this, the error of a chessboard would fall too slowly.
+/// With fewer axes or fewer nodes than this, the error of a chessboard would outweigh its saving.
 const CHESSBOARD_AXES: usize = 4;
+const CHESSBOARD_NODES: f64 = 5e5;
 
 /// Nominal seconds beside the passes: for an emission node, and for a chain point in one slab.
 const EMISSION_SECONDS: f64 = 600e-9;
@@ -167,7 +168,10 @@ impl Rule {
             starts: Vec::new(),
             ln_peaks: space.axes.iter().map(|axis| axis.prior.ln_peak()).collect(),
         };
-        let is_chessboard = space.start.start >= CHESSBOARD_AXES && !space.transition.is_empty();
+        let nodes: f64 = sizes[..space.start.start].iter().map(|&size| size as f64).product();
+        let is_chessboard = space.start.start >= CHESSBOARD_AXES
+            && !space.transition.is_empty()
+            && nodes >= CHESSBOARD_NODES;
         let colours = if is_chessboard { 2 } else { 1 };
         let colour = |node: &Node, shift: usize| {
             (usize::from(node.numbers.iter().sum::<u16>()) + shift) % colours
