@@ -49,14 +49,4 @@ fn main() {
     series("Poisson, means 2 and 8", "family = 'poisson'", "rate = [2, 8]");
     series("binomial, 0.2 and 0.6 of 10", "family = 'binomial'", "probability = [0.2, 0.6]");
     series("coin flips", "", "emission = 0.5");
-    series(
-        "three symbols, ordered by one",
-        "symbols = [0, 1, 2]\norder = 'emission'",
-        "emission = [[0.9, 0.07, 0.03], [0.05, 0.25, 0.7]]",
-    );
-    series(
-        "double chain, ordered by one",
-        "symbols = [0, 1]\nmemory = 1\norder = 'emission'",
-        "emission = [0.95, 0.05, 0.85, 0.15, 0.2, 0.8, 0.05, 0.95]",
-    );
 }

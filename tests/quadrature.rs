@@ -4,7 +4,7 @@
 mod common;
 
 use common::*;
-use exact_hmm::{Budget, Data, Fit, Hmm, Method, Options, Sequence, Spec, Stream};
+use exact_hmm::{Budget, Data, Fit, Hmm, Method, Options, Sequence, Simulation, Spec, Stream};
 
 const SEPARATED: &str = "[fixed]
 start = [0.5, 0.5]
@@ -37,7 +37,7 @@ fn auto_counts_while_that_is_cheap_and_samples_last() {
 fn a_model_out_of_scope_is_refused_with_the_reason() {
     let (data, options) = (separated(&[30]), Options::using(Method::Quadrature));
     assert_says(&refusal("states = 3", &data, &options), "two states");
-    assert_says(&refusal("memory = 1", &data, &options), "not one inequality");
+    assert_says(&refusal("memory = 1", &data, &options), "over 2 free parameters");
     assert_says(&refusal("prior-stay = 0.013", &data, &options), "too near 0");
 }
 
@@ -55,15 +55,20 @@ fn covariances_scores_and_the_next_step_are_those_of_counting() {
 }
 
 #[test]
-fn a_double_chain_and_three_symbols_are_those_of_counting() {
-    let symbols = Data::from_values([0, 0, 1, 0, 2, 2, 1, 2]);
-    for (description, data) in [
-        ("memory = 1\norder = 'emission'", separated(&[8])),
-        ("symbols = [0, 1, 2]\norder = 'emission'", symbols),
-    ] {
-        let [counted, integrated] = both(description, &data);
-        assert_all_close(&integrated.estimates(), &counted.estimates(), 1e-9);
-    }
+fn a_row_of_three_symbols_is_that_of_counting() {
+    let description = "symbols = [0, 1, 2]\n[fixed]\n'emission[0]' = [0.7, 0.2, 0.1]";
+    let [counted, integrated] = both(description, &Data::from_values([0, 0, 1, 0, 2, 2, 1, 2]));
+    assert_all_close(&integrated.estimates(), &counted.estimates(), 1e-9);
+}
+
+#[test]
+fn a_large_panel_of_known_states_is_that_of_counting() {
+    // So many sequences leave only a narrow range of the start.
+    let Simulation { mut data, states, .. } = hmm(SEPARATED).simulate(&[3; 2000], None, 3).unwrap();
+    data.sequences.iter_mut().zip(states).for_each(|(sequence, known)| sequence.known = known);
+    let [counted, integrated] = both("", &data)
+        .map(|fit| [fit.estimates(), vec![fit.log_evidence().unwrap().value]].concat());
+    assert_all_close(&integrated, &counted, 1e-9);
 }
 
 #[test]

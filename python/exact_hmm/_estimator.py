@@ -62,14 +62,15 @@ class BaseHMM(Settings):
     n_components
         The number of hidden states.
     method
-        "exact", "sample", "baum-welch", "direct" or "auto". That is Baum-Welch if a setting of its
-        search is given and no prior, and otherwise exact where that fits the budget, else sampled.
-    rational
+                "exact", "quadrature", "sample", "baum-welch", "direct" or "auto". That is Baum-Welch if a
+        setting of its search is given and no prior. Otherwise it is the cheaper of the first two
+        within the budget, else the sampler.
+rational
         Whether to work out true fractions too.
     level
         The probability within each interval, 0.95 by default.
     start
-        "estimated", "uniform", or for maximum likelihood "stationary".
+        "estimated", "uniform", or for maximum likelihood and quadrature "stationary".
     order
         What labels the states: "matched", "emission", "emission:SYMBOL", "sd", "persistence"
         or "none".

@@ -133,7 +133,7 @@ fn kept_mode(
     for ((at, _), row) in hmm.model.named().zip(&results.parameters) {
         mode.untouched[at] = !row.is_estimable();
     }
-    Ok(Outcome::Mode(mode))
+    Ok(Outcome::Mode(Box::new(mode)))
 }
 
 impl Fit {

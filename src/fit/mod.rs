@@ -77,7 +77,7 @@ pub struct Fit {
 #[derive(Debug)]
 pub(crate) enum Outcome {
     Posterior(Box<dyn Posterior>),
-    Mode(Mode),
+    Mode(Box<Mode>),
 }
 
 impl Fit {
@@ -144,7 +144,7 @@ impl Fit {
             Coded::new(&model, data)?,
             Options { method: Method::Given, rational: false, ..options.clone() },
         );
-        let outcome = Outcome::Mode(Mode::at(hmm, &coded, Restriction::NONE));
+        let outcome = Outcome::Mode(Box::new(Mode::at(hmm, &coded, Restriction::NONE)));
         Ok(Self::of(model, data.clone(), coded, options, outcome))
     }
 

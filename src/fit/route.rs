@@ -53,7 +53,7 @@ pub(super) fn find(inputs: Inputs, options: &Options, earlier: Option<&Exact>) -
         }
         Method::Sample => sample(),
         Method::BaumWelch | Method::Direct | Method::Given => {
-            let outcome = Outcome::Mode(maximise(inputs, options)?);
+            let outcome = Outcome::Mode(Box::new(maximise(inputs, options)?));
             Ok(Found { outcome, fractions: None, why_sampled: None })
         }
     }

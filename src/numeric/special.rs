@@ -61,7 +61,7 @@ mod tests {
 
     #[test]
     fn match_published_constants() {
-        assert!((digamma(1.0) + 0.577_215_664_901_532_9).abs() < 1e-14);
+        assert!((digamma(1.0) + std::f64::consts::EULER_GAMMA).abs() < 1e-14);
         assert!((normal_quantile(0.975) - 1.959_963_984_540_054).abs() < 1e-13);
         // ln 20! = ln Γ(21).
         let stirling = 20.5 * 21f64.ln() - 21.0 + 0.5 * TAU.ln();

@@ -61,6 +61,11 @@ pub struct Scaled {
 }
 
 impl Scaled {
+    /// More than any lane, since a mantissa is the product of two that are under 2.
+    pub fn bound(&self) -> ExtendedFloat {
+        ExtendedFloat::scaled(4.0, self.exponents.into_iter().fold(i64::MIN, i64::max))
+    }
+
     /// The log of a weighted sum, in each lane.
     #[inline(always)]
     pub fn ln_sum(terms: &[Self], weights: &[ExtendedFloat]) -> Floats {

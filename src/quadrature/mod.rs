@@ -14,6 +14,7 @@
 //! On a ridge, such as that of coin flips, it grows as about the length to the power 1.5.
 
 mod axis;
+mod bounds;
 mod cells;
 mod chain;
 mod draws;
@@ -35,14 +36,14 @@ use crate::budget::Budget;
 use crate::error::{Error, Limit, Result, ensure};
 use crate::inference::Given;
 use crate::integral::{check_order, prior_probability};
-use crate::model::{Model, Restriction};
+use crate::model::{Block, Factor, Model, Restriction};
 use crate::posterior::Inputs;
 use likelihood::Likelihood;
 
 use estimate::{Converged, Estimate};
 use region::Region;
 use rule::Frame;
-use space::Space;
+use space::{MOST_EMISSION_AXES, Space};
 
 use sweep::Sweep;
 
@@ -165,6 +166,11 @@ fn restriction(Inputs { model, coded, .. }: Inputs) -> Result<Restriction> {
     ensure!(model.states() == 2, out_of_reach("it is for two states"));
     ensure!(model.is_countable(), out_of_reach("it is for probabilities and rates"));
     ensure!(!coded.branches(), out_of_reach("a symbol that the memory needs is missing"));
+    let emissions = model.blocks_of(Factor::Emission).iter().map(Block::degrees_of_freedom);
+    ensure!(
+        emissions.sum::<usize>() <= MOST_EMISSION_AXES,
+        out_of_reach(format!("the emissions have over {MOST_EMISSION_AXES} free parameters"))
+    );
     match model.restrictions(coded)?.as_slice() {
         [only] if only.matching.is_none() => check_order(model, only).map(|()| only.clone()),
         _ => Err(out_of_reach("the order is not one inequality")

@@ -2,20 +2,18 @@
 //!
 //! A box is a cell on each axis of the emissions and of the transitions. Its mass is at most its prior
 //! probability times the greatest likelihood at its vertices (see [`cells`](super::cells)). Boxes are
-//! halved again and again, and dropped where that bound is negligible. The start is never cut down.
+//! halved again and again, and dropped where that bound is negligible. The start is summed within
+//! each box, and only loses its two tails.
 
-use super::axis::Logs;
+use super::bounds::{ChainCell, EmissionCell, Known, Slab, Split, ln_likelihoods};
 use super::cells::Cells;
 use super::chain::{Batch, ChainPoint, StartPoint};
-use super::lanes::vectorised;
-use super::lanes::{LANES, Scaled};
-use super::passes::{Ending, Evaluate};
 use super::space::{MOST_EMISSION_AXES, Space};
 use super::{Job, Meter, PARTS};
 use crate::error::Result;
 use crate::numeric::{ExtendedFloat, sort_by};
 use crate::parallel;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use std::ops::Range;
 
 /// The angle of a cell in the end, times the root of the trials. That raises a bound by a factor of about
@@ -39,147 +37,15 @@ const LATER_WORK: f64 = 4.0;
 const BOX_BYTES: f64 = 32.0;
 const BOX_SECONDS: f64 = 60e-9;
 
-/// The number of a cell, or of an edge, on each axis of one factor.
-pub type EmissionCell = [u32; MOST_EMISSION_AXES];
-pub type ChainCell = [u32; 2];
-
-/// The boxes that share their emission cell, each with the log of its bound.
-#[derive(Debug)]
-pub struct Slab {
-    pub emission: EmissionCell,
-    pub boxes: Vec<(ChainCell, f64)>,
-}
-
 #[derive(Debug)]
 pub struct Region {
     /// The number of cells on each axis.
     pub counts: Vec<u32>,
     pub slabs: Vec<Slab>,
+    /// The cells of the start that are left.
+    pub start: Range<u32>,
     /// A bound on the mass outside.
     pub dropped: ExtendedFloat,
-}
-
-/// Every list of numbers under these limits, with the last changing fastest.
-fn lattice<const N: usize>(limits: &[u32]) -> Vec<[u32; N]> {
-    let mut all = vec![[0; N]];
-    for (axis, &limit) in limits.iter().enumerate() {
-        let along = |mut place: [u32; N]| {
-            (0..limit).map(move |number| {
-                place[axis] = number;
-                place
-            })
-        };
-        all = all.into_iter().flat_map(along).collect();
-    }
-    all
-}
-
-/// How every cell of one factor is cut into parts in one round.
-struct Split<const N: usize> {
-    axes: Range<usize>,
-    parts: Vec<u32>,
-    /// The offsets of all the vertices of the parts.
-    vertices: Vec<[u32; N]>,
-    /// The offset of each part, and which of the vertices it has.
-    children: Vec<([u32; N], Vec<usize>)>,
-}
-
-impl<const N: usize> Split<N> {
-    fn new(axes: Range<usize>, parts: &[u32]) -> Self {
-        let parts = parts[axes.clone()].to_vec();
-        let vertices = lattice::<N>(&Vec::from_iter(parts.iter().map(|count| count + 1)));
-        let with_vertices = |child: [u32; N]| {
-            let touches = |&vertex: &usize| {
-                vertices[vertex]
-                    .iter()
-                    .zip(child)
-                    .all(|(&edge, cell)| edge == cell || edge == cell + 1)
-            };
-            (child, (0..vertices.len()).filter(touches).collect())
-        };
-        let children = lattice(&parts).into_iter().map(with_vertices).collect();
-        Self { axes, parts, vertices, children }
-    }
-
-    fn within(&self, parent: [u32; N], offset: [u32; N]) -> [u32; N] {
-        std::array::from_fn(|axis| parent[axis] * self.parts.get(axis).unwrap_or(&0) + offset[axis])
-    }
-
-    /// The log prior probability of a cell, or `None` if it is wholly out of order.
-    fn ln_prior(&self, space: &Space, cell: [u32; N], known: &mut Known) -> Option<f64> {
-        let pair = space.ordered.filter(|pair| self.axes.contains(&pair[0]));
-        let is_in_order =
-            pair.is_none_or(|pair| pair.map(|axis| cell[axis - self.axes.start]).is_sorted());
-        is_in_order.then(|| {
-            self.axes.clone().zip(cell).map(|(axis, cell)| known.ln_prior(axis, cell)).sum()
-        })
-    }
-}
-
-/// What one thread has worked out of the cells in one round.
-struct Known<'a> {
-    space: &'a Space,
-    cells: &'a [Cells<'a>],
-    ln_priors: HashMap<(usize, u32), f64>,
-    vertices: HashMap<(usize, u32), Logs>,
-    chains: HashMap<ChainCell, ChainPoint>,
-}
-
-impl Known<'_> {
-    fn ln_prior(&mut self, axis: usize, cell: u32) -> f64 {
-        *self.ln_priors.entry((axis, cell)).or_insert_with(|| self.cells[axis].ln_prior(cell))
-    }
-
-    fn vertex(&mut self, axes: Range<usize>, edges: &[u32]) -> Vec<Logs> {
-        let on_axis = |(axis, &edge): (usize, &u32)| {
-            *self.vertices.entry((axis, edge)).or_insert_with(|| self.cells[axis].vertex(edge))
-        };
-        axes.zip(edges).map(on_axis).collect()
-    }
-
-    /// A stationary start is not convex, so it takes its greatest values in any cell around the vertex.
-    fn chain(&mut self, edges: ChainCell) -> ChainPoint {
-        if let Some(&point) = self.chains.get(&edges) {
-            return point;
-        }
-        let (space, axes) = (self.space, self.space.transition.clone());
-        let mut point = ChainPoint::new(space, &self.vertex(axes.clone(), &edges), 0.0);
-        if space.is_stationary {
-            let [a, b] = [0, 1].map(|side| {
-                let logs = axes
-                    .clone()
-                    .zip(edges)
-                    .map(|(axis, edge)| self.cells[axis].neighbours(edge)[side]);
-                ChainPoint::new(space, &Vec::from_iter(logs), 0.0).leaving()
-            });
-            point.start_stationary(
-                [f64::min, f64::max].map(|end| [end(a[0], b[0]), end(a[1], b[1])]),
-            );
-        }
-        self.chains.insert(edges, point);
-        point
-    }
-}
-
-/// The log-likelihood at each chain point, summed over the start points.
-fn ln_likelihoods(
-    passes: &mut dyn Evaluate,
-    natural: &[f64],
-    batches: &[Batch],
-    starts: &[StartPoint],
-) -> Vec<f64> {
-    let (ln_scale, mut logs) =
-        (passes.set_emissions(natural), Vec::with_capacity(batches.len() * LANES));
-    let weights = Vec::from_iter(starts.iter().map(|start| start.weight));
-    for batch in batches {
-        let likelihoods = passes.likelihoods(batch, starts, Ending::Any);
-        let totals = vectorised(
-            #[inline(always)]
-            || Scaled::ln_sum(likelihoods, &weights),
-        );
-        logs.extend(totals.map(|total| total + ln_scale));
-    }
-    logs
 }
 
 impl Region {
@@ -197,8 +63,12 @@ impl Region {
         let rounds = halvings[..job.space.start.start].iter().copied().max().unwrap_or(0);
 
         let whole = Slab { emission: [0; MOST_EMISSION_AXES], boxes: vec![([0; 2], 0.0)] };
-        let mut region =
-            Self { counts: vec![1; last.len()], slabs: vec![whole], dropped: ExtendedFloat::ZERO };
+        let mut region = Self {
+            counts: vec![1; last.len()],
+            slabs: vec![whole],
+            start: 0..1,
+            dropped: ExtendedFloat::ZERO,
+        };
         // No standard deviation is much under `scale / trials`, which limits the leverage of far boxes.
         let leverage = job
             .space
@@ -212,9 +82,12 @@ impl Region {
                 0 => firsts[axis] << halvings[axis].saturating_sub(rounds),
                 _ => 1 + u32::from(round + halvings[axis] > rounds),
             };
-            region.refine(job, &Vec::from_iter((0..last.len()).map(parts)), meter)?;
+            let start_bounds =
+                region.refine(job, &Vec::from_iter((0..last.len()).map(parts)), meter)?;
             ln_estimate = ln_estimate.max(region.probe(job, &last));
-            region.prune(ln_estimate + (ERROR_OF_A_ROUND / leverage).ln());
+            let ln_allowed = ln_estimate + (ERROR_OF_A_ROUND / leverage).ln();
+            region.prune(ln_allowed);
+            region.trim_start(&start_bounds, ln_allowed);
         }
         Ok(region)
     }
@@ -223,10 +96,14 @@ impl Region {
         space.axes.iter().zip(&self.counts).map(|(axis, &count)| Cells { axis, count }).collect()
     }
 
-    /// Cuts each cell of each axis into so many parts, and bounds the new boxes.
-    fn refine(&mut self, job: Job, parts: &[u32], meter: &mut Meter) -> Result<()> {
+    /// Cuts each cell of each axis into so many parts, and bounds the new boxes. Returns a bound on the
+    /// mass at each vertex of the start.
+    fn refine(&mut self, job: Job, parts: &[u32], meter: &mut Meter) -> Result<Vec<ExtendedFloat>> {
         let space = job.space;
         self.counts.iter_mut().zip(parts).for_each(|(count, parts)| *count *= parts);
+        if let [parts] = parts[space.start.clone()] {
+            self.start = self.start.start * parts..self.start.end * parts;
+        }
         let cells = self.cells(space);
         let splits = (
             Split::new(space.emission.clone(), parts),
@@ -234,7 +111,7 @@ impl Region {
         );
         // Each vertex of the start stands for both its cells, since a sum bounds the greater of two.
         let starts = match cells[space.start.clone()] {
-            [cells] => Vec::from_iter((0..=cells.count).map(|edge| {
+            [cells] => Vec::from_iter((self.start.start..=self.start.end).map(|edge| {
                 let around = [edge.saturating_sub(1), cells.count.min(edge + 1)]
                     .map(|other| cells.edge(other));
                 StartPoint::new(cells.vertex(edge), cells.axis.ln_prior_between(around))
@@ -255,19 +132,50 @@ impl Region {
         meter.spend(seconds)?;
         job.budget.admit_work("quadrature", boxes * BOX_BYTES)?;
 
-        let refine_some = |slabs: &[Slab]| -> Result<Vec<Slab>> {
-            let (ln_priors, vertices, chains) = Default::default();
-            let mut known = Known { space, cells: &cells, ln_priors, vertices, chains };
+        let refine_some = |slabs: &[Slab]| -> Result<_> {
+            let mut known = Known::new(space, &cells);
             let (mut passes, mut refined) = (job.likelihood.passes(), Vec::new());
+            let mut start_bounds = vec![ExtendedFloat::ZERO; starts.len()];
             for slab in slabs {
                 job.budget.monitor.check()?;
-                refined.extend(slab.refined(&splits, &starts, &mut known, &mut *passes));
+                refined.extend(slab.refined(
+                    &splits,
+                    &starts,
+                    &mut known,
+                    &mut *passes,
+                    &mut start_bounds,
+                ));
             }
-            Ok(refined)
+            Ok((refined, start_bounds))
         };
         let chunks = self.slabs.chunks(self.slabs.len().div_ceil(PARTS).max(1));
-        self.slabs = parallel::try_map(chunks, 1, refine_some)?.into_iter().flatten().collect();
-        Ok(())
+        let (slabs, bounds): (Vec<_>, Vec<_>) =
+            parallel::try_map(chunks, 1, refine_some)?.into_iter().unzip();
+        self.slabs = slabs.into_iter().flatten().collect();
+        let total =
+            |start: usize| bounds.iter().fold(ExtendedFloat::ZERO, |sum, part| sum + part[start]);
+        Ok((0..starts.len()).map(total).collect())
+    }
+
+    /// Drops each tail of the start, as far as the bounds at its vertices add up to `e^ln_allowed`.
+    fn trim_start(&mut self, bounds: &[ExtendedFloat], ln_allowed: f64) {
+        let light_cells = |vertices: &mut dyn Iterator<Item = &ExtendedFloat>| {
+            let sums = vertices.scan(ExtendedFloat::ZERO, |sum, &bound| {
+                *sum += bound;
+                Some(*sum)
+            });
+            (0..)
+                .zip(sums)
+                .take_while(|(_, sum)| sum.ln() <= ln_allowed)
+                .last()
+                .unwrap_or((0, ExtendedFloat::ZERO))
+        };
+        let [(low, below), (high, above)] =
+            [light_cells(&mut bounds.iter()), light_cells(&mut bounds.iter().rev())];
+        if self.start.start + low + high < self.start.end {
+            self.start = self.start.start + low..self.start.end - high;
+            self.dropped += below + above;
+        }
     }
 
     /// About the log mass of one box of the last round, in the middle of a promising box of this one.
@@ -292,9 +200,12 @@ impl Region {
             )
         };
         let starts = match space.start.clone().next().map(small) {
-            Some(cells) => (0..cells.count)
-                .map(|cell| StartPoint::new(cells.middle(cell), cells.ln_prior_at_middle(cell)))
-                .collect(),
+            Some(cells) => {
+                let parts = cells.count / self.counts[space.start.start];
+                (self.start.start * parts..self.start.end * parts)
+                    .map(|cell| StartPoint::new(cells.middle(cell), cells.ln_prior_at_middle(cell)))
+                    .collect()
+            }
             None => vec![StartPoint::NONE],
         };
         let mut passes = job.likelihood.passes();
@@ -307,6 +218,7 @@ impl Region {
                 &space.natural(space.emission.clone(), &emission.0),
                 &batches,
                 &starts,
+                &mut [],
             )[0] + emission.1
         };
         promising.iter().take(PROBES).map(ln_mass).fold(f64::NEG_INFINITY, f64::max)
@@ -360,74 +272,5 @@ impl Region {
                 }
             })
         })
-    }
-}
-
-impl Slab {
-    fn refined(
-        &self,
-        (emission, chain): &(Split<MOST_EMISSION_AXES>, Split<2>),
-        starts: &[StartPoint],
-        known: &mut Known,
-        passes: &mut dyn Evaluate,
-    ) -> Vec<Self> {
-        let space = known.space;
-        // Neighbouring boxes share their vertices.
-        let (mut points, mut places, mut cells) = (Vec::new(), HashMap::new(), Vec::new());
-        for &(parent, _) in &self.boxes {
-            let place = |&offset: &ChainCell| {
-                *places.entry(chain.within(parent, offset)).or_insert_with_key(|&edges| {
-                    points.push(known.chain(edges));
-                    points.len() - 1
-                })
-            };
-            let vertices: Vec<usize> = chain.vertices.iter().map(place).collect();
-            for (offset, corners) in &chain.children {
-                let cell = chain.within(parent, *offset);
-                let corners: [usize; 4] =
-                    std::array::from_fn(|corner| vertices[corners[corner % corners.len()]]);
-                cells.extend(
-                    chain.ln_prior(space, cell, known).map(|ln_prior| (cell, corners, ln_prior)),
-                );
-            }
-        }
-        let batches = Vec::from_iter(points.chunks(LANES).map(Batch::new));
-        let mut at_vertices: Vec<Option<Vec<f64>>> = vec![None; emission.vertices.len()];
-        let child = |(offset, corners): &(EmissionCell, Vec<usize>)| {
-            let cell = emission.within(self.emission, *offset);
-            let ln_prior = emission.ln_prior(space, cell, known)?;
-            let mut highest = vec![f64::NEG_INFINITY; points.len()];
-            for &corner in corners {
-                let logs = at_vertices[corner].get_or_insert_with(|| {
-                    let vertex = known.vertex(
-                        space.emission.clone(),
-                        &emission.within(self.emission, emission.vertices[corner]),
-                    );
-                    ln_likelihoods(
-                        passes,
-                        &space.natural(space.emission.clone(), &vertex),
-                        &batches,
-                        starts,
-                    )
-                });
-                highest
-                    .iter_mut()
-                    .zip(logs)
-                    .for_each(|(highest, log)| *highest = highest.max(*log));
-            }
-            let bounded = |&(chain, corners, of_chain): &(ChainCell, [usize; 4], f64)| {
-                (
-                    chain,
-                    corners
-                        .map(|corner| highest[corner])
-                        .into_iter()
-                        .fold(f64::NEG_INFINITY, f64::max)
-                        + of_chain
-                        + ln_prior,
-                )
-            };
-            Some(Self { emission: cell, boxes: cells.iter().map(bounded).collect() })
-        };
-        emission.children.iter().filter_map(child).collect()
     }
 }

@@ -9,8 +9,9 @@
 //! the two colours in turn, and that error then shows in their difference.
 
 use super::axis::{Logs, angle};
+use super::bounds::{ChainCell, Slab};
 use super::chain::{ChainPoint, StartPoint};
-use super::region::{ChainCell, Region, Slab};
+use super::region::Region;
 use super::space::{MOST_EMISSION_AXES, Space};
 use super::{Job, out_of_reach};
 use crate::error::{Result, ensure};
@@ -68,7 +69,7 @@ impl Frame {
                 (*first, *end) = (cell_on(axis).min(*first), (cell_on(axis) + 1).max(*end));
             }
         }
-        space.start.clone().for_each(|axis| used[axis] = [0, cells[axis].count]);
+        space.start.clone().for_each(|axis| used[axis] = [region.start.start, region.start.end]);
         let range = |(axis, &[first, end]): (usize, &[u32; 2])| {
             let (cells, margin) = (cells[axis], (MARGIN * f64::from(end - first)).ceil() as u32);
             // Nodes should crowd towards a near end of the axis, as the angle does.

@@ -7,8 +7,8 @@ use crate::model::{Block, Coded, Factor, Model, Prior, Restriction};
 use crate::numeric::BetaOrGamma;
 use std::ops::Range;
 
-/// With more emission parameters, no budget would hold the nodes.
-pub const MOST_EMISSION_AXES: usize = 4;
+/// With four, as for three symbols, the default budget holds the nodes only of data that are counted at once.
+pub const MOST_EMISSION_AXES: usize = 2;
 
 /// No path's posterior has more than `e` to minus this above the greatest rate.
 const RATE_TAIL: f64 = 40.0;
@@ -42,10 +42,6 @@ impl Space {
         let (start, transitions) = model.blocks_of(Factor::Chain).split_at(1);
         let is_stationary = model.chain().derives_start();
         let mut axes = axes_of(model.blocks_of(Factor::Emission));
-        ensure!(
-            axes.len() <= MOST_EMISSION_AXES,
-            out_of_reach(format!("the emissions have over {MOST_EMISSION_AXES} free parameters"))
-        );
         let emission = 0..axes.len();
         axes.extend(axes_of(transitions));
         let transition = emission.end..axes.len();
