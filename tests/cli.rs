@@ -145,11 +145,11 @@ fn a_stream_answers_each_line_at_once_and_ends_quietly_on_a_closed_pipe() {
 }
 
 #[test]
-fn a_stream_stops_at_the_memory_limit_with_its_state_saved() {
+fn an_exact_stream_stops_at_the_memory_limit_with_its_state_saved() {
     let folder = tempfile::tempdir().unwrap();
     let kept = within(&folder, "fit.json");
     let stopped = run(
-        &format!("stream --symbols 0,1 --max-memory 10MiB --json --save {kept}"),
+        &format!("stream --symbols 0,1 --method exact --max-memory 10MiB --json --save {kept}"),
         &"0\n1\n1\n".repeat(50),
     );
     assert_eq!(stopped.code, 2);

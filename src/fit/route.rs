@@ -15,6 +15,9 @@ use crate::sample::Sampled;
 /// Nobody waits for a count this quick, and it is exact to rounding.
 const CHEAP_SECONDS: f64 = 0.1;
 
+/// Quadrature must be this many times quicker than counting, since it has fewer digits and may give up.
+const WORTHWHILE_SPEEDUP: f64 = 3.0;
+
 /// What a method found.
 pub(super) struct Found {
     pub outcome: Outcome,
@@ -59,7 +62,7 @@ pub(super) fn find(inputs: Inputs, options: &Options, earlier: Option<&Exact>) -
     }
 }
 
-/// Counts if that is cheap. Otherwise quadrature may take as long as counting would, or the whole
+/// Counts if that is cheap. Otherwise quadrature may take a share of counting's time, or the whole
 /// budget if counting cannot be done.
 fn cheapest_deterministic(
     inputs: Inputs,
@@ -68,11 +71,12 @@ fn cheapest_deterministic(
 ) -> Result<Found> {
     let planned = plan(inputs, options, earlier);
     let seconds = match &planned {
-        Ok((plan, _)) => plan.seconds_left(),
+        Ok((plan, _)) if plan.seconds_left() <= CHEAP_SECONDS => 0.0,
+        Ok((plan, _)) => plan.seconds_left() / WORTHWHILE_SPEEDUP,
         Err(why) if why.is_too_large() => inputs.budget.seconds,
         Err(why) => return Err(why.clone()),
     };
-    if planned.is_err() || seconds > CHEAP_SECONDS {
+    if seconds > 0.0 {
         match Quadrature::new(inputs, seconds) {
             Err(why) if why.is_too_large() => {}
             found => return found.map(Found::from),
