@@ -101,26 +101,28 @@ fn draws_are_independent_and_follow_the_counted_posterior() {
 
 #[test]
 fn a_stationary_start_matches_a_plain_double_integral() {
-    const CELLS: usize = 200;
     let emissions = "[fixed]\nemission = [[0.9, 0.1], [0.2, 0.8]]";
     let data = separated(&[12, 7, 1]);
-    let (free_start, mut sums) = (model(emissions, &data), [0.0; 3]);
-    let middles = || (0..CELLS).map(|cell| (cell as f64 + 0.5) / CELLS as f64);
-    for (up, down) in middles().flat_map(|up| middles().map(move |down| (up, down))) {
-        let start = down / (up + down);
-        let values = [start, 1.0 - start, 1.0 - up, up, down, 1.0 - down, 0.9, 0.1, 0.2, 0.8];
-        let likelihood =
-            Hmm::new(&free_start, &values).unwrap().log_likelihood(&data).unwrap().exp();
-        sums.iter_mut().zip([1.0, start, up]).for_each(|(sum, value)| *sum += likelihood * value);
-    }
+    let free_start = model(emissions, &data);
+    let midpoint_rule = |cells: usize| {
+        let middles = || (0..cells).map(|cell| (cell as f64 + 0.5) / cells as f64);
+        let mut sums = [0.0; 3];
+        for (up, down) in middles().flat_map(|up| middles().map(move |down| (up, down))) {
+            let start = down / (up + down);
+            let values = [start, 1.0 - start, 1.0 - up, up, down, 1.0 - down, 0.9, 0.1, 0.2, 0.8];
+            let likelihood =
+                Hmm::new(&free_start, &values).unwrap().log_likelihood(&data).unwrap().exp();
+            sums.iter_mut()
+                .zip([1.0, start, up])
+                .for_each(|(sum, value)| *sum += likelihood * value);
+        }
+        sums.map(|sum| sum / (cells * cells) as f64)
+    };
+    // Richardson's step removes the error in the square of the spacing, but not all of that at the corner.
+    let ([coarse, fine], tolerance) = ([200, 400].map(midpoint_rule), 2e-5);
+    let sums = [0, 1, 2].map(|at| (4.0 * fine[at] - coarse[at]) / 3.0);
     let found = fit(&format!("start = 'stationary'\n{emissions}"), &data, Method::Quadrature);
-    // The midpoint rule is good to about the square of its spacing.
-    let tolerance = 8.0 / (CELLS * CELLS) as f64;
-    assert_close(
-        found.log_evidence().unwrap().value - (sums[0] / (CELLS * CELLS) as f64).ln(),
-        0.0,
-        tolerance,
-    );
+    assert_close(found.log_evidence().unwrap().value - sums[0].ln(), 0.0, tolerance);
     assert_close(found.estimate("start[0]").unwrap(), sums[1] / sums[0], tolerance);
     assert_close(found.estimate("transition[0,1]").unwrap(), sums[2] / sums[0], tolerance);
 
