@@ -11,7 +11,8 @@ use std::collections::BTreeMap;
 pub struct Sequence {
     /// The name of the sequence. Empty if it has none.
     pub id: String,
-    /// The observations, with NaN for a missing one. Text is an index into [`Data::labels`].
+    /// The observations, with NaN for a missing one. Text is an index into
+    /// [`Data::labels`](super::Data::labels).
     #[serde(with = "nan_as_null")]
     pub values: Vec<f64>,
     /// Binomial trials or Poisson exposure. May be NaN where the value is missing.
