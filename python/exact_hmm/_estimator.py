@@ -62,10 +62,10 @@ class BaseHMM(Settings):
     n_components
         The number of hidden states.
     method
-                "exact", "quadrature", "sample", "baum-welch", "direct" or "auto". That is Baum-Welch if a
+        "exact", "quadrature", "sample", "baum-welch", "direct" or "auto". That is Baum-Welch if a
         setting of its search is given and no prior. Otherwise it is the cheaper of the first two
         within the budget, else the sampler.
-rational
+    rational
         Whether to work out true fractions too.
     level
         The probability within each interval, 0.95 by default.
@@ -100,7 +100,7 @@ rational
     random_state
         The seed. Without one, `fit` uses a fixed seed and `sample` a fresh one.
     max_memory, max_seconds
-        The bytes allowed, and the nominal seconds of exact work before "auto" samples.
+        The bytes allowed, and the nominal seconds of deterministic work before "auto" samples.
     """
 
     startprob_: Reals
