@@ -1,4 +1,5 @@
-//! One slab cut into smaller boxes, and the bound on the mass of each.
+//! One round of the [`region`](super::region): boxes cut into smaller ones, with a bound on the mass
+//! of each. A *slab* is all the boxes that have the same range of the emission parameters.
 
 use super::axis::Logs;
 use super::cells::Cells;
@@ -68,18 +69,18 @@ impl<const N: usize> Split<N> {
     }
 
     /// The log prior probability of a cell, or `None` if it is wholly out of order.
-    fn ln_prior(&self, space: &Space, cell: [u32; N], known: &mut Known) -> Option<f64> {
+    fn ln_prior(&self, space: &Space, cell: [u32; N], cache: &mut CellCache) -> Option<f64> {
         let pair = space.ordered.filter(|pair| self.axes.contains(&pair[0]));
         let is_in_order =
             pair.is_none_or(|pair| pair.map(|axis| cell[axis - self.axes.start]).is_sorted());
         is_in_order.then(|| {
-            self.axes.clone().zip(cell).map(|(axis, cell)| known.ln_prior(axis, cell)).sum()
+            self.axes.clone().zip(cell).map(|(axis, cell)| cache.ln_prior(axis, cell)).sum()
         })
     }
 }
 
 /// What one thread has worked out of the cells in one round.
-pub struct Known<'a> {
+pub struct CellCache<'a> {
     space: &'a Space,
     cells: &'a [Cells<'a>],
     ln_priors: HashMap<(usize, u32), f64>,
@@ -87,7 +88,7 @@ pub struct Known<'a> {
     chains: HashMap<ChainCell, ChainPoint>,
 }
 
-impl<'a> Known<'a> {
+impl<'a> CellCache<'a> {
     pub fn new(space: &'a Space, cells: &'a [Cells<'a>]) -> Self {
         let (ln_priors, vertices, chains) = Default::default();
         Self { space, cells, ln_priors, vertices, chains }
@@ -164,17 +165,17 @@ impl Slab {
         &self,
         (emission, chain): &(Split<MOST_EMISSION_AXES>, Split<2>),
         starts: &[StartPoint],
-        known: &mut Known,
+        cache: &mut CellCache,
         passes: &mut dyn Evaluate,
         start_bounds: &mut [ExtendedFloat],
     ) -> Vec<Self> {
-        let space = known.space;
+        let space = cache.space;
         // Neighbouring boxes share their vertices.
         let (mut points, mut places, mut cells) = (Vec::new(), HashMap::new(), Vec::new());
         for &(parent, _) in &self.boxes {
             let place = |&offset: &ChainCell| {
                 *places.entry(chain.within(parent, offset)).or_insert_with_key(|&edges| {
-                    points.push(known.chain(edges));
+                    points.push(cache.chain(edges));
                     points.len() - 1
                 })
             };
@@ -184,7 +185,7 @@ impl Slab {
                 let corners: [usize; 4] =
                     std::array::from_fn(|corner| vertices[corners[corner % corners.len()]]);
                 cells.extend(
-                    chain.ln_prior(space, cell, known).map(|ln_prior| (cell, corners, ln_prior)),
+                    chain.ln_prior(space, cell, cache).map(|ln_prior| (cell, corners, ln_prior)),
                 );
             }
         }
@@ -196,12 +197,12 @@ impl Slab {
             + (cells.len() as f64).ln();
         let child = |(offset, corners): &(EmissionCell, Vec<usize>)| {
             let cell = emission.within(self.emission, *offset);
-            let ln_prior = emission.ln_prior(space, cell, known)?;
+            let ln_prior = emission.ln_prior(space, cell, cache)?;
             prior += ExtendedFloat::exp(ln_prior + ln_chain_prior);
             let mut highest = vec![f64::NEG_INFINITY; points.len()];
             for &corner in corners {
                 let logs = at_vertices[corner].get_or_insert_with(|| {
-                    let vertex = known.vertex(
+                    let vertex = cache.vertex(
                         space.emission.clone(),
                         &emission.within(self.emission, emission.vertices[corner]),
                     );

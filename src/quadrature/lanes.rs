@@ -4,7 +4,8 @@ use crate::inference::Vectors;
 use crate::numeric::{ExtendedFloat, power_of_two};
 use std::ops::{Add, Mul};
 
-/// Six vectors of AVX2 or three of AVX-512, which fit the registers and are enough to hide the wait of each step for the one before.
+/// Six vectors of AVX2 or three of AVX-512, which fit the registers and are enough to hide the wait
+/// of each step for the one before.
 pub const LANES: usize = 24;
 
 pub type Floats = [f64; LANES];

@@ -38,13 +38,11 @@ use crate::inference::Given;
 use crate::integral::{check_order, prior_probability};
 use crate::model::{Block, Factor, Model, Restriction};
 use crate::posterior::Inputs;
-use likelihood::Likelihood;
-
 use estimate::{Converged, Estimate};
+use likelihood::Likelihood;
 use region::Region;
 use rule::Frame;
 use space::{MOST_EMISSION_AXES, Space};
-
 use sweep::Sweep;
 
 /// The error allowed in a mean, a standard deviation and the log evidence, unless rounding takes half of it.
@@ -71,7 +69,7 @@ struct Job<'a> {
     budget: &'a Budget,
 }
 
-/// Nominal seconds, which are spent before the work is done.
+/// The budget in predicted seconds. Each piece of work is charged before it is done.
 struct Meter {
     spent: f64,
     allowed: f64,
@@ -100,8 +98,10 @@ pub struct Quadrature {
     space: Space,
     likelihood: Likelihood,
     region: Region,
+    /// Masses are held relative to `e^ln_unit`, which keeps them within the range of floats.
     ln_unit: f64,
     estimate: Estimate,
+    /// The rule before the last, on which decoding is cheaper.
     coarser: (Frame, Vec<usize>),
     ln_evidence: f64,
     error: f64,

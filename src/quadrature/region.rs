@@ -5,7 +5,7 @@
 //! halved again and again, and dropped where that bound is negligible. The start is summed within
 //! each box, and only loses its two tails.
 
-use super::bounds::{ChainCell, EmissionCell, Known, Slab, Split, ln_likelihoods};
+use super::bounds::{CellCache, ChainCell, EmissionCell, Slab, Split, ln_likelihoods};
 use super::cells::Cells;
 use super::chain::{Batch, ChainPoint, StartPoint};
 use super::space::{MOST_EMISSION_AXES, Space};
@@ -23,7 +23,7 @@ const LAST_ANGLE: f64 = 1.8;
 /// What each round drops may move a result by about this, at worst.
 const ERROR_OF_A_ROUND: f64 = 2e-11;
 
-/// The boxes with the highest bounds that are probed for that estimate.
+/// The boxes with the highest bounds that are probed for a low estimate of the evidence.
 const PROBES: usize = 8;
 
 /// Bounds are pooled in bins of this width in their logarithm, down to where even 1e9 would not count.
@@ -69,7 +69,8 @@ impl Region {
             start: 0..1,
             dropped: ExtendedFloat::ZERO,
         };
-        // No standard deviation is much under `scale / trials`, which limits the leverage of far boxes.
+        // Dropping a share δ moves a standard deviation σ by up to δ × scale² / 2σ, and no σ is much
+        // under `scale / trials`.
         let leverage = job
             .space
             .axes
@@ -133,7 +134,7 @@ impl Region {
         job.budget.admit_work("quadrature", boxes * BOX_BYTES)?;
 
         let refine_some = |slabs: &[Slab]| -> Result<_> {
-            let mut known = Known::new(space, &cells);
+            let mut cache = CellCache::new(space, &cells);
             let (mut passes, mut refined) = (job.likelihood.passes(), Vec::new());
             let mut start_bounds = vec![ExtendedFloat::ZERO; starts.len()];
             for slab in slabs {
@@ -141,7 +142,7 @@ impl Region {
                 refined.extend(slab.refined(
                     &splits,
                     &starts,
-                    &mut known,
+                    &mut cache,
                     &mut *passes,
                     &mut start_bounds,
                 ));

@@ -170,9 +170,7 @@ impl Rule {
             ln_peaks: space.axes.iter().map(|axis| axis.prior.ln_peak()).collect(),
         };
         let nodes: f64 = sizes[..space.start.start].iter().map(|&size| size as f64).product();
-        let is_chessboard = space.start.start >= CHESSBOARD_AXES
-            && !space.transition.is_empty()
-            && nodes >= CHESSBOARD_NODES;
+        let is_chessboard = space.start.start >= CHESSBOARD_AXES && nodes >= CHESSBOARD_NODES;
         let colours = if is_chessboard { 2 } else { 1 };
         let colour = |node: &Node, shift: usize| {
             (usize::from(node.numbers.iter().sum::<u16>()) + shift) % colours

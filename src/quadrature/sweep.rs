@@ -1,8 +1,7 @@
 //! One pass over the nodes of a rule, group by group.
 
 use super::chain::Batch;
-use super::lanes::vectorised;
-use super::lanes::{Floats, LANES};
+use super::lanes::{Floats, LANES, vectorised};
 use super::passes::{Ending, Evaluate};
 use super::region::Region;
 use super::rule::{ChainNode, Group, Node, Rule};
