@@ -1,6 +1,6 @@
 //! Quadrature against counting, on random two-state models where both can run.
 //!
-//!     cargo run --release --example agreement -- [MODELS]
+//!     cargo run --release --example agreement -- [MODELS] [FIRST_SEED]
 //!
 //! Fails if a mean, a standard deviation or a log evidence is off by more than the two stated errors,
 //! or the end of an interval by more than 1e-6 in probability.
@@ -168,9 +168,13 @@ fn trial(seed: u64, longest: usize) -> Result<Option<Differences>> {
 }
 
 fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
-    let models: u64 = std::env::args().nth(1).map_or(Ok(2100), |models| models.parse())?;
-    let trials: Vec<_> = (0..models).into_par_iter().map(|seed| trial(seed, 200)).collect();
-    for (seed, trial) in trials.iter().enumerate() {
+    let argument =
+        |place, default: u64| std::env::args().nth(place).map_or(Ok(default), |text| text.parse());
+    let (models, first_seed) =
+        (argument(1, 2100)?, argument(2, 0)?.next_multiple_of(SHAPES.len() as u64));
+    let trials: Vec<_> =
+        (first_seed..first_seed + models).into_par_iter().map(|seed| trial(seed, 200)).collect();
+    for (seed, trial) in (first_seed..).zip(&trials) {
         trial.as_ref().inspect_err(|why| eprintln!("seed {seed} is not counted: {why}")).ok();
     }
     println!(

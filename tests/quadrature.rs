@@ -4,6 +4,7 @@
 mod common;
 
 use common::*;
+use exact_hmm::compare::{Check, Design, HoldOut, Selection, Study, Truth};
 use exact_hmm::{Budget, Data, Fit, Hmm, Method, Options, Sequence, Simulation, Spec, Stream};
 
 const SEPARATED: &str = "[fixed]
@@ -188,4 +189,32 @@ fn a_stream_carries_on_past_the_memory_of_its_table() {
         &counted.decode().unwrap().probabilities[2 * 299..],
         1e-9,
     );
+}
+
+#[test]
+fn selections_checks_and_studies_are_those_of_counting() {
+    let data = separated(&[30, 10]);
+    let two_states = model("", &data);
+    let [counted, integrated] = [Method::Exact, Method::Quadrature].map(|method| {
+        let options = Options::using(method);
+        let best =
+            Selection::new(&two_states, &data, &[2], &[0], &options).unwrap().models.remove(0);
+        let check = Check::new(&two_states, &data, HoldOut::default(), &options)
+            .unwrap()
+            .posterior
+            .unwrap();
+        let design = Design {
+            truth: Truth::Random,
+            fitted: Spec::default(),
+            lengths: vec![20],
+            replicates: 0..2,
+            size: None,
+        };
+        let study = Study::run(&design, &options).unwrap();
+        assert_eq!([best.method, check.method, study.rows[0].method], [method; 3]);
+        let score = check.out_of_time.unwrap().log_score;
+        let evidences = [best.log_evidence, best.weaker_log_evidence, score].map(Option::unwrap);
+        [&evidences[..], &[study.mean_distance.posterior_mean]].concat()
+    });
+    assert_all_close(&integrated, &counted, 2e-9);
 }

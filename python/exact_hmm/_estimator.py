@@ -63,8 +63,8 @@ class BaseHMM(Settings):
         The number of hidden states.
     method
         "exact", "quadrature", "sample", "baum-welch", "direct" or "auto". That is Baum-Welch if a
-        setting of its search is given and no prior. Otherwise it is the cheaper of the first two
-        within the budget, else the sampler.
+        setting of its search is given and no prior. Otherwise it counts, uses quadrature where that
+        is three times quicker, and samples past the budget.
     rational
         Whether to work out true fractions too.
     level

@@ -116,8 +116,7 @@ impl Check {
             hold_out.0 > 0.0 && hold_out.0 < 1.0,
             Error::range("the share held out", "between 0 and 1", hold_out.0)
         );
-        let bayesian = options.can_find_posterior(model) && model.free_parameters() > 0;
-        let bayesian = bayesian && !matches!(options.method, Method::BaumWelch | Method::Direct);
+        let bayesian = options.wants_posterior(model) && model.free_parameters() > 0;
         let check = |options: Options| {
             checked(model, data, hold_out.0, &Options { rational: false, ..options })
         };

@@ -117,8 +117,7 @@ impl Selection {
             .map(vary)
             .collect::<Result<_>>()?;
         let (inner, bayesian) =
-            (Options { rational: false, ..options.inner() }, options.can_find_posterior(model));
-        let bayesian = bayesian && !matches!(options.method, Method::BaumWelch | Method::Direct);
+            (Options { rational: false, ..options.inner() }, options.wants_posterior(model));
         let memory: Vec<f64> =
             models.iter().map(|model| FITS_IN_MEMORY * Fit::memory(model, data, &inner)).collect();
         let mut found = options.budget.share("fitting models", &memory, |index| {

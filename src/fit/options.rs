@@ -17,8 +17,8 @@ const REPLICATES: std::ops::RangeInclusive<usize> = 20..=1_000_000;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
-    /// The cheaper of counting and quadrature within the budget, else sampling; the mode for
-    /// models with no conjugate prior.
+    /// Counting, or quadrature where that is three times quicker, and sampling past the budget;
+    /// the mode for models with no conjugate prior.
     #[default]
     Auto,
     /// The exact posterior, however long it takes
@@ -112,6 +112,11 @@ impl Options {
     /// stationary start.
     pub(crate) fn can_find_posterior(&self, model: &Model) -> bool {
         model.has_posterior() || self.method == Method::Quadrature && model.has_prior()
+    }
+
+    /// Whether work that needs a mode should also find a posterior.
+    pub(crate) fn wants_posterior(&self, model: &Model) -> bool {
+        self.can_find_posterior(model) && !matches!(self.method, Method::BaumWelch | Method::Direct)
     }
 
     /// For one fit among many: it shows no progress of its own.

@@ -107,7 +107,7 @@ impl Estimate {
             sizes = fine.next_sizes(job, &marginals);
             let growth = |axis: usize| sizes[axis] as f64 / fine.rule.axes[axis].len() as f64;
             meter
-                .foresee(fine.seconds * (0..job.space.start.start).map(growth).product::<f64>())?;
+                .foresee(fine.seconds * (0..job.space.boxed_axes()).map(growth).product::<f64>())?;
             coarse = fine;
         }
     }

@@ -60,7 +60,7 @@ impl Region {
         let (firsts, halvings): (Vec<u32>, Vec<u32>) = plan.unzip();
         let last =
             Vec::from_iter(firsts.iter().zip(&halvings).map(|(first, halvings)| first << halvings));
-        let rounds = halvings[..job.space.start.start].iter().copied().max().unwrap_or(0);
+        let rounds = halvings[..job.space.boxed_axes()].iter().copied().max().unwrap_or(0);
 
         let whole = Slab { emission: [0; MOST_EMISSION_AXES], boxes: vec![([0; 2], 0.0)] };
         let mut region = Self {

@@ -65,7 +65,7 @@ impl Frame {
     pub fn new(space: &Space, region: &Region) -> Self {
         let (cells, mut used) = (region.cells(space), vec![[u32::MAX, 0]; space.axes.len()]);
         for cell_on in region.boxes(space) {
-            for (axis, [first, end]) in used[..space.start.start].iter_mut().enumerate() {
+            for (axis, [first, end]) in used[..space.boxed_axes()].iter_mut().enumerate() {
                 (*first, *end) = (cell_on(axis).min(*first), (cell_on(axis) + 1).max(*end));
             }
         }
@@ -169,8 +169,8 @@ impl Rule {
             starts: Vec::new(),
             ln_peaks: space.axes.iter().map(|axis| axis.prior.ln_peak()).collect(),
         };
-        let nodes: f64 = sizes[..space.start.start].iter().map(|&size| size as f64).product();
-        let is_chessboard = space.start.start >= CHESSBOARD_AXES && nodes >= CHESSBOARD_NODES;
+        let nodes: f64 = sizes[..space.boxed_axes()].iter().map(|&size| size as f64).product();
+        let is_chessboard = space.boxed_axes() >= CHESSBOARD_AXES && nodes >= CHESSBOARD_NODES;
         let colours = if is_chessboard { 2 } else { 1 };
         let colour = |node: &Node, shift: usize| {
             (usize::from(node.numbers.iter().sum::<u16>()) + shift) % colours

@@ -146,6 +146,11 @@ impl Space {
         Ok(())
     }
 
+    /// The number of axes that are cut into boxes: all but that of the start, which comes last.
+    pub fn boxed_axes(&self) -> usize {
+        self.start.start
+    }
+
     /// The natural parameters of the whole model, with what some axes add.
     pub fn natural(&self, axes: Range<usize>, logs: &[Logs]) -> Vec<f64> {
         let mut natural = self.base.clone();

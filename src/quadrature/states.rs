@@ -9,7 +9,7 @@ use super::sums::emission_values;
 use super::sweep::{Nodes, Sweep};
 use crate::error::{Error, Limit, Result, ensure};
 use crate::inference::{ForecastStep, LEVEL_SLACK, Quantiles};
-use crate::model::{Emissions, Observation};
+use crate::model::{Emissions, Observation, Order};
 use crate::numeric::{add_scaled, least_whole};
 use crate::posterior::Inputs;
 use hashbrown::HashMap;
@@ -23,11 +23,18 @@ const SKIPPED_IN_DECODING: f64 = 1e-8;
 const HEAVY_SHARE: f64 = 0.3;
 
 impl Quadrature {
+    /// The rule before the last, unless the order is on the transitions. There the two states' parts of
+    /// the likelihood can be much sharper than their sum, which is all that the rule was tested on.
+    fn coarser_rule(&self, finest: Sweep) -> Result<Option<Rule>> {
+        let (frame, sizes) = &self.coarser;
+        let suffices = self.restriction.order != Order::Persistence;
+        suffices.then(|| Rule::new(finest.job, &self.region, frame, sizes)).transpose()
+    }
+
     pub(super) fn smoothed_states(&self, inputs: Inputs) -> Result<Vec<f64>> {
-        let (sweep, steps, (frame, sizes)) =
-            (self.sweep(inputs), self.likelihood.steps(), &self.coarser);
-        let rule = Rule::new(sweep.job, &self.region, frame, sizes)?;
-        let sweep = Sweep { rule: &rule, ..sweep };
+        let (finest, steps) = (self.sweep(inputs), self.likelihood.steps());
+        let coarser = self.coarser_rule(finest)?;
+        let sweep = Sweep { rule: coarser.as_ref().unwrap_or(finest.rule), ..finest };
         let (starts, sizes) = (&sweep.rule.starts, sweep.rule.group_sizes(&self.region));
         let count =
             sizes.iter().map(|[emissions, chains]| emissions * chains).sum::<usize>() as f64;
