@@ -68,14 +68,15 @@ pub use budget::{Budget, Monitor};
 pub use data::{Data, MAX_STEPS, Sequence, Time};
 pub use error::{Error, ErrorKind, Limit, Result};
 pub use fit::{
-    DecodedStep, Decoding, Draws, Estimate, Fit, Method, Options, Stream, Summary, Update,
+    DecodedStep, Decoding, Draws, Estimate, Fit, GroupEvidence, Method, Options, Stream, Summary,
+    Update,
 };
 pub use inference::{Forecast, ForecastStep, Hmm, LongRun, Quantiles};
 
 pub use mle::{Optimum, Search, Status, Winner};
 pub use model::{
-    Block, EmissionPrior, Family, FamilyName, Model, Observation, Order, Setting, Simulation,
-    Sizes, Spec, Start,
+    Block, Covariance, Covariate, EmissionPrior, Family, FamilyName, Model, NewSteps, Observation,
+    Order, Part, Setting, Simulation, Sizes, Spec, Start,
 };
 pub use numeric::{Random, ValueWithError};
 pub use posterior::{Accuracy, Distribution};

@@ -6,8 +6,9 @@ use crate::compare::{Design, Study, Truth};
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::fit::{Fit, Method, Options};
+use crate::inference::Hmm;
 use crate::mle::{Search, Winner};
-use crate::model::{Model, Spec};
+use crate::model::{Model, NewSteps, Simulation, Spec};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -147,7 +148,7 @@ impl Request {
         let (text, advice) = match method {
             Method::BaumWelch | Method::Direct if self.model.has_prior() => (
                 "The priors were not used, since this is maximum likelihood",
-                "`method=auto` uses them where the model has a posterior",
+                "`method=auto` or `method=sample` uses them",
             ),
             _ if method.is_posterior() && self.steers_likelihood() => (
                 "The settings of maximum likelihood were not used, since this is a posterior",
@@ -168,6 +169,18 @@ impl Request {
             Truth::Fixed(_) => Search::default(),
         };
         Study::run(design, &self.options_over(search)?)
+    }
+
+    /// Draws sequences from the model: at its fixed values, and at one draw from the prior of the rest.
+    ///
+    /// # Errors
+    /// As for [`Hmm::from_prior`] and [`Hmm::simulate_with`].
+    pub fn simulate(&self, lengths: &[usize], new: &NewSteps) -> Result<(Model, Simulation)> {
+        let (mut spec, seed) = (self.model.clone(), self.options()?.seed);
+        crate::data::check_lengths(lengths)?;
+        new.describe(&mut spec, lengths)?;
+        let hmm = Hmm::from_prior(&Model::new(&spec, &Data::default())?, seed)?;
+        hmm.simulate_with(lengths, new, seed).map(|simulation| (hmm.model, simulation))
     }
 
     /// Opens a kept fit, with this request's level and memory.

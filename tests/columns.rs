@@ -6,7 +6,7 @@ use common::*;
 use exact_hmm::compare::{Check, HoldOut, Selection};
 use exact_hmm::{Budget, Data, Fit, Method, Options, Sequence};
 
-const MIXED: &str = "[responses.b]\nfamily = 'poisson'\nprior-rate = [1, 1]";
+const MIXED: &str = "[[responses]]\ncolumn = 'a'\n[[responses]]\ncolumn = 'b'\nfamily = 'poisson'\nprior-rate = [1, 1]";
 
 fn mixed(steps: std::ops::Range<usize>) -> Data {
     let a = [0, 1, 0, 0, 1, 1, 1, 0, 0, 1];
@@ -29,7 +29,8 @@ fn the_evidence_is_the_sum_over_all_paths() {
     };
     let tests =
         test([0, 1, 0, 1], [0, 0, 0]).with_column("b", test([0, 1, 1, 0], [1, 0, 0])).unwrap();
-    let fit = rational("states = 3\n[responses.b]", &tests);
+    let fit =
+        rational("states = 3\n[[responses]]\ncolumn = 'a'\n[[responses]]\ncolumn = 'b'", &tests);
     assert_close(evidence(&fit), -10.227865657007257, 1e-13);
     let fraction = num_traits::ToPrimitive::to_f64(&fit.fractions().unwrap().evidence).unwrap();
     assert_close(fraction.ln(), -10.227865657007257, 1e-13);
@@ -52,8 +53,9 @@ fn pushing_sampling_and_keeping_agree_with_one_count() {
 
 #[test]
 fn the_mode_finds_states_that_only_a_further_column_shows() {
-    let description = "[responses.b]\nfamily = 'normal'\n";
-    let fixed = "[fixed]\nstart = 0.5\ntransition = [[0.9, 0.1], [0.1, 0.9]]\nemission = 0.5\n'b.mean' = [0, 5]\n'b.sd' = 1";
+    let description =
+        "[[responses]]\ncolumn = 'a'\n[[responses]]\ncolumn = 'b'\nfamily = 'normal'\n";
+    let fixed = "[fixed]\nstart = 0.5\ntransition = [[0.9, 0.1], [0.1, 0.9]]\n'a.emission' = 0.5\n'b.mean' = [0, 5]\n'b.sd' = 1";
     let data = hmm(&format!("{description}{fixed}")).simulate(&[600], None, 1).unwrap().data;
     for method in [Method::BaumWelch, Method::Direct] {
         let mode = fit(description, &data, method);
@@ -72,8 +74,12 @@ fn a_column_of_gaps_changes_nothing() {
         fit(&format!("order = 'emission'\n{MIXED}"), &gaps, Method::Exact),
     ];
     assert_close(evidence(&gaps), evidence(&alone), 1e-13);
-    let ahead = |fit: &Fit| fit.forecast(1, &[]).unwrap().steps[0].probabilities[1].1;
-    assert_close(ahead(&gaps), ahead(&alone), 1e-12);
+    let [drawn, exact] = [gaps, alone].map(|fit| fit.forecast(1, &[]).unwrap().steps.remove(0));
+    assert_close(
+        drawn.probabilities[1].1,
+        exact.probabilities[1].1,
+        4.0 * drawn.mc_error.unwrap().probabilities[1].1,
+    );
 }
 
 #[test]
@@ -90,9 +96,12 @@ fn such_a_model_is_selected_and_checked() {
 #[test]
 fn a_fault_names_its_column() {
     let refused = |description: &str, data: &Data| refusal(description, data, &Options::default());
-    assert_says(&refused(MIXED, &flips(5, 1)), "does not have the column \"b\"");
+    assert_says(&refused(MIXED, &flips(5, 1)), "needs the column \"b\"");
     let halves = flips(2, 1).with_column("b", Data::from_values([1.0, 0.5])).unwrap();
     assert_says(&refused(MIXED, &halves), "column \"b\", step 1: 0.5 is not a count");
-    assert_says(&refused(&format!("{MIXED}\nstates = 3"), &mixed(0..10)), "takes only a family");
-    assert_says(&refused(&format!("memory = 1\n{MIXED}"), &mixed(0..10)), "not both");
+    assert_says(&refused(&format!("{MIXED}\nstates = 3"), &mixed(0..10)), "takes only a column");
+    assert_says(
+        &refused(&format!("memory = 1\n{MIXED}"), &mixed(0..10)),
+        "memory is for one response",
+    );
 }

@@ -2,8 +2,8 @@
 
 use crate::arrays::{Array, Simulated, simulated, states};
 use crate::input::Data;
-use crate::report::{Report, to_json};
-use crate::settings::request;
+use crate::report::{Report, rows_json, to_json};
+use crate::settings::{parse, request};
 use crate::work::{guarded, run};
 use exact_hmm::report::{Outlook, States};
 use exact_hmm::{Request, Result, Status, ValueWithError, plot};
@@ -151,9 +151,9 @@ impl Fit {
         })
     }
 
-    fn forecast(&self, py: Python<'_>, steps: usize, sizes: Vec<f64>) -> PyResult<Report> {
+    fn forecast(&self, py: Python<'_>, steps: usize, new: String) -> PyResult<Report> {
         self.run(py, move |fit| {
-            let (forecast, fit) = (fit.forecast(steps, &sizes)?, fit.clone());
+            let (forecast, fit) = (fit.forecast_with(steps, &parse(&new)?)?, fit.clone());
             let report = Report::of(&Outlook { fit: &fit, forecast: &forecast });
             Ok(report.drawn_by(move || plot::forecast(&fit, &forecast)))
         })
@@ -190,6 +190,19 @@ impl Fit {
         seed: u64,
     ) -> PyResult<Simulated<'py>> {
         Ok(simulated(py, self.run(py, move |fit| fit.simulate(&[steps], size, seed))?))
+    }
+
+    /// New sequences, as JSON rows.
+    fn simulate_rows(
+        &self,
+        py: Python<'_>,
+        lengths: Vec<usize>,
+        new: String,
+        seed: u64,
+    ) -> PyResult<String> {
+        self.run(py, move |fit| {
+            Ok(rows_json(fit.model(), &fit.simulate_with(&lengths, &parse(&new)?, seed)?))
+        })
     }
 
     fn covariance(&self, py: Python<'_>) -> PyResult<Vec<f64>> {

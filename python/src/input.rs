@@ -1,5 +1,6 @@
 //! Observations, as they come from Python.
 
+use crate::work::guarded;
 use exact_hmm::Sequence;
 use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
@@ -39,6 +40,31 @@ impl Data {
             values,
             ..Sequence::default()
         }]))))
+    }
+
+    /// These data with further columns, and with how many times each sequence occurred.
+    fn widened(
+        &self,
+        columns: Vec<(String, PyRef<'_, Self>)>,
+        frequencies: Option<Vec<usize>>,
+    ) -> PyResult<Self> {
+        let mut data = exact_hmm::Data::clone(&self.0);
+        if let Some(frequencies) = frequencies {
+            let (given, sequences) = (frequencies.len(), data.sequences.len());
+            if given != sequences {
+                return Err(PyValueError::new_err(format!(
+                    "frequency has {given} values for {sequences} sequences"
+                )));
+            }
+            data.sequences
+                .iter_mut()
+                .zip(frequencies)
+                .for_each(|(sequence, frequency)| sequence.frequency = Some(frequency));
+        }
+        let add = |data: exact_hmm::Data, (name, column): &(String, PyRef<Self>)| {
+            data.with_column(name, exact_hmm::Data::clone(&column.0))
+        };
+        guarded(|| columns.iter().try_fold(data, add)).map(|data| Self(Arc::new(data)))
     }
 
     /// Cuts the arrays into sequences of these lengths.

@@ -3,7 +3,7 @@
 use crate::fit::Fit;
 use crate::hmm::hmm_at;
 use crate::input::Data;
-use crate::report::Report;
+use crate::report::{Report, rows_json};
 use crate::settings::{parse, request};
 use crate::spelling::keyword;
 use crate::work::{guarded, run, run_passes};
@@ -132,6 +132,21 @@ impl Job {
         }
         Ok(list)
     }
+}
+
+/// Sequences from a description, as JSON rows.
+#[pyfunction]
+pub fn simulate_rows(
+    py: Python<'_>,
+    settings: String,
+    lengths: Vec<usize>,
+    new: String,
+) -> PyResult<String> {
+    run(py, move || {
+        request(&settings)?
+            .simulate(&lengths, &parse(&new)?)
+            .map(|(model, simulation)| rows_json(&model, &simulation))
+    })
 }
 
 /// What a study simulates and fits.

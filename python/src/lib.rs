@@ -21,7 +21,7 @@ mod _core {
         fit::{Distribution, Fit},
         hmm::Hmm,
         input::Data,
-        job::{Design, Job},
+        job::{Design, Job, simulate_rows},
         report::Report,
         settings::to_json,
     };

@@ -1,7 +1,8 @@
 //! A result as data, as a table and as a figure.
 
 use crate::work::run;
-use exact_hmm::Result;
+use exact_hmm::report::{Lazily, simulated_rows};
+use exact_hmm::{Model, Result, Simulation};
 use pyo3::prelude::*;
 use serde::Serialize;
 use std::fmt::Display;
@@ -11,6 +12,10 @@ type Draw = Arc<dyn Fn() -> Result<String> + Send + Sync>;
 
 pub fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("results are plain data")
+}
+
+pub fn rows_json(model: &Model, simulation: &Simulation) -> String {
+    to_json(&Lazily(|| simulated_rows(model, simulation)))
 }
 
 /// A result, whose figure is drawn only when asked for.

@@ -10,6 +10,8 @@ pub fn keyword(name: &str, value: Option<&str>) -> String {
         "seed" => "random_state",
         "size" => "trials or exposure",
         "model" => "truth",
+        "covariate" => "covariates",
+        "column" => "responses",
         name => name,
     };
     match (name.replace('-', "_"), value) {

@@ -2,10 +2,10 @@
 
 use crate::args::{CheckArgs, CompareArgs, DecodeArgs, ForecastArgs, Job, SimulateArgs};
 use crate::output::{Outcome, fail, note, print_csv, print_json};
-use crate::session::{Uses, announce};
+use crate::session::Uses;
 use exact_hmm::compare::{Check, Comparison, Design, HoldOut, Selection, Truth};
-use exact_hmm::report::{Lazily, Outlook, Rows, Scores, States, about, widened};
-use exact_hmm::{Data, Fit, Hmm, Model, Request, Time, text};
+use exact_hmm::report::{Lazily, Outlook, Rows, Scores, States, about, simulated_rows, widened};
+use exact_hmm::{Data, Fit, Hmm, Model, NewSteps, Request, Time, text};
 use serde_json::{Value, json};
 
 pub fn compare(args: CompareArgs) -> Outcome {
@@ -34,12 +34,8 @@ pub fn decode(args: DecodeArgs) -> Outcome {
     args.job.begin(Uses::FILES)?;
     let (fit, earlier) = args.job.fit()?;
     if let Some(count) = args.draws {
-        let (paths, steps, data, notes) = (
-            fit.paths(count, shared.request()?.options()?.seed)?,
-            fit.input_order(),
-            fit.data(),
-            fit.caveats(),
-        );
+        let (paths, steps, data, notes) =
+            (fit.paths(count, shared.seed()?)?, fit.input_order(), fit.data(), fit.caveats());
         let row = |draw: usize, &(sequence, step, t): &(usize, usize, Option<usize>)| json!({"draw": draw, "sequence": data.id(sequence), "time": Time::of(data, sequence, step), "state": t.map(|t| paths[draw][t])});
         let rows =
             || (0..count).flat_map(|draw| steps[earlier..].iter().map(move |step| row(draw, step)));
@@ -67,7 +63,10 @@ pub fn forecast(args: ForecastArgs) -> Outcome {
             Fit::new(&model, &data.ending_with(id)?, &options)?
         }
     };
-    let forecast = fit.forecast(args.steps, &args.size)?;
+    let forecast = fit.forecast_with(
+        args.steps,
+        &NewSteps { sizes: args.size, covariates: args.covariate.into_iter().collect() },
+    )?;
     shared.deliver(&Outlook { fit: &fit, forecast: &forecast }, Some(&fit))
 }
 
@@ -94,45 +93,27 @@ pub fn check(args: CheckArgs) -> Outcome {
 pub fn score(job: Job) -> Outcome {
     job.begin(Uses::NONE)?;
     let Some(fit) = job.shared.loaded()? else { return fail("score needs a kept fit: see --load") };
-    let data = job.data()?;
-    announce(fit.model(), &data);
+    let data = job.data_for(fit.model())?;
     job.shared.deliver(&Scores::new(&fit, &data)?, None)
 }
 
 pub fn simulate(args: SimulateArgs) -> Outcome {
     let (shared, lengths) = (&args.shared, vec![args.length; args.sequences as usize]);
     shared.begin(Uses::NONE, None)?;
-    let seed = shared.request()?.options()?.seed;
+    let seed = shared.seed()?;
+    let new = NewSteps {
+        sizes: Vec::from_iter(args.size),
+        covariates: args.covariate.into_iter().collect(),
+    };
     let (model, simulation, notes) = match shared.loaded()? {
-        Some(fit) => (fit.model().clone(), fit.simulate(&lengths, args.size, seed)?, fit.caveats()),
+        Some(fit) => (fit.model().clone(), fit.simulate_with(&lengths, &new, seed)?, fit.caveats()),
         None => {
-            let hmm =
-                Hmm::from_prior(&Model::new(&shared.request()?.model, &Data::default())?, seed)?;
-            (hmm.model().clone(), hmm.simulate(&lengths, args.size, seed)?, Vec::new())
+            let (model, simulation) = shared.request()?.simulate(&lengths, &new)?;
+            (model, simulation, Vec::new())
         }
     };
-    let (data, named) =
-        (&simulation.data, || model.names().into_iter().zip(&simulation.parameters));
-    let row = |sequence: usize, time: usize| {
-        let value = data.sequences[sequence].values[time];
-        let observed = if data.labels.is_empty() && !model.family().is_discrete() {
-            json!(value)
-        } else if data.labels.is_empty() {
-            json!(value as u64)
-        } else {
-            json!(data.label(value))
-        };
-        let size = args.size.map_or(Value::Null, |size| json!({"size": size}));
-        widened(
-            json!({"sequence": sequence, "time": time, "state": simulation.states[sequence][time]}),
-            &json!({"observed": observed}),
-            size,
-        )
-    };
-    let rows = || {
-        (0..lengths.len())
-            .flat_map(|sequence| (0..args.length).map(move |time| row(sequence, time)))
-    };
+    let named = || model.names().into_iter().zip(&simulation.parameters);
+    let rows = || simulated_rows(&model, &simulation);
     if shared.output.json {
         let parameters: Vec<Value> =
             named().map(|(name, value)| json!({"name": name, "value": value})).collect();

@@ -20,7 +20,7 @@ pub fn run(args: FitArgs) -> Outcome {
         let (model, data, options) = job.problem(Request::options)?;
         return shared.deliver(&Fit::cost(&model, &data, &options)?, None);
     }
-    let (fit, seed) = (job.fit()?.0, shared.request()?.options()?.seed);
+    let (fit, seed) = (job.fit()?.0, shared.seed()?);
     let print = || match (args.draws, args.density) {
         (Some(count), _) => draws(&fit, count, seed, &shared.output),
         (_, Some(points)) => shared.output.show(&Measures::density(&fit, points.into())?),

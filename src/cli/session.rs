@@ -83,8 +83,18 @@ impl Shared {
 
     /// All that the options and the model file ask for.
     pub fn request(&self) -> Outcome<Request> {
-        let model = self.typed_spec()?.or(self.file_spec()?);
+        self.request_for(&[])
+    }
+
+    /// The same for some columns of observations.
+    fn request_for(&self, columns: &[String]) -> Outcome<Request> {
+        let model = self.typed_spec()?.with_columns(columns)?.or(self.file_spec()?);
         Ok(Request { model, monitor: progress(), spelling: Some(flag), ..(&self.method).into() })
+    }
+
+    /// The seed, which needs no model.
+    pub fn seed(&self) -> Outcome<u64> {
+        Ok(Request::from(&self.method).options()?.seed)
     }
 
     /// The description in the options alone.
@@ -143,12 +153,36 @@ impl Job {
         self.shared.begin(uses, self.file.as_ref())
     }
 
-    pub fn data(&self) -> Outcome<Data> {
+    /// The file, as new data for a kept model.
+    pub fn data_for(&self, model: &Model) -> Outcome<Data> {
+        let (mut spec, named) = (model.spec().clone(), model.response_names());
+        if self.read.column.len() > usize::from(named.is_empty()) && self.read.column != named {
+            return fail(format!(
+                "the kept fit needs {}",
+                if named.is_empty() {
+                    "one column".into()
+                } else {
+                    format!("the columns {}", named.join(", "))
+                }
+            ));
+        }
+        let data = self.data(&mut spec)?;
+        announce(model, &data);
+        Ok(data)
+    }
+
+    /// The columns of the file that a description needs.
+    fn data(&self, spec: &mut Spec) -> Outcome<Data> {
         let path = self
             .file
             .as_ref()
             .ok_or(Failure::Message("no data: give a file, or - for standard input".into()))?;
-        let reading = read::read_path(path, &self.read.clone().into())?;
+        let options = ReadOptions::from(self.read.clone()).for_model(
+            spec,
+            &self.read.trials,
+            &self.read.exposure,
+        )?;
+        let reading = read::read_path(path, &options)?;
         reading.notes.iter().for_each(|remark| note(&remark.worded(flag)));
         Ok(reading.data)
     }
@@ -162,19 +196,16 @@ impl Job {
             let (request, model, data) = self.model()?;
             return Ok((model, data, options(&request)?));
         };
-        let mut data = kept.data().clone();
-        if self.file.is_some() {
-            data = self.data()?;
-            announce(kept.model(), &data);
-        }
+        let data =
+            if self.file.is_some() { self.data_for(kept.model())? } else { kept.data().clone() };
         let seed = self.shared.method.seed.unwrap_or(kept.options().seed);
         Ok((kept.model().clone(), data, Options { seed, ..kept.options().clone() }))
     }
 
     /// The request, the data and their model, with a note of what was read.
     fn model(&self) -> Outcome<(Request, Model, Data)> {
-        let (mut request, data) = (self.shared.request()?, self.data()?);
-        ReadOptions::from(self.read.clone()).imply_family(&mut request.model)?;
+        let mut request = self.shared.request_for(&self.read.column)?;
+        let data = self.data(&mut request.model)?;
         let model = Model::new(&request.model, &data)?;
         announce(&model, &data);
         Ok((request, model, data))
@@ -186,8 +217,7 @@ impl Job {
         match self.shared.loaded()? {
             Some(kept) if self.file.is_none() => Ok((kept, 0)),
             Some(kept) => {
-                let data = self.data()?;
-                announce(kept.model(), &data);
+                let data = self.data_for(kept.model())?;
                 let fit = kept.applied_to(&data)?.unwrap_or(kept);
                 let earlier = fit.data().steps() - data.steps();
                 Ok((fit, earlier))
@@ -204,6 +234,6 @@ impl Job {
     }
 }
 
-pub fn announce(model: &Model, data: &Data) {
+fn announce(model: &Model, data: &Data) {
     note(&format!("Read {}", model.describe_data(data)));
 }

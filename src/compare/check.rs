@@ -21,6 +21,9 @@ const HOLD_OUT_STREAM: u64 = 7 << 32;
 pub struct Residual {
     /// The name of its sequence.
     pub sequence: String,
+    /// Which of several responses it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub response: Option<String>,
     /// When it happened.
     pub time: Time,
     /// What was observed.
@@ -65,6 +68,17 @@ pub struct Score {
     pub observations: usize,
 }
 
+/// The residuals of one of several responses, taken together.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ResponseResiduals {
+    /// Its name.
+    pub response: String,
+    /// The ordinary residuals.
+    pub ordinary: ResidualSummary,
+    /// The forecast residuals.
+    pub forecast: ResidualSummary,
+}
+
 /// The checks of one fit.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Checked {
@@ -74,11 +88,14 @@ pub struct Checked {
     pub ordinary: ResidualSummary,
     /// The forecast residuals, taken together.
     pub forecast: ResidualSummary,
+    /// The same for each of several responses. Those above are of the first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub responses: Vec<ResponseResiduals>,
     /// The score of the end of each sequence, fitted to the beginnings.
     pub out_of_time: Option<Score>,
     /// The score of some whole sequences, fitted to the others.
     pub out_of_sample: Option<Score>,
-    /// Every step of the data.
+    /// Every step of the data, response after response.
     pub residuals: Vec<Residual>,
     /// See [`Fit::caveats`].
     pub notes: Vec<String>,
@@ -118,11 +135,11 @@ impl Check {
         );
         let bayesian = options.wants_posterior(model) && model.free_parameters() > 0;
         let check = |options: Options| {
-            checked(model, data, hold_out.0, &Options { rational: false, ..options })
+            checked(model, &data.expanded(), hold_out.0, &Options { rational: false, ..options })
         };
         Ok(Self {
             hold_out,
-            posterior: bayesian.then(|| check(options.for_posterior())).transpose()?,
+            posterior: bayesian.then(|| check(options.for_posterior(model))).transpose()?,
             mode: check(options.for_mode())?,
         })
     }
@@ -132,8 +149,53 @@ fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<
     let fit = Fit::new(model, data, options)?;
     fit.admit_rows("the residuals")?;
     Given::new(model, &fit.coded, &fit.point()?.values).check_possible(data)?;
+    let (mut residuals, mut responses) = (Vec::new(), Vec::new());
+    for (margin, column) in model.columns_of(data)?.iter().enumerate() {
+        let (rows, [ordinary, forecast]) = residuals_of(&fit, margin, column)?;
+        residuals.extend(rows);
+        responses.push(ResponseResiduals {
+            response: model.margins()[margin].name().into(),
+            ordinary,
+            forecast,
+        });
+    }
+    let ResponseResiduals { ordinary, forecast, .. } =
+        if responses.len() > 1 { responses[0].clone() } else { responses.remove(0) };
+    let (method, notes) = (fit.method(), fit.caveats());
+    let evidence = fit.log_evidence();
+    drop(fit);
+    let kept = |total: usize| {
+        total - ((share * total as f64).round() as usize).max(1).min(total.saturating_sub(1))
+    };
+    let beginnings = data.with_sequences(
+        data.sequences.iter().map(|sequence| sequence.slice(0..kept(sequence.values.len()))),
+    );
+    let mut shuffled = data.sequences.clone();
+    shuffled.shuffle(&mut stream(options.seed, HOLD_OUT_STREAM));
+    shuffled.truncate(kept(shuffled.len()));
+    let [out_of_time, out_of_sample] = [beginnings, data.with_sequences(shuffled)]
+        .map(|part| score(model, &part, data, evidence, options));
+    Ok(Checked {
+        method,
+        ordinary,
+        forecast,
+        responses,
+        out_of_time: out_of_time?,
+        out_of_sample: out_of_sample?,
+        residuals,
+        notes,
+    })
+}
+
+/// The residuals of one margin, whose data these are, and the summaries of the ordinary and the forecast ones.
+fn residuals_of(
+    fit: &Fit,
+    margin: usize,
+    data: &Data,
+) -> Result<(Vec<Residual>, [ResidualSummary; 2])> {
+    let model = fit.model();
     let flat = |values: &[f64]| {
-        brackets(model, &fit.coded, values)
+        brackets(model, &fit.coded, values, margin)
             .into_iter()
             .flatten()
             .flat_map(|bracket| bracket.unwrap_or([f64::NAN; 2]))
@@ -152,9 +214,10 @@ fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<
         let mc_error = t.and_then(|t| {
             ends[4 * t..][..4].iter().filter_map(|end| end.mc_error).reduce(f64::max)
         });
-        let observed = model.label(data, data.sequences[sequence].values[step]);
+        let observed = model.margins()[margin].label(data, data.sequences[sequence].values[step]);
         Residual {
             sequence: data.id(sequence),
+            response: model.response_names().get(margin).map(|&name| name.into()),
             time: Time::of(data, sequence, step),
             observed,
             ordinary,
@@ -164,36 +227,13 @@ fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<
             mc_error,
         }
     };
-    let [ordinary, forecast] = [0, 1].map(|kind| {
+    let summaries = [0, 1].map(|kind| {
         summarise(
             &fit.coded,
             &(0..fit.coded.steps.len()).map(|t| on_normal_scale(Some(t), kind)).collect::<Vec<_>>(),
         )
     });
-    let (method, notes, residuals) =
-        (fit.method(), fit.caveats(), fit.input_order().into_iter().map(residual).collect());
-    let evidence = fit.log_evidence();
-    drop(fit);
-    let kept = |total: usize| {
-        total - ((share * total as f64).round() as usize).max(1).min(total.saturating_sub(1))
-    };
-    let beginnings = data.with_sequences(
-        data.sequences.iter().map(|sequence| sequence.slice(0..kept(sequence.values.len()))),
-    );
-    let mut shuffled = data.sequences.clone();
-    shuffled.shuffle(&mut stream(options.seed, HOLD_OUT_STREAM));
-    shuffled.truncate(kept(shuffled.len()));
-    let [out_of_time, out_of_sample] = [beginnings, data.with_sequences(shuffled)]
-        .map(|part| score(model, &part, data, evidence, options));
-    Ok(Checked {
-        method,
-        ordinary,
-        forecast,
-        out_of_time: out_of_time?,
-        out_of_sample: out_of_sample?,
-        residuals,
-        notes,
-    })
+    Ok((fit.input_order().into_iter().map(residual).collect(), summaries))
 }
 
 /// The probability of all the data over that of the part, where only the part is fitted.

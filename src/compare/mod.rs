@@ -26,7 +26,7 @@ mod select;
 mod side_by_side;
 mod study;
 
-pub use check::{Check, Checked, HoldOut, Residual, ResidualSummary, Score};
+pub use check::{Check, Checked, HoldOut, Residual, ResidualSummary, ResponseResiduals, Score};
 pub use select::{Candidate, Selection};
 pub use side_by_side::Comparison;
 pub use study::{Design, Pair, Performance, Replicate, Study, StudyCell, Truth};

@@ -29,13 +29,10 @@ impl Comparison {
 /// The posterior, and the mode under its order.
 pub(super) fn both(model: &Model, data: &Data, options: &Options) -> Result<[Fit; 2]> {
     crate::error::ensure!(
-        options.can_find_posterior(model),
-        crate::error::Error::unavailable(
-            "compare",
-            "the model has no conjugate prior, and so no posterior"
-        )
+        model.has_prior(),
+        crate::error::Error::unavailable("compare", "the model has no prior, and so no posterior")
     );
-    let posterior = Fit::new(model, data, &options.for_posterior())?;
+    let posterior = Fit::new(model, data, &options.for_posterior(model))?;
     let mode = match posterior.restriction() {
         restriction if restriction.is_none() => Fit::new(model, data, &options.for_mode())?,
         restriction => Fit::new(&model.restricted(restriction), data, &options.for_mode())?,

@@ -263,8 +263,9 @@ impl Study {
             .flat_map(|&length| design.replicates.clone().map(move |replicate| (length, replicate)))
             .collect();
         let simulate = |job: usize| design.simulate(&model, jobs[job].0, jobs[job].1, options.seed);
-        let memory =
-            |job: usize| Ok(Fit::memory(&model, &simulate(job)?.1.data, &inner.for_posterior()));
+        let memory = |job: usize| {
+            Ok(Fit::memory(&model, &simulate(job)?.1.data, &inner.for_posterior(&model)))
+        };
         let memory: Vec<f64> = options.budget.share("planning", &vec![0.0; count], memory)?;
         let rows = options.budget.share("simulating", &memory, |job| {
             let (truth, Simulation { data, states, .. }, seed) = simulate(job)?;

@@ -13,11 +13,11 @@ use num_bigint::BigUint;
 /// For two states and two symbols it converts to a [`Statistic`](super::Statistic).
 #[derive(Debug, Clone, PartialEq, PartialOrd)]
 pub struct PathCount {
-    /// How many sequences start in each state.
+    /// How many sequences start in each state, group after group.
     pub starts: Vec<u32>,
     /// The state at the last step.
     pub last: usize,
-    /// How often each state is followed by each.
+    /// How often each state is followed by each, group after group.
     pub transitions: Vec<Vec<u32>>,
     /// Each state's emission statistic. For symbols, how often it emits each.
     pub emissions: Vec<Vec<f64>>,
@@ -28,7 +28,8 @@ pub struct PathCount {
 impl PathCount {
     /// The number of steps spent in a state.
     pub fn visits(&self, state: usize) -> u32 {
-        self.starts[state] + self.transitions.iter().map(|row| row[state]).sum::<u32>()
+        let starts = self.starts[state..].iter().step_by(self.emissions.len());
+        starts.sum::<u32>() + self.transitions.iter().map(|row| row[state]).sum::<u32>()
     }
 }
 
@@ -113,16 +114,18 @@ impl PathCounter {
         let (k, scales) = (self.model.states(), &self.table.problem.scales);
         let layout = self.model.layout();
         let mut count = PathCount {
-            starts: vec![0; k],
+            starts: vec![0; layout.starts().len()],
             last: 0,
-            transitions: vec![vec![0; k]; k],
+            transitions: vec![vec![0; k]; layout.transitions().len() / k],
             emissions: vec![vec![0.0; scales.len()]; k],
             paths: BigUint::ZERO,
         };
         self.table.each_statistic(&self.budget.monitor, |chain, emission, paths| {
             count.starts.copy_from_slice(&chain[layout.starts()]);
-            for (from, row) in count.transitions.iter_mut().enumerate() {
-                row.copy_from_slice(&chain[layout.after(Some(from))]);
+            for (row, counts) in
+                count.transitions.iter_mut().zip(chain[layout.transitions()].chunks_exact(k))
+            {
+                row.copy_from_slice(counts);
             }
             let amounts = emission.iter().zip(scales.iter().cycle());
             for (amount, (&n, scale)) in count.emissions.iter_mut().flatten().zip(amounts) {

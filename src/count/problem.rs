@@ -3,7 +3,7 @@
 use crate::data::Data;
 use crate::error::{Error, Result};
 use crate::model::ChainLayout;
-use crate::model::{Coded, Model, Observation};
+use crate::model::{Coded, Model, Observation, Part};
 use crate::numeric::ExtendedFloat;
 
 /// The base-2 logarithm of the most paths that can be counted.
@@ -27,6 +27,8 @@ pub struct CountedPattern {
     pub increments: Vec<Increment>,
     /// The states that can emit it.
     pub allowed: Vec<bool>,
+    /// The group whose start, and the group whose transitions, lead into it.
+    pub levels: [usize; 2],
 }
 
 impl CountedPattern {
@@ -47,8 +49,11 @@ pub struct Step {
 #[derive(Debug, Clone)]
 pub struct CountingProblem {
     pub states: usize,
+    layout: ChainLayout,
     /// For each coordinate of a state's statistic, the power of ten that makes its amounts whole.
     pub scales: Vec<f64>,
+    /// What all steps add to the coordinates that the states share. No path changes that, so it is not counted.
+    pub tied: Vec<u64>,
     pub patterns: Vec<CountedPattern>,
     pub steps: Vec<Step>,
     /// The starts and the transitions that are not structural zeros.
@@ -92,11 +97,8 @@ pub fn decimal_scales(
 
 impl CountingProblem {
     pub fn new(model: &Model, coded: &Coded, data: &Data) -> Result<Self> {
-        if let Some(column) = model.uncountable_column() {
-            return Err(uncountable(&format!(
-                "{} emissions have no whole-number statistic",
-                model.emitter(0, column).family.name()
-            )));
+        if let Some(why) = model.why_uncountable() {
+            return Err(uncountable(&why));
         }
         let (k, scales) = (
             model.states(),
@@ -106,29 +108,37 @@ impl CountingProblem {
                 coded.by_column().map(|(_, column, at)| (column, at)),
             ),
         );
-        let mut patterns = Vec::with_capacity(coded.patterns.len());
-        for (index, pattern) in coded.patterns.iter().enumerate() {
+        let (mut patterns, mut tied) =
+            (Vec::with_capacity(coded.patterns.len()), vec![0; scales.len()]);
+        for ((index, pattern), times) in
+            coded.patterns.iter().enumerate().zip(coded.pattern_counts())
+        {
+            let level = |part: Part| coded.row(index as u32, part).level;
             let mut allowed: Vec<bool> =
                 (0..k).map(|state| pattern.states(k).contains(&state)).collect();
             let options = coded.options(index as u32);
             let increment = |first: Option<Observation>| {
                 let further = coded
                     .further(index as u32)
-                    .map(|(column, at)| (column, coded.observations[at]));
+                    .map(|(margin, at)| (margin, coded.observations[at]));
                 let mut adds = Vec::new();
-                for (column, at) in first.map(|at| (0, at)).into_iter().chain(further) {
-                    model.statistic(column, at, |coordinate, amount| {
-                        adds.extend(
-                            (amount > 0.0).then(|| {
+                for (margin, at) in first.map(|at| (0, at)).into_iter().chain(further) {
+                    model.statistic(
+                        model.column_of(margin, level(Part::Emission)),
+                        at,
+                        |coordinate, amount| {
+                            adds.extend((amount > 0.0).then(|| {
                                 (coordinate, (amount * scales[coordinate]).round() as u32)
-                            }),
-                        );
-                    });
+                            }));
+                        },
+                    );
                 }
-                let (from, to) = first.map_or((0, 0), |at| (at.context, model.next_context(at)));
+                let (from, to) = first
+                    .filter(|_| model.memory() > 0)
+                    .map_or((0, 0), |at| (at.context, model.next_context(at)));
                 Increment { adds, from: from as u32, to: to as u32 }
             };
-            let increments: Vec<Increment> = match options {
+            let mut increments: Vec<Increment> = match options {
                 [] => vec![increment(None)],
                 _ => options.iter().copied().map(Some).map(increment).collect(),
             };
@@ -139,12 +149,27 @@ impl CountingProblem {
                 };
                 *allowed &= increments.iter().any(|increment| !increment.adds.iter().any(zero));
             }
-            patterns.push(CountedPattern { increments, allowed });
+            let is_tied = |&mut (coordinate, _): &mut (usize, u32)| {
+                model.block_at(k - 1, coordinate).0.is_copy()
+            };
+            for (coordinate, amount) in increments[0].adds.extract_if(.., is_tied) {
+                tied[coordinate] += u64::from(amount) * times as u64;
+            }
+            patterns.push(CountedPattern {
+                increments,
+                allowed,
+                levels: [Part::Start, Part::Transition].map(level),
+            });
         }
-        let steps = coded
-            .step_lists()
-            .flat_map(|run| run.iter().enumerate())
-            .map(|(t, &pattern)| Step { pattern, first: t == 0 });
+        // A sequence is counted once for each time that it occurred.
+        let runs = coded
+            .sequences
+            .iter()
+            .zip(&coded.frequencies)
+            .flat_map(|(run, &times)| std::iter::repeat_n(run, times));
+        let steps = runs.clone().flat_map(|run| {
+            run.clone().map(|t| Step { pattern: coded.steps[t], first: t == run.start })
+        });
         let mut open: Vec<bool> =
             (0..model.layout().len()).map(|at| model.fixed(at) != Some(0.0)).collect();
         let symmetric = !open[model.layout().transitions()].contains(&false)
@@ -154,7 +179,9 @@ impl CountingProblem {
         }
         let mut problem = Self {
             states: k,
+            layout: model.layout(),
             scales,
+            tied,
             patterns,
             steps: steps.collect(),
             open,
@@ -162,8 +189,10 @@ impl CountingProblem {
             bits: Vec::new(),
             reach: vec![0; k],
         };
-        problem.measure_paths().map_err(|step| coded.impossible(data, step))?;
-        if problem.totals().iter().any(|&total| total >= u64::from(u32::MAX)) {
+        problem.measure_paths().map_err(|step| {
+            coded.impossible(data, runs.cloned().flatten().nth(step).unwrap_or(0))
+        })?;
+        if problem.all_totals().iter().any(|&total| total >= u64::from(u32::MAX)) {
             return Err(uncountable(
                 "the counts, trials or exposures (in units of their last decimal) sum to over 4e9",
             ));
@@ -201,7 +230,7 @@ impl CountingProblem {
 
     #[inline]
     pub fn layout(&self) -> ChainLayout {
-        ChainLayout { states: self.states }
+        self.layout
     }
 
     /// The base-2 logarithm of the most paths at any step.
@@ -224,19 +253,22 @@ impl CountingProblem {
 
     /// Whether a stored path can be in `to` at step `t`, whatever came before.
     pub fn admits(&self, t: usize, to: usize) -> bool {
-        let starts = !self.steps[t].first || self.open[to] && !(self.symmetric && t == 0 && to > 0);
+        let starts = !self.steps[t].first
+            || self.open[self.event(t, 0, to)] && !(self.symmetric && t == 0 && to > 0);
         starts && self.pattern(t).allowed[to]
     }
 
     /// Whether a stored path can go from `from` to `to` at step `t`.
     pub fn allows(&self, t: usize, from: usize, to: usize) -> bool {
-        self.admits(t, to) && (self.steps[t].first || self.open[self.layout().transition(from, to)])
+        self.admits(t, to) && (self.steps[t].first || self.open[self.event(t, from, to)])
     }
 
     /// The coordinate of a chain statistic that counts going from `from` to `to` at step `t`.
     #[inline]
     pub fn event(&self, t: usize, from: usize, to: usize) -> usize {
-        self.layout().after((!self.steps[t].first).then_some(from)).start + to
+        let is_move = !self.steps[t].first;
+        self.layout.row(self.pattern(t).levels[usize::from(is_move)], is_move.then_some(from)).start
+            + to
     }
 
     /// How many relabellings each stored path stands for.
@@ -262,6 +294,11 @@ impl CountingProblem {
                 .for_each(|&(coordinate, amount)| totals[coordinate] += u64::from(amount));
         }
         totals
+    }
+
+    /// The same with what is tied.
+    pub fn all_totals(&self) -> Vec<u64> {
+        self.totals().into_iter().zip(&self.tied).map(|(own, tied)| own + tied).collect()
     }
 
     /// Whether a table of the `earlier` problem can be extended to this one.

@@ -65,10 +65,25 @@ impl Statistics {
         self.numbers.extend(statistic);
     }
 
+    /// Adds the same amounts to each state's part of these emission statistics.
+    pub(super) fn add_to_each_state(&mut self, amounts: &[u64]) {
+        for statistic in self
+            .numbers
+            .chunks_exact_mut(self.width)
+            .take_while(|_| amounts.iter().any(|&amount| amount > 0))
+        {
+            statistic[..self.width - 1]
+                .iter_mut()
+                .zip(amounts.iter().cycle())
+                .for_each(|(sum, &amount)| *sum += amount as u32);
+        }
+    }
+
     /// Appends copies of these chain statistics in which state `i` becomes `i + 1`, `i + 2`, ...
-    pub(super) fn append_rotations(&mut self, k: usize, rotations: usize) {
+    pub(super) fn append_rotations(&mut self, layout: ChainLayout, rotations: usize) {
+        let k = layout.states;
         let before: Vec<usize> = (0..k).map(|state| (state + k - 1) % k).collect();
-        let sources: Vec<usize> = ChainLayout { states: k }.relabelled(&before).collect();
+        let sources: Vec<usize> = layout.relabelled(&before).collect();
         let stored = self.numbers.len();
         self.numbers.resize(stored * rotations, 0);
         for rotation in 1..rotations {

@@ -130,12 +130,13 @@ impl Table {
     }
 
     fn listed(problem: CountingProblem, cells: Cells) -> Self {
-        let (mut chains, (emissions, rotated)) = match &cells {
+        let (mut chains, (mut emissions, rotated)) = match &cells {
             Cells::Dense(dense) => (dense.chains(), dense.emissions(&problem)),
             Cells::Sparse(sparse) => (sparse.chains().clone(), sparse.emissions(&problem)),
         };
         let stored_chains = chains.len();
-        chains.append_rotations(problem.states, problem.rotations());
+        chains.append_rotations(problem.layout(), problem.rotations());
+        emissions.add_to_each_state(&problem.tied);
         Self { problem, cells, chains, emissions, rotated, stored_chains }
     }
 

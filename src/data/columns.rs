@@ -1,11 +1,11 @@
-//! Further columns: several observations at each step.
+//! Further columns: more responses at each step, and covariates.
 
 use super::{Data, Sequence};
 use crate::error::{Result, ensure};
 
 impl Data {
     /// These data with a further column, whose sequences are as long as theirs.
-    /// [`Spec::responses`](crate::Spec::responses) says how to model it.
+    /// A [`Spec`](crate::Spec) can name it as a response or as a covariate.
     ///
     /// # Errors
     /// If the numbers or the lengths of the sequences differ.
@@ -34,24 +34,29 @@ impl Data {
     /// If a sequence lacks it, or has it at another length.
     pub fn column(&self, name: &str) -> Result<Self> {
         let of_sequence = |(index, sequence): (usize, &Sequence)| {
-            let Sequence { id, times, rows, values, columns, .. } = sequence;
+            let Sequence { id, times, rows, values, columns, frequency, .. } = sequence;
             match columns.get(name).cloned().unwrap_or_default() {
                 column if column.values.len() == values.len() => Ok(Sequence {
                     id: id.clone(),
                     times: times.clone(),
                     rows: rows.clone(),
+                    frequency: *frequency,
                     ..column
                 }),
+                _ if columns.is_empty() && index == 0 => {
+                    Err(self.error(format!("the model needs the column {name:?} too")))
+                }
                 _ => Err(self.error(format!(
                     "sequence {} does not have the column {name:?} at each step",
                     self.id(index)
                 ))),
             }
         };
+        let file = self.place().rsplit_once(", column \"").map_or(self.place(), |(file, _)| file);
         Ok(Self {
             sequences: self.sequences.iter().enumerate().map(of_sequence).collect::<Result<_>>()?,
             labels: self.column_labels.get(name).cloned().unwrap_or_default(),
-            source: format!("{}, column {name:?}", self.place()),
+            source: format!("{file}, column {name:?}"),
             ..Self::default()
         })
     }

@@ -39,7 +39,13 @@ impl Data {
         let (mut joined, first_new) = (self.joined(more)?, self.sequences.len());
         if first_new > 0 && !more.sequences.is_empty() {
             let next = joined.sequences.remove(first_new);
-            joined.sequences[first_new - 1].append(next);
+            // Of several equal sequences, one carries on.
+            let last = &mut joined.sequences[first_new - 1];
+            let others = (last.copies() > 1)
+                .then(|| Sequence { frequency: Some(last.copies() - 1), ..last.clone() });
+            last.frequency = None;
+            last.append(next);
+            joined.sequences.splice(first_new - 1..first_new - 1, others);
         }
         Ok(joined)
     }

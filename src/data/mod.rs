@@ -11,10 +11,17 @@ pub use time::Time;
 use crate::error::{Error, Result};
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 /// The most steps accepted, over all sequences.
 pub const MAX_STEPS: usize = 100_000_000;
+
+/// Refuses lengths of sequences to simulate that pass the limit.
+pub(crate) fn check_lengths(lengths: &[usize]) -> Result<()> {
+    let total = lengths.iter().fold(0, |sum: usize, &length| sum.saturating_add(length));
+    crate::error::check_count("the number of simulated steps", total, MAX_STEPS)
+}
 
 /// Sequences that share the parameters of one model.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -68,6 +75,23 @@ impl Data {
         self.sequences.iter().map(|sequence| sequence.values.len()).sum()
     }
 
+    /// The same data with each sequence written out as often as it occurred.
+    pub(crate) fn expanded(&self) -> Cow<'_, Self> {
+        if self.sequences.iter().all(|sequence| sequence.copies() == 1) {
+            return Cow::Borrowed(self);
+        }
+        let copies = |(index, sequence): (usize, &Sequence)| {
+            let once = Sequence { id: self.id(index), frequency: None, ..sequence.clone() };
+            std::iter::repeat_n(once, sequence.copies())
+        };
+        Cow::Owned(self.with_sequences(self.sequences.iter().enumerate().flat_map(copies)))
+    }
+
+    /// The number of sequences, each counted as often as it occurred.
+    pub(crate) fn sequence_count(&self) -> usize {
+        self.sequences.iter().map(Sequence::copies).sum()
+    }
+
     /// Whether any sequence has trials or exposures.
     pub(crate) fn has_sizes(&self) -> bool {
         self.sequences.iter().any(|sequence| !sequence.sizes.is_empty())
@@ -80,8 +104,12 @@ impl Data {
 
     /// A value as the user wrote it, or `None` if it is missing.
     pub fn label(&self, value: f64) -> Option<String> {
-        let number = || (value + 0.0).to_string();
-        (!value.is_nan()).then(|| self.labels.get(value as usize).cloned().unwrap_or_else(number))
+        spelled(&self.labels, value)
+    }
+
+    /// The same for a value of a further column.
+    pub fn label_in(&self, column: &str, value: f64) -> Option<String> {
+        spelled(self.column_labels.get(column).map_or(&[], Vec::as_slice), value)
     }
 
     /// The name of a sequence: its id, or else its position.
@@ -154,10 +182,15 @@ impl Data {
 
     /// Checks that the lists fit together.
     pub(crate) fn check_lists(&self) -> Result<()> {
-        if self.steps() > MAX_STEPS {
+        let steps =
+            |sequence: &Sequence| sequence.values.len().max(1) as f64 * sequence.copies() as f64;
+        if self.sequences.iter().map(steps).sum::<f64>() > MAX_STEPS as f64 {
             return Err(self.error(format!("more than the limit of {MAX_STEPS} steps")));
         }
         for (index, s) in self.sequences.iter().enumerate() {
+            if s.copies() == 0 {
+                return Err(self.error(format!("sequence {} has a frequency of 0", self.id(index))));
+            }
             let steps = s.values.len();
             let lists = [
                 ("trials or exposures", s.sizes.len()),
@@ -192,4 +225,9 @@ impl Data {
             false => Err("the value is not the index of a label"),
         }
     }
+}
+
+fn spelled(labels: &[String], value: f64) -> Option<String> {
+    let number = || (value + 0.0).to_string();
+    (!value.is_nan()).then(|| labels.get(value as usize).cloned().unwrap_or_else(number))
 }

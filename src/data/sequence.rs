@@ -27,7 +27,10 @@ pub struct Sequence {
     /// The row of the file that each step came from, counted from 1, or 0 for a skipped step.
     #[serde(skip)]
     pub rows: Vec<u32>,
-    /// What else was observed at the same steps, by name. See [`Data::with_column`](super::Data::with_column).
+    /// How many times the whole sequence occurred, if not once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frequency: Option<usize>,
+    /// Further responses and covariates at the same steps, by name. See [`Data::with_column`](super::Data::with_column).
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub columns: BTreeMap<String, Sequence>,
 }
@@ -36,6 +39,11 @@ impl Sequence {
     /// A sequence of numbers, with NaN for a missing one.
     pub fn new<T: Into<f64>>(values: impl IntoIterator<Item = T>) -> Self {
         Self { values: values.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// How many times it occurred.
+    pub(crate) fn copies(&self) -> usize {
+        self.frequency.unwrap_or(1)
     }
 
     /// The steps in `range`, as a sequence of their own.
@@ -50,6 +58,7 @@ impl Sequence {
             known: part(&self.known, &range),
             times: part(&self.times, &range),
             rows: part(&self.rows, &range),
+            frequency: self.frequency,
             columns: self
                 .columns
                 .iter()

@@ -3,7 +3,7 @@
 use super::{Fit, Method, Outcome};
 use crate::data::Time;
 use crate::error::{Error, Result};
-use crate::inference::{Given, best_allowed_path};
+use crate::inference::{Given, as_map, best_allowed_path};
 use crate::numeric::{BATCHES, RunningMean, ValueWithError, sort_by_key};
 use crate::parallel;
 
@@ -43,6 +43,9 @@ pub struct DecodedStep<'a> {
     pub time: Time,
     /// What was observed, unless it is missing.
     pub observed: Option<String>,
+    /// The same for each further response, by name.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_map")]
+    pub responses: Vec<(&'a str, Option<String>)>,
     /// Its state on the best path.
     pub state: Option<usize>,
     /// Its most probable state, taken by itself.
@@ -74,6 +77,7 @@ impl<'a> Decoding<'a> {
                 sequence: data.id(sequence),
                 time: Time::of(data, sequence, step),
                 observed: self.fit.model.label(data, data.sequences[sequence].values[step]),
+                responses: self.fit.model.further_labels(data, sequence, step),
                 state: modelled.map(|t| self.path[t]),
                 likeliest: probabilities
                     .and_then(|row| (0..k).rev().max_by(|&a, &b| row[a].total_cmp(&row[b]))),

@@ -3,8 +3,7 @@
 use super::{Fit, Method};
 use crate::error::{Result, check_count};
 use crate::inference::{Given, Hmm, Quantiles};
-use crate::model::Simulation;
-use crate::numeric::stationary;
+use crate::model::{NewSteps, Simulation};
 use crate::numeric::{Purpose, ValueWithError, quantile};
 use crate::sample::CHAINS;
 use rand::RngExt;
@@ -108,35 +107,6 @@ impl Fit {
         Ok(Draws { names, values, chains })
     }
 
-    /// For each of `draws`: `stationary[i]`, the expected `spell[i]` of steps in a state, and the
-    /// difference of each emission parameter from the state before, as in `rate[1]-rate[0]`.
-    ///
-    /// A spell has no finite posterior mean under a uniform prior, so report its quantiles.
-    pub fn derived(&self, draws: &Draws) -> Draws {
-        let (k, layout) = (self.model.states(), self.model.layout());
-        let emission = |state: usize| layout.emission(state, draws.names.len());
-        let neighbours: Vec<_> =
-            (1..k).flat_map(|state| emission(state).zip(emission(state - 1))).collect();
-        let mut values = Vec::new();
-        for row in draws.rows() {
-            values.extend(stationary(&row[layout.transitions()]).unwrap_or(vec![f64::NAN; k]));
-            // A spell is geometric, so its mean is one over the probability of leaving.
-            let leaving = |from: usize| {
-                (0..k)
-                    .filter(|&to| to != from)
-                    .fold(0.0, |sum, to| sum + row[layout.transition(from, to)])
-            };
-            values.extend((0..k).map(|state| leaving(state).recip()));
-            values.extend(neighbours.iter().map(|&(later, earlier)| row[later] - row[earlier]));
-        }
-        let by_state = |name: &'static str| (0..k).map(move |state| format!("{name}[{state}]"));
-        let differences = neighbours
-            .iter()
-            .map(|&(later, earlier)| format!("{}-{}", draws.names[later], draws.names[earlier]));
-        let names = by_state("stationary").chain(by_state("spell")).chain(differences).collect();
-        Draws { names, values, chains: draws.chains }
-    }
-
     /// So many sets of values: draws of a posterior, with replacement from a sampler's, or the mode alone.
     fn repeated(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
         if let Some(mode) = self.mode() {
@@ -174,8 +144,21 @@ impl Fit {
     /// # Errors
     /// If the family needs a size and has none, or the sequences are too long.
     pub fn simulate(&self, lengths: &[usize], size: Option<f64>, seed: u64) -> Result<Simulation> {
-        self.check_sizes(size.is_some())?;
+        self.simulate_with(lengths, &NewSteps::of_sizes(size.as_slice()), seed)
+    }
+
+    /// The same with sizes or covariates that may vary.
+    ///
+    /// # Errors
+    /// As for [`Hmm::simulate_with`].
+    pub fn simulate_with(
+        &self,
+        lengths: &[usize],
+        new: &NewSteps,
+        seed: u64,
+    ) -> Result<Simulation> {
+        new.check_sizes_like(&self.model, &self.data)?;
         Hmm { model: self.model.clone(), values: self.repeated(1, seed)? }
-            .simulate(lengths, size, seed)
+            .simulate_with(lengths, new, seed)
     }
 }

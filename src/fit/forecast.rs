@@ -2,7 +2,8 @@
 
 use super::Fit;
 use crate::error::Result;
-use crate::inference::{Forecast, ForecastStep, Given, forecast, future_sizes};
+use crate::inference::{Forecast, ForecastStep, Given, forecast, future};
+use crate::model::NewSteps;
 
 /// The draws that further steps are averaged over.
 const DRAWS: usize = 4000;
@@ -19,11 +20,24 @@ impl Fit {
     /// # Errors
     /// If the steps or the sizes are out of range, or the last sequence has no modelled step.
     pub fn forecast(&self, steps: usize, sizes: &[f64]) -> Result<Forecast> {
+        self.forecast_with(steps, &NewSteps::of_sizes(sizes))
+    }
+
+    /// The same with the covariates ahead. One that the last sequence never changes need not be given.
+    /// With covariates or several responses, even the first step of a posterior comes from draws.
+    ///
+    /// # Errors
+    /// As for [`forecast`](Self::forecast), and if a covariate is missing or unknown.
+    pub fn forecast_with(&self, steps: usize, new: &NewSteps) -> Result<Forecast> {
         let (model, level, monitor) =
             (&self.model, self.options.level, &self.options.budget.monitor);
-        self.check_sizes(!sizes.is_empty())?;
-        let sizes = future_sizes(model, steps, sizes)?;
-        let probabilities = steps * (model.states() + model.symbols().len());
+        let future = future(model, &self.data, steps, new)?;
+        let probabilities = steps
+            * model
+                .margins()
+                .iter()
+                .map(|margin| model.states() + margin.symbols().len())
+                .sum::<usize>();
         self.options
             .budget
             .admit_work("a forecast so long", PROBABILITY_BYTES * probabilities as f64)?;
@@ -31,15 +45,19 @@ impl Fit {
             Given::new(model, &self.coded, &mode.best.values).check_possible(&self.data)?;
         }
         let has_steps = self.coded.step_lists().last().is_some_and(|run| !run.is_empty());
-        let mut all = match self.posterior()?.filter(|_| has_steps) {
-            Some(posterior) => posterior.forecast(self.inputs(), &sizes, level)?,
+        let mut all = match self.posterior()?.filter(|_| has_steps && model.is_plain()) {
+            Some(posterior) => posterior.forecast(
+                self.inputs(),
+                &model.sizes_in(0, &future.sequences[0]),
+                level,
+            )?,
             None => Vec::new(),
         };
         let partial = all.pop_if(|last| last.quantiles.is_none() && last.probabilities.is_empty());
         if all.len() < steps {
             let draws = self.value_draws(self.passes(DRAWS))?;
             let mut rest =
-                forecast(model, &self.coded, &draws, &sizes, level, monitor)?.split_off(all.len());
+                forecast(model, &self.coded, &draws, &future, level, monitor)?.split_off(all.len());
             if let (Some(partial), ForecastStep { states, mean, mc_error: Some(errors), .. }) =
                 (partial, &mut rest[0])
             {

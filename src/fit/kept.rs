@@ -229,7 +229,8 @@ impl Fit {
         }
         let kept: Kept = serde_json::from_str(text).map_err(|error| damaged(&error))?;
         let (needed, given) = (
-            kept.model.family.is_none().then_some(&*kept.results.family),
+            (kept.model.family.is_none() && kept.model.responses.is_empty())
+                .then_some(&*kept.results.family),
             family.as_ref().map(|family| family.name()),
         );
         ensure!(

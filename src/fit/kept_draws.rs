@@ -1,14 +1,14 @@
 //! A sampler's draws in a kept file: few enough, and in four bytes each, to keep it small.
 
 use crate::error::{Error, Result, ensure};
-use crate::model::Domain;
+
 use crate::model::Model;
 use crate::numeric::quantile;
 use crate::sample::{DRAW_MULTIPLE, MOST_KEPT_DRAWS, Sampled, column, kept_count};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
-/// Each free value is kept as its logarithm, or a normal mean as itself, less a centre. That
+/// Each free value is kept as its logarithm, or as itself if it can be negative, less a centre. That
 /// leaves single precision good to about seven digits of the posterior's own spread.
 #[derive(Serialize, Deserialize)]
 pub(super) struct KeptDraws {
@@ -24,9 +24,7 @@ fn free_values(model: &Model) -> Vec<(usize, bool)> {
     let blocks = model.blocks().iter();
     blocks
         .flat_map(|block| {
-            block
-                .free()
-                .map(|entry| (block.values.start + entry, block.domain(entry) == Domain::Real))
+            block.free().map(|entry| (block.values.start + entry, block.domain(entry).is_signed()))
         })
         .collect()
 }
@@ -80,6 +78,7 @@ impl KeptDraws {
                     block.impose_fixed(block_values)
                 }
             }
+            model.copy_ties(draw);
         }
         ensure!(
             draws.iter().all(|value| value.is_finite()),

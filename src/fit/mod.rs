@@ -1,9 +1,11 @@
 //! One model fitted to data, by whichever method, and everything that can be read from it.
 
 mod decode;
+mod derived;
 mod distribution;
 mod draws;
 mod forecast;
+mod groups;
 mod headline;
 mod kept;
 mod kept_draws;
@@ -19,6 +21,7 @@ mod support;
 pub use decode::{DecodedStep, Decoding};
 
 pub use draws::Draws;
+pub use groups::GroupEvidence;
 pub use options::{Method, Options};
 pub use stream::{Stream, Update};
 pub use summary::{Estimate, Summary};

@@ -2,7 +2,7 @@
 
 use super::{Fit, Options};
 use crate::data::Data;
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result};
 use crate::inference::EStep;
 use crate::model::Coded;
 use crate::numeric::{ValueWithError, dot, ln_mean_exp};
@@ -42,7 +42,7 @@ impl Fit {
     /// # Errors
     /// As for [`new`](Self::new).
     pub fn applied_to(&self, other: &Data) -> Result<Option<Self>> {
-        self.check_sizes(other.has_sizes())?;
+        self.check_sizes(other)?;
         let coded = Coded::new(&self.model, other)?;
         if self.mode().is_some() {
             let mut given = Self::given(&self.point()?, other, &self.options)?;
@@ -54,17 +54,11 @@ impl Fit {
         (!coded.is_like(&self.coded)).then(|| self.with_sequences(other)).transpose()
     }
 
-    /// A fit to data with exposures must not take their absence elsewhere to mean 1.
-    pub(super) fn check_sizes(&self, given: bool) -> Result<()> {
-        ensure!(
-            given || !self.data.has_sizes(),
-            Error::input(
-                "the new steps",
-                "the fitted data have trials or exposures, so these need them too"
-            )
-            .advise("give `size`, or their column")
-        );
-        Ok(())
+    fn check_sizes(&self, other: &Data) -> Result<()> {
+        let model = &self.model;
+        (0..model.margins().len()).try_for_each(|margin| {
+            model.check_sizes_like(margin, &self.data, model.has_sizes_in(margin, other))
+        })
     }
 
     /// The posterior with new sequences beside the old, under the same order.
@@ -83,7 +77,7 @@ impl Fit {
     /// # Errors
     /// If the data do not suit the model, or a sampler cannot estimate the evidence.
     pub fn score(&self, more: &Data) -> Result<ValueWithError> {
-        self.check_sizes(more.has_sizes())?;
+        self.check_sizes(more)?;
         if self.mode().is_some() {
             return self.point()?.log_likelihood(more).map(ValueWithError::exact);
         }

@@ -4,6 +4,9 @@ use super::support::supports_states;
 use super::{Fit, Method};
 use crate::inference::Given;
 use crate::mle::{Errors, Mode};
+use crate::model::{Block, Part};
+use crate::numeric::significant;
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 
 fn listed(states: &[usize]) -> String {
@@ -50,10 +53,11 @@ impl Fit {
         if conditioned > 0 {
             notes.push(format!("Conditioned on, and not modelled: {conditioned} of the {} steps, at the start of each sequence.", self.data.steps()));
         }
+        notes.extend(self.regression_note());
         match self.mode() {
             Some(mode) => {
                 if self.options.method == Method::Auto && self.method() != Method::Given {
-                    notes.push("This is the maximum of the likelihood, since the model has no conjugate prior.".into());
+                    notes.push(format!("This is the maximum of the likelihood, since the model has no conjugate prior.{}", if model.has_prior() { format!(" {} gives a posterior.", self.spelled("method=sample")) } else { String::new() }));
                 }
                 let impossible = Given::new(model, &self.coded, &mode.best.values)
                     .check_possible(&self.data)
@@ -89,11 +93,38 @@ impl Fit {
         notes
     }
 
+    /// How to read the parameters of a regression.
+    fn regression_note(&self) -> Option<String> {
+        let regressors =
+            Part::ALL.into_iter().flat_map(|part| &self.model.predictors(part).regressors);
+        let centres = BTreeSet::from_iter(
+            regressors.map(|on| format!("{} = {}", on.name, significant(on.centre, 6))),
+        );
+        let name = self
+            .model
+            .blocks()
+            .iter()
+            .filter(|block| block.is_slopes())
+            .flat_map(Block::named)
+            .next()?
+            .1;
+        Some(format!(
+            "Regressed parameters are given at {}. A slope, such as {name}, is the change for one unit of its covariate: in a normal mean, in the log of a rate or other mean, or in the log odds against staying, state 0, the first symbol or failure.",
+            Vec::from_iter(centres).join(", ")
+        ))
+    }
+
     pub(super) fn mode_notes(&self, mode: &Mode, errors: &Errors) -> Vec<String> {
         let (floored, floors): (Vec<usize>, Vec<f64>) = errors.floored.iter().copied().unzip();
         let from_hessian = self.options.bootstrap == 0;
-        let notes = [
-            (!errors.empty.is_empty()).then(|| format!("Never visited: state {}.", listed(&errors.empty))),
+        let undetermined = self
+            .model
+            .named()
+            .filter(|&(at, _)| errors.undetermined.contains(&at) && !mode.untouched[at]);
+        let undetermined = Vec::from_iter(undetermined.map(|(_, name)| name));
+        let notes = [ (!undetermined.is_empty()).then(|| format!(
+ "NO FINITE ESTIMATE: {}. The covariates separate the outcomes, or repeat each other, so the value shown is only where the search stopped. A posterior has finite estimates.", undetermined.join(", "))),
+ (!errors.empty.is_empty()).then(|| format!("Never visited: state {}.", listed(&errors.empty))),
 mode.untouched.contains(&true).then(|| "No step of the data bears on the parameters that are not estimable. AIC and BIC do not count them, and forecasts and scores take their rows to be uniform.".into()),
             floors.first().map(|floor| format!(
                 "The standard deviation of state {} is held at its floor of {floor:.2e} (see {}). Without a floor the likelihood has no bound.", listed(&floored), self.spelled("min-sd")

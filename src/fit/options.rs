@@ -18,7 +18,7 @@ const REPLICATES: std::ops::RangeInclusive<usize> = 20..=1_000_000;
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
     /// Counting, or quadrature where that is three times quicker, and sampling past the budget;
-    /// the mode for models with no conjugate prior.
+    /// the mode for the negative binomial, gamma and a stationary start.
     #[default]
     Auto,
     /// The exact posterior, however long it takes
@@ -108,15 +108,10 @@ impl Options {
         Ok(if self.rational { Method::Exact } else { self.method })
     }
 
-    /// Whether the model has a posterior that these options can find. Only quadrature takes a
-    /// stationary start.
-    pub(crate) fn can_find_posterior(&self, model: &Model) -> bool {
-        model.has_posterior() || self.method == Method::Quadrature && model.has_prior()
-    }
-
     /// Whether work that needs a mode should also find a posterior.
     pub(crate) fn wants_posterior(&self, model: &Model) -> bool {
-        self.can_find_posterior(model) && !matches!(self.method, Method::BaumWelch | Method::Direct)
+        self.method.is_posterior() && model.has_prior()
+            || self.method == Method::Auto && model.defaults_to_posterior()
     }
 
     /// For one fit among many: it shows no progress of its own.
@@ -134,8 +129,12 @@ impl Options {
     }
 
     /// The options of the posterior that goes with this fit.
-    pub(crate) fn for_posterior(&self) -> Self {
-        let method = if self.method.is_posterior() { self.method } else { Method::Auto };
+    pub(crate) fn for_posterior(&self, model: &Model) -> Self {
+        let method = match self.method {
+            method if method.is_posterior() => method,
+            _ if model.defaults_to_posterior() => Method::Auto,
+            _ => Method::Sample,
+        };
         Self { method, bootstrap: 0, ..self.clone() }
     }
 }

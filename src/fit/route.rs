@@ -40,7 +40,7 @@ impl<P: Posterior> From<P> for Found {
 pub(super) fn find(inputs: Inputs, options: &Options, earlier: Option<&Exact>) -> Result<Found> {
     let sample = || Sampled::new(inputs, options.seed).map(Found::from);
     let or_sample = |why: Error| {
-        let could_help = why.is_too_large() && inputs.model.has_posterior();
+        let could_help = why.is_too_large() && inputs.model.has_prior();
         why.advise_if(could_help, "`method=sample` gives an answer with its Monte Carlo error")
     };
     match applicable_method(inputs.model, options)? {
@@ -97,23 +97,25 @@ pub(super) fn counting_memory(inputs: Inputs, options: &Options) -> Option<f64> 
 fn applicable_method(model: &Model, options: &Options) -> Result<Method> {
     let (method, is_fixed) = (options.checked_method()?, model.free_parameters() == 0);
     ensure!(method != Method::Given || is_fixed, Error::needs("method=given", "fixed"));
-    if method == Method::Auto && (is_fixed || !model.has_posterior()) {
+    if method == Method::Auto && (is_fixed || !model.defaults_to_posterior()) {
         return Ok(Method::BaumWelch);
     } else if method == Method::Auto || method.is_posterior() {
-        ensure!(model.has_prior(), no_prior(&format!("the {} family", model.family().name())));
         ensure!(
-            options.can_find_posterior(model),
-            no_prior("a stationary start")
-                .advise_if(model.states() == 2, "`method=quadrature` gives its posterior")
+            model.has_prior(),
+            Error::unavailable(
+                "find a posterior",
+                format!("the {} family has no prior", model.family().name())
+            )
+            .advise("give each parameter one under [prior], or use `method=baum-welch`")
+        );
+        ensure!(
+            method != Method::Exact || !model.chain().derives_start(),
+            Error::unavailable("count the paths", "a stationary start has no conjugate prior")
+                .advise("use `method=quadrature` or sample")
         );
         ensure!(options.bootstrap == 0, Error::needs("bootstrap", "method=baum-welch"));
     }
     Ok(method)
-}
-
-fn no_prior(part: &str) -> Error {
-    Error::unavailable("find a posterior", format!("{part} has no conjugate prior"))
-        .advise("use `method=baum-welch` or direct")
 }
 
 /// How to count within the budget, with the cost of the fractions if they are wanted.

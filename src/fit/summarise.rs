@@ -63,12 +63,12 @@ impl Fit {
         let sampler = self.sampled()?.map(|sampled| sampled.diagnostics);
         let mut summary = Summary {
             method: self.method(),
-            family: model.family().name().into(),
+            family: model.family_names(),
             states: model.states(),
             memory: model.memory(),
             order: self.order().clone(),
             observations: self.coded.observed,
-            sequences: self.data.sequences.len(),
+            sequences: self.data.sequence_count(),
             level: self.options.level,
             priors: self.mode().is_none().then(|| model.describe_priors()),
             log_evidence: evidence.map(|evidence| evidence.value),
@@ -92,6 +92,8 @@ impl Fit {
             sequence_log_likelihoods: Vec::new(),
             long_run: None,
             parameters,
+            differences: self.posterior_differences()?,
+            groups: self.group_evidence()?,
             notes: self.notes(),
         };
         match self.mode() {
@@ -177,7 +179,7 @@ impl Fit {
         [summary.log_likelihood, summary.aic, summary.bic] =
             [0, 1, 2].map(|at| self.criteria().map(|all| all[at]));
         summary.long_run = self.long_run(mode);
-        if summary.sequences > 1 {
+        if self.data.sequences.len() > 1 {
             summary.sequence_log_likelihoods = hmm
                 .log_likelihoods(&self.data)?
                 .into_iter()
@@ -203,6 +205,15 @@ impl Fit {
                 &options.budget,
             )
         })?;
+        let estimable = Vec::from_iter(
+            mode.best
+                .values
+                .iter()
+                .zip(&mode.untouched)
+                .map(|(&value, &untouched)| if untouched { f64::NAN } else { value }),
+        );
+        summary.differences =
+            self.mode_differences(&estimable, &errors.boundary, errors.root.as_ref(), replicates);
         for ((at, _), row) in model
             .named()
             .zip(&mut summary.parameters)

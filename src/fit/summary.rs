@@ -1,7 +1,7 @@
 //! The table of a fit: estimates, uncertainty and evidence.
 
-use super::Method;
 use super::support::supports_states;
+use super::{GroupEvidence, Method};
 use crate::count::Layout;
 use crate::inference::{LongRun, Quantiles};
 use crate::mle::{Optimum, Status};
@@ -89,7 +89,7 @@ impl Estimate {
 pub struct Summary {
     /// The method that was used.
     pub method: Method,
-    /// The emission family.
+    /// The emission family, or that of each response.
     pub family: String,
     /// The number of hidden states.
     pub states: usize,
@@ -162,6 +162,12 @@ pub struct Summary {
     pub long_run: Option<LongRun>,
     /// Every parameter.
     pub parameters: Vec<Estimate>,
+    /// Each later group's difference from the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<Estimate>,
+    /// The evidence for each grouping.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<GroupEvidence>,
     /// What a reader must know to use the numbers.
     pub notes: Vec<String>,
 }

@@ -4,7 +4,7 @@ use super::summarise::once;
 use super::{Fit, Method, Options};
 use crate::error::Result;
 use crate::mle::Search;
-use crate::model::EventCounts;
+use crate::model::{Coded, EventCounts};
 use crate::numeric::ValueWithError;
 
 /// Below a Bayes factor of 3, evidence is barely worth a mention (Kass and Raftery, 1995).
@@ -21,12 +21,7 @@ impl Fit {
         let compared = || {
             Ok(match self.mode() {
                 _ if !is_open => None,
-                Some(_) => {
-                    let bics = self.criteria().zip(self.one_state_mode()?.criteria());
-                    bics.map(|([.., full_model], [.., simple])| {
-                        ValueWithError::exact(0.5 * (simple - full_model))
-                    })
-                }
+                Some(_) => self.ln_bayes_factor_against(&self.one_state_mode()?),
                 _ => self
                     .log_evidence()
                     .zip(self.one_state_evidence()?)
@@ -34,6 +29,14 @@ impl Fit {
             })
         };
         once(&self.support, compared).copied()
+    }
+
+    /// From the evidence of two posteriors, or from the BIC of two modes.
+    pub(super) fn ln_bayes_factor_against(&self, other: &Self) -> Option<ValueWithError> {
+        let ln_evidence = |fit: &Self| {
+            fit.criteria().map(|[.., bic]| ValueWithError::exact(-0.5 * bic)).or(fit.log_evidence())
+        };
+        Some(ln_evidence(self)?.minus(ln_evidence(other)?))
     }
 
     fn one_state_mode(&self) -> Result<Self> {
@@ -44,9 +47,13 @@ impl Fit {
 
     /// Under the emission prior that all states share.
     fn one_state_evidence(&self) -> Result<Option<ValueWithError>> {
-        let (model, coded) = (self.model.with_one_state(&self.data)?, &self.coded);
-        if coded.branches() {
-            let options = Options { method: Method::Auto, rational: false, ..self.options.clone() };
+        let model = self.model.with_one_state(&self.data)?;
+        let recoded =
+            self.model.has_covariates().then(|| Coded::new(&model, &self.data)).transpose()?;
+        let coded = recoded.as_ref().unwrap_or(&self.coded);
+        if coded.branches() || !model.is_conjugate(coded) {
+            let options = Options { method: Method::Auto, rational: false, ..self.options.clone() }
+                .for_posterior(&model);
             return Ok(Self::new(&model, &self.data, &options)?.log_evidence());
         }
         let emitted = coded.occurrences().into_iter().map(|times| times as f64).collect();

@@ -29,7 +29,7 @@ pub(super) struct Workspace<T> {
 
 impl<T: Real + From<f64>> Workspace<T> {
     pub fn new(trellis: &Trellis<T>) -> Self {
-        let chain = vec![T::ZERO; trellis.start.len() + trellis.transition.len()];
+        let chain = vec![T::ZERO; trellis.layout.len()];
         Self {
             rows: Vec::new(),
             events: EventCounts { chain, emitted: vec![T::ZERO; trellis.density.len()] },
@@ -58,7 +58,7 @@ impl<T: Real + From<f64>> Workspace<T> {
                 ln_likelihood + forward(size, trellis, steps, rows) * (times as f64).into();
             passes::expect(size, trellis, steps, rows, (times as f64).into(), &mut self.events);
         }
-        self.events.chain[ChainLayout { states: k }.transitions()]
+        self.events.chain[trellis.layout.transitions()]
             .iter_mut()
             .zip(&trellis.transition)
             .for_each(|(sum, &p)| *sum = *sum * p);
@@ -73,7 +73,7 @@ impl Workspace<f64> {
         sequences: &Sequences,
         wanted: Wanted,
     ) -> f64 {
-        sized!(trellis.start.len(), |size| self.run(size, trellis, sequences, wanted))
+        sized!(trellis.size(), |size| self.run(size, trellis, sequences, wanted))
     }
 }
 
@@ -84,7 +84,7 @@ impl Workspace<Lanes> {
         sequences: &Sequences,
         wanted: Wanted,
     ) -> Lanes {
-        sized!(trellis.start.len(), [2, 3, 4], |size| self.run(size, trellis, sequences, wanted))
+        sized!(trellis.size(), [2, 3, 4], |size| self.run(size, trellis, sequences, wanted))
     }
 }
 
@@ -98,15 +98,19 @@ pub(super) fn fold<T: Copy>(
     folded: &mut EventCounts,
 ) {
     let (k, windows) = (model.states(), coded.windows);
-    // The chain has `size + size²` entries, which tells how far the trellis was padded.
-    let (used, size) = (k * windows, events.chain.len().isqrt());
+    // The trellis may be lifted, and padded.
+    let (used, size) = (k * windows, events.emitted.len() / coded.patterns.len().max(1));
+    let (layout, of_trellis) =
+        (coded.layout(model), ChainLayout { states: size, ..coded.layout(model) });
     if size == k {
         folded.chain.iter_mut().zip(&events.chain).for_each(|(to, &from)| *to = plain(from));
     } else {
         folded.chain.fill(0.0);
-        for from in [None].into_iter().chain((0..used).map(Some)) {
-            let weights = &events.chain[ChainLayout { states: size }.after(from)];
-            let sums = &mut folded.chain[model.layout().after(from.map(|from| from / windows))];
+        for (table, from) in
+            of_trellis.rows().filter(|(_, from)| from.is_none_or(|from| from < used))
+        {
+            let weights = &events.chain[of_trellis.row(table, from)];
+            let sums = &mut folded.chain[layout.row(table, from.map(|from| from / windows))];
             for (sum, windows_of_state) in sums.iter_mut().zip(weights.chunks_exact(windows)) {
                 windows_of_state.iter().for_each(|&weight| *sum += plain(weight));
             }
@@ -146,7 +150,8 @@ impl<'a> EStep<'a> {
         let longest =
             sequences.iter().map(|run| run.0.len()).fold(coded.patterns.len(), usize::max);
         let size = model.states() * coded.windows;
-        let pays = sets >= FEWEST_SETS && size <= MOST_STATES && longest * size <= MOST_ENTRIES;
+        let entries = (longest * size).max(coded.layout(model).len());
+        let pays = sets >= FEWEST_SETS && size <= MOST_STATES && entries <= MOST_ENTRIES;
         let lanes = pays.then(|| roomy(Trellis::zeros(model, coded)));
         Self {
             model,

@@ -1,8 +1,8 @@
 //! What a forecast holds.
 
 use crate::data::{Data, Time};
-use crate::error::{Error, Result, check_count, ensure};
-use crate::model::{Model, Observation};
+use crate::error::{Result, check_count};
+use crate::model::{Model, NewSteps, Part};
 use serde::Serialize;
 
 /// The most steps ahead.
@@ -57,6 +57,9 @@ pub struct ForecastStep {
     /// The quantiles of a number.
     #[serde(flatten)]
     pub quantiles: Option<Quantiles>,
+    /// Of several responses, what is expected of each by name. The fields above are those of the first.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_map")]
+    pub responses: Vec<(String, ForecastStep)>,
     /// The Monte Carlo errors, in the same shape. `None` if the step is exact.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mc_error: Option<Box<ForecastStep>>,
@@ -66,7 +69,10 @@ fn is_zero(horizon: &usize) -> bool {
     *horizon == 0
 }
 
-fn as_map<S: serde::Serializer>(pairs: &[(String, f64)], out: S) -> Result<S::Ok, S::Error> {
+pub fn as_map<K: Serialize, T: Serialize, S: serde::Serializer>(
+    pairs: &[(K, T)],
+    out: S,
+) -> Result<S::Ok, S::Error> {
     out.collect_map(pairs.iter().map(|(symbol, p)| (symbol, p)))
 }
 
@@ -104,23 +110,8 @@ impl Forecast {
     }
 }
 
-/// The trials or exposure of each future step: one for all, one each, or else 1 as exposure.
-pub fn future_sizes(model: &Model, steps: usize, sizes: &[f64]) -> Result<Vec<f64>> {
-    let family = model.family();
+/// The steps of a forecast, as data with their sizes and covariates.
+pub fn future(model: &Model, data: &Data, steps: usize, new: &NewSteps) -> Result<Data> {
     check_count("the number of steps", steps, MAX_HORIZON)?;
-    model.check_sizes(!sizes.is_empty())?;
-    ensure!(
-        sizes.len() <= 1 || sizes.len() == steps,
-        Error::range(
-            "the number of trials or exposures",
-            format!("1, or one for each of {steps} steps"),
-            sizes.len()
-        )
-    );
-    for &size in sizes {
-        family
-            .check(Observation { value: 0.0, size, context: 0 })
-            .map_err(|problem| Error::input("the new steps", problem))?;
-    }
-    Ok((0..steps).map(|step| sizes.get(step).or(sizes.first()).copied().unwrap_or(1.0)).collect())
+    new.following(model, data)?.shape(model, &[Part::Transition, Part::Emission], &[steps])
 }

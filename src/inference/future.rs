@@ -2,8 +2,9 @@
 
 use super::{ForecastStep, Given, LEVEL_SLACK, Quantiles};
 use crate::budget::Monitor;
+use crate::data::Data;
 use crate::error::{Error, Result, ensure};
-use crate::model::{Coded, Emissions, Model, Observation};
+use crate::model::{Coded, DesignRow, Designer, Emissions, Model, Observation, Part};
 use crate::numeric::{BATCHES, ValueWithError, dot, least_whole, normal_quantile, solve};
 use crate::parallel;
 use hashbrown::HashMap;
@@ -17,8 +18,13 @@ const MOST_COUNT: f64 = 1e12;
 /// Some sets of values, carried into the future together.
 struct Batch<'a> {
     model: &'a Model,
+    /// The column of the data that is forecast.
+    margin: usize,
     draws: &'a [Vec<f64>],
+    /// For each draw, at the covariates of the step in hand.
     emissions: Vec<Emissions<'a>>,
+    /// Likewise each draw's transition matrix.
+    transitions: Vec<f64>,
     /// For each draw, the probability of each context and state.
     joint: Vec<f64>,
     /// For each draw, the probability of each state at the step in hand.
@@ -35,6 +41,7 @@ impl<'a> Batch<'a> {
     fn new(
         model: &'a Model,
         coded: &Coded,
+        margin: usize,
         draws: &'a [Vec<f64>],
         monitor: &Monitor,
     ) -> Result<Self> {
@@ -51,14 +58,31 @@ impl<'a> Batch<'a> {
         }
         Ok(Self {
             model,
+            margin,
             draws,
-            emissions: draws.iter().map(|values| Emissions::new(model, values)).collect(),
+            emissions: Vec::new(),
+            transitions: vec![0.0; draws.len() * k * k],
             joint,
             states: vec![0.0; draws.len() * k],
-            symbols: vec![0.0; model.symbols().len()],
+            symbols: vec![0.0; model.margins()[margin].symbols().len()],
             cdfs: HashMap::new(),
             quantiles: None,
         })
+    }
+
+    fn set_covariates(&mut self, [transition, emission]: [DesignRow; 2]) {
+        let (model, k) = (self.model, self.model.states());
+        for (values, matrix) in self.draws.iter().zip(self.transitions.chunks_exact_mut(k * k)) {
+            for (from, row) in matrix.chunks_exact_mut(k).enumerate() {
+                model.chain_row(transition.level, Some(from)).moved(values, transition.x, row);
+            }
+        }
+        self.emissions = self
+            .draws
+            .iter()
+            .map(|values| Emissions::of(model, values, self.margin, emission))
+            .collect();
+        self.cdfs.clear();
     }
 
     fn advance(&mut self) {
@@ -67,20 +91,19 @@ impl<'a> Batch<'a> {
         self.states.fill(0.0);
         self.symbols.fill(0.0);
         let each = self.joint.chunks_mut(before.len()).zip(self.states.chunks_mut(k));
-        for (values, (joint, states)) in self.draws.iter().zip(each) {
+        for ((emissions, matrix), (joint, states)) in
+            self.emissions.iter().zip(self.transitions.chunks_exact(k * k)).zip(each)
+        {
             before.copy_from_slice(joint);
             joint.fill(0.0);
             for (context, before) in
                 before.chunks(k).enumerate().filter(|(_, row)| row.iter().any(|&p| p > 0.0))
             {
                 for (to, state) in states.iter_mut().enumerate() {
-                    let p: f64 = before
-                        .iter()
-                        .enumerate()
-                        .map(|(from, p)| p * values[model.layout().transition(from, to)])
-                        .sum();
+                    let p: f64 =
+                        before.iter().enumerate().map(|(from, p)| p * matrix[from * k + to]).sum();
                     *state += p;
-                    let emitted = &values[model.emission(to)][context * base..];
+                    let emitted = &emissions.parameters(to)[context * base..];
                     for (symbol, (sum, emitted)) in self.symbols.iter_mut().zip(emitted).enumerate()
                     {
                         let at = Observation { value: symbol as f64, size: 1.0, context };
@@ -113,7 +136,7 @@ impl<'a> Batch<'a> {
     fn cdf(&mut self, at: Observation) -> f64 {
         let key = [at.value, at.size].map(f64::to_bits);
         if self.cdfs.len() * self.states.len() > MOST_REMEMBERED
-            || !self.model.family().is_discrete()
+            || !self.model.family_of(self.margin).is_discrete()
         {
             self.cdfs.clear();
         }
@@ -129,7 +152,7 @@ pub fn forecast(
     model: &Model,
     coded: &Coded,
     draws: &[Vec<f64>],
-    sizes: &[f64],
+    future: &Data,
     level: f64,
     monitor: &Monitor,
 ) -> Result<Vec<ForecastStep>> {
@@ -137,15 +160,46 @@ pub fn forecast(
         coded.step_lists().last().is_some_and(|run| !run.is_empty()),
         Error::unavailable("forecast", "the last sequence is too short")
     );
+    let of_margin =
+        |margin: usize| forecast_margin(model, coded, margin, draws, future, level, monitor);
+    let mut steps = of_margin(0)?;
+    for (margin, name) in model.response_names().into_iter().enumerate() {
+        let own = if margin == 0 { steps.clone() } else { of_margin(margin)? };
+        steps.iter_mut().zip(own).for_each(|(step, own)| step.responses.push((name.into(), own)));
+    }
+    Ok(steps)
+}
+
+fn forecast_margin(
+    model: &Model,
+    coded: &Coded,
+    margin: usize,
+    draws: &[Vec<f64>],
+    future: &Data,
+    level: f64,
+    monitor: &Monitor,
+) -> Result<Vec<ForecastStep>> {
     let batches = draws.chunks(draws.len().div_ceil(BATCHES));
     let mut batches =
-        parallel::try_map(batches, 1, |draws| Batch::new(model, coded, draws, monitor))?;
+        parallel::try_map(batches, 1, |draws| Batch::new(model, coded, margin, draws, monitor))?;
+    let sizes = model.sizes_in(margin, &future.sequences[0]);
+    let [transition, emission] = [Part::Transition, Part::Emission]
+        .map(|part| Designer::new(model.predictors(part), future));
+    let (mut designers, mut last_rows) = ([transition?, emission?], None);
     let mut steps = Vec::new();
     for (step, &size) in sizes.iter().enumerate() {
         monitor.report("forecasting", step as f64 / sizes.len() as f64)?;
         let at = Observation { value: 0.0, size, context: 0 };
+        let indexes = [designers[0].index_at(0, step)?, designers[1].index_at(0, step)?];
+        let (is_new, rows) = (
+            last_rows.replace(indexes) != Some(indexes),
+            [0, 1].map(|part| designers[part].design.row(indexes[part])),
+        );
         let found = |batch: &mut Batch| {
-            let is_count = model.symbols().is_empty() && model.family().is_discrete();
+            if is_new {
+                batch.set_covariates(rows);
+            }
+            let is_count = batch.symbols.is_empty() && model.family_of(margin).is_discrete();
             ensure!(
                 !is_count
                     || batch
@@ -155,7 +209,7 @@ pub fn forecast(
                 Error::unavailable("forecast", "the counts ahead would be over 1e12")
             );
             batch.advance();
-            let near = batch.quantiles.filter(|_| step > 1 && sizes[step - 1] == size);
+            let near = batch.quantiles.filter(|_| step > 1 && sizes[step - 1] == size && !is_new);
             let found = average(model, std::slice::from_mut(batch), size, level, near);
             batch.quantiles = found.quantiles;
             Ok(found)
@@ -211,6 +265,9 @@ fn average(
     near: Option<Quantiles>,
 ) -> ForecastStep {
     let (k, draws) = (model.states(), batches.iter().map(|batch| batch.draws.len()).sum::<usize>());
+    let (margin, family) =
+        (&model.margins()[batches[0].margin], model.family_of(batches[0].margin));
+    let has_zero_mass = model.responses()[margin.response].has_zero_mass;
     let mut mean_of =
         |of: &dyn Fn(&mut Batch) -> f64| batches.iter_mut().map(of).sum::<f64>() / draws as f64;
     let at = |value| Observation { value, size, context: 0 };
@@ -218,10 +275,10 @@ fn average(
     for state in 0..k {
         step.states.push(mean_of(&|batch| batch.states[state..].iter().step_by(k).sum()));
     }
-    for (index, symbol) in model.symbols().iter().enumerate() {
+    for (index, symbol) in margin.symbols().iter().enumerate() {
         step.probabilities.push((symbol.clone(), mean_of(&|batch| batch.symbols[index])));
     }
-    if !model.symbols().is_empty() {
+    if !margin.symbols().is_empty() {
         return step;
     }
     let mean =
@@ -233,14 +290,16 @@ fn average(
     let quantile = |index: usize| {
         let p = Quantiles::levels(level)[index];
         let guess = near.map_or_else(|| mean + sd * normal_quantile(p), |near| near.get(index));
-        if model.family().is_discrete() {
+        if has_zero_mass && mean_of(&|batch| batch.cdf(at(0.0))) >= p {
+            return 0.0;
+        } else if family.is_discrete() {
             return least_whole(guess, |value| {
                 mean_of(&|batch| batch.cdf(at(value))) >= p - LEVEL_SLACK
             });
         }
         let gap_and_slope = |z: f64| {
             let at = at(mean + sd * z);
-            let density = match model.family().check(at) {
+            let density = match family.check(at) {
                 Ok(()) => {
                     mean_of(&|batch| batch.mixed(|emissions, state| emissions.density(state, at)))
                 }

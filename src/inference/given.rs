@@ -8,8 +8,7 @@ use super::trellis::Trellis;
 use super::underflow::is_well_linked;
 use crate::data::Data;
 use crate::error::Result;
-use crate::model::ChainLayout;
-use crate::model::{Coded, EventCounts, Model};
+use crate::model::{Coded, EventCounts, Model, Part};
 use crate::numeric::{ExtendedFloat, Random};
 
 /// A path passes through a state of probability 0 only where there is no other.
@@ -36,10 +35,10 @@ macro_rules! on_trellis {
     ($given:expr, |$size:ident, $trellis:ident| $body:expr) => {
         match &$given.numbers {
             Numbers::Plain($trellis) => {
-                sized!($trellis.start.len(), |$size| $body)
+                sized!($trellis.size(), |$size| $body)
             }
             Numbers::ExtendedFloat($trellis) => {
-                let $size = $trellis.start.len();
+                let $size = $trellis.size();
                 $body
             }
         }
@@ -106,8 +105,16 @@ impl<'a> Given<'a> {
 
     /// The filtered probabilities and the likelihoods of what follows, by state of the trellis.
     pub(super) fn both_ways(model: &'a Model, coded: &'a Coded, values: &[f64]) -> [Vec<f64>; 2] {
+        let least_transition = model.chain_at(values, coded)[coded.layout(model).transitions()]
+            .iter()
+            .copied()
+            .fold(1.0, f64::min);
         // With an observation left out, paths can matter that zeros among the transitions lose.
-        let new = if is_well_linked(model, coded, values) { Self::new } else { Self::wide };
+        let new = if is_well_linked(model, coded, values, least_transition) {
+            Self::new
+        } else {
+            Self::wide
+        };
         let given = new(model, coded, values);
         [Pass::Filtered, Pass::Later].map(|pass| given.rows(pass))
     }
@@ -161,8 +168,7 @@ impl<'a> Given<'a> {
             }
             Numbers::ExtendedFloat(trellis) => {
                 let mut room = Workspace::new(trellis);
-                let ln_likelihood =
-                    room.run(trellis.start.len(), trellis, sequences, Wanted::Events);
+                let ln_likelihood = room.run(trellis.size(), trellis, sequences, Wanted::Events);
                 fold(self.model, self.coded, &room.events, Real::plain, &mut events);
                 ln_likelihood
             }
@@ -175,19 +181,33 @@ impl<'a> Given<'a> {
         let events = on_trellis!(self, |size, trellis| {
             let (k, mut rows) = (size.get(), Vec::new());
             let (mut chain, mut emitted) =
-                (vec![0u32; ChainLayout { states: k }.len()], vec![0u32; trellis.density.len()]);
+                (vec![0u32; trellis.layout.len()], vec![0u32; trellis.density.len()]);
             for &(steps, times) in sequences {
                 rows.resize(steps.len() * k, Real::ZERO);
                 forward(size, trellis, steps, &mut rows);
-                let mut events =
-                    EventCounter { steps, states: k, chain: &mut chain, emitted: &mut emitted };
+                let mut events = EventCounter {
+                    trellis,
+                    steps,
+                    states: k,
+                    chain: &mut chain,
+                    emitted: &mut emitted,
+                };
                 if times > 1 {
-                    paths::draw_many(size, trellis, &rows, times as u32, random, &mut events);
+                    paths::draw_many(
+                        size,
+                        trellis,
+                        steps,
+                        &rows,
+                        times as u32,
+                        random,
+                        &mut events,
+                    );
                 } else {
                     let mut next = None;
                     paths::draw(
                         size,
                         trellis,
+                        steps,
                         &rows,
                         random,
                         #[inline(always)]
@@ -218,7 +238,7 @@ impl<'a> Given<'a> {
         on_trellis!(self, |size, trellis| {
             let mut rows = vec![Real::ZERO; steps.len() * size.get()];
             forward(size, trellis, steps, &mut rows);
-            paths::draw(size, trellis, &rows, random, |t, state| path[t] = state);
+            paths::draw(size, trellis, steps, &rows, random, |t, state| path[t] = state);
         });
         hidden_states(self.coded, path)
     }
@@ -242,7 +262,7 @@ fn hidden_states(coded: &Coded, mut path: Vec<usize>) -> Vec<usize> {
 
 fn best_path(trellis: &Trellis<MaxPlus>, coded: &Coded, patterns: &[u32]) -> (f64, Vec<usize>) {
     let (mut ln_probability, mut path) = (0.0, vec![0; patterns.len()]);
-    sized!(trellis.start.len(), |size| for range in &coded.sequences {
+    sized!(trellis.size(), |size| for range in &coded.sequences {
         ln_probability +=
             paths::viterbi(size, trellis, &patterns[range.clone()], &mut path[range.clone()]);
     });
@@ -253,10 +273,16 @@ fn best_path(trellis: &Trellis<MaxPlus>, coded: &Coded, patterns: &[u32]) -> (f6
 pub fn best_allowed_path(model: &Model, coded: &Coded, probabilities: &[f64]) -> Vec<usize> {
     let (k, steps) = (model.states(), coded.steps.len());
     let open = |at: usize| if model.fixed(at) == Some(0.0) { MaxPlus::ZERO } else { MaxPlus::ONE };
+    let (layout, level) = (model.layout(), |&pattern: &u32| {
+        [Part::Start, Part::Transition].map(|part| coded.row(pattern, part).level as u32)
+    });
+    let transposed = |at: usize| open(layout.row(at / (k * k), Some(at % k)).start + at / k % k);
     let trellis = Trellis {
-        start: model.layout().starts().map(open).collect(),
-        transition: model.layout().transitions().map(open).collect(),
-        transposed: (0..k * k).map(|at| open(model.layout().transition(at % k, at / k))).collect(),
+        layout,
+        tables: coded.steps.iter().filter(|_| !layout.is_plain()).map(level).collect(),
+        start: layout.starts().map(open).collect(),
+        transition: layout.transitions().map(open).collect(),
+        transposed: (0..layout.transitions().len()).map(transposed).collect(),
         density: probabilities
             .iter()
             .map(|&p| if p > 0.0 { MaxPlus(p) } else { LAST_RESORT })

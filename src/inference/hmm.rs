@@ -1,10 +1,10 @@
 //! A model at one set of parameter values.
 
-use super::{Forecast, Given, forecast, future_sizes};
+use super::{Forecast, Given, forecast, future};
 use crate::budget::Monitor;
-use crate::data::{Data, Sequence};
-use crate::error::{Error, Result, check_count, ensure};
-use crate::model::{Coded, Model, ROW_SLACK, Simulation};
+use crate::data::Data;
+use crate::error::{Error, Result, ensure};
+use crate::model::{Coded, Model, NewSteps, Part, Prior, ROW_SLACK, Simulation};
 use crate::numeric::stream;
 
 /// A model with a value for every parameter: the classical hidden Markov model.
@@ -55,7 +55,18 @@ impl Hmm {
                 );
                 block_values[entry] = value;
             }
+            if let Prior::Wishart(prior) = &block.prior {
+                ensure!(
+                    prior.is_valid(block_values),
+                    Error::parameter(block.name(0), "has impossible correlations")
+                );
+            }
             if !block.is_row() {
+                // Only the reference of some slopes is hidden.
+                block_values
+                    .iter_mut()
+                    .filter(|value| value.is_nan())
+                    .for_each(|reference| *reference = 0.0);
                 continue;
             }
             let sum: f64 = block_values.iter().filter(|value| !value.is_nan()).sum();
@@ -88,7 +99,7 @@ impl Hmm {
         }
         let mut values = model.of_free(&[]);
         ensure!(
-            model.chain().complete(&mut values),
+            model.complete(&mut values),
             Error::unavailable(
                 "start in the stationary distribution",
                 "the transitions have no unique one"
@@ -111,7 +122,7 @@ impl Hmm {
         let mut values =
             model.draw_prior(&restriction, exchangeable, &mut stream(seed, u64::MAX))?;
         ensure!(
-            model.chain().complete(&mut values),
+            model.complete(&mut values),
             Error::unavailable(
                 "start in the stationary distribution",
                 "the transitions have no unique one"
@@ -140,12 +151,17 @@ impl Hmm {
         Ok(coded.step_lists().map(|steps| given.ln_likelihood(&[(steps, 1)])).collect())
     }
 
-    /// The log-likelihood of all sequences.
+    /// The log-likelihood of all sequences, each counted as often as it occurred.
     ///
     /// # Errors
     /// If the data do not suit the model.
     pub fn log_likelihood(&self, data: &Data) -> Result<f64> {
-        Ok(self.log_likelihoods(data)?.iter().sum())
+        Ok(self
+            .log_likelihoods(data)?
+            .iter()
+            .zip(&data.sequences)
+            .map(|(log, sequence)| log * sequence.copies() as f64)
+            .sum())
     }
 
     /// Each state's probability at each step, given the observations up to that step.
@@ -195,15 +211,17 @@ impl Hmm {
         sizes: &[f64],
         level: f64,
     ) -> Result<Forecast> {
-        let (coded, sizes) =
-            (Coded::new(&self.model, data)?, future_sizes(&self.model, steps, sizes)?);
+        let (coded, future) = (
+            Coded::new(&self.model, data)?,
+            future(&self.model, data, steps, &NewSteps::of_sizes(sizes))?,
+        );
         Given::new(&self.model, &coded, &self.values).check_possible(data)?;
         ensure!(level > 0.0 && level < 1.0, Error::range("the level", "between 0 and 1", level));
         let steps = forecast(
             &self.model,
             &coded,
             std::slice::from_ref(&self.values),
-            &sizes,
+            &future,
             level,
             &Monitor::default(),
         )?;
@@ -215,17 +233,24 @@ impl Hmm {
     /// # Errors
     /// If the family needs a size and has none, or the sequences are too long.
     pub fn simulate(&self, lengths: &[usize], size: Option<f64>, seed: u64) -> Result<Simulation> {
-        let total = lengths.iter().fold(0, |sum: usize, &length| sum.saturating_add(length));
-        check_count("the number of simulated steps", total, crate::data::MAX_STEPS)?;
-        future_sizes(&self.model, 1, size.as_slice())?;
-        let shape = |&length: &usize| Sequence {
-            sizes: size.map_or(Vec::new(), |size| vec![size; length]),
-            ..Sequence::new(vec![0.0; length])
-        };
-        Ok(self.model.simulate(
+        self.simulate_with(lengths, &NewSteps::of_sizes(size.as_slice()), seed)
+    }
+
+    /// The same with sizes or covariates that may vary.
+    ///
+    /// # Errors
+    /// If the model needs a size or a covariate that is not given, or the sequences are too long.
+    pub fn simulate_with(
+        &self,
+        lengths: &[usize],
+        new: &NewSteps,
+        seed: u64,
+    ) -> Result<Simulation> {
+        crate::data::check_lengths(lengths)?;
+        self.model.simulate(
             &self.values,
-            &lengths.iter().map(shape).collect::<Vec<_>>(),
+            &new.shape(&self.model, &Part::ALL, lengths)?,
             &mut stream(seed, 0),
-        ))
+        )
     }
 }

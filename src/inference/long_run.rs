@@ -1,8 +1,8 @@
 //! The stationary distribution, moments and autocorrelation of a model.
 
 use super::Hmm;
-use crate::error::{Error, Result, check_count};
-use crate::model::{Emissions, Observation};
+use crate::error::{Error, Result, check_count, ensure};
+use crate::model::{Emissions, Observation, Part};
 use crate::numeric::stationary;
 
 /// The stationary distribution of more pairs of a state and a context would take seconds to solve.
@@ -11,15 +11,24 @@ const MOST_PAIRS: usize = 1024;
 impl Hmm {
     /// The share of time in each state in the long run, if the transitions settle it.
     pub fn stationary(&self) -> Option<Vec<f64>> {
-        stationary(&self.values[self.model.layout().transitions()])
+        self.model
+            .predictors(Part::Transition)
+            .is_empty()
+            .then(|| stationary(&self.values[self.model.layout().transitions()]))?
     }
 
-    /// The stationary behaviour of the observations, at one trial or unit of exposure, with the
+    /// The stationary behaviour of the first response, at one trial or unit of exposure, with the
     /// autocorrelation up to `lags`. Symbols have moments only if they are numbers.
     ///
     /// # Errors
     /// If there is no unique stationary distribution, or over 1,024 states times contexts.
     pub fn long_run(&self, lags: usize) -> Result<LongRun> {
+        ensure!(
+            [Part::Transition, Part::Emission]
+                .into_iter()
+                .all(|part| self.model.predictors(part).is_empty()),
+            Error::unavailable("describe the long run", "it depends on the covariates")
+        );
         let (model, emissions) = (&self.model, Emissions::new(&self.model, &self.values));
         // The pair of a context and the state that completed it is a Markov chain.
         let (k, base, contexts) = (model.states(), model.symbols().len(), model.contexts());

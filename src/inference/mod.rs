@@ -17,7 +17,7 @@ mod trellis;
 mod underflow;
 
 pub use expect::EStep;
-pub use forecast::{Forecast, ForecastStep, LEVEL_SLACK, Quantiles, future_sizes};
+pub use forecast::{Forecast, ForecastStep, LEVEL_SLACK, Quantiles, as_map, future};
 pub use future::forecast;
 pub use given::{Given, Sequences, best_allowed_path};
 pub use hmm::Hmm;

@@ -3,7 +3,7 @@
 use super::Sequences;
 use super::real::{Real, Size};
 use super::trellis::Trellis;
-use crate::model::ChainLayout;
+
 use crate::model::EventCounts;
 
 /// The sums that fit in registers.
@@ -106,17 +106,19 @@ pub fn forward<T: Real, S: Size>(
     let (k, mut lifts, mut ln_scale) = (size.get(), T::Plain::from(0.0), T::Plain::from(0.0));
     let (mut now, mut next, mut rows) =
         (size.row(T::ZERO), size.row(T::ZERO), rows.chunks_exact_mut(k));
-    next.as_mut().copy_from_slice(&trellis.start);
-    let (density, matrix, ln_scales) =
-        (&trellis.density[..], &trellis.transition[..k * k], &trellis.ln_scale[..]);
-    for &pattern in steps {
+    let Some(&first) = steps.first() else { return ln_scale };
+    next.as_mut().copy_from_slice(&trellis.start[trellis.offsets(k, first)[0]..][..k]);
+    let (density, matrices, ln_scales) =
+        (&trellis.density[..], &trellis.transition[..], &trellis.ln_scale[..]);
+    for (t, &pattern) in steps.iter().enumerate() {
+        let matrix = &matrices[trellis.offsets(k, *steps.get(t + 1).unwrap_or(&pattern))[1]..];
         step(size, &mut next, &density[pattern as usize * k..], matrix, now.as_mut(), &mut lifts);
         ln_scale = ln_scale + ln_scales[pattern as usize];
         if let Some(row) = rows.next() {
             row.copy_from_slice(now.as_ref());
         }
     }
-    if steps.is_empty() { ln_scale } else { sum(now.as_ref()).ln(lifts) + ln_scale }
+    sum(now.as_ref()).ln(lifts) + ln_scale
 }
 
 /// The log-likelihood of all sequences.
@@ -145,7 +147,8 @@ pub fn backward<T: Real, S: Size>(
     ahead: &mut S::Row<T>,
 ) {
     let density = &trellis.density[pattern as usize * size.get()..];
-    step(size, later, density, &trellis.transposed, ahead.as_mut(), &mut T::Plain::from(0.0));
+    let transposed = &trellis.transposed[trellis.offsets(size.get(), pattern)[1]..];
+    step(size, later, density, transposed, ahead.as_mut(), &mut T::Plain::from(0.0));
 }
 
 /// Scales a row to sum to 1.
@@ -182,20 +185,21 @@ pub fn expect<T: Real, S: Size>(
     let k = size.get();
     let (mut later, mut ahead, mut joint) =
         (size.row(T::ONE), size.row(T::ZERO), size.row(T::ZERO));
-    let ((starts, transitions), emitted) = (
-        events.chain.split_at_mut(ChainLayout { states: k }.transitions().start),
-        events.emitted.as_mut_slice(),
-    );
-    let (transitions, mut factor) = (&mut transitions[..k * k], T::ZERO);
+    let ((starts, transitions), emitted) =
+        (events.chain.split_at_mut(trellis.start.len()), events.emitted.as_mut_slice());
+    // Those that lead into the step after the one in hand.
+    let (mut offsets, mut factor) = ([0; 2], T::ZERO);
     for (&pattern, row) in steps.iter().zip(rows.chunks_exact(k)).rev() {
         joint.as_mut().copy_from_slice(row);
         multiply(joint.as_mut(), later.as_ref());
         factor = weight / sum(joint.as_ref());
         add_scaled(&mut emitted[pattern as usize * k..][..k], joint.as_ref(), factor);
+        let transitions = &mut transitions[offsets[1]..][..k * k];
         for from in 0..k {
             add_scaled(&mut transitions[from * k..][..k], ahead.as_ref(), row[from] * factor);
         }
         backward(size, trellis, pattern, &mut later, &mut ahead);
+        offsets = trellis.offsets(k, pattern);
     }
-    add_scaled(starts, joint.as_ref(), factor);
+    add_scaled(&mut starts[offsets[0]..][..k], joint.as_ref(), factor);
 }

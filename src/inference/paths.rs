@@ -3,7 +3,7 @@
 use super::passes::{forward, multiply, normalise, sum};
 use super::real::{MaxPlus, Real, Size};
 use super::trellis::Trellis;
-use crate::model::ChainLayout;
+
 use crate::numeric::{Random, pick, share_out};
 use rand::RngExt;
 
@@ -13,6 +13,7 @@ use rand::RngExt;
 fn trace<T: Real, S: Size, N: Copy>(
     size: S,
     trellis: &Trellis<T>,
+    steps: &[u32],
     rows: &[T],
     mut noise: impl FnMut() -> N,
     mut choose: impl FnMut(&mut [T], N) -> usize,
@@ -22,10 +23,11 @@ fn trace<T: Real, S: Size, N: Copy>(
         (size.get(), size.row(T::ZERO), rows.chunks_exact(size.get()).enumerate().rev());
     let Some((last, row)) = rows.next() else { return };
     weights.as_mut().copy_from_slice(row);
-    let (mut state, transposed) = (choose(weights.as_mut(), noise()), &trellis.transposed[..k * k]);
+    let mut state = choose(weights.as_mut(), noise());
     visit(last, state);
     for (t, row) in rows {
-        let noise = noise();
+        let (noise, transposed) =
+            (noise(), &trellis.transposed[trellis.offsets(k, steps[t + 1])[1]..][..k * k]);
         let mut before = |next: usize| {
             weights.as_mut().copy_from_slice(row);
             multiply(weights.as_mut(), &transposed[next * k..][..k]);
@@ -61,33 +63,37 @@ fn plain<'a, T: Real<Plain = f64>>(weights: &mut [T], floats: &'a mut [f64]) -> 
 pub fn draw<T: Real<Plain = f64>, S: Size>(
     size: S,
     trellis: &Trellis<T>,
+    steps: &[u32],
     rows: &[T],
     random: &mut Random,
     visit: impl FnMut(usize, usize),
 ) {
     let mut floats = size.row(0.0);
     let choose = |weights: &mut [T], uniform: f64| pick(plain(weights, floats.as_mut()), uniform);
-    trace(size, trellis, rows, || random.random(), choose, visit);
+    trace(size, trellis, steps, rows, || random.random(), choose, visit);
 }
 
 /// Where the events of the paths through one sequence are counted, as in `EventCounts`.
-pub struct EventCounter<'a> {
+pub struct EventCounter<'a, T: Real> {
+    pub trellis: &'a Trellis<T>,
     pub steps: &'a [u32],
     pub states: usize,
     pub chain: &'a mut [u32],
     pub emitted: &'a mut [u32],
 }
 
-impl EventCounter<'_> {
+impl<T: Real> EventCounter<'_, T> {
     /// Adds paths that are in `state` at step `t`, and go on to `next` unless it is the last.
     #[inline(always)]
     pub fn add(&mut self, t: usize, state: usize, next: Option<usize>, paths: u32) {
         self.emitted[self.steps[t] as usize * self.states + state] += paths;
         if let Some(next) = next {
-            self.chain[ChainLayout { states: self.states }.transition(state, next)] += paths;
+            let matrix =
+                self.trellis.start.len() + self.trellis.offsets(self.states, self.steps[t + 1])[1];
+            self.chain[matrix + state * self.states + next] += paths;
         }
         if t == 0 {
-            self.chain[state] += paths;
+            self.chain[self.trellis.offsets(self.states, self.steps[0])[0] + state] += paths;
         }
     }
 }
@@ -97,10 +103,11 @@ impl EventCounter<'_> {
 pub fn draw_many<T: Real<Plain = f64>, S: Size>(
     size: S,
     trellis: &Trellis<T>,
+    steps: &[u32],
     rows: &[T],
     paths: u32,
     random: &mut Random,
-    events: &mut EventCounter,
+    events: &mut EventCounter<T>,
 ) {
     let (k, mut weights, mut later) = (size.get(), size.row(T::ZERO), size.row(0));
     let (mut now, mut shares, mut floats) = (size.row(0), size.row(0), size.row(0.0));
@@ -111,7 +118,10 @@ pub fn draw_many<T: Real<Plain = f64>, S: Size>(
             let next = (back > 0).then_some(next);
             weights.as_mut().copy_from_slice(row);
             if let Some(next) = next {
-                multiply(weights.as_mut(), &trellis.transposed[next * k..][..k]);
+                multiply(
+                    weights.as_mut(),
+                    &trellis.transposed[trellis.offsets(k, steps[t + 1])[1] + next * k..][..k],
+                );
             }
             share_out(paths, plain(weights.as_mut(), floats.as_mut()), random, shares.as_mut());
             for (state, (now, &share)) in now.as_mut().iter_mut().zip(shares.as_ref()).enumerate() {
@@ -142,6 +152,6 @@ pub fn viterbi<S: Size>(
         };
         weights.iter().enumerate().skip(1).fold((0, weights[0].0), better).0
     };
-    trace(size, trellis, &rows, || (), choose, |t, state| path[t] = state);
+    trace(size, trellis, steps, &rows, || (), choose, |t, state| path[t] = state);
     ln_probability
 }

@@ -2,54 +2,52 @@
 
 use super::Given;
 use super::trellis::window;
-use crate::model::{Coded, Emissions, Model, Observation};
+use crate::model::{Coded, Emissions, Model, Observation, Part};
 
 /// The probabilities of less than an observation, and of at most it.
 pub type Bracket = [f64; 2];
 
 /// For each modelled step, its bracket given all other observations and given the earlier ones.
-/// It is that of the first column, and the other columns of the same step are left out.
+/// It is that of one margin, and the other columns of the same step are left out.
 /// There is none where the step is missing, or where memory links it to a missing symbol.
-pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bracket>; 2]> {
-    let (k, windows, emissions) = (model.states(), coded.windows, Emissions::new(model, values));
-    let [filtered, later] = Given::both_ways(model, coded, values);
-    let sure = |t: usize| {
-        Some(coded.options(coded.steps[t]))
-            .filter(|options| options.len() == 1)
-            .map(|options| options[0])
+pub fn brackets(
+    model: &Model,
+    coded: &Coded,
+    values: &[f64],
+    margin: usize,
+) -> Vec<[Option<Bracket>; 2]> {
+    let (k, windows, design) = (model.states(), coded.windows, coded.design(Part::Emission));
+    let by_row = Vec::from_iter(
+        (0..design.len()).map(|row| Emissions::of(model, values, margin, design.row(row))),
+    );
+    let emissions = |pattern: u32| &by_row[coded.table(pattern, Part::Emission)];
+    let (chain, layout) = (model.chain_at(values, coded), coded.layout(model));
+    let into = |t: usize, from: Option<usize>| {
+        &chain[layout.row(coded.table(coded.steps[t], Part::leaving(from)), from)]
     };
+    let [filtered, later] = Given::both_ways(model, coded, values);
+    let seen = |pattern: u32| {
+        coded
+            .seen(pattern, margin)
+            .filter(|_| coded.options(pattern).len() <= 1)
+            .map(|index| coded.observations[index])
+    };
+    let sure = |t: usize| seen(coded.steps[t]);
     let allowed = |t: usize, state: usize| {
         f64::from(coded.patterns[coded.steps[t] as usize].states(k).contains(&state))
     };
-    let moved = |row: &[f64]| -> Vec<f64> {
-        (0..k)
-            .map(|to| {
-                (0..k).map(|from| row[from] * values[model.layout().transition(from, to)]).sum()
-            })
-            .collect()
+    let moved = |row: &[f64], t: usize| -> Vec<f64> {
+        (0..k).map(|to| (0..k).map(|from| row[from] * into(t, Some(from))[to]).sum()).collect()
     };
     let later_at = |t: usize, at: Observation, state: usize| {
         later[(t * k + state) * windows + window(model, windows, at)]
     };
-    let is_discrete = model.family().is_discrete();
-    let own_brackets = |&at: &Observation| {
-        (0..k)
-            .map(move |state| (state, at))
-            .map(|(state, at)| {
-                let upper = emissions.cdf(state, at);
-                [
-                    if is_discrete {
-                        emissions.cdf(state, Observation { value: at.value - 1.0, ..at })
-                    } else {
-                        upper
-                    },
-                    upper,
-                ]
-            })
-            .collect()
+    let own_brackets = |pattern: u32| {
+        seen(pattern).map_or(Vec::new(), |at| {
+            (0..k).map(|state| emissions(pattern).bracket(state, at)).collect()
+        })
     };
-    let by_state: Vec<Vec<Bracket>> =
-        coded.observations[coded.column(0)].iter().map(own_brackets).collect();
+    let by_state: Vec<Vec<Bracket>> = (0..coded.patterns.len() as u32).map(own_brackets).collect();
     let mut brackets = Vec::with_capacity(coded.steps.len());
     for (range, t) in
         coded.sequences.iter().flat_map(|range| range.clone().map(move |t| (range, t)))
@@ -59,17 +57,18 @@ pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bra
             continue;
         };
         let mut predicted = match t == range.start {
-            true => values[model.layout().starts()].to_vec(),
+            true => into(t, None).to_vec(),
             false => moved(
                 &filtered[(t - 1) * k * windows..]
                     .chunks(windows)
                     .take(k)
                     .map(|by_window| by_window.iter().sum())
                     .collect::<Vec<f64>>(),
+                t,
             ),
         };
         predicted.iter_mut().enumerate().for_each(|(state, p)| *p *= allowed(t, state));
-        let by_window = &by_state[coded.patterns[coded.steps[t] as usize].options().start];
+        let by_window = &by_state[coded.steps[t] as usize];
         let mix = |weight: &dyn Fn(usize) -> f64| {
             [0, 1].map(|end| {
                 (0..k).map(|state| weight(state) * by_window[state][end]).sum::<f64>()
@@ -82,7 +81,7 @@ pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bra
                 (predicted.clone(), Observation { value: symbol as f64, ..at }, t);
             loop {
                 row.iter_mut().enumerate().for_each(|(state, p)| {
-                    *p *= emissions.density(state, at) * allowed(now, state)
+                    *p *= emissions(coded.steps[now]).density(state, at) * allowed(now, state)
                 });
                 if now == t + model.memory() || now + 1 == range.end {
                     let actual = sure(now)?;
@@ -90,7 +89,7 @@ pub fn brackets(model: &Model, coded: &Coded, values: &[f64]) -> Vec<[Option<Bra
                         (0..k).map(|state| row[state] * later_at(now, actual, state)).sum::<f64>(),
                     );
                 }
-                (row, now) = (moved(&row), now + 1);
+                (row, now) = (moved(&row, now + 1), now + 1);
                 at = Observation { context: model.next_context(at), ..sure(now)? };
             }
         };

@@ -6,13 +6,17 @@
 //! Any trellis may be padded to a faster size, with states that no path reaches.
 
 use super::real::{Real, Single, padded};
-use crate::model::{Coded, Emissions, Model, Observation};
+use crate::model::{ChainLayout, Coded, Model, Observation, Part};
 
 /// How many observations have their log densities worked out together.
-const BATCH: usize = 200;
+const BATCH: usize = 2048;
 
 #[derive(Debug, Clone)]
 pub struct Trellis<T: Real> {
+    /// Its number of states, and of starts and matrices.
+    pub layout: ChainLayout,
+    /// Which start and which matrix lead into each pattern. Empty if there is one of each.
+    pub tables: Vec<[u32; 2]>,
     pub start: Vec<T>,
     pub transition: Vec<T>,
     pub transposed: Vec<T>,
@@ -27,15 +31,35 @@ pub fn window(model: &Model, windows: usize, at: Observation) -> usize {
 }
 
 impl<T: Real> Trellis<T> {
+    #[inline(always)]
+    pub fn size(&self) -> usize {
+        self.layout.states
+    }
+
+    /// Where the start and the matrix that lead into a pattern begin, for this size.
+    #[inline(always)]
+    pub fn offsets(&self, size: usize, pattern: u32) -> [usize; 2] {
+        let [start, matrix] = self.tables.get(pattern as usize).copied().unwrap_or_default();
+        [start as usize * size, matrix as usize * size * size]
+    }
     /// All zeros, in the size that the data need.
     pub fn zeros(model: &Model, coded: &Coded) -> Self {
         let (used, zeros) = (model.states() * coded.windows, |len: usize| vec![T::ZERO; len]);
         // Numbers that skip zeros have no code for fixed sizes.
         let size = if T::ZERO.skips() { used } else { padded(used) };
+        let layout = ChainLayout { states: size, ..coded.layout(model) };
+        let tables = coded
+            .rows
+            .iter()
+            .filter(|_| !layout.is_plain())
+            .map(|&[start, matrix, _]| [start, matrix])
+            .collect();
         Self {
-            start: zeros(size),
-            transition: zeros(size * size),
-            transposed: zeros(size * size),
+            layout,
+            tables,
+            start: zeros(layout.starts().len()),
+            transition: zeros(layout.transitions().len()),
+            transposed: zeros(layout.transitions().len()),
             density: zeros(coded.patterns.len() * size),
             ln_scale: vec![0.0.into(); coded.patterns.len()],
         }
@@ -49,49 +73,76 @@ impl<T: Single> Trellis<T> {
         trellis
     }
 
-    /// Sets every number that is not always zero.
-    pub(super) fn fill(&mut self, model: &Model, coded: &Coded, values: &[f64]) {
-        let (k, windows, base) = (model.states(), coded.windows, model.symbols().len());
-        let size = self.start.len();
-        for (state, row) in values[model.layout().transitions()].chunks_exact(k).enumerate() {
-            self.start[state * windows..][..windows]
-                .fill(T::of_probability(values[model.layout().starts()][state]));
-            for (next, &probability) in row.iter().enumerate() {
-                let mut link = |from: usize, to: usize| {
-                    self.transition[from * size + to] = T::of_probability(probability);
-                    self.transposed[to * size + from] = self.transition[from * size + to];
-                };
-                if windows == 1 {
-                    link(state, next);
-                    continue;
-                }
-                // A window is followed by those that start with its last symbols.
-                for longer in 0..windows * base {
-                    link(state * windows + longer / base, next * windows + longer % windows);
+    /// Sets every number that is not always zero. Returns the least transition probability.
+    pub(super) fn fill(&mut self, model: &Model, coded: &Coded, values: &[f64]) -> f64 {
+        let (chain, layout) = (model.chain_at(values, coded), coded.layout(model));
+        let (starts, transitions) = chain.split_at(layout.starts().end);
+        let (k, size, windows) = (model.states(), self.size(), coded.windows);
+        for (from, to) in starts.chunks_exact(k).zip(self.start.chunks_exact_mut(size)) {
+            from.iter()
+                .zip(to.chunks_exact_mut(windows))
+                .for_each(|(&p, to)| to.fill(T::of_probability(p)));
+        }
+        let matrices = self
+            .transition
+            .chunks_exact_mut(size * size)
+            .zip(self.transposed.chunks_exact_mut(size * size));
+        for (probabilities, (matrix, transposed)) in transitions.chunks_exact(k * k).zip(matrices) {
+            for (state, row) in probabilities.chunks_exact(k).enumerate() {
+                for (next, &probability) in row.iter().enumerate() {
+                    let mut link = |from: usize, to: usize| {
+                        matrix[from * size + to] = T::of_probability(probability);
+                        transposed[to * size + from] = matrix[from * size + to];
+                    };
+                    if windows == 1 {
+                        link(state, next);
+                        continue;
+                    }
+                    // A window is followed by those that start with its last symbols.
+                    let base = model.symbols().len();
+                    for longer in 0..windows * base {
+                        link(state * windows + longer / base, next * windows + longer % windows);
+                    }
                 }
             }
         }
         if model.emits_one_symbol() {
-            self.fill_symbols(model, coded, &values[model.emissions()]);
+            self.fill_symbols(model, coded, values);
         } else {
             self.fill_numbers(model, coded, values);
         }
+        transitions.iter().copied().fold(1.0, f64::min)
     }
 
     /// Symbols have their probabilities at hand, and need no scale.
-    fn fill_symbols(&mut self, model: &Model, coded: &Coded, emissions: &[f64]) {
-        let (k, windows, base) = (model.states(), coded.windows, model.symbols().len());
-        let (size, width) = (self.start.len(), emissions.len() / k);
+    fn fill_symbols(&mut self, model: &Model, coded: &Coded, values: &[f64]) {
+        let (k, windows, base, size) =
+            (model.states(), coded.windows, model.symbols().len(), self.size());
         for (pattern, density) in coded.patterns.iter().zip(self.density.chunks_exact_mut(size)) {
             if pattern.options().is_empty() {
                 density[pattern.states(k)].fill(T::ONE);
             }
-            for &at in &coded.observations[pattern.options()] {
-                let (place, window) =
-                    (at.context * base + at.value as u32 as usize, window(model, windows, at));
-                for state in pattern.states(k) {
-                    density[state * windows + window] =
-                        T::of_probability(emissions[state * width + place]);
+        }
+        let mut moved = Vec::new();
+        for emitter in model.emitters() {
+            let (column, own) = (coded.column(emitter.column), &values[emitter.values()]);
+            for (&pattern, &at) in
+                coded.owners[column.clone()].iter().zip(&coded.observations[column])
+            {
+                let probabilities = if emitter.slopes.is_empty() {
+                    own
+                } else {
+                    moved.resize(own.len(), 0.0);
+                    emitter.move_to(values, coded.row(pattern, Part::Emission).x, &mut moved);
+                    &moved
+                };
+                if coded.patterns[pattern as usize].states(k).contains(&emitter.state) {
+                    let place = pattern as usize * size
+                        + emitter.state * windows
+                        + window(model, windows, at);
+                    self.density[place] = T::of_probability(
+                        probabilities[at.context * base + at.value as u32 as usize],
+                    );
                 }
             }
         }
@@ -100,21 +151,24 @@ impl<T: Single> Trellis<T> {
     /// Other densities come as logarithms, which add up over the columns. Each pattern has
     /// them scaled by its greatest.
     fn fill_numbers(&mut self, model: &Model, coded: &Coded, values: &[f64]) {
-        let (k, emissions) = (model.states(), Emissions::new(model, values));
-        let (mut sums, mut logs) = (vec![0.0; coded.patterns.len() * k], [0.0; BATCH]);
+        let (k, size) = (model.states(), self.size());
+        let (mut sums, mut logs) = (vec![0.0; coded.patterns.len() * k], Vec::new());
         for emitter in model.emitters() {
-            let column = coded.column(emitter.column);
-            for first in column.clone().step_by(BATCH) {
-                let batch = first..column.end.min(first + BATCH);
-                let logs = &mut logs[..batch.len()];
-                logs.copy_from_slice(&coded.constants[batch.clone()]);
-                emissions.ln_densities(emitter, &coded.observations[batch.clone()], logs);
-                for (&pattern, log) in coded.owners[batch].iter().zip(logs) {
+            let mut rest = coded.column(emitter.column);
+            while !rest.is_empty() {
+                // The observations of one step stay together.
+                let last = rest.end.min(rest.start + BATCH) - 1;
+                let end = (last..rest.end)
+                    .find(|&index| coded.owners[index] != coded.owners[last])
+                    .unwrap_or(rest.end);
+                emitter.ln_densities(values, coded, rest.start..end, &mut logs);
+                for (&pattern, log) in coded.owners[rest.start..end].iter().zip(&logs) {
                     sums[pattern as usize * k + emitter.state] += *log;
                 }
+                rest.start = end;
             }
         }
-        let rows = self.density.chunks_exact_mut(self.start.len()).zip(&mut self.ln_scale);
+        let rows = self.density.chunks_exact_mut(size).zip(&mut self.ln_scale);
         for ((pattern, logs), (density, ln_scale)) in
             coded.patterns.iter().zip(sums.chunks_exact(k)).zip(rows)
         {

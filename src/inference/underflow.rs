@@ -3,7 +3,7 @@
 use super::passes::forward;
 use super::real::sized;
 use super::trellis::Trellis;
-use crate::model::{Coded, Model};
+use crate::model::{Coded, Model, Part};
 
 /// While paths can join each other at no more than this cost, plain floats lose none that could
 /// matter later.
@@ -22,14 +22,13 @@ const ROUNDING: f64 = 1e-14;
 
 /// Whether a path can join any other at a cost of [`SAFE`] at most: in one step, or in a lifted
 /// trellis, in as many as it takes to change the window.
-pub fn is_well_linked(model: &Model, coded: &Coded, values: &[f64]) -> bool {
-    let (transitions, emissions) =
-        (&values[model.layout().transitions()], &values[model.emissions()]);
+pub fn is_well_linked(model: &Model, coded: &Coded, values: &[f64], least_transition: f64) -> bool {
     if coded.windows == 1 {
-        return transitions.iter().all(|&p| p >= SAFE);
+        return least_transition >= SAFE;
     }
-    let least = |list: &[f64]| list.iter().copied().fold(1.0, f64::min);
-    (least(transitions) * least(emissions)).powi(model.memory() as i32 + 1) >= SAFE
+    let least_emission = values[model.emissions()].iter().copied().fold(1.0, f64::min);
+    !model.regresses(Part::Emission)
+        && (least_transition * least_emission).powi(model.memory() as i32 + 1) >= SAFE
 }
 
 impl Trellis<f64> {
@@ -41,17 +40,20 @@ impl Trellis<f64> {
 
     /// Fills in plain floats, unless a path that underflows there could come to matter.
     pub fn fill_if_safe(&mut self, model: &Model, coded: &Coded, values: &[f64]) -> bool {
-        let size = self.start.len();
-        self.fill(model, coded, values);
+        let size = self.size();
+        let least_transition = self.fill(model, coded, values);
         let starts = |&pattern: &u32| {
             let densities = &self.density[pattern as usize * size..];
-            self.start.iter().zip(densities).any(|(p, density)| p * density >= SAFE)
+            self.start[self.offsets(size, pattern)[0]..][..size]
+                .iter()
+                .zip(densities)
+                .any(|(p, density)| p * density >= SAFE)
         };
         let emits = |row: &[f64]| row.iter().sum::<f64>() >= LEAST_DENSITY;
         self.density.chunks_exact(size).all(emits)
             && (self.start.iter().all(|&p| p >= LEAST_START)
                 || coded.step_lists().filter_map(<[u32]>::first).all(starts))
-            && (is_well_linked(model, coded, values) || self.ignores_floor(coded))
+            && (is_well_linked(model, coded, values, least_transition) || self.ignores_floor(coded))
     }
 
     /// Whether raising every transition to [`SAFE`] leaves each likelihood the same to rounding. The raised
@@ -60,7 +62,7 @@ impl Trellis<f64> {
         let unscaled = Self { ln_scale: vec![0.0; self.ln_scale.len()], ..self.clone() };
         let mut raised = unscaled.clone();
         raised.transition.iter_mut().for_each(|p| *p = p.max(SAFE));
-        sized!(self.start.len(), [2, 3, 4], |size| {
+        sized!(self.size(), [2, 3, 4], |size| {
             for (steps, _) in coded.distinct_sequences() {
                 let mut gap = 0.0;
                 for (sign, trellis) in [(1.0, &raised), (-1.0, &unscaled)] {

@@ -102,6 +102,7 @@ impl<'a> FactorIntegral<'a> {
     }
 
     pub(super) fn term(&self, parameter: usize) -> Term {
+        let parameter = self.model.source(parameter);
         let (block, entry) = self.model.block_of(parameter);
         if let Some(scale) = block.fixed[entry] {
             return Term { scale, lead: Lead::One, shape: None };

@@ -68,7 +68,7 @@ impl FactorIntegral<'_> {
     /// Every factor of the weight but the exposure's part in a rate's.
     pub(super) fn columns(&self) -> Vec<Column> {
         let mut columns = Vec::new();
-        for (index, block) in self.blocks.iter().enumerate() {
+        for (index, block) in self.blocks.iter().enumerate().filter(|(_, block)| !block.is_copy()) {
             let mut add = |entries: Vec<usize>, base, rising| {
                 let scale = self.column(block, entries[0]).1;
                 let at = entries.into_iter().map(|entry| self.column(block, entry).0).collect();
@@ -140,7 +140,7 @@ impl FactorIntegral<'_> {
                 weights.iter_mut().for_each(ExtendedFloat::tighten);
             }
         }
-        for block in self.blocks {
+        for block in self.blocks.iter().filter(|block| !block.is_copy()) {
             let Prior::Gamma { shape, rate } = block.prior else { continue };
             let [(events, event_scale), (exposure, scale)] =
                 [0, 1].map(|entry| self.column(block, entry));

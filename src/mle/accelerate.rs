@@ -56,9 +56,15 @@ impl Squarem {
                 .zip(differences(at))
                 .for_each(|(sum, part)| *sum += (part / unit).powi(2));
         };
-        (0..model.layout().len()).for_each(|at| add(at, 1.0));
+        for block in model
+            .blocks()
+            .iter()
+            .filter(|block| block.is_slopes() || block.values.start < model.layout().len())
+        {
+            block.values.clone().for_each(|at| add(at, block.unit(0)));
+        }
         for emitter in model.emitters() {
-            let least_unit = LEAST_UNIT * problem.narrow_sd(emitter.column);
+            let least_unit = LEAST_UNIT * problem.narrow_sd(emitter.response.margins.start);
             for block in emitter.blocks {
                 block.values.clone().for_each(|at| {
                     add(at, if block.is_row() { 1.0 } else { values[at].abs() + least_unit })
@@ -71,7 +77,7 @@ impl Squarem {
                 let [step, bend] = differences(at);
                 extrapolated[at] = first[at] + length * (2.0 * step + length * bend);
                 let domain = block.domain(entry);
-                if domain != Domain::Real {
+                if !domain.is_signed() {
                     extrapolated[at] = extrapolated[at].max(LEAST_SHARE * values[at]);
                 }
                 if domain == Domain::Probability && !block.is_row() {
@@ -86,7 +92,7 @@ impl Squarem {
             }
         }
         problem.constrain(&mut extrapolated);
-        if model.chain().complete(&mut extrapolated) {
+        if model.complete(&mut extrapolated) {
             self.fallback = Some(std::mem::replace(values, extrapolated));
         }
         self.past.clear();

@@ -15,34 +15,52 @@ const FEWEST_OBSERVATIONS: f64 = 0.5;
 pub(super) const ON_FLOOR: f64 = 1.0 + 1e-9;
 
 impl Problem<'_> {
-    /// The standard deviation of a state's measurements, unless the model fixes it.
-    fn free_sd(&self, values: &[f64], emitter: Emitter) -> Option<f64> {
-        let is_free =
-            !emitter.family.is_discrete() && self.model.fixed(emitter.values().end - 1).is_none();
-        is_free.then(|| emitter.moments(values).1.sqrt())
+    /// Each margin of a state's measurements with its standard deviation, unless the model fixes that.
+    fn free_sds(
+        &self,
+        values: &[f64],
+        emitter: Emitter,
+    ) -> impl Iterator<Item = (usize, f64)> + use<> {
+        let is_free = !emitter.family.is_discrete() && self.model.fixed(emitter.spread()).is_none();
+        let sds = || {
+            emitter
+                .maximiser
+                .conditional_sds(emitter.blocks, values)
+                .unwrap_or_else(|| vec![emitter.moments(values).1.sqrt()])
+        };
+        emitter.response.margins.clone().zip(is_free.then(sds).unwrap_or_default())
     }
 
-    /// Whether the floor on the standard deviation binds.
-    pub(super) fn is_at_least_sd(&self, values: &[f64], emitter: Emitter) -> bool {
-        self.free_sd(values, emitter)
-            .is_some_and(|sd| sd <= self.least_sd(emitter.column) * ON_FLOOR)
+    /// The floor on a standard deviation, if it binds.
+    pub(super) fn binding_floor(&self, values: &[f64], emitter: Emitter) -> Option<f64> {
+        self.free_sds(values, emitter).find_map(|(margin, sd)| {
+            Some(self.least_sd(margin)).filter(|floor| sd <= floor * ON_FLOOR)
+        })
     }
 
     /// What collapsed states add to the log-likelihood by being narrow. With that taken off, a far
     /// outlier still earns a state of its own, and a value among its neighbours does not.
     pub(super) fn collapse_penalty(&self, values: &[f64]) -> f64 {
         let (mut events, mut penalty) = (None, 0.0);
-        for emitter in self.model.emitters() {
-            let narrow_sd = self.narrow_sd(emitter.column);
-            let Some(sd) = self.free_sd(values, emitter).filter(|&sd| sd < narrow_sd) else {
-                continue;
-            };
-            let events = events.get_or_insert_with(|| self.expected_events(values));
-            let count = emitter.sample(self.coded, events, &[]).weight();
-            if count >= FEWEST_OBSERVATIONS
-                && (count < FEW_OBSERVATIONS || self.is_at_least_sd(values, emitter))
+        // A state cannot narrow by itself in a spread that it shares.
+        let can_collapse = |emitter: &Emitter| {
+            let spread = self.model.emitter(self.model.states() - 1, emitter.column).spread();
+            self.model.emission(self.model.states() - 1).contains(&self.model.source(spread))
+        };
+        for emitter in self.model.emitters().filter(can_collapse) {
+            let margins = emitter.response.margins.len() as f64;
+            for (margin, sd) in
+                self.free_sds(values, emitter).filter(|&(margin, sd)| sd < self.narrow_sd(margin))
             {
-                penalty += count * (narrow_sd / sd).ln();
+                let events = events.get_or_insert_with(|| self.expected_events(values));
+                let count = emitter.sample(self.coded, events, &[]).weight() / margins;
+                // Each further column or regressor lets one more observation be fitted exactly.
+                let few = FEW_OBSERVATIONS + margins - 1.0 + emitter.slopes.len() as f64;
+                if count >= FEWEST_OBSERVATIONS
+                    && (count < few || sd <= self.least_sd(margin) * ON_FLOOR)
+                {
+                    penalty += count * (self.narrow_sd(margin) / sd).ln();
+                }
             }
         }
         penalty

@@ -25,10 +25,7 @@ impl Problem<'_> {
         let mut values = self.model.of_free(free);
         let unconstrained = values.clone();
         self.constrain(&mut values);
-        let usable = self.model.blocks().iter().all(|block| {
-            block.free().all(|entry| block.admits(entry, values[block.values.start + entry]))
-        });
-        if !usable || !self.model.chain().complete(&mut values) {
+        if !self.model.admits(&values) || !self.model.complete(&mut values) {
             return None;
         }
         let (ln_likelihood, events) =

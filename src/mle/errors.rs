@@ -30,6 +30,8 @@ const BOOTSTRAP_STARTS: usize = 8;
 pub struct Errors {
     /// For each value, whether it lies on the edge of its range.
     pub boundary: Vec<bool>,
+    /// The slopes that have no finite estimate. They count as on the boundary.
+    pub undetermined: Vec<usize>,
     /// The states that are never visited.
     pub empty: Vec<usize>,
     /// Each state whose standard deviation sits on a floor, with that floor.
@@ -47,7 +49,11 @@ impl Problem<'_> {
         for row in model.estimated_blocks().iter().filter(|block| block.is_row()) {
             let (probabilities, counts) =
                 (&values[row.values.clone()], &statistic[row.statistic.clone()]);
-            let floor = if row.values == model.layout().starts() { 0.0 } else { self.search.floor };
+            let floor = if model.layout().starts().contains(&row.values.start) {
+                0.0
+            } else {
+                self.search.floor
+            };
             let is_on_edge = |entry: usize| {
                 probabilities[entry] <= floor * ON_FLOOR
                     || probabilities[entry] < RARE && counts[entry] < RARE
@@ -66,15 +72,18 @@ impl Problem<'_> {
                     boundary[at] = emitter.maximiser.is_on_edge(emitter.blocks, sample, values, at);
                 }
             }
-            if self.is_at_least_sd(values, emitter) {
-                boundary[emitter.values().end - 1] = true;
-                floored.push((emitter.state, self.least_sd(emitter.column)));
+            if let Some(floor) = self.binding_floor(values, emitter) {
+                boundary[emitter.spread()] = true;
+                floored.push((emitter.state, floor));
             }
         }
         let empty = (0..model.states())
             .filter(|&state| events.visits(state, model.states()) < NEVER)
             .collect();
-        Errors { boundary, empty, floored, root: None }
+        let undetermined = model.undetermined_slopes(coded, &events, values);
+        undetermined.iter().for_each(|&at| boundary[at] = true);
+        model.copy_ties(&mut boundary);
+        Errors { boundary, undetermined, empty, floored, root: None }
     }
 
     pub fn errors(&self, mode: &Mode, budget: &Budget) -> Errors {
@@ -133,7 +142,7 @@ pub fn bootstrap(
     budget.share("bootstrap", &vec![0.0; replicates], |replicate| {
         let seed = rand::Rng::next_u64(&mut stream(seed, BOOTSTRAP_STREAMS | replicate as u64));
         let simulated =
-            model.simulate(&hmm.values, &data.sequences, &mut stream(seed, u64::MAX)).data;
+            model.simulate(&hmm.values, &data.expanded(), &mut stream(seed, u64::MAX))?.data;
         let coded = Coded::new(&model, &simulated)?;
         Ok(Problem::new(&model, &coded, &coded.distinct_sequences(), search, &monitor)
             .solve(&simulated, false, seed)?

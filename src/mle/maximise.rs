@@ -2,7 +2,7 @@
 
 use super::Problem;
 use crate::inference::Given;
-use crate::model::{EventCounts, Factor, Model};
+use crate::model::{EventCounts, Model};
 
 /// A probability that shrinks towards 0 stops here. No result changes, and the passes over the data
 /// stay clear of the slow arithmetic that guards against underflow.
@@ -12,15 +12,7 @@ impl Problem<'_> {
     /// The M-step: raises the expected log-likelihood as far as the constraints allow.
     pub(super) fn maximise(&self, events: &EventCounts, statistic: &[f64], values: &mut [f64]) {
         let Self { model, coded, search, .. } = *self;
-        let chain = &mut values[..model.layout().len()];
-        model.chain().maximise(model.blocks_of(Factor::Chain), &events.chain, search.floor, chain);
-        for emitter in model.emitters() {
-            emitter.maximiser.maximise(
-                emitter.blocks,
-                emitter.sample(coded, events, statistic),
-                values,
-            );
-        }
+        model.maximise(coded, events, statistic, search.floor, values);
         for row in model.estimated_blocks().iter().filter(|block| block.is_row()) {
             let values = &mut values[row.values.clone()];
             for entry in row.free() {
@@ -36,7 +28,9 @@ impl Problem<'_> {
     pub(super) fn constrain(&self, values: &mut [f64]) {
         let Self { model, search, .. } = *self;
         for emitter in model.emitters().filter(|emitter| !emitter.blocks[0].is_row()) {
-            emitter.maximiser.constrain(emitter.blocks, self.least_sd(emitter.column), values);
+            let least_sd =
+                |component: usize| self.least_sd(emitter.response.margins.start + component);
+            emitter.maximiser.constrain(emitter.blocks, &least_sd, values);
             emitter
                 .blocks
                 .iter()
@@ -47,23 +41,12 @@ impl Problem<'_> {
                 row.raise_to(search.floor, &mut values[row.values.clone()]);
             }
         }
+        model.copy_ties(values);
     }
 
     /// The gradient of the log-likelihood in free coordinates, by Fisher's identity.
     pub(super) fn gradient(&self, events: &EventCounts, values: &[f64]) -> Vec<f64> {
-        let Self { model, coded, .. } = *self;
-        let (statistic, mut score) =
-            (events.statistic(model, coded), model.chain().score(&events.chain, values));
-        score.resize(values.len(), 0.0);
-        for emitter in model.emitters() {
-            emitter.maximiser.score(
-                emitter.blocks,
-                emitter.sample(coded, events, &statistic),
-                values,
-                &mut score,
-            );
-        }
-        model.free_gradient(values, &score)
+        self.model.free_gradient(values, self.model.score(self.coded, events, values))
     }
 
     /// The E-step alone.

@@ -181,15 +181,15 @@ impl<'a> Problem<'a> {
     }
 
     /// No state's standard deviation goes below this, since the likelihood has no bound there.
-    fn least_sd(&self, column: usize) -> f64 {
-        let spacing = self.coded.spacing(self.model, column);
+    fn least_sd(&self, margin: usize) -> f64 {
+        let spacing = self.coded.spacing(self.model, margin);
         let floor = self.search.min_sd.unwrap_or(spacing.resolution / 2.0);
         if self.avoids_spikes { floor.max(spacing.cluster_sd / 2.0) } else { floor }
     }
 
     /// The standard deviation of a narrow but real state: half that of the densest part of the data.
-    fn narrow_sd(&self, column: usize) -> f64 {
-        Self { avoids_spikes: true, ..*self }.least_sd(column)
+    fn narrow_sd(&self, margin: usize) -> f64 {
+        Self { avoids_spikes: true, ..*self }.least_sd(margin)
     }
 
     pub fn with_workers(self, workers: usize) -> Self {

@@ -96,7 +96,7 @@ impl Searcher<'_> {
             self.each(search.starts, 0, |index, random| self.start(index, &segmenter, random))?;
         let last = &mut starts[search.starts - 1].values;
         ensure!(
-            model.chain().complete(last),
+            model.complete(last),
             Error::unavailable(
                 "start in the stationary distribution",
                 "the transitions have no unique one"
@@ -127,7 +127,7 @@ impl Searcher<'_> {
             monitor.check()?;
             let mut values = values(index, &mut stream(self.seed, round << 32 | index as u64));
             self.problem.constrain(&mut values);
-            model.chain().complete(&mut values);
+            model.complete(&mut values);
             Ok(OptimiserRun::from(values))
         };
         parallel::try_map(0..count, count.div_ceil(workers), run)
@@ -163,7 +163,7 @@ impl Searcher<'_> {
                 let mut values = segmenter.rearranged(&rivals[from], random);
                 if !self.exchangeable && index % 3 == 0 {
                     let [a, b] = [(); 2].map(|()| random.random_range(0..k));
-                    model.relabel(&values.clone(), &model.swap(a, b), &mut values);
+                    values = model.relabelled(&values, &model.swap(a, b));
                     model.impose_fixed_values(&mut values);
                 }
                 values

@@ -5,7 +5,7 @@
 
 use super::Problem;
 use crate::inference::Given;
-use crate::model::{EventCounts, Observation, Prior};
+use crate::model::{EventCounts, Observation, Part, Prior};
 use crate::numeric::Random;
 use hashbrown::HashSet;
 use rand::RngExt;
@@ -36,9 +36,9 @@ impl<'a> Segmenter<'a> {
         Self { problem: Problem { avoids_spikes: true, ..*problem }, patterns }
     }
 
-    /// The number of the observation in a column at a step, unless it is missing.
-    fn seen(&self, step: usize, column: usize) -> Option<usize> {
-        self.problem.coded.seen(self.patterns[step], column)
+    /// The number of the observation in a margin at a step, unless it is missing.
+    fn seen(&self, step: usize, margin: usize) -> Option<usize> {
+        self.problem.coded.seen(self.patterns[step], margin)
     }
 
     /// Values from splitting one state again and again. Unused states keep those of `base`.
@@ -113,17 +113,17 @@ impl<'a> Segmenter<'a> {
         by_time: bool,
         random: &mut Random,
     ) -> Path {
-        let columns = self.problem.model.responses().len();
-        let column = if columns > 1 { random.random_range(0..columns) } else { 0 };
+        let margins = self.problem.model.margins().len();
+        let margin = if margins > 1 { random.random_range(0..margins) } else { 0 };
         let steps: Vec<usize> = (0..path.len())
-            .filter(|&t| path[t] == giver && self.seen(t, column).is_some())
+            .filter(|&t| path[t] == giver && self.seen(t, margin).is_some())
             .collect();
         let moved = if steps.is_empty() {
             steps
         } else if by_time {
             stretch(&steps, random).to_vec()
-        } else if column > 0 || self.problem.model.symbols().is_empty() {
-            self.with_numbers_in_a_range(steps, column, random)
+        } else if margin > 0 || self.problem.model.symbols().is_empty() {
+            self.with_numbers_in_a_range(steps, margin, random)
         } else if self.problem.model.memory() > 0 && random.random_ratio(3, 4) {
             self.with_a_motif(steps, random)
         } else {
@@ -134,21 +134,23 @@ impl<'a> Segmenter<'a> {
         path
     }
 
-    fn observation(&self, step: usize, column: usize) -> Observation {
+    fn observation(&self, step: usize, margin: usize) -> Observation {
         self.problem.coded.observations
-            [self.seen(step, column).expect("missing steps are not moved")]
+            [self.seen(step, margin).expect("missing steps are not moved")]
     }
 
     /// A uniform cut tends to fall in a gap between levels. A second one frees an inner band.
     fn with_numbers_in_a_range(
         &self,
         mut steps: Vec<usize>,
-        column: usize,
+        margin: usize,
         random: &mut Random,
     ) -> Vec<usize> {
         let level = |&step: &usize| {
-            let at = self.observation(step, column);
-            if at.size > 0.0 { at.value / at.size } else { 0.0 }
+            let at = self.observation(step, margin);
+            let size =
+                if self.problem.model.family_of(margin).is_discrete() { at.size } else { 1.0 };
+            if size > 0.0 { at.value / size } else { 0.0 }
         };
         let least = steps.iter().map(level).fold(f64::INFINITY, f64::min);
         let most = steps.iter().map(level).fold(f64::NEG_INFINITY, f64::max);
@@ -195,10 +197,11 @@ impl<'a> Segmenter<'a> {
             let mut before = None;
             for (&pattern, &state) in steps.iter().zip(&mut states) {
                 let state = coded.patterns[pattern as usize].known().unwrap_or(state);
-                events.chain[model.layout().after(before).start + state] += times as f64;
+                let table = coded.table(pattern, Part::leaving(before));
+                events.chain[coded.layout(model).row(table, before).start + state] += times as f64;
                 if coded.patterns[pattern as usize].options().len() <= 1 {
-                    for seen in (0..model.responses().len())
-                        .filter_map(|column| coded.seen(pattern, column))
+                    for seen in
+                        (0..model.margins().len()).filter_map(|margin| coded.seen(pattern, margin))
                     {
                         events.emitted[seen * k + state] += times as f64;
                     }
@@ -212,9 +215,7 @@ impl<'a> Segmenter<'a> {
     /// The values that fit a path's events best, kept off the boundary.
     fn values_of(&self, events: &EventCounts, base: &[f64]) -> Vec<f64> {
         let Problem { model, coded, .. } = self.problem;
-        let (mut events, mut values) = (events.clone(), base.to_vec());
-        let mut statistic = events.statistic(model, coded);
-        events.chain.iter_mut().for_each(|count| *count += PSEUDO_COUNT);
+        let (mut statistic, mut values) = (events.statistic(model, coded), base.to_vec());
         for block in model.blocks() {
             let block_statistic = &mut statistic[block.statistic.clone()];
             match block.prior {
@@ -222,10 +223,12 @@ impl<'a> Segmenter<'a> {
                     block_statistic.iter_mut().for_each(|count| *count += PSEUDO_COUNT)
                 }
                 Prior::Gamma { .. } => block_statistic[0] += PSEUDO_COUNT,
-                Prior::Normal(_) | Prior::Absent(_) => {}
+                _ => {}
             }
         }
-        self.problem.maximise(&events, &statistic, &mut values);
+        model.fit_roughly(coded, events, &statistic, &mut values);
+        self.problem.constrain(&mut values);
+        self.problem.maximise(events, &statistic, &mut values);
         values
     }
 }

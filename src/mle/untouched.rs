@@ -4,7 +4,7 @@
 use super::{Mode, Problem};
 
 use crate::model::Factor;
-use crate::model::{Block, Model};
+use crate::model::{Block, Domain, Model};
 
 /// An event that is expected less often than this never happens.
 pub const NEVER: f64 = 1e-6;
@@ -15,15 +15,25 @@ impl Problem<'_> {
         let (Self { model, coded, .. }, events) = (*self, self.expected_events(values));
         let statistic = events.statistic(model, coded);
         let mut untouched = vec![false; values.len()];
+        let counts = |block: &Block| &statistic[block.statistic.clone()];
         let mut mark = |block: &Block, count: f64| {
-            block.free().for_each(|entry| untouched[block.values.start + entry] = count < NEVER);
+            let slopes = (0..block.regressed_entries()).flat_map(|entry| block.slopes_of(entry));
+            let free = block.free().map(|entry| block.values.start + entry);
+            free.for_each(|at| untouched[at] = count < NEVER);
+            // A fixed intercept leaves its slopes all the counts.
+            let count = if block.is_row() { counts(block).iter().sum() } else { count };
+            slopes
+                .filter(|&at| model.fixed(at).is_none())
+                .for_each(|at| untouched[at] = count < NEVER);
         };
-        let row_total =
-            |row: &Block| row.free().map(|entry| statistic[row.statistic.start + entry]).sum();
-
+        let row_total = |row: &Block| row.free().map(|entry| counts(row)[entry]).sum();
         // A stationary start depends on every row of the transitions.
         if !model.chain().derives_start() {
-            model.blocks_of(Factor::Chain).iter().for_each(|row| mark(row, row_total(row)));
+            model
+                .blocks_of(Factor::Chain)
+                .iter()
+                .filter(|block| block.is_row())
+                .for_each(|row| mark(row, row_total(row)));
         }
         for emitter in model.emitters() {
             let emitted = emitter.sample(coded, &events, &statistic).weight();
@@ -31,6 +41,11 @@ impl Problem<'_> {
                 mark(block, if block.is_row() { row_total(block) } else { emitted });
             }
         }
+        // Any state may bear on a value that is tied.
+        (0..values.len())
+            .filter(|&at| model.source(at) != at)
+            .for_each(|at| untouched[model.source(at)] = false);
+        model.copy_ties(&mut untouched);
         untouched
     }
 }
@@ -54,7 +69,9 @@ impl Mode {
                 block.free().for_each(|entry| block_values[entry] = weight(entry));
                 block.normalise(block_values);
             } else {
-                for entry in block.free() {
+                for entry in
+                    block.free().filter(|&entry| block.domain(entry) != Domain::Correlation)
+                {
                     block_values[entry] =
                         (block_values[entry] * weight(entry)).min(block.domain(entry).ends()[1]);
                 }

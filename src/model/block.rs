@@ -1,6 +1,6 @@
 //! Groups of parameters that share one prior.
 
-use super::{Domain, NormalPrior};
+use super::{Domain, NormalPrior, WishartPrior};
 use crate::error::{Error, Result, ensure};
 use std::ops::Range;
 use std::sync::Arc;
@@ -26,11 +26,19 @@ pub(crate) enum Prior {
     /// A mean and a standard deviation, with the number, sum and sum of squares of deviations from
     /// the prior's centre.
     Normal(NormalPrior),
-    /// Values with no conjugate prior, which only maximum likelihood can fit.
+    /// Means, standard deviations and correlations, with the number, sums and sums of products of
+    /// deviations from the prior's centre.
+    Wishart(Arc<WishartPrior>),
+    /// The slopes of a regression on one covariate, each normal about 0 with this standard deviation.
+    /// Those of a row are differences from a hidden reference, and all differences are alike.
+    Slopes(f64),
+    /// Values whose links are normal, each with this mean and standard deviation.
+    Linked(Domain, Vec<[f64; 2]>),
+    /// Values with no prior, which only maximum likelihood can fit.
     Absent(Domain),
 }
 
-/// Parameters with a joint conjugate prior, such as one row of probabilities, or with no prior.
+/// Parameters with a joint prior, such as one row of probabilities, or with no prior.
 ///
 /// A [`Family`](crate::Family) describes one state's parameters as a list of blocks. Their values
 /// and the coordinates of their statistics are numbered through the list, from 0.
@@ -43,8 +51,14 @@ pub struct Block {
     /// Where the values and the statistic lie in those of the whole model.
     pub(crate) values: Range<usize>,
     pub(crate) statistic: Range<usize>,
-    /// The unit, in free coordinates, of a value that can be any number.
-    pub(super) unit: f64,
+    /// The unit, in free coordinates, of each value that can be any number. Empty for units of 1.
+    pub(super) units: Vec<f64>,
+    /// For each regressor, how far after its values their slopes lie.
+    pub(super) slopes: Vec<usize>,
+    /// The place of the value that each entry is tied to. Empty if none is.
+    pub(super) sources: Vec<Option<usize>>,
+    /// Whether its posterior given a hidden path follows from its statistic alone.
+    pub(crate) is_conjugate: bool,
 }
 
 /// Prior weights outside this range leave too few digits for the data.
@@ -53,19 +67,23 @@ const WEIGHTS: std::ops::RangeInclusive<f64> = 1e-9..=1e9;
 impl Block {
     pub(crate) fn new(prior: Prior, names: Vec<Option<String>>) -> Self {
         let coordinates = match prior {
-            Prior::Dirichlet(_) => names.len(),
+            Prior::Dirichlet(_) | Prior::Slopes(_) => names.len(),
+            Prior::Wishart(_) => 1 + names.len(),
             Prior::Gamma { .. } => 2,
             Prior::Normal { .. } => 3,
-            Prior::Absent(_) => 0,
+            Prior::Linked(..) | Prior::Absent(_) => 0,
         };
         let fixed = vec![None; names.len()];
         Self {
+            is_conjugate: !matches!(prior, Prior::Slopes(_) | Prior::Linked(..) | Prior::Absent(_)),
             prior,
             fixed,
             values: 0..names.len(),
             statistic: 0..coordinates,
             names: names.into(),
-            unit: 1.0,
+            units: Vec::new(),
+            slopes: Vec::new(),
+            sources: Vec::new(),
         }
     }
 
@@ -90,24 +108,21 @@ impl Block {
 
     /// A parameter `name[state]` that can be any number, with no prior.
     pub fn real(name: &str) -> Self {
-        Self::without_prior(&[name], Domain::Real)
+        Self::without_prior(name, Domain::Real)
     }
 
     /// A parameter `name[state]` above 0, with no prior.
     pub fn positive(name: &str) -> Self {
-        Self::without_prior(&[name], Domain::Positive)
+        Self::without_prior(name, Domain::Positive)
     }
 
     /// A parameter `name[state]` from 0 to 1, with no prior.
     pub fn probability(name: &str) -> Self {
-        Self::without_prior(&[name], Domain::Probability)
+        Self::without_prior(name, Domain::Probability)
     }
 
-    pub(super) fn without_prior(names: &[&str], domain: Domain) -> Self {
-        Self::new(
-            Prior::Absent(domain),
-            names.iter().map(|name| Some(format!("{name}[{{}}]"))).collect(),
-        )
+    fn without_prior(name: &str, domain: Domain) -> Self {
+        Self::new(Prior::Absent(domain), vec![Some(format!("{name}[{{}}]"))])
     }
 
     pub(crate) fn has_prior(&self) -> bool {
@@ -119,16 +134,44 @@ impl Block {
             Prior::Dirichlet(_) => Domain::Probability,
             Prior::Normal(_) if entry == 0 => Domain::Real,
             Prior::Normal(_) | Prior::Gamma { .. } => Domain::Positive,
-            Prior::Absent(domain) => domain,
+            Prior::Wishart(ref prior) => prior.domain(entry),
+            Prior::Slopes(_) => Domain::Real,
+            Prior::Linked(domain, _) | Prior::Absent(domain) => domain,
         }
     }
 
-    /// The block with a state in its names, and before them the name of a further column.
-    pub(super) fn named_for(mut self, state: usize, column: Option<&str>) -> Self {
+    /// The block with a state in its names, and before them the name of one of several columns.
+    pub(super) fn named_for(self, state: usize, column: Option<&str>) -> Self {
         let prefix = column.map_or(String::new(), |column| format!("{column}."));
-        let complete = |name: &String| prefix.clone() + &name.replacen("{}", &state.to_string(), 1);
-        self.names = self.names.iter().map(|name| name.as_ref().map(complete)).collect();
+        self.renamed(|name| prefix.clone() + &name.replacen("{}", &state.to_string(), 1))
+    }
+
+    /// The block with a group in its names, as in `rate[0|treated]`.
+    pub(super) fn in_group(self, level: Option<&str>) -> Self {
+        let Some(level) = level else { return self };
+        self.renamed(|name| format!("{}|{level}]", name.strip_suffix(']').unwrap_or(name)))
+    }
+
+    fn renamed(mut self, change: impl Fn(&str) -> String) -> Self {
+        self.names = self.names.iter().map(|name| name.as_deref().map(&change)).collect();
         self
+    }
+
+    /// The name of a value, or for a hidden one that of another in the block.
+    pub(crate) fn name(&self, entry: usize) -> &str {
+        self.names[entry]
+            .as_deref()
+            .or(self.named().next().map(|(_, name)| name))
+            .unwrap_or_default()
+    }
+
+    /// The unit of a value in free coordinates.
+    pub(crate) fn unit(&self, entry: usize) -> f64 {
+        self.units.get(entry).copied().unwrap_or(1.0)
+    }
+
+    pub(crate) fn is_slopes(&self) -> bool {
+        matches!(self.prior, Prior::Slopes(_))
     }
 
     /// The block placed after another, among the values and in the statistic.
@@ -149,9 +192,10 @@ impl Block {
         self.names.iter().enumerate().filter_map(|(entry, name)| Some((entry, name.as_deref()?)))
     }
 
-    /// The values that are not fixed, numbered within the block.
+    /// The values that are neither fixed nor copies, numbered within the block.
     pub(crate) fn free(&self) -> impl Iterator<Item = usize> + Clone {
-        (0..self.fixed.len()).filter(|&entry| self.fixed[entry].is_none())
+        (0..self.fixed.len())
+            .filter(|&entry| self.fixed[entry].is_none() && self.source(entry).is_none())
     }
 
     /// The probability that the fixed values of a row leave to the others.
@@ -182,6 +226,30 @@ impl Block {
                     Error::range(format!("the prior shape of {}", name(1)), "above 1", shape)
                 );
                 (vec![weight, shape], scale)
+            }
+            Prior::Slopes(sd) => (Vec::new(), sd),
+            Prior::Linked(_, ref normals) => {
+                ensure!(
+                    normals.iter().all(|[mean, _]| mean.abs() < LARGEST),
+                    Error::range(format!("the prior mean of {}", name(0)), "finite", normals[0][0])
+                );
+                let sds = normals.iter().map(|&[_, sd]| sd);
+                (Vec::new(), sds.fold(f64::INFINITY, f64::min))
+            }
+            Prior::Wishart(ref prior) => {
+                let fixed = Vec::from_iter(self.fixed.iter().flatten().copied());
+                ensure!(
+                    fixed.is_empty() || fixed.len() == self.fixed.len(),
+                    Error::parameter(
+                        name(0),
+                        "is of a multivariate normal state, so fix all its parameters or none"
+                    )
+                );
+                ensure!(
+                    fixed.is_empty() || prior.is_valid(&fixed),
+                    Error::parameter(name(0), "has impossible correlations")
+                );
+                (Vec::new(), 1.0)
             }
             Prior::Absent(_) => (Vec::new(), 1.0),
         };
@@ -239,14 +307,15 @@ impl Block {
     /// Whether a value lies in the range of its parameter.
     pub(crate) fn admits(&self, entry: usize, value: f64) -> bool {
         value.abs() <= LARGEST
-            && match self.prior {
-                Prior::Dirichlet(_) | Prior::Absent(Domain::Probability) => {
-                    (0.0..=1.0).contains(&value)
+            && match (self.domain(entry), &self.prior) {
+                (Domain::Real, _) => true,
+                (Domain::Probability, _) => (0.0..=1.0).contains(&value),
+                (Domain::Correlation, _) => value.abs() < 1.0,
+                (Domain::Positive, Prior::Gamma { .. }) => value >= 0.0,
+                (Domain::Positive, Prior::Normal(_) | Prior::Wishart(_)) => {
+                    value >= LARGEST.recip()
                 }
-                Prior::Gamma { .. } => value >= 0.0,
-                Prior::Normal { .. } => entry == 0 || value >= LARGEST.recip(),
-                Prior::Absent(Domain::Positive) => value > 0.0,
-                Prior::Absent(Domain::Real) => true,
+                (Domain::Positive, _) => value > 0.0,
             }
     }
 }

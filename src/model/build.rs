@@ -1,13 +1,21 @@
 //! From a description and data to a model, with every default filled in.
 
 use super::chain::{Chain, FirstOrder, Stationary};
-use super::{Block, Family, Model, Prior, Response, Spec, Start, built_in};
+use super::emission_plan::EmissionPlan;
+use super::regression::SLOPE_SD;
+use super::{
+    Block, ChainLayout, Family, Margin, Model, Part, Predictors, Prior, Response, Spec, Start,
+    several,
+};
 use crate::data::Data;
 use crate::error::{Error, Result, check_count, ensure};
 use std::sync::Arc;
 
 /// The most hidden states.
 const MAX_STATES: usize = 256;
+/// The most parameters of a model with covariates, and the most in one regression, whose M-step takes their cube.
+const MAX_PARAMETERS: usize = 1_000_000;
+const MAX_REGRESSED: usize = 1000;
 
 impl Model {
     /// Builds the model that a description asks for, taking its defaults from the data.
@@ -17,8 +25,8 @@ impl Model {
     pub fn new(spec: &Spec, data: &Data) -> Result<Self> {
         data.validate()?;
         let mut spec = spec.clone();
-        let response = built_in::response(&mut spec, data)?;
-        Self::assemble(spec, response, data)
+        let (responses, margins) = several::responses(&mut spec, data)?;
+        Self::assemble(spec, responses, margins, data)
     }
 
     /// Builds a model on a family of your own. The description gives the rest.
@@ -38,43 +46,52 @@ impl Model {
             ("family", spec.family.is_some()),
             ("symbols", spec.symbols.is_some()),
             ("memory", spec.memory.is_some()),
+            ("responses", !spec.responses.is_empty()),
+            ("zero-inflated", spec.zero_inflated == Some(true)),
         ];
         for (setting, is_given) in built_in_settings {
             ensure!(!is_given, Error::wrong_family(setting, family.name()));
         }
-        Self::assemble(spec.clone(), Response::custom(family)?, data)
+        Self::assemble(
+            spec.clone(),
+            vec![Response::custom(family)?],
+            vec![Margin::new(spec, false)?],
+            data,
+        )
     }
 
     /// The user's own family, if the model has one.
     pub(crate) fn custom_family(&self) -> Option<&Arc<dyn Family>> {
-        self.spec.family.is_none().then(|| &self.responses[0].family)
+        self.margins[0].spec.family.is_none().then(|| &self.responses[0].family)
     }
 
     /// The description, less each default prior that was scaled to the data.
     pub(crate) fn unscaled_spec(&self) -> Spec {
         let mut spec = self.spec().clone();
-        for response in self.responses.iter().filter(|response| response.has_scaled_prior) {
-            match &response.name {
-                Some(name) => {
-                    spec.responses.get_mut(name).into_iter().for_each(Spec::forget_scaled_prior)
-                }
+        for (index, _) in
+            self.margins.iter().enumerate().filter(|(_, margin)| margin.has_scaled_prior)
+        {
+            match spec.responses.get_mut(index) {
+                Some(response) => response.forget_scaled_prior(),
                 None => spec.forget_scaled_prior(),
             }
         }
         spec
     }
 
-    /// The model of one further column by itself.
-    pub(super) fn of_column(&self, name: &str) -> Result<Self> {
-        Self::new(&Spec { states: Some(1), ..self.spec.responses[name].clone() }, &Data::default())
-    }
-
     /// The model with one state, and with the emission prior that all states share if they do.
     pub(crate) fn with_one_state(&self, data: &Data) -> Result<Self> {
         let mut model = self.varied(data, |spec| {
             let (prior, fixed, initial) = Default::default();
-            *spec =
-                Spec { states: Some(1), order: None, prior, fixed, initial, ..self.spec().clone() };
+            *spec = Spec {
+                states: Some(1),
+                start: None,
+                order: None,
+                prior,
+                fixed,
+                initial,
+                ..self.spec().clone()
+            };
         })?;
         let priors = |state| self.state_blocks(state).iter().map(|block| &block.prior);
         if (1..self.states).all(|state| priors(state).eq(priors(0))) {
@@ -104,14 +121,24 @@ impl Model {
                 }
                 Prior::Gamma { shape, rate } => (*shape, *rate) = (*shape * factor, *rate * factor),
                 Prior::Normal(prior) => prior.strengthen(factor),
+                Prior::Wishart(prior) => Arc::make_mut(prior).strengthen(factor),
+                Prior::Slopes(sd) => *sd /= factor.sqrt(),
+                Prior::Linked(_, normals) => {
+                    normals.iter_mut().for_each(|[_, sd]| *sd /= factor.sqrt())
+                }
                 Prior::Absent(_) => {}
             }
         }
         self
     }
 
-    fn assemble(mut spec: Spec, first: Response, data: &Data) -> Result<Self> {
-        let mut responses = [vec![first], further_responses(&mut spec, data)?].concat();
+    /// `responses` are those of one group.
+    fn assemble(
+        mut spec: Spec,
+        responses: Vec<Response>,
+        margins: Vec<Margin>,
+        data: &Data,
+    ) -> Result<Self> {
         let states = *spec.states.get_or_insert(2);
         check_count("the number of states", states, MAX_STATES)?;
         let memory = spec.memory.unwrap_or(0);
@@ -124,36 +151,99 @@ impl Model {
             )
         );
         let chain = chain(&mut spec, states)?;
-        let mut emission = Vec::new();
-        for response in &mut responses {
-            let first = emission.len();
-            let blocks = response.family.blocks().into_iter();
-            emission.extend(blocks.map(|block| (block, response.name.clone())));
-            response.blocks = first..emission.len();
+        let predictors = predictors(&mut spec, states, data)?;
+        let [of_start, of_transitions, of_emissions] = &predictors;
+        let tables = predictors
+            .each_ref()
+            .map(|predictors| predictors.levels() * (1 + predictors.regressors.len()));
+        let layout = ChainLayout { states, tables: [tables[0], tables[1]] };
+        let family_blocks =
+            Vec::from_iter(responses.iter().map(|response| response.family.blocks()));
+        if predictors.iter().any(|predictors| !predictors.is_empty()) {
+            let width = states
+                * family_blocks.iter().flatten().map(|block| block.values.len()).sum::<usize>();
+            check_count(
+                "the number of parameters",
+                layout.len() + tables[2] * width,
+                MAX_PARAMETERS,
+            )?;
+            let regressed = |predictors: &Predictors, width: usize| {
+                if predictors.regressors.is_empty() {
+                    1
+                } else {
+                    width * (1 + predictors.regressors.len())
+                }
+            };
+            let most = regressed(of_start, states)
+                .max(regressed(of_transitions, states))
+                .max(regressed(of_emissions, width));
+            check_count("the number of parameters in one regression", most, MAX_REGRESSED)?;
         }
-        let of_state = |state| {
-            emission
-                .iter()
-                .map(move |(block, column)| block.clone().named_for(state, column.as_deref()))
+        let mut emissions = EmissionPlan {
+            responses,
+            family_blocks,
+            margins: &margins,
+            predictors: of_emissions,
+            slope_sd: spec.prior_slope.unwrap_or(SLOPE_SD),
         };
+        let responses = emissions.placed_responses()?;
         let mut blocks: Vec<Block> = Vec::new();
-        for block in chain.blocks().into_iter().chain((0..states).flat_map(of_state)) {
+        for block in chain
+            .blocks([of_start, of_transitions])
+            .into_iter()
+            .chain((0..states).flat_map(|state| emissions.blocks(state)))
+        {
             blocks.push(block.after(blocks.last()));
         }
+        let (copies, initial, reference) = Default::default();
         let mut model = Self {
             spec: spec.into(),
             chain,
+            predictors: predictors.into(),
             responses,
+            margins: margins.into(),
             states,
+            layout,
             blocks,
-            initial: Vec::new(),
-            reference: Vec::new(),
+            copies,
+            initial,
+            reference,
         };
         model.initial = vec![None; model.value_count()];
         model.apply_settings()?;
         model.named_restriction()?;
         Ok(model)
     }
+}
+
+/// What each [`Part`] depends on. The chain of one state has nothing to predict.
+fn predictors(spec: &mut Spec, states: usize, data: &Data) -> Result<[Predictors; 3]> {
+    let [start, transition, emission] = Part::ALL.map(|part| match part {
+        Part::Start | Part::Transition if states == 1 => Ok(Predictors::default()),
+        _ => Predictors::new(spec, part, data),
+    });
+    let all = [start?, transition?, emission?];
+    let start = spec.start.unwrap_or_default();
+    ensure!(
+        start == Start::Estimated || all[0].is_empty(),
+        Error::input("the start", "it has covariates, so it cannot be set by a rule")
+            .advise("leave out `start`")
+    );
+    ensure!(
+        start != Start::Stationary || all[1].is_empty(),
+        Error::input(
+            "the start",
+            "transitions with covariates have no one stationary distribution"
+        )
+        .advise("leave out `start`")
+    );
+    let is_regressed =
+        [&spec.start_on, &spec.transition_on, &spec.emission_on].iter().any(|on| !on.is_empty());
+    ensure!(
+        spec.prior_slope.is_none() || is_regressed,
+        Error::input("the model", "prior-slope needs a regression")
+    );
+    Ok(all)
 }
 
 fn chain(spec: &mut Spec, states: usize) -> Result<Arc<dyn Chain>> {
@@ -165,26 +255,12 @@ fn chain(spec: &mut Spec, states: usize) -> Result<Arc<dyn Chain>> {
     );
     let (stay, switch) =
         (*spec.prior_stay.get_or_insert(1.0), *spec.prior_switch.get_or_insert(1.0));
-    let chain = FirstOrder { states, stay, switch, starts_uniformly: start == Start::Uniform };
-    Ok(if start == Start::Stationary { Arc::new(Stationary(chain)) } else { Arc::new(chain) })
-}
-
-/// The response of each further column. Their defaults are written into the description.
-fn further_responses(spec: &mut Spec, data: &Data) -> Result<Vec<Response>> {
-    let conditions = spec.memory.max(spec.condition_on).unwrap_or(0) > 0;
-    ensure!(spec.responses.is_empty() || !conditions, Error::conflict("responses", "memory"));
-    let response = |(name, column): (&String, &mut Spec)| {
-        let fault = |problem| Error::input(format!("the response {name:?}"), problem);
-        ensure!(!name.contains('['), fault("its name cannot hold a square bracket"));
-        ensure!(
-            *column == column.of_response(),
-            fault("it takes only a family, symbols and an emission prior")
-        );
-        let data = data.column(name)?;
-        data.validate()?;
-        let response = built_in::response(column, &data)?;
-        *column = column.of_response();
-        Ok(Response { name: Some(name.clone()), ..response })
+    let chain = FirstOrder {
+        states,
+        stay,
+        switch,
+        slope_sd: spec.prior_slope.unwrap_or(SLOPE_SD),
+        starts_uniformly: start == Start::Uniform,
     };
-    spec.responses.iter_mut().map(response).collect()
+    Ok(if start == Start::Stationary { Arc::new(Stationary(chain)) } else { Arc::new(chain) })
 }

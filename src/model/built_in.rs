@@ -1,9 +1,11 @@
 //! From the name of a family to its response, with every default taken from the data.
 
-use super::alphabet::{self, Lookup};
-use super::families::{Binomial, Categorical, Gamma, NegativeBinomial, Normal, Poisson};
+use super::alphabet;
+use super::families::{
+    Binomial, Categorical, Gamma, NegativeBinomial, Normal, Poisson, ZeroInflated,
+};
 use super::maximiser::{ByStatistic, WeightedMoments};
-use super::{EmissionPrior, FamilyName, NormalPrior, Response, Spec, default_priors};
+use super::{EmissionPrior, FamilyName, Margin, NormalPrior, Response, Spec, default_priors};
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use std::sync::Arc;
@@ -11,24 +13,50 @@ use std::sync::Arc;
 /// The most emission probabilities: states × symbols^(memory + 1).
 const MAX_PARAMETERS: usize = 1_000_000;
 
-/// The response that a description asks for. Its defaults are written into the description.
-pub(super) fn response(spec: &mut Spec, data: &Data) -> Result<Response> {
-    let name = spec.family.map_or_else(|| guess_family(spec, data), Ok)?;
-    spec.family = Some(name);
-    let misplaced = [
-        ("symbols", spec.symbols.is_some(), FamilyName::Categorical),
-        ("memory", spec.memory.unwrap_or(0) > 0, FamilyName::Categorical),
-        ("prior-rate", spec.prior_rate.is_some(), FamilyName::Poisson),
-        ("prior-range", spec.prior_range.is_some(), FamilyName::Normal),
-        ("prior-normal", spec.prior_normal.is_some(), FamilyName::Normal),
+/// The settings that only some families take: each one's name, whether it is given, and whether this family takes it.
+pub(super) fn family_settings(spec: &Spec, family: FamilyName) -> [(&'static str, bool, bool); 8] {
+    use FamilyName::*;
+    [
+        ("symbols", spec.symbols.is_some(), family == Categorical),
+        ("memory", spec.memory.unwrap_or(0) > 0, family == Categorical),
         (
             "prior-emission",
-            spec.prior_emission.is_some() && name != FamilyName::Binomial,
-            FamilyName::Categorical,
+            spec.prior_emission.is_some(),
+            matches!(family, Categorical | Binomial | Multinomial),
         ),
-    ];
+        ("prior-rate", spec.prior_rate.is_some(), family == Poisson),
+        ("prior-range", spec.prior_range.is_some(), matches!(family, Normal | MultivariateNormal)),
+        (
+            "prior-normal",
+            spec.prior_normal.is_some(),
+            matches!(family, Normal | MultivariateNormal),
+        ),
+        ("prior-mean", spec.prior_mean.is_some(), matches!(family, NegativeBinomial | Gamma)),
+        ("zero-inflated", spec.zero_inflated == Some(true), matches!(family, Poisson | Gamma)),
+    ]
+}
+
+/// Refuses a setting that the family does not take.
+pub(super) fn check_settings(spec: &Spec, family: FamilyName) -> Result<()> {
+    match family_settings(spec, family)
+        .into_iter()
+        .find(|&(_, is_given, is_taken)| is_given && !is_taken)
+    {
+        Some((setting, ..)) => Err(Error::wrong_family(
+            setting,
+            serde_json::json!(family).as_str().unwrap_or_default(),
+        )),
+        None => Ok(()),
+    }
+}
+
+/// The response on one column that a description asks for. Its defaults are written into the description.
+pub(super) fn response(spec: &mut Spec, data: &Data) -> Result<(Response, Margin)> {
+    let name = spec.family.map_or_else(|| guess_family(spec, data), Ok)?;
+    spec.family = Some(name);
+    check_settings(spec, name)?;
     let has_scaled_prior = name != FamilyName::Categorical && !spec.has_emission_prior();
-    let response = match name {
+    let mut response = match name {
         FamilyName::Categorical => {
             Response::new(Arc::new(categorical(spec, data)?), Arc::new(ByStatistic))
         }
@@ -36,22 +64,35 @@ pub(super) fn response(spec: &mut Spec, data: &Data) -> Result<Response> {
         FamilyName::Binomial => {
             Response::new(Arc::new(binomial(spec, data)), Arc::new(ByStatistic))
         }
-        FamilyName::Normal => {
+        FamilyName::Normal | FamilyName::MultivariateNormal => {
             Response::new(Arc::new(normal(spec, data)?), Arc::new(WeightedMoments))
         }
         FamilyName::NegativeBinomial => {
-            Response::new(Arc::new(NegativeBinomial), Arc::new(NegativeBinomial))
+            let family = Arc::new(NegativeBinomial { ln_mean: ln_mean_prior(spec, data) });
+            Response::new(family.clone(), family)
         }
-        FamilyName::Gamma => Response::new(Arc::new(Gamma), Arc::new(Gamma)),
+        FamilyName::Gamma => {
+            let family = Arc::new(Gamma { ln_mean: ln_mean_prior(spec, data) });
+            Response::new(family.clone(), family)
+        }
+        FamilyName::Multinomial => unreachable!("it has several columns"),
     };
-    for (setting, is_given, home) in misplaced {
-        ensure!(!is_given || name == home, Error::wrong_family(setting, response.family.name()));
+    if spec.zero_inflated == Some(true) {
+        let family = Arc::new(ZeroInflated::new(response));
+        response = Response {
+            has_zero_mass: true,
+            is_scored: true,
+            ..Response::new(family.clone(), family)
+        };
     }
-    let lookup = Arc::new(Lookup::new(spec.symbols.as_deref().unwrap_or_default())?);
-    Ok(Response { lookup, has_scaled_prior, ..response })
+    Ok((response, Margin::new(spec, has_scaled_prior)?))
 }
 
-fn guess_family(spec: &Spec, data: &Data) -> Result<FamilyName> {
+fn ln_mean_prior(spec: &mut Spec, data: &Data) -> [f64; 2] {
+    *spec.prior_mean.get_or_insert_with(|| default_priors::ln_mean(data))
+}
+
+pub(super) fn guess_family(spec: &Spec, data: &Data) -> Result<FamilyName> {
     if spec.symbols.is_some() || spec.memory.unwrap_or(0) > 0 {
         return Ok(FamilyName::Categorical);
     } else if spec.prior_rate.is_some() {
@@ -99,16 +140,21 @@ fn categorical(spec: &mut Spec, data: &Data) -> Result<Categorical> {
             format!("{states} states on {} symbols with memory {memory}", symbols.len()),
         ));
     }
+    Ok(Categorical { weights: outcome_weights(spec, symbols.len())?, symbols, memory })
+}
+
+/// The Dirichlet weight of each of so many outcomes.
+pub(super) fn outcome_weights(spec: &mut Spec, outcomes: usize) -> Result<Vec<f64>> {
     let weights = match *spec.prior_emission.get_or_insert(EmissionPrior::Symmetric(1.0)) {
-        EmissionPrior::Symmetric(weight) => vec![weight; symbols.len()],
+        EmissionPrior::Symmetric(weight) => vec![weight; outcomes],
         EmissionPrior::Beta([last, first]) => vec![first, last],
     };
     ensure!(
-        weights.len() == symbols.len(),
-        Error::range("the number of symbols under a Beta prior", 2, symbols.len())
+        weights.len() == outcomes,
+        Error::range("the number of symbols under a Beta prior", 2, outcomes)
             .advise("give `prior-emission` one weight")
     );
-    Ok(Categorical { symbols, memory, weights })
+    Ok(weights)
 }
 
 fn poisson(spec: &mut Spec, data: &Data) -> Poisson {

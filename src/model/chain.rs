@@ -1,6 +1,7 @@
 //! How the hidden state moves. A chain knows nothing of emissions.
 
-use super::{Block, ChainLayout, Prior};
+use super::regression::{Intercept, append_slopes};
+use super::{Block, ChainLayout, Predictors, Prior};
 use crate::numeric::{stationary, stationary_score};
 
 /// An M-step that loses is halved at most this often, which leaves a billionth of it.
@@ -8,8 +9,8 @@ const MOST_HALVINGS: usize = 30;
 
 /// The distribution of the hidden paths. Values and counts are laid out as [`ChainLayout`] says.
 pub(crate) trait Chain: std::fmt::Debug + Send + Sync {
-    /// The start, then each row of the transitions, with their priors.
-    fn blocks(&self) -> Vec<Block>;
+    /// The starts, then each row of the transitions, with their priors. Each of the two has its own predictors.
+    fn blocks(&self, predictors: [&Predictors; 2]) -> Vec<Block>;
 
     /// Whether the start follows from the transitions. Dirichlet priors are then not conjugate.
     fn derives_start(&self) -> bool;
@@ -20,7 +21,7 @@ pub(crate) trait Chain: std::fmt::Debug + Send + Sync {
     /// The slope of `Σ counts × ln values` in the logarithm of each value that is estimated.
     fn score(&self, counts: &[f64], values: &[f64]) -> Vec<f64>;
 
-    /// The M-step: raises that sum, with no free transition below `floor`.
+    /// The M-step for rows that are not regressed: raises that sum, with no free transition below `floor`.
     fn maximise(&self, blocks: &[Block], counts: &[f64], floor: f64, values: &mut [f64]);
 }
 
@@ -31,12 +32,31 @@ pub(super) struct FirstOrder {
     /// The Dirichlet weights on and off the diagonal.
     pub stay: f64,
     pub switch: f64,
+    /// The prior standard deviation of a slope on a standardised covariate.
+    pub slope_sd: f64,
     /// Whether the start is fixed at equal probabilities.
     pub starts_uniformly: bool,
 }
 
+impl FirstOrder {
+    /// Some rows for each group, and then their slopes. The reference of row `i` is entry `i`: the first state
+    /// for the start, and staying for a transition.
+    fn predicted(&self, rows: &[Block], predictors: &Predictors) -> Vec<Block> {
+        let in_group = |level| {
+            let name = predictors.level_name(level);
+            rows.iter().map(move |row| row.clone().in_group(name.as_deref()))
+        };
+        let mut blocks = Vec::from_iter((0..predictors.levels()).flat_map(in_group));
+        let intercepts = Vec::from_iter(
+            (0..blocks.len()).map(|block| Intercept { block, reference: block % rows.len() }),
+        );
+        append_slopes(&mut blocks, &intercepts, &predictors.regressors, self.slope_sd, 1.0);
+        blocks
+    }
+}
+
 impl Chain for FirstOrder {
-    fn blocks(&self) -> Vec<Block> {
+    fn blocks(&self, [of_start, of_transitions]: [&Predictors; 2]) -> Vec<Block> {
         let states = || 0..self.states;
         let names = states().map(|to| Some(format!("start[{to}]"))).collect();
         let mut start = Block::new(Prior::Dirichlet(vec![1.0; self.states]), names);
@@ -46,7 +66,8 @@ impl Chain for FirstOrder {
             let names = states().map(|to| Some(format!("transition[{from},{to}]")));
             Block::new(Prior::Dirichlet(weights.collect()), names.collect())
         };
-        [start].into_iter().chain(states().map(row)).collect()
+        let transitions = Vec::from_iter(states().map(row));
+        [self.predicted(&[start], of_start), self.predicted(&transitions, of_transitions)].concat()
     }
 
     fn derives_start(&self) -> bool {
@@ -63,7 +84,7 @@ impl Chain for FirstOrder {
 
     fn maximise(&self, blocks: &[Block], counts: &[f64], _: f64, values: &mut [f64]) {
         // The caller applies the floor, as it does to the emissions.
-        for block in blocks {
+        for block in blocks.iter().filter(|block| block.slopes.is_empty()) {
             block.maximise(&counts[block.statistic.clone()], &mut values[block.values.clone()]);
         }
     }
@@ -75,13 +96,13 @@ pub(super) struct Stationary(pub FirstOrder);
 
 impl Stationary {
     fn layout(&self) -> ChainLayout {
-        ChainLayout { states: self.0.states }
+        ChainLayout::plain(self.0.states)
     }
 }
 
 impl Chain for Stationary {
-    fn blocks(&self) -> Vec<Block> {
-        self.0.blocks()
+    fn blocks(&self, predictors: [&Predictors; 2]) -> Vec<Block> {
+        self.0.blocks(predictors)
     }
 
     fn derives_start(&self) -> bool {

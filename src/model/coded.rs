@@ -1,7 +1,8 @@
 //! Data as a model sees it. Steps at which the same was observed and known have one *pattern*.
 
+use super::design::{Design, DesignRow};
 use super::events::Addition;
-use super::{Model, Observation};
+use super::{ChainLayout, Model, Observation, Part};
 use crate::data::Data;
 use crate::numeric::{ExtendedFloat, Scale, sort_by_key};
 use std::ops::Range;
@@ -15,6 +16,8 @@ const BACKWARD_STEP: [f64; 2] = [5.0, 2.0];
 const ONE_DENSITY: f64 = 25.0;
 const ONE_DRAW: f64 = 60.0;
 const SWEEP_OVERHEAD: f64 = 1000.0;
+/// Stands for the observation of a margin that is missing.
+pub(super) const MISSING: u32 = u32::MAX;
 
 /// Passes in extended floats take about this many times as long.
 const EXTENDED_SLOWDOWN: f64 = 3.0;
@@ -27,7 +30,7 @@ pub(crate) struct Pattern {
 }
 
 impl Pattern {
-    /// What the first column could be: one observation, none if missing, or several where memory must sum
+    /// What the first margin could be: one observation, none if missing, or several where memory must sum
     /// over missing symbols.
     pub fn options(&self) -> Range<usize> {
         self.options.start as usize..self.options.end as usize
@@ -52,14 +55,24 @@ pub(crate) struct Coded {
     pub constants: Vec<f64>,
     /// The pattern that each observation belongs to.
     pub owners: Vec<u32>,
-    /// Where the observations of each further column begin. Those of the first column lead.
+    /// Where the observations of each response after the first begin. Those of one response are a *column*.
     pub(super) column_starts: Vec<usize>,
     pub patterns: Vec<Pattern>,
+    /// For each margin after the first, the observation that each pattern has.
+    pub(super) further: Vec<Vec<u32>>,
+    /// Whether a joint distribution is seen only in part at some step.
+    pub has_partial_steps: bool,
+    /// For each [`Part`].
+    pub(super) designs: [Design; 3],
+    /// Each pattern's row in each design. Empty without covariates.
+    pub rows: Vec<[u32; 3]>,
     /// The pattern of each modelled step, sequence after sequence.
     pub steps: Vec<u32>,
     /// Each sequence's part of `steps`. The steps before it in the data are conditioned on.
     pub sequences: Vec<Range<usize>>,
-    /// How many modelled steps are not missing.
+    /// How many times each sequence occurred.
+    pub frequencies: Vec<usize>,
+    /// How many modelled steps are not missing, over all those times.
     pub observed: usize,
     /// The context after the last step, if it has no missing symbol.
     pub final_context: Option<usize>,
@@ -69,7 +82,7 @@ pub(crate) struct Coded {
     pub(super) adds: OnceLock<Vec<Addition>>,
     /// Likewise the steps of each distinct sequence, with how often it occurs.
     pub(super) distinct: OnceLock<Vec<(Range<usize>, usize)>>,
-    /// Likewise the spacing of each column.
+    /// Likewise the spacing of each margin.
     pub(super) spacings: OnceLock<Vec<Spacing>>,
 }
 
@@ -108,19 +121,57 @@ impl Coded {
         (0..=self.column_starts.len()).flat_map(of_column)
     }
 
-    /// The number of the observation that a pattern has in a column, unless it is missing.
-    pub fn seen(&self, pattern: u32, column: usize) -> Option<usize> {
-        if column == 0 {
-            return self.patterns[pattern as usize].options().next();
+    /// The number of the observation that a pattern has in a margin, unless it is missing.
+    pub fn seen(&self, pattern: u32, margin: usize) -> Option<usize> {
+        match margin.checked_sub(1) {
+            None => self.patterns[pattern as usize].options().next(),
+            Some(further) => Some(self.further[further][pattern as usize])
+                .filter(|&index| index != MISSING)
+                .map(|index| index as usize),
         }
-        let observations = self.column(column);
-        Some(observations.start + self.owners[observations].binary_search(&pattern).ok()?)
     }
 
-    /// The columns and numbers of the observations that a pattern has beside the first column.
+    /// The margins after the first that a pattern has, with the numbers of their observations.
     pub fn further(&self, pattern: u32) -> impl Iterator<Item = (usize, usize)> {
-        (1..=self.column_starts.len())
-            .filter_map(move |column| Some((column, self.seen(pattern, column)?)))
+        (1..=self.further.len())
+            .filter_map(move |margin| Some((margin, self.seen(pattern, margin)?)))
+    }
+
+    pub fn design(&self, part: Part) -> &Design {
+        &self.designs[part as usize]
+    }
+
+    /// The number of a pattern's row in the design of a part.
+    #[inline]
+    pub fn table(&self, pattern: u32, part: Part) -> usize {
+        self.rows.get(pattern as usize).map_or(0, |rows| rows[part as usize] as usize)
+    }
+
+    #[inline]
+    pub fn row(&self, pattern: u32, part: Part) -> DesignRow<'_> {
+        self.design(part).row(self.table(pattern, part))
+    }
+
+    /// A start and a matrix for each row of their designs. Without regressors it is the model's own layout.
+    pub fn layout(&self, model: &Model) -> ChainLayout {
+        ChainLayout {
+            states: model.states(),
+            tables: [Part::Start, Part::Transition].map(|part| self.design(part).len()),
+        }
+    }
+
+    /// The steps, with each sequence counted as often as it occurred.
+    pub fn total_steps(&self) -> usize {
+        self.sequences.iter().zip(&self.frequencies).map(|(steps, times)| steps.len() * times).sum()
+    }
+
+    /// For each pattern, how many of those steps have it.
+    pub fn pattern_counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.patterns.len()];
+        for (steps, times) in self.step_lists().zip(&self.frequencies) {
+            steps.iter().for_each(|&pattern| counts[pattern as usize] += times);
+        }
+        counts
     }
 
     pub fn options(&self, pattern: u32) -> &[Observation] {
@@ -135,9 +186,12 @@ impl Coded {
             (coded.patterns[pattern as usize].known, Vec::from_iter(further))
         };
         let alike = |(&ours, &theirs): (&u32, &u32)| {
-            self.options(ours) == other.options(theirs) && rest(self, ours) == rest(other, theirs)
+            Part::ALL.into_iter().all(|part| self.row(ours, part) == other.row(theirs, part))
+                && self.options(ours) == other.options(theirs)
+                && rest(self, ours) == rest(other, theirs)
         };
-        self.sequences == other.sequences && self.steps.iter().zip(&other.steps).all(alike)
+        (&self.sequences, &self.frequencies) == (&other.sequences, &other.frequencies)
+            && self.steps.iter().zip(&other.steps).all(alike)
     }
 
     /// Whether some step must be summed over missing symbols.
@@ -153,7 +207,7 @@ impl Coded {
         );
         size_of::<ExtendedFloat>() as f64
             * size as f64
-            * (longest + 2 * self.patterns.len() + 3 * size) as f64
+            * (longest + 2 * self.patterns.len() + 4 * size * self.layout(model).tables[1]) as f64
     }
 
     /// The nominal time of one sweep of a sampler, which keeps the length of a run off the clock.
@@ -166,7 +220,8 @@ impl Coded {
         let forward = distinct_steps * (FORWARD_STEP[0] + FORWARD_STEP[1] * k * k);
         let backward = self.steps.len() as f64 * (BACKWARD_STEP[0] + BACKWARD_STEP[1] * k);
         let passes = (forward + backward) * windows * if is_slow { EXTENDED_SLOWDOWN } else { 1.0 };
-        let densities = ONE_DENSITY * k * self.observations.len() as f64;
+        let regressed = if model.regresses_chain() { self.layout(model).len() } else { 0 };
+        let densities = ONE_DENSITY * (k * self.observations.len() as f64 + regressed as f64);
         let parameters = ONE_DRAW * model.value_count() as f64 + (k * windows).powi(2);
         1e-9 * (SWEEP_OVERHEAD + passes + densities + parameters)
     }
@@ -179,15 +234,21 @@ impl Coded {
     /// Each distinct sequence that has steps, with how often it occurs.
     pub fn distinct_sequences(&self) -> Vec<(&[u32], usize)> {
         if self.sequences.len() == 1 && !self.steps.is_empty() {
-            return vec![(&self.steps, 1)];
+            return vec![(&self.steps, self.frequencies[0])];
         }
         let steps = |range: &Range<usize>| &self.steps[range.clone()];
         let distinct = self.distinct.get_or_init(|| {
-            let mut sequences: Vec<_> =
-                self.sequences.iter().filter(|run| !run.is_empty()).collect();
-            sort_by_key(&mut sequences, |run| steps(run));
-            let equal = sequences.chunk_by(|a, b| steps(a) == steps(b));
-            equal.map(|same| (same[0].clone(), same.len())).collect()
+            let mut sequences: Vec<_> = self
+                .sequences
+                .iter()
+                .zip(&self.frequencies)
+                .filter(|(run, _)| !run.is_empty())
+                .collect();
+            sort_by_key(&mut sequences, |(run, _)| steps(run));
+            let equal = sequences.chunk_by(|a, b| steps(a.0) == steps(b.0));
+            equal
+                .map(|same| (same[0].0.clone(), same.iter().map(|(_, times)| *times).sum()))
+                .collect()
         });
         distinct.iter().map(|(run, times)| (steps(run), *times)).collect()
     }
@@ -200,8 +261,7 @@ impl Coded {
 
     /// For each observation, the number of steps that are sure to show it.
     pub fn occurrences(&self) -> Vec<usize> {
-        let mut steps = vec![0; self.patterns.len()];
-        self.steps.iter().for_each(|&pattern| steps[pattern as usize] += 1);
+        let steps = self.pattern_counts();
         let times = |&pattern: &u32| match self.patterns[pattern as usize].options.len() {
             0 | 1 => steps[pattern as usize],
             _ => 0,
@@ -217,17 +277,19 @@ impl Coded {
             .filter(|&(_, times)| times > 0)
     }
 
-    pub fn spacing(&self, model: &Model, column: usize) -> Spacing {
-        let of_column = |column: usize| {
+    pub fn spacing(&self, model: &Model, margin: usize) -> Spacing {
+        let of_margin = |margin: usize| {
             let mut values = Vec::new();
-            if !model.responses()[column].family.is_discrete() {
-                for (at, times) in self.sure_observations(column) {
-                    values.extend(std::iter::repeat_n(at.value, times));
+            if !model.family_of(margin).is_discrete() {
+                for (pattern, times) in (0..).zip(self.pattern_counts()) {
+                    let value =
+                        self.seen(pattern, margin).map(|index| self.observations[index].value);
+                    values.extend(std::iter::repeat_n(value, times).flatten());
                 }
             }
             let scale = Scale::new(&values);
             Spacing { resolution: scale.resolution(), cluster_sd: scale.cluster_sd() }
         };
-        self.spacings.get_or_init(|| (0..model.responses().len()).map(of_column).collect())[column]
+        self.spacings.get_or_init(|| (0..model.margins().len()).map(of_margin).collect())[margin]
     }
 }

@@ -27,25 +27,27 @@ impl Coded {
     }
 
     pub fn allowing_empty(model: &Model, data: &Data) -> Result<Self> {
-        let first = Self::of_first_column(model, data)?;
-        if model.responses().len() == 1 {
-            return Ok(first);
+        let mut margins = vec![Self::of_margin(model, 0, data)?];
+        if model.is_plain() {
+            return Ok(margins.remove(0));
         }
-        let mut columns = vec![first];
-        for name in model.spec().responses.keys() {
-            columns.push(Self::of_first_column(&model.of_column(name)?, &data.column(name)?)?);
+        for (index, margin) in model.margins().iter().enumerate().skip(1) {
+            margins.push(Self::of_margin(model, index, &data.column(margin.name())?)?);
         }
-        Ok(Self::product(&columns))
+        Self::product(model, data, &margins)
     }
 
-    fn of_first_column(model: &Model, data: &Data) -> Result<Self> {
+    /// Codes one column of the data by itself.
+    fn of_margin(model: &Model, margin: usize, data: &Data) -> Result<Self> {
         data.check_lists()?;
+        // A multinomial's trials are the sum of its columns.
+        let family = model.family_of(margin);
+        let is_implied = family.sizes() == Sizes::Required
+            && (data.steps() == 0 || model.responses()[0].joint.is_some());
         model
-            .check_sizes(
-                data.has_sizes() || data.steps() == 0 && model.family().sizes() == Sizes::Required,
-            )
+            .check_sizes(margin, data.has_sizes() || is_implied)
             .map_err(|error| error.at(data.place()))?;
-        let mut coder = Coder::new(model, data);
+        let mut coder = Coder::new(model, margin, data);
         let (data_have_sizes, mut small) = (data.has_sizes(), SmallValues::default());
         let absent = if data_have_sizes { f64::NAN } else { 1.0 };
         for (index, sequence) in data.sequences.iter().enumerate() {
@@ -81,7 +83,8 @@ impl Coded {
                 }
                 step += 1;
             }
-            coder.coded.observed += sequence.values.len() - skipped - missing;
+            coder.coded.observed += (sequence.values.len() - skipped - missing) * sequence.copies();
+            coder.coded.frequencies.push(sequence.copies());
             coder.coded.sequences.push(first..coder.coded.steps.len());
             let complete =
                 window.missing % model.contexts() as u64 == 0 && window.filled >= model.memory();
@@ -94,8 +97,7 @@ impl Coded {
             return Err(data.error(format!("with missing symbols, states × symbols^(memory + 1) can be {MAX_OPTIONS} at most, not {lifted}")));
         }
         coded.windows = if branches { lifted / model.states() } else { 1 };
-        coded.constants =
-            coded.observations.iter().map(|&at| model.family().ln_constant(at)).collect();
+        coded.constants = coded.observations.iter().map(|&at| family.ln_constant(at)).collect();
         Ok(coded)
     }
 }
@@ -188,6 +190,7 @@ impl SmallValues {
 
 struct Coder<'a> {
     model: &'a Model,
+    margin: usize,
     data: &'a Data,
     coded: Coded,
     patterns: HashMap<(Window, u64, u64, Option<usize>), u32>,
@@ -195,25 +198,27 @@ struct Coder<'a> {
 }
 
 impl<'a> Coder<'a> {
-    fn new(model: &'a Model, data: &'a Data) -> Self {
+    fn new(model: &'a Model, margin: usize, data: &'a Data) -> Self {
         let coded = Coded { steps: Vec::with_capacity(data.steps()), ..Coded::default() };
         Self {
             model,
+            margin,
             data,
             coded,
             patterns: HashMap::new(),
-            is_discrete: model.family().is_discrete(),
+            is_discrete: model.family_of(margin).is_discrete(),
         }
     }
 
     /// A value of the data as the family reads it: a number, or a position in the alphabet.
     fn value(&self, raw: f64) -> Result<f64, String> {
         self.data.check_value(raw)?;
-        let symbols = self.model.symbols();
+        let margin = &self.model.margins()[self.margin];
+        let symbols = margin.symbols();
         if raw.is_nan() || symbols.is_empty() && self.data.labels.is_empty() {
             return Ok(raw + 0.0);
         } else if let Some(position) =
-            self.model.lookup().of_number(raw).filter(|_| self.data.labels.is_empty())
+            margin.lookup.of_number(raw).filter(|_| self.data.labels.is_empty())
         {
             return Ok(position as f64);
         }
@@ -229,7 +234,7 @@ impl<'a> Coder<'a> {
             .map_or_else(|| Cow::Owned(raw.to_string()), Cow::from);
         let value = match symbols {
             [] => alphabet::number(&label).ok_or(format!("{label:?} is not a number"))?,
-            _ => self.model.lookup().position(&label).ok_or_else(|| {
+            _ => margin.lookup.position(&label).ok_or_else(|| {
                 format!("unknown symbol {label:?}: the symbols are {}", alphabet::listed(symbols))
             })? as f64,
         };
@@ -265,7 +270,7 @@ impl<'a> Coder<'a> {
                 return Err(format!("the value {value} has no trials or exposure"));
             }
             let observation = Observation { value, size, context: 0 };
-            self.model.family().check(observation)?;
+            self.model.family_of(self.margin).check(observation)?;
             check_amounts(self.model, observation)?;
             self.coded.observations.push(observation);
         }
@@ -279,7 +284,7 @@ impl<'a> Coder<'a> {
 /// The statistic of a row or a rate is an exponent or an exposure, so nothing may take from it.
 fn check_amounts(model: &Model, observation: Observation) -> Result<(), String> {
     let mut is_negative = false;
-    if model.is_countable() {
+    if model.custom_family().is_some() && model.is_countable() {
         model.statistic(0, observation, |_, amount| is_negative |= amount < 0.0);
     }
     match is_negative {

@@ -3,10 +3,10 @@
 //! Each method takes the block's own part of the values and of the statistic.
 
 use super::{Block, NormalPrior, Prior};
-use crate::numeric::{Random, ln_gamma};
+use crate::numeric::{Random, dot, ln_gamma};
 use rand::RngExt;
-use rand_distr::{Beta, Distribution, Gamma};
-use std::f64::consts::TAU;
+use rand_distr::{Beta, Distribution, Gamma, StandardNormal};
+use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 /// Stands for the logarithm of 0. Any count times it is finite, and far below any true log-
 /// likelihood.
@@ -62,13 +62,20 @@ impl Block {
                 let constant = 0.5 * ((precision / TAU).ln() - precision * gap * gap);
                 out.extend([constant, precision * gap, -0.5 * precision]);
             }
-            Prior::Absent(_) => {}
+            Prior::Wishart(ref prior) => out.extend(prior.natural(values)),
+            Prior::Slopes(_) => out.extend(values.iter().map(|_| 0.0)),
+            Prior::Linked(..) | Prior::Absent(_) => {}
         }
     }
 
     /// What is fixed of a normal block.
     fn fixed_pair(&self) -> [Option<f64>; 2] {
         [self.fixed[0], self.fixed[1]]
+    }
+
+    /// The same, with what it copies from another block.
+    pub(super) fn held_pair(&self, values: &[f64]) -> [Option<f64>; 2] {
+        [0, 1].map(|entry| self.fixed[entry].or(self.source(entry).map(|_| values[entry])))
     }
 
     /// The log of a statistic's likelihood, averaged over the prior.
@@ -92,25 +99,16 @@ impl Block {
                     - events * (rate + exposure).ln()
             }
             (Prior::Normal(prior), _) => prior.ln_evidence(triple(statistic), self.fixed_pair()),
-            (Prior::Absent(_), _) => 0.0,
+            (Prior::Wishart(prior), None) => prior.ln_evidence(statistic),
+            (Prior::Wishart(prior), Some(_)) => dot(
+                statistic,
+                &prior.natural(&Vec::from_iter(self.fixed.iter().flatten().copied())),
+            ),
+            (Prior::Slopes(_) | Prior::Linked(..) | Prior::Absent(_), _) => 0.0,
         }
     }
 
-    /// The log prior density up to a constant, in the coordinates of
-    /// [`Model::to_free`](super::Model::to_free).
-    pub(crate) fn ln_prior(&self, values: &[f64]) -> f64 {
-        match &self.prior {
-            _ if self.free().next().is_none() => 0.0,
-            Prior::Dirichlet(weights) => {
-                self.free().map(|entry| weights[entry] * values[entry].ln()).sum()
-            }
-            Prior::Gamma { shape, rate } => shape * values[0].ln() - rate * values[0],
-            Prior::Normal(prior) => prior.ln_density([values[0], values[1]], self.fixed_pair()),
-            Prior::Absent(_) => 0.0,
-        }
-    }
-
-    /// Draws the values from their posterior given a statistic.
+    /// Draws the values from their posterior given a statistic, or from the prior if the block is not conjugate.
     #[inline]
     pub(crate) fn draw(
         &self,
@@ -148,9 +146,30 @@ impl Block {
             (Prior::Normal(prior), _) => {
                 values.copy_from_slice(&prior.draw(
                     [0, 1, 2].map(statistic),
-                    self.fixed_pair(),
+                    self.held_pair(values),
                     random,
                 ));
+            }
+            (Prior::Wishart(prior), [None, ..]) => prior.draw(
+                &Vec::from_iter((0..self.statistic.len()).map(statistic)),
+                self.sources.is_empty(),
+                values,
+                random,
+            ),
+            (Prior::Slopes(sd), _) => {
+                // Each slope is the difference between a number of its own and one of the reference.
+                let mut noise = || FRAC_1_SQRT_2 * sd * random.sample::<f64, _>(StandardNormal);
+                let reference = noise();
+                self.impose_fixed(values);
+                self.free().for_each(|entry| values[entry] = noise() - reference);
+            }
+            (Prior::Linked(domain, normals), _) => {
+                self.impose_fixed(values);
+                for entry in self.free() {
+                    let [mean, sd] = normals[entry];
+                    values[entry] =
+                        domain.inverse_link(mean + sd * random.sample::<f64, _>(StandardNormal));
+                }
             }
             _ => self.impose_fixed(values),
         }
@@ -169,6 +188,12 @@ impl Block {
             Prior::Normal(prior) => {
                 values.copy_from_slice(&prior.typical(triple(statistic), self.fixed_pair()))
             }
+            Prior::Wishart(prior) => values.copy_from_slice(&prior.typical(statistic)),
+            Prior::Slopes(_) => values.fill(0.0),
+            Prior::Linked(domain, normals) => values
+                .iter_mut()
+                .zip(normals)
+                .for_each(|(value, &[mean, _])| *value = domain.inverse_link(mean)),
             Prior::Absent(_) => {}
         }
         self.impose_fixed(values);

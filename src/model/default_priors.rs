@@ -8,6 +8,7 @@ use super::{EmissionPrior, alphabet};
 use crate::data::Data;
 use crate::error::Result;
 use crate::numeric::{Scale, quantile, significant, sorted};
+use std::borrow::Cow;
 
 /// A proportion is rare if no step reaches this. Above it, Beta(1, 1) is within a factor of three
 /// of the range of the data.
@@ -21,6 +22,8 @@ const MOST_SD_RATIO: f64 = 1e12;
 /// of those, must stay far inside the range of floats.
 pub const MEASUREMENT_LIMIT: f64 = 1e30;
 
+/// The shape of each variance of a multivariate normal: the least whole one that gives it a prior mean.
+const VARIANCE_SHAPE: f64 = 2.0;
 /// A scaled prior stays within the rates and weights that a block accepts.
 const MOST_RATE: f64 = 1e90;
 const MOST_WEIGHT: f64 = 1e9;
@@ -34,7 +37,8 @@ fn observations(data: &Data) -> Vec<(f64, f64)> {
             let size = sequence.sizes.get(step).copied().unwrap_or(1.0);
             let number = alphabet::number_in(data, value);
             let is_usable = |number: &f64| number.abs() <= MEASUREMENT_LIMIT && size > 0.0;
-            observations.extend(number.filter(is_usable).map(|number| (number, size)));
+            let usable = number.filter(is_usable).map(|number| (number, size));
+            observations.extend(std::iter::repeat_n(usable, sequence.copies()).flatten());
         }
     }
     observations
@@ -103,4 +107,36 @@ pub fn normal(data: &Data) -> Result<[f64; 4]> {
     let digits = scale.median().abs().log10().floor() - last_place + 1.0;
     let centre = if digits >= 1.0 { significant(scale.median(), digits as usize) } else { 0.0 };
     Ok([centre, significant(spread, 2), significant(least_sd, 2), significant(greatest_sd, 2)])
+}
+
+/// The mean and standard deviation of a normal prior on the logarithm of a mean. The positive values lie
+/// within one standard deviation, and that is at least 1.
+pub fn ln_mean(data: &Data) -> [f64; 2] {
+    let logs = Vec::from_iter(
+        observations(data)
+            .into_iter()
+            .filter(|&(value, _)| value > 0.0)
+            .map(|(value, _)| value.ln()),
+    );
+    let [least, most] =
+        [f64::min, f64::max].map(|pick| logs.iter().copied().reduce(pick).unwrap_or(0.0));
+    [least.midpoint(most), (0.5 * (most - least)).max(1.0)]
+        .map(|number| (100.0 * number).round() / 100.0)
+}
+
+/// The normal-inverse-gamma marginal of each column. A state's standard deviation is expected to be half that of
+/// the densest part of the data, and its mean to lie anywhere among them.
+pub fn multivariate_normal(columns: &[Cow<Data>]) -> Result<Vec<[f64; 4]>> {
+    let (mut priors, mut weight) = (Vec::new(), 1.0);
+    for column in columns {
+        let [centre, spread, least_sd, _] = normal(column)?;
+        let values = Vec::from_iter(observations(column).into_iter().map(|(value, _)| value));
+        let sd = (Scale::new(&values).cluster_sd() / 2.0).max(least_sd);
+        weight = (sd / spread).powi(2).max(MOST_WEIGHT.recip()).min(weight);
+        priors.push((centre, significant(sd * sd, 2)));
+    }
+    Ok(priors
+        .into_iter()
+        .map(|(centre, scale)| [centre, significant(weight, 2), VARIANCE_SHAPE, scale])
+        .collect())
 }

@@ -1,9 +1,12 @@
 //! A model and its data, in words.
 
 use super::Factor;
-use super::{Block, EmissionPrior, Model, Spec, alphabet};
+use super::maximiser::LN_SHAPE_PRIOR;
+use super::regression::SLOPE_SD;
+use super::{Block, EmissionPrior, Margin, Model, Spec, alphabet};
 use crate::data::Data;
 use hashbrown::HashMap;
+use std::borrow::Cow;
 
 /// A count with its noun, such as `1 state` or `2 states`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
@@ -16,30 +19,40 @@ impl Model {
         let spec = &self.spec;
         let [stay, switch] =
             [spec.prior_stay, spec.prior_switch].map(|weight| weight.unwrap_or(1.0));
-        let further = spec
-            .responses
-            .iter()
-            .map(|(name, column)| format!("; {name}: {}", self.describe_emission_prior(column)));
-        let emission = self.describe_emission_prior(spec) + &further.collect::<String>();
+        let of_margin = |margin: &Margin| {
+            let name =
+                if self.margins.len() > 1 { format!("{}: ", margin.name()) } else { String::new() };
+            name + &self.describe_emission_prior(&margin.spec)
+        };
+        let emission = Vec::from_iter(self.margins.iter().map(of_margin)).join("; ");
+        let slopes = Vec::from_iter(self.blocks.iter().filter(|block| block.is_slopes()).cloned());
         // A default is left out where the model file leaves it nothing to apply to.
         let applies = |blocks: &[Block]| {
-            let stem = blocks[0].names[0]
-                .as_deref()
-                .and_then(|name| name.split('[').next())
+            let stem = blocks
+                .first()
+                .and_then(|block| block.name(0).split('[').next())
                 .unwrap_or_default();
             blocks.iter().any(|block| block.degrees_of_freedom() > 0)
                 && (!spec.prior.contains_key(stem) || spec.has_normal_prior())
         };
         let (chain, emissions) = (self.blocks_of(Factor::Chain), self.blocks_of(Factor::Emission));
+        let (starts, rows) = chain.split_at(self.layout.tables[0]);
         let transitions = format!("transitions Dirichlet(stay {stay}, switch {switch})");
         let defaults = [
             (
-                &chain[..1],
+                starts,
                 if self.chain.derives_start() { "start stationary" } else { "start Dirichlet(1)" }
                     .into(),
             ),
-            (&chain[1..], transitions),
+            (rows, transitions),
             (emissions, emission),
+            (
+                &slopes,
+                format!(
+                    "slopes normal(sd {}) on standardised covariates",
+                    spec.prior_slope.unwrap_or(SLOPE_SD)
+                ),
+            ),
         ];
         let by_name = spec
             .prior
@@ -59,7 +72,17 @@ impl Model {
     }
 
     fn describe_emission_prior(&self, spec: &Spec) -> String {
-        if let Some(prior) = spec.prior_emission {
+        let zero = if spec.zero_inflated == Some(true) { ", zeros Beta(1, 1)" } else { "" };
+        self.describe_family_prior(spec) + zero
+    }
+
+    fn describe_family_prior(&self, spec: &Spec) -> String {
+        if let Some([mean, sd]) = spec.prior_mean {
+            let [shape_mean, shape_sd] = LN_SHAPE_PRIOR;
+            format!(
+                "log means normal({mean}, sd {sd}), log shapes or sizes normal({shape_mean}, sd {shape_sd})"
+            )
+        } else if let Some(prior) = spec.prior_emission {
             match prior {
                 EmissionPrior::Symmetric(weight) => format!("emissions Dirichlet({weight})"),
                 EmissionPrior::Beta([a, b]) => format!("emissions Beta({a}, {b})"),
@@ -83,20 +106,75 @@ impl Model {
 
     /// A value of the data in the spelling of the alphabet, or `None` if it is missing.
     pub fn label(&self, data: &Data, value: f64) -> Option<String> {
-        let label = data.label(value)?;
-        Some(self.lookup().position(&label).map_or(label, |symbol| self.symbols()[symbol].clone()))
+        self.margins[0].label(data, value)
+    }
+
+    /// The name of each further response, with what it shows at one step.
+    pub fn further_labels(
+        &self,
+        data: &Data,
+        sequence: usize,
+        step: usize,
+    ) -> Vec<(&str, Option<String>)> {
+        let label = |margin: &Margin| {
+            let value = *data.sequences[sequence].columns.get(margin.name())?.values.get(step)?;
+            Some(margin.spelled(data.label_in(margin.name(), value)?))
+        };
+        self.margins[1..].iter().map(|margin| (margin.name(), label(margin))).collect()
+    }
+
+    /// The names of the responses, if there are several.
+    pub fn response_names(&self) -> Vec<&str> {
+        self.margins.iter().map(Margin::name).filter(|_| self.margins.len() > 1).collect()
+    }
+
+    /// The data of each margin.
+    pub(crate) fn columns_of<'a>(
+        &self,
+        data: &'a Data,
+    ) -> crate::error::Result<Vec<Cow<'a, Data>>> {
+        let further =
+            self.margins[1..].iter().map(|margin| data.column(margin.name()).map(Cow::Owned));
+        [Ok(Cow::Borrowed(data))].into_iter().chain(further).collect()
+    }
+
+    /// The name of the family, or of each response's.
+    pub(crate) fn family_names(&self) -> String {
+        Vec::from_iter(
+            self.responses[..self.column_of(0, 1)].iter().map(|response| response.family.name()),
+        )
+        .join(" and ")
     }
 
     /// What the data hold: sequences, observations, missing values, and the symbols with their
     /// counts or the range of the numbers.
     pub fn describe_data(&self, data: &Data) -> String {
+        let (data, sequences) = (data.expanded(), counted(data.sequence_count(), "sequence"));
+        let (Ok(columns), 2..) = (self.columns_of(&data), self.margins.len()) else {
+            return format!("{sequences}, {}", self.margins[0].describe(&data));
+        };
+        let each =
+            self.margins.iter().zip(columns).map(|(margin, column)| {
+                format!(". {}: {}", margin.name(), margin.describe(&column))
+            });
+        sequences + &String::from_iter(each)
+    }
+}
+
+impl Margin {
+    /// A value of its data in the spelling of the alphabet, or `None` if it is missing.
+    pub fn label(&self, data: &Data, value: f64) -> Option<String> {
+        data.label(value).map(|label| self.spelled(label))
+    }
+
+    fn spelled(&self, label: String) -> String {
+        self.lookup.position(&label).map_or(label, |symbol| self.symbols()[symbol].clone())
+    }
+
+    fn describe(&self, data: &Data) -> String {
         let observed = data.observed().count();
-        let sizes = format!(
-            "{}, {}, {} missing",
-            counted(data.sequences.len(), "sequence"),
-            counted(observed, "observation"),
-            data.steps() - observed
-        );
+        let sizes =
+            format!("{}, {} missing", counted(observed, "observation"), data.steps() - observed);
         if self.symbols().is_empty() {
             let numbers = data.observed().filter_map(|value| alphabet::number_in(data, value));
             let (least, most, sum) = numbers
@@ -109,7 +187,7 @@ impl Model {
             return format!("{sizes}; from {least} to {most}, mean {:.4}", sum / observed as f64);
         }
         let (mut by_value, mut counts, lookup) =
-            (HashMap::<u64, usize>::new(), vec![0; self.symbols().len()], self.lookup());
+            (HashMap::<u64, usize>::new(), vec![0; self.symbols().len()], &self.lookup);
         data.observed().for_each(|value| *by_value.entry(value.to_bits()).or_default() += 1);
         for (bits, count) in by_value {
             data.label(f64::from_bits(bits))

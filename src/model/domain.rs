@@ -8,6 +8,8 @@ pub(crate) enum Domain {
     Positive,
     /// From 0 to 1. Its logit has no bounds.
     Probability,
+    /// Between -1 and 1. Its inverse hyperbolic tangent has no bounds.
+    Correlation,
 }
 
 impl Domain {
@@ -17,7 +19,12 @@ impl Domain {
             Self::Real => [f64::MIN, f64::MAX],
             Self::Positive => [0.0, f64::MAX],
             Self::Probability => [0.0, 1.0],
+            Self::Correlation => [-1.0, 1.0],
         }
+    }
+
+    pub fn is_signed(self) -> bool {
+        self.ends()[0] < 0.0
     }
 
     /// The link function: from a value to the scale without bounds.
@@ -26,6 +33,7 @@ impl Domain {
             Self::Real => value,
             Self::Positive => value.ln(),
             Self::Probability => value.ln() - (-value).ln_1p(),
+            Self::Correlation => value.atanh(),
         }
     }
 
@@ -35,6 +43,7 @@ impl Domain {
             Self::Real => linked,
             Self::Positive => linked.exp(),
             Self::Probability => 1.0 / (1.0 + (-linked).exp()),
+            Self::Correlation => linked.tanh(),
         }
     }
 
@@ -44,6 +53,7 @@ impl Domain {
             Self::Real => 1.0,
             Self::Positive => value,
             Self::Probability => value * (1.0 - value),
+            Self::Correlation => 1.0 - value * value,
         }
     }
 }

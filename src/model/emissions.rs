@@ -1,46 +1,72 @@
-//! The emission distributions at given parameter values.
+//! The distribution of one column of the data in each state, at given parameters and covariates.
 
-use super::{Emitter, Model, Observation};
+use super::{DesignRow, Margin, Model, Observation, Response};
+use std::borrow::Cow;
 
 pub(crate) struct Emissions<'a> {
-    model: &'a Model,
-    values: &'a [f64],
-    /// The natural parameters of every state, for families whose density comes from them.
-    natural: Vec<f64>,
+    margin: &'a Margin,
+    response: &'a Response,
+    /// For each state: the family's parameters, and its natural parameters if it needs them.
+    states: Vec<(Cow<'a, [f64]>, Vec<f64>)>,
 }
 
 impl<'a> Emissions<'a> {
+    /// Of the first column, in a model without covariates.
     pub fn new(model: &'a Model, values: &'a [f64]) -> Self {
-        let natural = match model.emits_one_symbol() {
-            true => Vec::new(),
-            false => model.natural(values, model.blocks_of(super::Factor::Emission)),
+        Self::of(model, values, 0, DesignRow::default())
+    }
+
+    pub fn of(model: &'a Model, values: &'a [f64], margin: usize, row: DesignRow) -> Self {
+        let column = model.column_of(margin, row.level);
+        let of_state = |state: usize| {
+            let emitter = model.emitter(state, column);
+            let (mut parameters, mut natural) = (Cow::from(&values[emitter.values()]), Vec::new());
+            if !emitter.slopes.is_empty() {
+                emitter.move_to(values, row.x, parameters.to_mut());
+            }
+            emitter.set_natural(&parameters, &mut natural);
+            (parameters, natural)
         };
-        Self { model, values, natural }
+        Self {
+            margin: &model.margins()[margin],
+            response: &model.responses()[column],
+            states: (0..model.states()).map(of_state).collect(),
+        }
     }
 
-    /// Turns the log of each observation's constant into its log density.
-    pub fn ln_densities(&self, emitter: Emitter, all: &[Observation], logs: &mut [f64]) {
-        let first = emitter.blocks[0].statistic.start - self.model.emission_statistics().start;
-        let natural = self.natural.get(first..).unwrap_or_default();
-        emitter.family.ln_densities(&self.values[emitter.values()], natural, all, logs);
+    pub fn parameters(&self, state: usize) -> &[f64] {
+        &self.states[state].0
     }
 
-    /// The density of the first column in a state. The methods below are of that column too.
+    /// A joint family is told the component by the context.
+    fn own(&self, at: Observation) -> Observation {
+        if self.response.joint.is_some() {
+            Observation { context: self.margin.component, ..at }
+        } else {
+            at
+        }
+    }
+
     pub fn density(&self, state: usize, at: Observation) -> f64 {
-        let mut log = [self.model.family().ln_constant(at)];
-        self.ln_densities(self.model.emitter(state, 0), &[at], &mut log);
-        log[0].exp()
+        let (family, (parameters, natural), at) =
+            (&self.response.family, &self.states[state], self.own(at));
+        let by_statistic = || {
+            let mut log = [family.ln_constant(at)];
+            family.ln_densities(parameters, natural, &[at], &mut log);
+            log[0]
+        };
+        family.ln_density(parameters, at).unwrap_or_else(by_statistic).exp()
     }
 
     /// The probability of at most the observed value in a state.
     pub fn cdf(&self, state: usize, at: Observation) -> f64 {
-        let family = self.model.family();
+        let family = &self.response.family;
         if family.is_discrete() && at.value < 0.0 {
             return 0.0;
         }
-        family.cdf(&self.values[self.model.emission(state)], at).unwrap_or_else(|| {
+        family.cdf(self.parameters(state), self.own(at)).unwrap_or_else(|| {
             let density = |value| self.density(state, Observation { value: value as f64, ..at });
-            let mut later = at.value as usize + 1..self.model.symbols().len();
+            let mut later = at.value as usize + 1..self.margin.symbols().len();
             // A whole row could fall short of 1 by a rounding, which a normal quantile magnifies.
             if later.end > 0 && later.all(|symbol| density(symbol) == 0.0) {
                 return 1.0;
@@ -49,7 +75,22 @@ impl<'a> Emissions<'a> {
         })
     }
 
+    /// The probabilities of less than the observed value, and of at most it.
+    pub fn bracket(&self, state: usize, at: Observation) -> [f64; 2] {
+        let upper = self.cdf(state, at);
+        let is_atom =
+            self.response.family.is_discrete() || self.response.has_zero_mass && at.value == 0.0;
+        [
+            if is_atom {
+                self.cdf(state, Observation { value: at.value - 1.0, ..at })
+            } else {
+                upper
+            },
+            upper,
+        ]
+    }
+
     pub fn moments(&self, state: usize, at: Observation) -> (f64, f64) {
-        self.model.family().moments(&self.values[self.model.emission(state)], at)
+        self.response.family.moments(self.parameters(state), self.own(at))
     }
 }

@@ -1,7 +1,6 @@
 //! The events along hidden paths, and the sufficient statistic that they add up to.
 
-use super::ChainLayout;
-use super::{Coded, Emissions, Model};
+use super::{Coded, Emitter, Model, Part};
 
 /// An observation brings an amount to an entry of one of a state's blocks.
 #[derive(Debug, Clone)]
@@ -15,40 +14,50 @@ pub(super) struct Addition {
 /// How often, or with what expected weight, each event happens along the hidden paths.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct EventCounts<T = f64> {
-    /// First states, then transitions by rows.
+    /// First states, then transitions by rows, laid out as [`Coded::layout`] says.
     pub chain: Vec<T>,
     /// For each of [`Coded::observations`], the states that emit it.
     pub emitted: Vec<T>,
 }
 
+/// `count × log`, where an event that the values rule out counts as merely very unlikely.
+pub(super) fn ln_term(count: f64, log: f64) -> f64 {
+    count * if log.is_finite() { log } else { f64::MIN_POSITIVE.ln() }
+}
+
 impl EventCounts {
     pub fn zeros(model: &Model, coded: &Coded) -> Self {
         Self {
-            chain: vec![0.0; model.layout().len()],
+            chain: vec![0.0; coded.layout(model).len()],
             emitted: vec![0.0; coded.observations.len() * model.states()],
         }
     }
 
     /// How often the paths are in one of so many states.
     pub fn visits(&self, state: usize, states: usize) -> f64 {
-        ChainLayout { states }.arrivals(state).map(|at| self.chain[at]).sum()
+        self.chain[state..].iter().step_by(states).sum()
     }
 
-    /// The log probability of these events, and so of the data together with the paths. An event
-    /// that the values rule out counts as merely very unlikely.
+    /// The log probability of these events, and so of the data together with the paths.
     pub fn ln_likelihood(&self, model: &Model, coded: &Coded, values: &[f64]) -> f64 {
-        let term = |(&count, log): (&f64, f64)| {
-            count * if log.is_finite() { log } else { f64::MIN_POSITIVE.ln() }
-        };
-        let mut sum: f64 = self.chain.iter().zip(values.iter().map(|p| p.ln())).map(term).sum();
-        let emissions = Emissions::new(model, values);
-        for emitter in model.emitters() {
-            let sample = emitter.sample(coded, self, &[]);
-            let mut logs = coded.constants[coded.column(emitter.column)].to_vec();
-            emissions.ln_densities(emitter, sample.observations, &mut logs);
-            sum += sample.weights.iter().step_by(sample.stride).zip(logs).map(term).sum::<f64>();
-        }
-        sum
+        let chain = model.chain_at(values, coded);
+        let of_chain: f64 =
+            self.chain.iter().zip(chain.iter()).map(|(&count, p)| ln_term(count, p.ln())).sum();
+        model
+            .emitters()
+            .fold(of_chain, |sum, emitter| sum + self.ln_likelihood_of(emitter, coded, values))
+    }
+
+    /// The part of that which one emitter has.
+    pub(super) fn ln_likelihood_of(&self, emitter: Emitter, coded: &Coded, values: &[f64]) -> f64 {
+        let mut logs = Vec::new();
+        emitter.ln_densities(values, coded, coded.column(emitter.column), &mut logs);
+        emitter
+            .sample(coded, self, &[])
+            .iter()
+            .zip(logs)
+            .map(|((_, weight), log)| ln_term(weight, log))
+            .sum()
     }
 
     /// The sufficient statistic, in the layout of the model.
@@ -76,9 +85,22 @@ impl EventCounts {
             }
             adds
         });
-        let (chain, emitted) = statistic.split_at_mut(self.chain.len());
-        chain.copy_from_slice(&self.chain);
-        emitted.fill(0.0);
+        statistic.fill(0.0);
+        match model.regresses_chain() {
+            false => statistic[..self.chain.len()].copy_from_slice(&self.chain),
+            true => {
+                for ((table, from), counts) in
+                    coded.layout(model).rows().zip(self.chain.chunks_exact(k))
+                {
+                    let level = coded.design(Part::leaving(from)).row(table).level;
+                    crate::numeric::add_scaled(
+                        &mut statistic[model.layout().row(level, from)],
+                        1.0,
+                        counts,
+                    );
+                }
+            }
+        }
         for (state, blocks) in blocks.chunks(blocks.len() / k).enumerate() {
             for add in adds {
                 let (block, weight) =
@@ -91,5 +113,15 @@ impl EventCounts {
                 );
             }
         }
+        if model.responses()[0].joint.is_some() {
+            for emitter in model.emitters() {
+                emitter.maximiser.add_statistic(
+                    emitter.blocks,
+                    emitter.sample(coded, self, &[]),
+                    statistic,
+                );
+            }
+        }
+        model.pool_ties(statistic);
     }
 }

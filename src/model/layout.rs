@@ -4,9 +4,12 @@
 //! start[0..K]   transition[0, 0..K] ... transition[K-1, 0..K]   emissions of state 0 ... of state K-1
 //! ```
 //!
+//! With groups there is a start, a matrix or a set of emissions for each level. The slopes of a regression
+//! follow their intercepts in the same shape, so they count here as further starts or matrices.
+//!
 //! A path's sufficient statistic has the same layout, with counts in place of probabilities.
 
-use super::{Block, Model};
+use super::{Block, Model, Part};
 use std::ops::{Index, IndexMut, Range};
 
 /// The two factors of a path's likelihood.
@@ -51,34 +54,55 @@ impl<T> IndexMut<Factor> for ByFactor<T> {
     }
 }
 
-/// The places of the start and the transitions, which come first in any list.
-#[derive(Debug, Clone, Copy)]
+/// The places of the starts and the transitions, which come first in any list.
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct ChainLayout {
     pub states: usize,
+    /// The number of starts, and of transition matrices.
+    pub tables: [usize; 2],
 }
 
 impl ChainLayout {
+    /// One start and one matrix.
+    #[inline(always)]
+    pub const fn plain(states: usize) -> Self {
+        Self { states, tables: [1; 2] }
+    }
+
+    pub fn is_plain(self) -> bool {
+        self.tables == [1; 2]
+    }
+
     #[inline(always)]
     pub fn starts(self) -> Range<usize> {
-        0..self.states
+        0..self.states * self.tables[0]
     }
 
-    /// The transition matrix, by rows.
+    /// Each transition matrix, by rows.
     #[inline(always)]
     pub fn transitions(self) -> Range<usize> {
-        self.states..self.len()
+        self.starts().end..self.len()
     }
 
+    /// An entry of the first matrix.
     #[inline(always)]
     pub fn transition(self, from: usize, to: usize) -> usize {
-        self.states * (1 + from) + to
+        self.row(0, Some(from)).start + to
     }
 
-    /// The distribution of the state after `from`, or of the first state.
+    /// In one of the matrices, the distribution of the state after `from`. Without that, one of the starts.
     #[inline(always)]
-    pub fn after(self, from: Option<usize>) -> Range<usize> {
-        let first = from.map_or(0, |from| self.transition(from, 0));
-        first..first + self.states
+    pub fn row(self, table: usize, from: Option<usize>) -> Range<usize> {
+        let row = from.map_or(table, |from| self.tables[0] + table * self.states + from);
+        row * self.states..(row + 1) * self.states
+    }
+
+    /// The `table` and the `from` of each row in turn.
+    pub fn rows(self) -> impl Iterator<Item = (usize, Option<usize>)> {
+        let of_matrix = move |table| (0..self.states).map(move |from| (table, Some(from)));
+        (0..self.tables[0])
+            .map(|table| (table, None))
+            .chain((0..self.tables[1]).flat_map(of_matrix))
     }
 
     /// The start in a state, and each transition into it.
@@ -88,12 +112,13 @@ impl ChainLayout {
 
     /// Whether a place holds a transition from a state to itself.
     pub fn is_stay(self, at: usize) -> bool {
-        self.transitions().contains(&at) && at / self.states == 1 + at % self.states
+        self.transitions().contains(&at)
+            && (at / self.states - self.tables[0]) % self.states == at % self.states
     }
 
     #[inline(always)]
     pub fn len(self) -> usize {
-        self.states * (1 + self.states)
+        self.states * (self.tables[0] + self.tables[1] * self.states)
     }
 
     /// Where a counted statistic keeps the last state of its paths: just after the transitions.
@@ -104,8 +129,9 @@ impl ChainLayout {
 
     /// For each place, where its number comes from if state `i` takes over from `sources[i]`.
     pub fn relabelled(self, sources: &[usize]) -> impl Iterator<Item = usize> {
-        let rows = [None].into_iter().chain(sources.iter().copied().map(Some));
-        rows.flat_map(move |from| sources.iter().map(move |to| self.after(from).start + to))
+        let rows =
+            self.rows().map(move |(table, from)| self.row(table, from.map(|from| sources[from])));
+        rows.flat_map(move |row| sources.iter().map(move |to| row.start + to))
     }
 
     /// One state's part of the emissions, in a list of `len` numbers.
@@ -119,7 +145,7 @@ impl ChainLayout {
 impl Model {
     #[inline]
     pub(crate) fn layout(&self) -> ChainLayout {
-        ChainLayout { states: self.states }
+        self.layout
     }
 
     pub(crate) fn value_count(&self) -> usize {
@@ -154,9 +180,37 @@ impl Model {
         if parameter < self.layout().len() { Factor::Chain } else { Factor::Emission }
     }
 
+    pub(crate) fn part_of(&self, parameter: usize) -> Part {
+        Part::ALL[usize::from(parameter >= self.layout.starts().end)
+            + usize::from(parameter >= self.layout.len())]
+    }
+
+    pub(crate) fn group_pairs(&self) -> impl Iterator<Item = [usize; 2]> {
+        let later = self.named().filter(|&(at, _)| self.level_of(at) > 0);
+        later.map(|(at, _)| [at, at - self.level_of(at) * self.first_group(self.part_of(at)).len()])
+    }
+
+    /// The group that a parameter belongs to.
+    pub(super) fn level_of(&self, parameter: usize) -> usize {
+        let (part, first) = (self.part_of(parameter), self.first_group(self.part_of(parameter)));
+        (parameter - first.start) / first.len() % self.predictors(part).levels()
+    }
+
+    /// Where the first group's start, matrix, or emissions of state 0 lie.
+    fn first_group(&self, part: Part) -> Range<usize> {
+        let (first, width) = match part {
+            Part::Start => (0, self.states),
+            Part::Transition => (self.layout.transitions().start, self.states * self.states),
+            Part::Emission => {
+                (self.emissions().start, self.emission(0).len() / self.predictors(part).levels())
+            }
+        };
+        first..first + width
+    }
+
     /// The start and each row of transitions, or the emission blocks of each state in turn.
     pub(crate) fn blocks_of(&self, factor: Factor) -> &[Block] {
-        let (chain, emissions) = self.blocks.split_at(1 + self.states);
+        let (chain, emissions) = self.blocks.split_at(self.layout.len() / self.states);
         ByFactor { chain, emission: emissions }[factor]
     }
 
@@ -167,9 +221,15 @@ impl Model {
         &all[state * each..][..each]
     }
 
-    /// Every block after the start.
+    /// The block of [`ChainLayout::row`].
+    #[inline]
+    pub(crate) fn chain_row(&self, level: usize, from: Option<usize>) -> &Block {
+        &self.blocks[self.layout.row(level, from).start / self.states]
+    }
+
+    /// Every block after the starts.
     pub(crate) fn blocks_after_start(&self) -> &[Block] {
-        &self.blocks[1..]
+        &self.blocks[self.layout.tables[0]..]
     }
 
     /// The block of a parameter, and the parameter's place in it.
@@ -191,7 +251,20 @@ impl Model {
         (block, at - block.statistic.start)
     }
 
-    /// Copies values or a statistic so that state `i` gets what state `sources[i]` had.
+    /// The values with state `i` taking over from state `sources[i]`.
+    pub(crate) fn relabelled(&self, values: &[f64], sources: &[usize]) -> Vec<f64> {
+        let mut relabelled = values.to_vec();
+        self.relabel(values, sources, &mut relabelled);
+        // The slopes of the start are contrasts with whichever state is now the first.
+        for block in self.blocks[..self.layout.tables[0]].iter().filter(|block| !block.is_row()) {
+            let slopes = &mut relabelled[block.values.clone()];
+            let first = slopes[0];
+            slopes.iter_mut().for_each(|slope| *slope -= first);
+        }
+        relabelled
+    }
+
+    /// Copies a statistic, or anything else in this layout, so that state `i` gets what state `sources[i]` had.
     pub(crate) fn relabel<T: Copy>(&self, from: &[T], sources: &[usize], to: &mut [T]) {
         let layout = self.layout();
         to.iter_mut().zip(layout.relabelled(sources)).for_each(|(to, at)| *to = from[at]);

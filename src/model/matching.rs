@@ -7,7 +7,7 @@
 
 use super::Factor;
 use super::Observation;
-use super::{Model, Prior};
+use super::{Block, Domain, Model, Prior};
 use crate::numeric::{Random, cheapest_assignment, dot};
 use rand::seq::SliceRandom;
 use std::cmp::Ordering;
@@ -155,20 +155,41 @@ fn lexical(a: &[f64], b: &[f64]) -> Ordering {
 /// How unlike the emissions of two states are. It grows slowly, so that one stray state cannot
 /// outweigh the match of all the others.
 fn distance(model: &Model, a: &[f64], b: &[f64]) -> f64 {
-    let of_column = |column: usize| {
-        let (emitter, first) = (model.emitter(0, column), model.emission(0).start);
-        let places = emitter.values().start - first..emitter.values().end - first;
-        let (a, b) = (&a[places.clone()], &b[places]);
+    let first = model.emission(0).start;
+    let within = |places: std::ops::Range<usize>| {
+        [a, b].map(|values| &values[places.start - first..places.end - first])
+    };
+    let of_family = |column: usize| {
+        let emitter = model.emitter(0, column);
+        let [a, b] = within(emitter.values());
         if matches!(emitter.blocks[0].prior, Prior::Dirichlet(_) | Prior::Gamma { .. }) {
             // The squared Hellinger distance, summed over the rows.
             return a.iter().zip(b).map(|(p, q)| (p.sqrt() - q.sqrt()).powi(2)).sum();
         }
         // The Bhattacharyya distance between normal distributions with the same moments.
-        let [(mean_a, variance_a), (mean_b, variance_b)] =
-            [a, b].map(|parameters| emitter.family.moments(parameters, Observation::UNIT));
-        let variance = 0.5 * (variance_a + variance_b);
-        let of_spread = 0.5 * (variance / (variance_a.sqrt() * variance_b.sqrt())).ln();
-        ((mean_a - mean_b).powi(2) / (8.0 * variance) + of_spread).ln_1p()
+        let of_component = |context: usize| {
+            let [(mean_a, variance_a), (mean_b, variance_b)] = [a, b].map(|parameters| {
+                emitter.family.moments(parameters, Observation { context, ..Observation::UNIT })
+            });
+            let variance = 0.5 * (variance_a + variance_b);
+            let of_spread = 0.5 * (variance / (variance_a.sqrt() * variance_b.sqrt())).ln();
+            ((mean_a - mean_b).powi(2) / (8.0 * variance) + of_spread).ln_1p()
+        };
+        let correlations = (0..a.len()).filter(|&entry| {
+            emitter.blocks.len() == 1 && emitter.blocks[0].domain(entry) == Domain::Correlation
+        });
+        (0..emitter.response.margins.len()).map(of_component).sum::<f64>()
+            + correlations.map(|entry| moved(a[entry] - b[entry])).sum::<f64>()
     };
-    (0..model.responses().len()).map(of_column).sum()
+    let of_slopes = |block: &Block| {
+        let [a, b] = within(block.values.clone());
+        a.iter().zip(b).map(|(a, b)| moved((a - b) / block.unit(0))).sum::<f64>()
+    };
+    let slopes = model.state_blocks(0).iter().filter(|block| block.is_slopes());
+    (0..model.responses().len()).map(of_family).chain(slopes.map(of_slopes)).sum()
+}
+
+/// About that distance between two distributions whose means lie so many standard deviations apart.
+fn moved(sds: f64) -> f64 {
+    (sds * sds / 8.0).ln_1p()
 }

@@ -10,7 +10,9 @@ mod coder;
 mod conjugate;
 mod default_priors;
 mod describe;
+mod design;
 mod domain;
+mod emission_plan;
 mod emissions;
 mod events;
 mod families;
@@ -19,13 +21,21 @@ mod free;
 mod layout;
 mod matching;
 mod maximiser;
+mod new_steps;
 mod normal_prior;
 mod order;
+mod predictors;
+mod prior_density;
 mod product;
+mod regression;
 mod response;
 mod settings;
+mod several;
 mod simulate;
 mod spec;
+mod starting;
+mod ties;
+mod wishart_prior;
 
 pub use block::Block;
 pub(crate) use block::{LARGEST, Prior, ROW_SLACK};
@@ -34,6 +44,7 @@ pub(crate) use coded::Coded;
 use conjugate::OFF_ZERO;
 #[cfg(feature = "report")]
 pub(crate) use describe::counted;
+pub(crate) use design::{DesignRow, Designer};
 pub(crate) use domain::Domain;
 pub(crate) use emissions::Emissions;
 pub(crate) use events::EventCounts;
@@ -41,14 +52,18 @@ pub use family::{Family, Observation, Sizes};
 pub(crate) use layout::{ByFactor, ChainLayout, Factor};
 pub(crate) use matching::Matching;
 pub(crate) use maximiser::RARE;
+pub use new_steps::NewSteps;
 use normal_prior::{MeanSpread, NormalPrior};
 pub use order::Order;
 pub(crate) use order::Restriction;
-pub(crate) use response::Emitter;
-use response::Response;
+pub use predictors::Part;
+use predictors::Predictors;
+pub(crate) use response::{Emitter, Margin};
+use response::{Joint, Response};
 pub use settings::Setting;
 pub use simulate::Simulation;
-pub use spec::{EmissionPrior, FamilyName, Spec, Start};
+pub use spec::{Covariance, Covariate, EmissionPrior, FamilyName, Spec, Start};
+use wishart_prior::WishartPrior;
 
 use crate::error::{Error, Result, ensure};
 use crate::numeric::Random;
@@ -62,11 +77,17 @@ pub struct Model {
     spec: Arc<Spec>,
 
     chain: Arc<dyn Chain>,
-    /// One for each column of the data that is modelled.
+    /// For each [`Part`].
+    predictors: Arc<[Predictors; 3]>,
+    /// Those of each group in turn.
     responses: Vec<Response>,
+    margins: Arc<[Margin]>,
     states: usize,
+    layout: ChainLayout,
     /// In the order that `layout.rs` describes.
     blocks: Vec<Block>,
+    /// The place of each tied value, and of the value that it copies.
+    copies: Vec<[usize; 2]>,
     /// The starting values that the user supplied.
     initial: Vec<Option<f64>>,
     /// The emission parameters that matched states are labelled by. Empty until a fit has found them.
@@ -90,12 +111,38 @@ impl Model {
     }
 
     fn lookup(&self) -> &alphabet::Lookup {
-        &self.responses[0].lookup
+        &self.margins[0].lookup
     }
 
-    /// The alphabet, in order. Empty unless the family is categorical.
+    /// The alphabet of the first column, in order. Empty unless its family is categorical.
     pub fn symbols(&self) -> &[String] {
-        self.spec.symbols.as_deref().unwrap_or_default()
+        self.margins[0].symbols()
+    }
+
+    pub(crate) fn predictors(&self, part: Part) -> &Predictors {
+        &self.predictors[part as usize]
+    }
+
+    pub(crate) fn has_covariates(&self) -> bool {
+        self.predictors.iter().any(|predictors| !predictors.is_empty())
+    }
+
+    /// Whether it has one column, and no covariates.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.margins.len() == 1 && !self.has_covariates()
+    }
+
+    /// Whether every free value lies in the range of its parameter.
+    pub(crate) fn admits(&self, values: &[f64]) -> bool {
+        self.blocks.iter().all(|block| {
+            block.free().all(|entry| block.admits(entry, values[block.values.start + entry]))
+        })
+    }
+
+    /// Fills in the values that follow from the others. False if they are not defined.
+    pub(crate) fn complete(&self, values: &mut [f64]) -> bool {
+        self.copy_ties(values);
+        self.chain.complete(values)
     }
 
     /// The number that each symbol spells, unless one of them is text.
@@ -155,7 +202,7 @@ impl Model {
 
     /// Whether the user gave a starting value for every reported parameter that is free.
     pub(crate) fn has_all_starting_values(&self) -> bool {
-        self.named().all(|(at, _)| self.initial[at].or(self.fixed(at)).is_some())
+        self.named().all(|(at, _)| self.initial[self.source(at)].or(self.fixed(at)).is_some())
     }
 
     /// Puts the user's starting values in. The rest of each row shares what they leave.
@@ -187,14 +234,28 @@ impl Model {
         }
     }
 
-    /// Whether the Bayesian methods apply.
-    pub(crate) fn has_posterior(&self) -> bool {
-        self.has_prior() && !self.chain.derives_start()
+    /// Whether a fit is a posterior unless the user asks otherwise. The rest give the mode.
+    pub(crate) fn defaults_to_posterior(&self) -> bool {
+        let is_classical =
+            |block: &Block| matches!(block.prior, Prior::Linked(..) | Prior::Absent(_));
+        !self.blocks.iter().any(is_classical) && !self.chain.derives_start()
     }
 
-    /// Checks that trials or exposures are given if the family needs them, and not if it takes none.
-    pub(crate) fn check_sizes(&self, given: bool) -> Result<()> {
-        let (name, sizes) = (self.family().name(), self.family().sizes());
+    /// Whether a block's posterior given a hidden path follows from the path's statistic.
+    pub(crate) fn is_conjugate_in(&self, block: &Block, coded: &Coded) -> bool {
+        let is_of_chain = self.factor_of(block.values.start) == Factor::Chain;
+        block.is_conjugate
+            && if is_of_chain { !self.chain.derives_start() } else { !coded.has_partial_steps }
+    }
+
+    pub(crate) fn is_conjugate(&self, coded: &Coded) -> bool {
+        self.blocks.iter().all(|block| self.is_conjugate_in(block, coded))
+    }
+
+    /// Checks that a margin has trials or exposures if its family needs them, and not if it takes none.
+    pub(crate) fn check_sizes(&self, margin: usize, given: bool) -> Result<()> {
+        let family = self.family_of(margin);
+        let (name, sizes) = (family.name(), family.sizes());
         ensure!(
             !given || sizes != Sizes::Unused,
             Error::unavailable(
@@ -213,20 +274,32 @@ impl Model {
         Ok(())
     }
 
+    pub(crate) fn family_of(&self, margin: usize) -> &dyn Family {
+        &*self.responses[self.margins[margin].response].family
+    }
+
     pub(crate) fn has_prior(&self) -> bool {
         self.blocks.iter().all(Block::has_prior)
     }
 
     /// Whether every statistic is a sum of counts, trials or exposures.
     pub(crate) fn is_countable(&self) -> bool {
-        self.uncountable_column().is_none()
+        self.why_uncountable().is_none()
     }
 
-    pub(crate) fn uncountable_column(&self) -> Option<usize> {
-        let is_counted =
-            |block: &Block| matches!(block.prior, Prior::Dirichlet(_) | Prior::Gamma { .. });
-        (0..self.responses.len())
-            .find(|&column| !self.emitter(0, column).blocks.iter().all(is_counted))
+    pub(crate) fn why_uncountable(&self) -> Option<String> {
+        if Part::ALL.into_iter().any(|part| self.regresses(part)) {
+            return Some("a regression has no conjugate prior".into());
+        }
+        let is_counted = |block: &Block| {
+            block.is_conjugate && matches!(block.prior, Prior::Dirichlet(_) | Prior::Gamma { .. })
+        };
+        let column = (0..self.responses.len())
+            .find(|&column| !self.emitter(0, column).blocks.iter().all(is_counted))?;
+        Some(format!(
+            "{} emissions have no whole-number statistic",
+            self.responses[column].family.name()
+        ))
     }
 
     /// How many different lists of symbols can be remembered.
@@ -245,13 +318,23 @@ impl Model {
     /// The numbers whose dot product with the statistic of a path is its log-likelihood.
     pub(crate) fn natural(&self, values: &[f64], blocks: &[Block]) -> Vec<f64> {
         let mut natural = Vec::with_capacity(self.coordinate_count());
-        blocks.iter().for_each(|block| block.natural(&values[block.values.clone()], &mut natural));
+        for block in blocks {
+            // The statistic of a tie stands in each of its blocks, and counts only in the first.
+            match block.is_copy() {
+                true => natural.resize(natural.len() + block.statistic.len(), 0.0),
+                false => block.natural(&values[block.values.clone()], &mut natural),
+            }
+        }
         natural
     }
 
     /// The log of the likelihood of a path's statistic, averaged over the unrestricted prior.
     pub(crate) fn ln_evidence(&self, statistic: &[f64]) -> f64 {
-        self.blocks.iter().map(|block| block.ln_evidence(&statistic[block.statistic.clone()])).sum()
+        self.blocks
+            .iter()
+            .filter(|block| !block.is_copy())
+            .map(|block| block.ln_evidence(&statistic[block.statistic.clone()]))
+            .sum()
     }
 
     /// The model with one prior for all states, for methods that use none.
@@ -263,6 +346,7 @@ impl Model {
         {
             block.prior = match &block.prior {
                 Prior::Dirichlet(weights) => Prior::Dirichlet(vec![1.0; weights.len()]),
+                Prior::Slopes(_) => Prior::Slopes(1.0),
                 _ => first.prior.clone(),
             };
         }
@@ -304,6 +388,7 @@ impl Model {
                 &mut values[block.values.clone()],
             );
         }
+        self.copy_ties(&mut values);
         values
     }
 
@@ -327,8 +412,15 @@ impl Model {
         random: &mut Random,
     ) {
         for block in &self.blocks {
-            let block_statistic = |entry| statistic(block.statistic.start + entry);
-            block.draw(block_statistic, &mut values[block.values.clone()], random);
+            block
+                .values
+                .clone()
+                .zip(&block.sources)
+                .for_each(|(at, source)| values[at] = values[source.unwrap_or(at)]);
+            if !block.is_copy() {
+                let block_statistic = |entry| statistic(block.statistic.start + entry);
+                block.draw(block_statistic, &mut values[block.values.clone()], random);
+            }
         }
     }
 }

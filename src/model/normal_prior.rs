@@ -16,7 +16,7 @@ use crate::error::{Error, Result, ensure};
 use crate::numeric::{BetaOrGamma, Random, ln_gamma, ln_mean_exp, pick, solve};
 use rand::RngExt;
 use rand_distr::{Distribution, Gamma, StandardNormal};
-use std::f64::consts::TAU;
+use std::f64::consts::{LN_2, TAU};
 use std::ops::RangeInclusive;
 
 /// The shape of each component of a range. With a component for each doubling of `σ`, the density
@@ -56,6 +56,8 @@ pub struct NormalPrior {
     scales: Vec<f64>,
     /// The prior has no mass below this standard deviation.
     least_sd: f64,
+    /// Whether only one of the two is tied to other states. The mean then has one normal prior, not a mixture.
+    is_separate: bool,
 }
 
 /// One normal-inverse-gamma distribution.
@@ -124,7 +126,7 @@ impl NormalPrior {
     /// One normal-inverse-gamma prior.
     pub fn conjugate([centre, weight, shape, scale]: [f64; 4]) -> Self {
         let mean_spread = MeanSpread::Weight(weight);
-        Self { centre, mean_spread, shape, scales: vec![scale], least_sd: 0.0 }
+        Self { centre, mean_spread, shape, scales: vec![scale], least_sd: 0.0, is_separate: false }
     }
 
     /// A mean with this centre and spread, and a standard deviation that is about log-uniform.
@@ -145,7 +147,7 @@ impl NormalPrior {
         let scale = |doubling| RANGE_SHAPE * (least_sd * 2f64.powi(doubling)).powi(2);
         let scales = (0..=doublings).map(scale).collect();
         let mean_spread = MeanSpread::Sd(spread);
-        Ok(Self { centre, mean_spread, shape: RANGE_SHAPE, scales, least_sd })
+        Ok(Self { centre, mean_spread, shape: RANGE_SHAPE, scales, least_sd, is_separate: false })
     }
 
     /// Replaces the prior of the variance by one inverse-gamma distribution.
@@ -160,6 +162,32 @@ impl NormalPrior {
                 MeanSpread::Weight((sd / spread).powi(2).clamp(MOST_WEIGHT.recip(), MOST_WEIGHT));
         }
         self.set_variance_prior(self.shape, self.scales[0]);
+    }
+
+    /// Prepares for a tie of the mean alone, or of the standard deviation alone.
+    pub fn separate(&mut self, is_mean_tied: bool) {
+        self.is_separate = true;
+        if is_mean_tied {
+            self.mean_spread = MeanSpread::Sd(self.sd_of_mean(self.typical_sd()));
+        }
+    }
+
+    fn typical_sd(&self) -> f64 {
+        (self.scales[0] / self.shape).sqrt()
+    }
+
+    /// The prior standard deviation of the mean, given that of the state.
+    fn sd_of_mean(&self, sd: f64) -> f64 {
+        match self.mean_spread {
+            MeanSpread::Weight(weight) => sd / weight.sqrt(),
+            MeanSpread::Sd(spread) => spread,
+        }
+    }
+
+    /// The unit of a regression on the mean. The default spread reaches the furthest value, so half of it is about
+    /// one standard deviation of the data.
+    pub fn slope_unit(&self) -> f64 {
+        0.5 * self.sd_of_mean(self.typical_sd())
     }
 
     /// Multiplies the weight of the prior by a factor, and keeps the prior means.
@@ -211,14 +239,35 @@ impl NormalPrior {
     pub fn ln_evidence(&self, statistic: [f64; 3], fixed: Fixed) -> f64 {
         let half = 0.5 * statistic[0];
         let shared = fixed[1].map_or(ln_gamma(self.shape + half) - ln_gamma(self.shape), |_| 0.0);
-        let kept: Vec<f64> = self.components().map(|c| c.ln_mass_above(self.least_sd)).collect();
-        ln_mean_exp(&self.ln_weights(statistic, fixed)) - ln_mean_exp(&kept) + shared
+        ln_mean_exp(&self.ln_weights(statistic, fixed)) - self.ln_mass_kept() + shared
             - half * TAU.ln()
+    }
+
+    /// The log of the probability that the components have above the cut-off.
+    fn ln_mass_kept(&self) -> f64 {
+        ln_mean_exp(&Vec::from_iter(
+            self.components().map(|component| component.ln_mass_above(self.least_sd)),
+        ))
+    }
+
+    /// What [`ln_density`](Self::ln_density) leaves out.
+    pub fn ln_constant(&self, [mean, sd]: Fixed) -> f64 {
+        let weight = match self.mean_spread {
+            MeanSpread::Weight(weight) if !self.is_separate => weight,
+            _ => 1.0,
+        };
+        mean.map_or(0.5 * (weight / TAU).ln(), |_| 0.0)
+            + sd.map_or(LN_2 - ln_gamma(self.shape) - self.ln_mass_kept(), |_| 0.0)
     }
 
     /// The log density of the free ones among `μ` and `ln σ`, up to a constant.
     pub fn ln_density(&self, [mean, sd]: [f64; 2], fixed: Fixed) -> f64 {
-        if sd < self.least_sd {
+        if self.is_separate && fixed[0].is_none() {
+            let spread = self.sd_of_mean(sd);
+            return self.ln_density([mean, sd], [Some(mean), fixed[1]])
+                - 0.5 * ((mean - self.centre) / spread).powi(2)
+                - spread.ln();
+        } else if sd < self.least_sd && fixed[1].is_none() {
             return f64::NEG_INFINITY;
         }
         let (precision, ln_sd) = (sd.powi(-2), sd.ln());
@@ -254,7 +303,12 @@ impl NormalPrior {
         let chosen = components[pick(&weights, random.random())];
         let sd = fixed[1].unwrap_or_else(|| chosen.draw_sd(self.least_sd, random));
         let noise: f64 = StandardNormal.sample(random);
-        [fixed[0].unwrap_or(chosen.centre + noise * sd / chosen.weight.sqrt()), sd]
+        let deviation = if self.is_separate {
+            noise * self.sd_of_mean(sd)
+        } else {
+            noise * sd / chosen.weight.sqrt()
+        };
+        [fixed[0].unwrap_or(chosen.centre + deviation), sd]
     }
 
     /// A mean and a standard deviation in the middle of their posterior after a statistic.

@@ -161,8 +161,7 @@ impl Model {
     /// Relabels the states of `values` so that a restriction holds.
     pub(crate) fn sort_states(&self, restriction: &Restriction, values: &mut [f64]) {
         if !restriction.holds(self, values) {
-            let unsorted = values.to_vec();
-            self.relabel(&unsorted, &restriction.sources(self, values), values);
+            values.copy_from_slice(&self.relabelled(values, &restriction.sources(self, values)));
         }
     }
 
@@ -187,7 +186,11 @@ impl Model {
             Prior(&'a Prior),
         }
         fn describe((block, entry): (&Block, usize)) -> Knowledge<'_> {
-            match (block.fixed[entry], &block.prior) {
+            // The reference of free slopes is fixed at 0, but only by convention.
+            let is_reference = block.is_slopes()
+                && block.names[entry].is_none()
+                && block.named().all(|(other, _)| block.fixed[other].is_none());
+            match (block.fixed[entry].filter(|_| !is_reference), &block.prior) {
                 (Some(value), _) => Knowledge::Fixed(value),
                 (_, Prior::Dirichlet(weights)) => Knowledge::RowWeight(weights[entry]),
                 (_, prior) => Knowledge::Prior(prior),
@@ -227,12 +230,15 @@ impl Model {
     fn by_emission(&self, entry: usize) -> Restriction {
         let ascending: Vec<usize> =
             (0..self.states).map(|state| self.emission(state).start + entry).collect();
-        let (block, at) = self.block_of(ascending[0]);
-        let symbols = block.names[at]
-            .as_deref()
-            .filter(|_| !self.symbols().is_empty())
-            .and_then(|name| name.split_once(',')?.1.strip_suffix(']'));
-        let order = symbols.map_or(Order::Emission, |symbols| Order::EmissionOf(symbols.into()));
+        let (symbols, digits) = (self.symbols(), 0..=self.memory() as u32);
+        let symbol =
+            |place: u32| symbols[entry / symbols.len().pow(place) % symbols.len()].as_str();
+        let is_symbol = entry < symbols.len() * self.contexts();
+        let order = if is_symbol {
+            Order::EmissionOf(Vec::from_iter(digits.rev().map(symbol)).join(","))
+        } else {
+            Order::Emission
+        };
         Restriction::inequality(order, ascending)
     }
 
@@ -242,16 +248,16 @@ impl Model {
             None | Some(Order::Emission | Order::Matched) => None,
             Some(Order::Sd) => {
                 // Counting orders by one parameter, which must then be the one that sets the sd.
-                let has_sd_order =
-                    !self.is_countable() || self.spec.family == Some(FamilyName::Poisson);
+                let has_sd_order = !self.emitter(0, 0).blocks[0].is_row()
+                    && (!self.is_countable() || self.spec.family == Some(FamilyName::Poisson));
                 ensure!(
-                    has_sd_order && self.responses.len() == 1,
+                    has_sd_order && self.margins.len() == 1,
                     Error::order(
                         Order::Sd,
                         "is for one column of measurements, or of poisson or negative-binomial counts"
                     )
                 );
-                let last = (0..self.states).map(|state| self.emission(state).end - 1);
+                let last = (0..self.states).map(|state| self.emitter(state, 0).spread());
                 Some(Restriction::inequality(Order::Sd, last.collect()))
             }
             Some(Order::None) => Some(Restriction::NONE),
@@ -306,6 +312,10 @@ impl Model {
             let tied =
                 exchangeable && restriction.ascending.iter().any(|&at| self.fixed(at).is_some());
             ensure!(
+                restriction.ascending.iter().all(|&at| self.source(at) == at),
+                Error::order(&restriction.order, "compares values that are tied")
+            );
+            ensure!(
                 !tied,
                 Error::order(&restriction.order, "compares values that are fixed and equal")
             );
@@ -319,7 +329,8 @@ impl Model {
     pub(crate) fn has_several_free_emissions(&self) -> bool {
         let free =
             |state| self.state_blocks(state).iter().map(Block::degrees_of_freedom).sum::<usize>();
-        (0..self.states).any(|state| free(state) > 1)
+        // State 0 also has the values that are tied, which tell nothing apart.
+        (usize::from(self.has_ties())..self.states).any(|state| free(state) > 1)
     }
 
     /// The matching of all states that are alike, or no restriction if none are.
@@ -379,9 +390,11 @@ impl Model {
             entries.truncate(MOST_CANDIDATES);
             sort_by(&mut entries, Ord::cmp);
         }
-        if exchangeable {
-            let first = self.emission(0).start;
-            let free = |entry: &usize| self.fixed(first + entry).is_none();
+        if exchangeable || self.has_ties() {
+            let first = self.emission(self.states - 1).start;
+            let free = |entry: &usize| {
+                self.fixed(first + entry).is_none() && self.source(first + entry) == first + entry
+            };
             entries.retain(free);
             if entries.is_empty() {
                 entries.extend((0..self.emission(0).len()).find(free));

@@ -1,46 +1,132 @@
-//! Coding several columns: a pattern is a combination of their own patterns.
+//! Coding several columns and covariates: a pattern is a combination of what each has at a step.
 
-use super::Coded;
-use super::coded::Pattern;
+use super::coded::{MISSING, Pattern};
+use super::{Coded, Designer, Model, Observation, Part};
+use crate::data::Data;
+use crate::error::Result;
 use hashbrown::HashMap;
 
-impl Coded {
-    /// Joins the codings of columns that have the same steps and no memory. The first has the
-    /// known states.
-    pub(super) fn product(columns: &[Self]) -> Self {
-        let (mut numbers, mut combinations) = (HashMap::new(), Vec::<Vec<u32>>::new());
-        let pattern_at = |step: usize| {
-            let combination = columns.iter().map(|column| column.steps[step]).collect();
-            *numbers.entry(combination).or_insert_with_key(|new: &Vec<u32>| {
-                combinations.push(new.clone());
-                combinations.len() as u32 - 1
-            })
-        };
-        let steps = (0..columns[0].steps.len()).map(pattern_at).collect();
-        let sequences = columns[0].sequences.clone();
-        let mut product =
-            Self { steps, sequences, windows: 1, final_context: Some(0), ..Self::default() };
+/// What the steps of one pattern share.
+struct Combination {
+    /// The pattern of each margin, and then the row of each design.
+    key: Vec<u32>,
+    /// The first sequence and step that have it.
+    place: (usize, usize),
+}
 
-        let mut is_observed = vec![false; combinations.len()];
-        for (index, column) in columns.iter().enumerate() {
-            product.column_starts.extend((index > 0).then_some(product.observations.len()));
-            for (pattern, combination) in combinations.iter().enumerate() {
-                let (part, first) =
-                    (&column.patterns[combination[index] as usize], product.observations.len());
-                for option in part.options() {
-                    product.observations.push(column.observations[option]);
-                    product.constants.push(column.constants[option]);
-                    product.owners.push(pattern as u32);
-                    is_observed[pattern] = true;
+impl Coded {
+    /// Joins the codings of each margin. The first has the known states, and any memory.
+    pub(super) fn product(model: &Model, data: &Data, margins: &[Self]) -> Result<Self> {
+        let Self { sequences, frequencies, final_context, windows, .. } = &margins[0];
+        let (sequences, frequencies) = (sequences.clone(), frequencies.clone());
+        let mut product = Self {
+            sequences,
+            frequencies,
+            final_context: *final_context,
+            windows: *windows,
+            ..Self::default()
+        };
+        let combinations = product.combine(model, data, margins)?;
+        product.add_observations(model, data, margins, &combinations)?;
+        let is_observed =
+            |pattern: u32| (0..margins.len()).any(|margin| product.seen(pattern, margin).is_some());
+        let counts =
+            (0..).zip(product.pattern_counts()).filter(|&(pattern, _)| is_observed(pattern));
+        product.observed = if model.memory() > 0 {
+            margins[0].observed
+        } else {
+            counts.map(|(_, count)| count).sum()
+        };
+        Ok(product)
+    }
+
+    /// Fills in the steps and the designs. A covariate is read only at the steps that need it.
+    fn combine(
+        &mut self,
+        model: &Model,
+        data: &Data,
+        margins: &[Self],
+    ) -> Result<Vec<Combination>> {
+        let (mut designers, mut numbers) =
+            (Designer::all(model, data)?, HashMap::<Vec<u32>, u32>::new());
+        let (mut combinations, mut key) = (Vec::new(), Vec::new());
+        for (sequence, range) in margins[0].sequences.iter().enumerate() {
+            let skipped = data.sequences[sequence].values.len() - range.len();
+            for (step, t) in (skipped..).zip(range.clone()) {
+                key.clear();
+                key.extend(margins.iter().map(|margin| margin.steps[t]));
+                let emits =
+                    margins.iter().any(|margin| !margin.options(margin.steps[t]).is_empty());
+                for (designer, is_needed) in
+                    designers.iter_mut().zip([step == skipped, step > skipped, emits])
+                {
+                    key.push(if is_needed { designer.index_at(sequence, step)? as u32 } else { 0 });
                 }
-                if index == 0 {
-                    let options = first as u32..product.observations.len() as u32;
-                    product.patterns.push(Pattern { options, known: part.known });
-                }
+                let new = || {
+                    combinations.push(Combination { key: key.clone(), place: (sequence, step) });
+                    combinations.len() as u32 - 1
+                };
+                self.steps.push(*numbers.entry_ref(key.as_slice()).or_insert_with(new));
             }
         }
-        product.observed =
-            product.steps.iter().filter(|&&pattern| is_observed[pattern as usize]).count();
-        product
+        self.designs = designers.map(|designer| designer.design);
+        let rows = |Combination { key, .. }: &Combination| {
+            Part::ALL.map(|part| key[margins.len() + part as usize])
+        };
+        self.rows = combinations.iter().filter(|_| model.has_covariates()).map(rows).collect();
+        Ok(combinations)
+    }
+
+    /// Fills in the patterns, and their observations column by column.
+    fn add_observations(
+        &mut self,
+        model: &Model,
+        data: &Data,
+        margins: &[Self],
+        combinations: &[Combination],
+    ) -> Result<()> {
+        let known = |Combination { key, .. }: &Combination| Pattern {
+            options: 0..0,
+            known: margins[0].patterns[key[0] as usize].known,
+        };
+        self.patterns = combinations.iter().map(known).collect();
+        self.further = vec![vec![MISSING; combinations.len()]; margins.len() - 1];
+        let mut by_level = vec![Vec::new(); model.predictors(Part::Emission).levels()];
+        (0..combinations.len() as u32)
+            .for_each(|pattern| by_level[self.row(pattern, Part::Emission).level].push(pattern));
+        let responses_in_a_group = model.responses().len() / by_level.len();
+        for (column, response) in model.responses().iter().enumerate() {
+            self.column_starts.extend((column > 0).then_some(self.observations.len()));
+            for &pattern in &by_level[column / responses_in_a_group] {
+                let (Combination { key, place }, first) =
+                    (&combinations[pattern as usize], self.observations.len());
+                for margin in response.margins.clone() {
+                    self.add_options(model, pattern, margin, margins[margin].options(key[margin]));
+                }
+                let step = &mut self.observations[first..];
+                if let Some(joint) = response.joint.as_ref().filter(|_| !step.is_empty()) {
+                    joint
+                        .complete(step)
+                        .map_err(|problem| data.error_at(place.0, place.1, problem))?;
+                    self.has_partial_steps |= step.len() < response.margins.len();
+                }
+                self.constants.extend(step.iter().map(|&at| response.family.ln_constant(at)));
+                self.owners.resize(self.observations.len(), pattern);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_options(&mut self, model: &Model, pattern: u32, margin: usize, options: &[Observation]) {
+        let (first, component) =
+            (self.observations.len() as u32, model.margins()[margin].component);
+        self.observations.extend(
+            options.iter().map(|&at| Observation { context: at.context + component, ..at }),
+        );
+        match margin.checked_sub(1) {
+            None => self.patterns[pattern as usize].options = first..first + options.len() as u32,
+            Some(further) if !options.is_empty() => self.further[further][pattern as usize] = first,
+            Some(_) => {}
+        }
     }
 }

@@ -1,36 +1,97 @@
-//! The emission distribution of one column of the data.
+//! The emission distributions, and the columns of the data that they describe.
+//!
+//! A *response* is one distribution, in one group. A *margin* is one column of the data. Most responses
+//! have one margin, and a joint distribution has several.
 
 use super::alphabet::Lookup;
 use super::maximiser::{ByStatistic, Maximiser, Numerical, Sample};
-use super::{Block, Coded, Domain, EventCounts, Family, Model, Observation};
+use super::{Block, Coded, Domain, EventCounts, Family, Model, Observation, Part, Spec};
 use crate::error::{Error, Result, ensure};
+use crate::numeric::Random;
 use std::ops::Range;
 use std::sync::Arc;
+
+/// One modelled column of the data.
+#[derive(Debug, Clone)]
+pub(crate) struct Margin {
+    /// Its name, family, symbols and prior, with every default filled in.
+    pub spec: Spec,
+    pub(super) lookup: Arc<Lookup>,
+    /// Whether its prior was scaled to the data.
+    pub(super) has_scaled_prior: bool,
+    /// Its response, within a group, and its place among the margins of that.
+    pub response: usize,
+    pub component: usize,
+}
+
+impl Margin {
+    pub(super) fn new(spec: &Spec, has_scaled_prior: bool) -> Result<Self> {
+        let lookup = Arc::new(Lookup::new(spec.symbols.as_deref().unwrap_or_default())?);
+        Ok(Self { spec: spec.of_response(), lookup, has_scaled_prior, response: 0, component: 0 })
+    }
+
+    pub fn name(&self) -> &str {
+        self.spec.column.as_deref().unwrap_or_default()
+    }
+
+    /// The alphabet. Empty for numbers.
+    pub fn symbols(&self) -> &[String] {
+        self.spec.symbols.as_deref().unwrap_or_default()
+    }
+}
+
+/// What a family on several columns adds to [`Family`]. The observations of one step lie together, each
+/// with its component as its context. Its distribution function and moments are those of that component.
+pub(crate) trait Joint: std::fmt::Debug + Send + Sync {
+    /// Sets the sizes of what was observed at one step, or says why that is impossible.
+    fn complete(&self, step: &mut [Observation]) -> Result<(), String>;
+
+    /// A random value for each component.
+    fn draw_all(&self, parameters: &[f64], size: f64, random: &mut Random) -> Vec<f64>;
+}
 
 /// A family, with all that the library needs beside it.
 #[derive(Debug, Clone)]
 pub(crate) struct Response {
-    /// The name of its column, unless that is the first.
-    pub name: Option<String>,
     pub family: Arc<dyn Family>,
     pub maximiser: Arc<dyn Maximiser>,
-    pub(super) lookup: Arc<Lookup>,
-    /// Whether its prior was scaled to the data.
-    pub(super) has_scaled_prior: bool,
-    /// Its part of each state's blocks.
+    pub joint: Option<Arc<dyn Joint>>,
+    pub margins: Range<usize>,
+    /// Whether the family's last block is a mass at zero.
+    pub has_zero_mass: bool,
+    /// Whether its M-step has no closed form.
+    pub(super) is_scored: bool,
+    /// Whether its density comes from its statistic and its natural parameters.
+    pub(super) needs_natural: bool,
+    /// The family's part of each state's blocks, and that of the slopes after it.
     pub(super) blocks: Range<usize>,
+    pub(super) slopes: Range<usize>,
 }
 
 impl Response {
     pub(super) fn new(family: Arc<dyn Family>, maximiser: Arc<dyn Maximiser>) -> Self {
         Self {
-            name: None,
             family,
             maximiser,
-            lookup: Arc::default(),
-            has_scaled_prior: false,
+            joint: None,
+            margins: 0..1,
+            has_zero_mass: false,
+            is_scored: false,
+            needs_natural: true,
             blocks: 0..0,
+            slopes: 0..0,
         }
+    }
+
+    /// Leaves the M-step to Fisher scoring, as some setting needs.
+    pub(super) fn use_scoring(&mut self, setting: &'static str) -> Result<()> {
+        ensure!(
+            self.maximiser.pointwise().is_some(),
+            Error::wrong_family(setting, self.family.name())
+                .advise_if(self.joint.is_some(), "it does with `covariance-type=diagonal`")
+        );
+        self.is_scored = true;
+        Ok(())
     }
 
     /// For a user's family, which is checked for the methods that its kind needs.
@@ -70,23 +131,84 @@ impl Response {
 #[derive(Clone, Copy)]
 pub(crate) struct Emitter<'a> {
     pub state: usize,
-    /// The number of the response, and of its column in the coded data.
+    /// The number of the response over all groups, and of its column in the coded data.
     pub column: usize,
+    pub response: &'a Response,
     pub family: &'a dyn Family,
     pub maximiser: &'a dyn Maximiser,
     pub blocks: &'a [Block],
+    pub slopes: &'a [Block],
     states: usize,
 }
 
 impl Emitter<'_> {
-    /// Where its parameters lie.
+    /// Where the family's parameters lie.
     pub fn values(&self) -> Range<usize> {
         self.blocks[0].values.start..self.blocks[self.blocks.len() - 1].values.end
     }
 
-    /// The mean and variance of an observation of size 1.
+    /// The place of the parameter that sets the spread of its last margin.
+    pub fn spread(&self) -> usize {
+        match self.response.margins.len() {
+            1 => {
+                self.blocks[self.blocks.len() - 1 - usize::from(self.response.has_zero_mass)]
+                    .values
+                    .end
+                    - 1
+            }
+            margins => self.values().start + 2 * margins - 1,
+        }
+    }
+
+    /// The mean and variance of an observation of size 1, at the centre of any regressors.
     pub fn moments(&self, values: &[f64]) -> (f64, f64) {
         self.family.moments(&values[self.values()], Observation::UNIT)
+    }
+
+    /// Sets the family's parameters to those where the centred regressors are `x`.
+    #[inline]
+    pub fn move_to(&self, values: &[f64], x: &[f64], mut parameters: &mut [f64]) {
+        for block in self.blocks {
+            block.moved(
+                values,
+                x,
+                parameters.split_off_mut(..block.values.len()).expect("a place for each value"),
+            );
+        }
+    }
+
+    /// Sets the natural parameters, if the density needs them.
+    pub fn set_natural(&self, mut parameters: &[f64], natural: &mut Vec<f64>) {
+        natural.clear();
+        for block in self.blocks.iter().filter(|_| self.response.needs_natural) {
+            block.natural(
+                parameters.split_off(..block.values.len()).expect("a value for each place"),
+                natural,
+            );
+        }
+    }
+
+    /// Sets the log densities of some of the observations of its column.
+    pub fn ln_densities(
+        &self,
+        values: &[f64],
+        coded: &Coded,
+        observations: Range<usize>,
+        logs: &mut Vec<f64>,
+    ) {
+        let (all, mut natural) = (&coded.observations[observations.clone()], Vec::new());
+        logs.clear();
+        logs.extend_from_slice(&coded.constants[observations.clone()]);
+        if self.slopes.is_empty() {
+            self.set_natural(&values[self.values()], &mut natural);
+            return self.family.ln_densities(&values[self.values()], &natural, all, logs);
+        }
+        let mut parameters = vec![0.0; self.values().len()];
+        for ((&pattern, &at), log) in coded.owners[observations].iter().zip(all).zip(logs) {
+            self.move_to(values, coded.row(pattern, Part::Emission).x, &mut parameters);
+            self.set_natural(&parameters, &mut natural);
+            self.family.ln_densities(&parameters, &natural, &[at], std::slice::from_mut(log));
+        }
     }
 
     /// What it is expected to emit. `statistic` is that of the events, where a method needs it.
@@ -109,19 +231,41 @@ impl Emitter<'_> {
 }
 
 impl Model {
+    /// The responses of each group in turn.
     pub(crate) fn responses(&self) -> &[Response] {
         &self.responses
     }
 
+    pub(crate) fn margins(&self) -> &[Margin] {
+        &self.margins
+    }
+
+    /// The number of the response that a margin has in a group.
+    #[inline]
+    pub(crate) fn column_of(&self, margin: usize, level: usize) -> usize {
+        level * (self.margins[self.margins.len() - 1].response + 1) + self.margins[margin].response
+    }
+
+    /// The number of the response that an emission parameter belongs to.
+    pub(super) fn column_at(&self, parameter: usize) -> usize {
+        let in_first_state =
+            self.emissions().start + (parameter - self.emissions().start) % self.emission(0).len();
+        let blocks = self.state_blocks(0);
+        self.responses.partition_point(|response| {
+            blocks[response.blocks.start].values.start <= in_first_state
+        }) - 1
+    }
+
     pub(crate) fn emitter(&self, state: usize, column: usize) -> Emitter<'_> {
-        let Response { family, maximiser, blocks, .. } = &self.responses[column];
-        let blocks = &self.state_blocks(state)[blocks.clone()];
+        let (response, all) = (&self.responses[column], self.state_blocks(state));
         Emitter {
             state,
             column,
-            family: &**family,
-            maximiser: &**maximiser,
-            blocks,
+            response,
+            family: &*response.family,
+            maximiser: &*response.maximiser,
+            blocks: &all[response.blocks.clone()],
+            slopes: &all[response.slopes.clone()],
             states: self.states,
         }
     }
@@ -140,7 +284,7 @@ impl Model {
 
     /// Whether a step holds one symbol and nothing else.
     pub(crate) fn emits_one_symbol(&self) -> bool {
-        self.responses.len() == 1 && !self.symbols().is_empty()
+        self.margins.len() == 1 && !self.symbols().is_empty()
     }
 
     /// Each response of state 0, then of state 1, and so on.
@@ -157,9 +301,12 @@ impl Model {
         for emitter in self.emitters() {
             let sample = emitter.sample(coded, events, &[]);
             for block in emitter.blocks.iter().filter(|block| block.domain(0) == Domain::Real) {
-                let at = block.values.start;
-                model.block_mut(at).0.unit =
-                    emitter.maximiser.unit(emitter.blocks, sample, values, at);
+                let unit = |(entry, at)| match block.domain(entry) {
+                    Domain::Real => emitter.maximiser.unit(emitter.blocks, sample, values, at),
+                    _ => 1.0,
+                };
+                model.block_mut(block.values.start).0.units =
+                    block.values.clone().enumerate().map(unit).collect();
             }
         }
         model

@@ -1,6 +1,6 @@
 //! Priors, fixed values and starting values, given by parameter name.
 
-use super::{MeanSpread, Model, Prior};
+use super::{Block, MeanSpread, Model, Prior};
 use crate::error::{Error, Result, ensure};
 use crate::numeric::sort_by_key;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -58,10 +58,32 @@ pub(super) fn labels<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Vec<S
     list.map(|list| list.into_iter().map(label).collect()).transpose()
 }
 
-/// Whether `key` is a whole name, or its start up to a bracket or a comma.
+/// Reads one name, or a list of them.
+pub(super) fn names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a name, or a list of names")]
+    enum Names {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Option::deserialize(input)? {
+        Some(Names::One(name)) => vec![name],
+        Some(Names::Many(names)) => names,
+        None => Vec::new(),
+    })
+}
+
+/// Whether `key` is a whole name, or its start up to a bracket or a comma. After that it may keep to one
+/// group, as `transition[0|treated]` does.
 fn selects(key: &str, name: &str) -> bool {
-    let stem = key.strip_suffix(']').unwrap_or(key);
-    name.strip_prefix(stem).is_some_and(|rest| rest.starts_with(['[', ',']) || rest == "]")
+    let begins = |stem: &str| {
+        name.strip_prefix(stem).is_some_and(|rest| rest.starts_with(['[', ',', '|']) || rest == "]")
+    };
+    let key = key.strip_suffix(']').unwrap_or(key);
+    let is_in_group = |(stem, level): (&str, &str)| {
+        begins(stem.trim_end_matches('[')) && name.ends_with(&format!("|{level}]"))
+    };
+    begins(key) || key.rsplit_once('|').is_some_and(is_in_group)
 }
 
 impl Model {
@@ -77,7 +99,7 @@ impl Model {
         let mut assignments = Vec::new();
         for (key, setting) in settings {
             let (tidy, name) = (key.replace(", ", ","), format!("[{section}] {key}"));
-            let chosen: Vec<usize> =
+            let mut chosen: Vec<usize> =
                 self.named().filter(|(_, name)| selects(&tidy, name)).map(|(at, _)| at).collect();
             ensure!(
                 !chosen.is_empty(),
@@ -92,8 +114,13 @@ impl Model {
             let mut numbers = Vec::new();
             setting.flatten(&name, &mut numbers)?;
             let (each, found) = (width(chosen[0]), numbers.len());
+            let in_first_group = chosen.iter().filter(|&&at| self.level_of(at) == 0).count();
+            if found == each * in_first_group {
+                // Every group takes the same settings.
+                sort_by_key(&mut chosen, |&at| self.level_of(at));
+            }
             ensure!(
-                found == each || found == each * chosen.len(),
+                [1, in_first_group.max(1), chosen.len()].iter().any(|count| found == each * count),
                 Error::parameter(
                     name,
                     format!(
@@ -117,6 +144,7 @@ impl Model {
     pub(super) fn apply_settings(&mut self) -> Result<()> {
         let width = |parameter| match self.block_of(parameter) {
             (block, _) if block.is_row() => 1 + usize::from(block.names.contains(&None)),
+            (Block { prior: Prior::Slopes(_), .. }, _) => 1,
             _ => 2,
         };
         let priors = self.assignments("prior", &self.spec.prior, width)?;
@@ -132,11 +160,15 @@ impl Model {
                 }
                 Prior::Normal(prior) => prior.set_variance_prior(numbers[0], numbers[1]),
                 Prior::Gamma { shape, rate } => (*shape, *rate) = (numbers[0], numbers[1]),
-                Prior::Absent(_) => {
-                    return Err(Error::parameter(
-                        block.names[entry].clone().unwrap_or_default(),
-                        "takes no prior",
-                    ));
+                Prior::Slopes(sd) => *sd = numbers[0],
+                Prior::Linked(_, normals) => normals[entry] = [numbers[0], numbers[1]],
+                &mut Prior::Absent(domain) => {
+                    block.prior = Prior::Linked(domain, vec![[numbers[0], numbers[1]]])
+                }
+                Prior::Wishart(_) => {
+                    let name = block.names[entry].clone().unwrap_or_default();
+                    return Err(Error::parameter(name, "takes no prior by name")
+                        .advise("give each response its `prior-normal`"));
                 }
             }
         }
@@ -144,7 +176,9 @@ impl Model {
             let (block, entry) = self.block_mut(parameter);
             block.fixed[entry] = Some(numbers[0]);
         }
-        self.blocks.iter_mut().try_for_each(super::Block::settle)?;
+        self.blocks.iter_mut().try_for_each(Block::settle)?;
+        self.settle_slopes()?;
+        self.apply_ties()?;
         for (parameter, numbers) in self.assignments("initial", &self.spec.initial, |_| 1)? {
             let (block, entry) = self.block_of(parameter);
             let name = block.names[entry].as_deref().unwrap_or_default();

@@ -1,10 +1,8 @@
-//! Drawing sequences and starting values from a model.
+//! Drawing sequences from a model.
 
-use super::{
-    Block, Coded, EventCounts, Factor, Model, Observation, Response, Restriction, Sizes, Spec,
-};
+use super::{Designer, Model, Observation, Part};
 use crate::data::{Data, Sequence};
-use crate::error::{Error, Result, ensure};
+use crate::error::Result;
 use crate::numeric::{Random, pick};
 use rand::RngExt;
 
@@ -19,143 +17,133 @@ pub struct Simulation {
     pub parameters: Vec<f64>,
 }
 
+struct Simulator<'a> {
+    model: &'a Model,
+    values: &'a [f64],
+    designers: [Designer<'a>; 3],
+    /// Room for a row of the chain, or for a family's parameters, at a step's covariates.
+    moved: Vec<f64>,
+    random: &'a mut Random,
+}
+
+impl Simulator<'_> {
+    /// Draws a path, and a new value for each of the columns' that is not missing.
+    fn sequence(&mut self, index: usize, columns: &mut [Sequence]) -> Result<Vec<Option<usize>>> {
+        let (model, mut state, mut context) = (self.model, None, 0);
+        let mut path = Vec::with_capacity(columns[0].values.len());
+        for step in 0..columns[0].values.len() {
+            let mut first = 0.0;
+            if step < model.memory() {
+                first = self.random.random_range(0..model.symbols().len()) as f64;
+                replace(&mut columns[0], step, first);
+            } else {
+                let next = self.next_state(index, step, state)?;
+                if model.memory() > 0 || columns.iter().any(|column| !column.values[step].is_nan())
+                {
+                    first = self.emit(index, step, next, context, columns)?;
+                }
+                state = Some(next);
+            }
+            context = model.next_context(Observation { value: first, size: 1.0, context });
+            path.push(state);
+        }
+        Ok(path)
+    }
+
+    fn next_state(&mut self, index: usize, step: usize, from: Option<usize>) -> Result<usize> {
+        let row = self.designers[Part::leaving(from) as usize].row_at(index, step)?;
+        self.moved.resize(self.model.states(), 0.0);
+        self.model.chain_row(row.level, from).moved(self.values, row.x, &mut self.moved);
+        Ok(pick(&self.moved, self.random.random()))
+    }
+
+    /// Returns the value that the first column drew.
+    fn emit(
+        &mut self,
+        index: usize,
+        step: usize,
+        state: usize,
+        context: usize,
+        columns: &mut [Sequence],
+    ) -> Result<f64> {
+        let (model, row, mut first) =
+            (self.model, self.designers[Part::Emission as usize].row_at(index, step)?, None);
+        for column in model.column_of(0, row.level)..model.column_of(0, row.level + 1) {
+            let emitter = model.emitter(state, column);
+            let (columns, mut parameters) =
+                (&mut columns[emitter.response.margins.clone()], &self.values[emitter.values()]);
+            if !row.x.is_empty() {
+                self.moved.resize(parameters.len(), 0.0);
+                emitter.move_to(self.values, row.x, &mut self.moved);
+                parameters = &self.moved;
+            }
+            let size = columns[0].sizes.get(step).copied().filter(|size| !size.is_nan());
+            if let Some(joint) = &emitter.response.joint {
+                let total = || columns.iter().map(|column| column.values[step]).sum();
+                let drawn = joint.draw_all(parameters, size.unwrap_or_else(total), self.random);
+                columns
+                    .iter_mut()
+                    .zip(drawn)
+                    .for_each(|(column, value)| replace(column, step, value));
+            } else {
+                let value = emitter.family.draw(
+                    parameters,
+                    Observation { value: 0.0, size: size.unwrap_or(1.0), context },
+                    self.random,
+                );
+                replace(&mut columns[0], step, value);
+                first.get_or_insert(value);
+            }
+        }
+        Ok(first.unwrap_or_default())
+    }
+}
+
+/// Sets a value, unless it is missing.
+fn replace(column: &mut Sequence, step: usize, value: f64) {
+    if !column.values[step].is_nan() {
+        column.values[step] = value;
+    }
+}
+
 impl Model {
-    /// Draws a sequence like each of `shapes`: as long, with its sizes and its missing steps.
+    /// Draws data like `shape`: with its lengths, sizes, covariates and missing steps.
     /// The first symbols, which memory conditions on, are uniform.
     pub(crate) fn simulate(
         &self,
         values: &[f64],
-        shapes: &[Sequence],
+        shape: &Data,
         random: &mut Random,
-    ) -> Simulation {
-        let (mut sequences, mut paths) = (Vec::new(), Vec::new());
-        for shape in shapes {
-            let (mut sequence, mut path) = (shape.clone(), Vec::new());
-            let (mut state, mut context) = (None, 0);
-            for (step, value) in sequence.values.iter_mut().enumerate() {
-                let size =
-                    shape.sizes.get(step).copied().filter(|size| !size.is_nan()).unwrap_or(1.0);
-                let mut at = Observation { value: 0.0, size, context };
-                if step < self.memory() {
-                    at.value = random.random_range(0..self.symbols().len()) as f64;
-                } else {
-                    let next = pick(&values[self.layout().after(state)], random.random());
-                    at.value = self.family().draw(&values[self.emission(next)], at, random);
-                    state = Some(next);
-                }
-                context = self.next_context(at);
-                if !value.is_nan() {
-                    *value = at.value;
-                }
-                if let Some(known) = sequence.known.get_mut(step) {
-                    *known = known.and(state);
-                }
-                path.push(state);
-            }
-            for column in 1..self.responses.len() {
-                self.simulate_column(column, values, &path, &mut sequence, random);
-            }
-            sequences.push(sequence);
+    ) -> Result<Simulation> {
+        let (mut data, mut paths) = (shape.clone(), Vec::new());
+        let mut simulator = Simulator {
+            model: self,
+            values,
+            designers: Designer::all(self, shape)?,
+            moved: Vec::new(),
+            random,
+        };
+        let further = &self.margins[1..];
+        for (index, sequence) in data.sequences.iter_mut().enumerate() {
+            let others = Vec::from_iter(
+                further.iter().filter_map(|margin| sequence.columns.remove(margin.name())),
+            );
+            let mut columns: Vec<Sequence> =
+                [std::mem::take(sequence)].into_iter().chain(others).collect();
+            let path = simulator.sequence(index, &mut columns)?;
+            *sequence = columns.remove(0);
+            sequence.columns.extend(further.iter().map(|margin| margin.name().into()).zip(columns));
+            sequence
+                .known
+                .iter_mut()
+                .zip(&path)
+                .for_each(|(known, &state)| *known = known.and(state));
             paths.push(path);
         }
-        let labels_of = |(name, column): (&String, &Spec)| {
-            (name.clone(), column.symbols.clone().unwrap_or_default())
-        };
-        let column_labels = self.spec.responses.iter().map(labels_of).collect();
-        let data = Data {
-            sequences,
-            labels: self.symbols().to_vec(),
-            column_labels,
-            source: String::new(),
-        };
-        Simulation { data, states: paths, parameters: self.reported(values) }
-    }
-
-    /// Draws a further column along a path. One that the sequence lacks is whole, with sizes of 1.
-    fn simulate_column(
-        &self,
-        column: usize,
-        values: &[f64],
-        path: &[Option<usize>],
-        sequence: &mut Sequence,
-        random: &mut Random,
-    ) {
-        let Response { name, family, .. } = &self.responses[column];
-        let whole = || Sequence {
-            sizes: vec![1.0; if family.sizes() == Sizes::Required { path.len() } else { 0 }],
-            ..Sequence::new(vec![0.0; path.len()])
-        };
-        let drawn = sequence.columns.entry(name.clone().unwrap_or_default()).or_insert_with(whole);
-        for (step, &state) in path.iter().flatten().enumerate() {
-            if !drawn.values[step].is_nan() {
-                let at = Observation {
-                    size: drawn.sizes.get(step).copied().unwrap_or(1.0),
-                    ..Observation::UNIT
-                };
-                drawn.values[step] =
-                    family.draw(&values[self.emitter(state, column).values()], at, random);
-            }
-        }
-    }
-
-    /// Draws values from the prior under a restriction.
-    pub(crate) fn draw_prior(
-        &self,
-        restriction: &Restriction,
-        exchangeable: bool,
-        random: &mut Random,
-    ) -> Result<Vec<f64>> {
-        let drawable = |block: &Block| block.has_prior() || block.free().next().is_none();
-        ensure!(
-            self.blocks.iter().all(drawable),
-            Error::unavailable(
-                "draw parameters",
-                format!("the {} family has no prior", self.family().name())
-            )
-            .advise("fix them")
-        );
-        let mut values = vec![0.0; self.value_count()];
-        for _ in 0..100_000 {
-            self.draw(|_| 0.0, &mut values, random);
-            if restriction.only_labels(exchangeable) {
-                self.sort_states(restriction, &mut values);
-            }
-            if restriction.holds(self, &values) && self.chain.complete(&mut values) {
-                return Ok(values);
-            }
-        }
-        Err(Error::order(&restriction.order, "is all but ruled out by the priors and fixed values"))
-    }
-
-    /// Values spread over the range of the data, for an optimiser or a sampler to start from.
-    pub(crate) fn dispersed(&self, coded: &Coded, random: &mut Random) -> Vec<f64> {
-        // Each state is one random observation of each column, and a little of all the others.
-        const OTHERS: f64 = 0.3;
-        let (k, mut events) = (self.states, EventCounts::zeros(self, coded));
-        for seen in (0..self.responses.len())
-            .map(|column| coded.column(column))
-            .filter(|seen| !seen.is_empty())
-        {
-            events.emitted[seen.start * k..seen.end * k].fill(OTHERS / seen.len() as f64);
-            (0..k).for_each(|state| {
-                events.emitted[random.random_range(seen.clone()) * k + state] += 1.0
-            });
-        }
-        let (statistic, mut values) =
-            (events.statistic(self, coded), vec![1.0; self.value_count()]);
-        for row in self.blocks_of(Factor::Chain) {
-            row.draw_uniformly(&mut values[row.values.clone()], random);
-        }
-        for emitter in self.emitters() {
-            emitter.maximiser.start(
-                emitter.blocks,
-                emitter.sample(coded, &events, &statistic),
-                &mut values,
-                random,
-            );
-        }
-        self.blocks.iter().for_each(|block| block.impose_fixed(&mut values[block.values.clone()]));
-        values
+        (data.labels, data.source) = (self.symbols().to_vec(), String::new());
+        data.column_labels
+            .extend(further.iter().map(|margin| (margin.name().into(), margin.symbols().to_vec())));
+        Ok(Simulation { data, states: paths, parameters: self.reported(values) })
     }
 
     /// The values that have names.

@@ -3,7 +3,7 @@
 use super::{Order, Setting};
 use crate::error::{Error, Result};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The built-in emission families.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,10 +17,44 @@ pub enum FamilyName {
     Binomial,
     /// Measurements; sampled or by maximum likelihood
     Normal,
-    /// Overdispersed counts; maximum likelihood only
+    /// Overdispersed counts; maximum likelihood by default
     NegativeBinomial,
-    /// Positive measurements; maximum likelihood only
+    /// Positive measurements; maximum likelihood by default
     Gamma,
+    /// Correlated measurements in several columns
+    MultivariateNormal,
+    /// A total that is shared out among several columns
+    Multinomial,
+}
+
+/// The form of a multivariate normal state's covariance matrix.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Covariance {
+    /// Standard deviations and correlations for each state
+    #[default]
+    Full,
+    /// No correlations
+    Diagonal,
+    /// No correlations, and one standard deviation for all columns
+    Spherical,
+    /// One full matrix for all states
+    Tied,
+}
+
+/// What a model knows of a column that groups steps or is regressed on.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Covariate {
+    /// The groups, of which the first is the reference (default: the values seen, sorted)
+    #[serde(deserialize_with = "super::settings::labels", skip_serializing_if = "Option::is_none")]
+    pub levels: Option<Vec<String>>,
+    /// The value at which a regression's intercepts are given (default: the mean)
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub centre: Option<f64>,
+    /// The unit in which the prior of a slope is set (default: the standard deviation)
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale: Option<f64>,
 }
 
 /// The distribution of each sequence's first state.
@@ -32,7 +66,7 @@ pub enum Start {
     Estimated,
     /// Equal probabilities
     Uniform,
-    /// The stationary distribution of the transitions; maximum likelihood only
+    /// The stationary distribution of the transitions; maximum likelihood by default
     Stationary,
 }
 
@@ -96,10 +130,50 @@ pub struct Spec {
     pub prior_range: Option<[f64; 4]>,
     /// A normal-inverse-gamma prior of normal emissions, in place of that
     pub prior_normal: Option<[f64; 4]>,
-    /// The family, the symbols and the emission prior of each further column that is modelled.
-    /// Columns are independent given the state. Their parameters are named as in `visits.rate[0]`.
+    /// The mean and standard deviation of the logarithm of a negative binomial or gamma mean
+    /// (default: scaled to the data)
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prior_mean: Option<[f64; 2]>,
+    /// The prior standard deviation of a slope times the scale of its covariate (default: 2.5)
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prior_slope: Option<f64>,
+    /// Whether gamma or Poisson emissions have a further mass at zero (default: no)
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub zero_inflated: Option<bool>,
+    /// The form of a multivariate normal covariance (default: full)
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub covariance_type: Option<Covariance>,
+    /// The name of a response, within `responses`
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<String>,
+    /// Several responses, each with its column and perhaps its own family, symbols and emission prior.
+    /// The first is the data's own values. Parameters are named as in `visits.rate[0]`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub responses: Vec<Spec>,
+    /// Columns whose levels each have a start of their own
+    #[serde(deserialize_with = "super::settings::names", skip_serializing_if = "Vec::is_empty")]
+    pub start_by: Vec<String>,
+    /// Columns whose levels each have transitions of their own
+    #[serde(deserialize_with = "super::settings::names", skip_serializing_if = "Vec::is_empty")]
+    pub transition_by: Vec<String>,
+    /// Columns whose levels each have emissions of their own
+    #[serde(deserialize_with = "super::settings::names", skip_serializing_if = "Vec::is_empty")]
+    pub emission_by: Vec<String>,
+    /// Numeric columns that the start is regressed on
+    #[serde(deserialize_with = "super::settings::names", skip_serializing_if = "Vec::is_empty")]
+    pub start_on: Vec<String>,
+    /// Numeric columns that the transitions are regressed on
+    #[serde(deserialize_with = "super::settings::names", skip_serializing_if = "Vec::is_empty")]
+    pub transition_on: Vec<String>,
+    /// Numeric columns that the emissions are regressed on
+    #[serde(deserialize_with = "super::settings::names", skip_serializing_if = "Vec::is_empty")]
+    pub emission_on: Vec<String>,
+    /// The levels, or the centre and scale, of those columns.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub responses: BTreeMap<String, Spec>,
+    pub covariates: BTreeMap<String, Covariate>,
+    /// Emission parameters that have one value for all states, such as `sd`
+    #[serde(deserialize_with = "super::settings::names", skip_serializing_if = "Vec::is_empty")]
+    pub tie: Vec<String>,
     /// Priors by parameter name, or by the start of a name such as `transition[0]`.
     pub prior: BTreeMap<String, Setting>,
     /// Fixed values and structural zeros, by name as in `prior`.
@@ -111,35 +185,52 @@ pub struct Spec {
 impl Spec {
     /// Whether it gives any prior.
     pub(crate) fn has_prior(&self) -> bool {
-        self.prior_stay.or(self.prior_switch).is_some()
+        self.prior_stay.or(self.prior_switch).or(self.prior_slope).is_some()
             || self.has_emission_prior()
             || !self.prior.is_empty()
-            || self.responses.values().any(Self::has_prior)
+            || self.responses.iter().any(Self::has_prior)
     }
 
     /// Whether it gives a prior for the emissions of all states.
     pub(crate) fn has_emission_prior(&self) -> bool {
-        self.prior_emission.is_some() || self.prior_rate.is_some() || self.has_normal_prior()
+        self.prior_emission.is_some()
+            || self.prior_rate.or(self.prior_mean).is_some()
+            || self.has_normal_prior()
     }
 
     /// Removes the kinds of emission prior that have a default scaled to the data.
     pub(super) fn forget_scaled_prior(&mut self) {
-        (self.prior_emission, self.prior_rate, self.prior_range) = (None, None, None);
+        (self.prior_emission, self.prior_rate, self.prior_mean) = (None, None, None);
+        (self.prior_range, self.prior_normal) = (None, None);
     }
 
     /// Only the settings that describe the emissions of one column.
     pub(super) fn of_response(&self) -> Self {
-        let Self { family, prior_emission, prior_rate, prior_range, prior_normal, .. } = *self;
-        let symbols = self.symbols.clone();
         Self {
-            family,
-            symbols,
-            prior_emission,
-            prior_rate,
-            prior_range,
-            prior_normal,
+            column: self.column.clone(),
+            family: self.family,
+            symbols: self.symbols.clone(),
+            zero_inflated: self.zero_inflated,
+            prior_emission: self.prior_emission,
+            prior_rate: self.prior_rate,
+            prior_mean: self.prior_mean,
+            prior_range: self.prior_range,
+            prior_normal: self.prior_normal,
             ..Self::default()
         }
+    }
+
+    /// The names of the columns that group the steps or are regressed on.
+    pub fn covariate_names(&self) -> Vec<&str> {
+        let lists = [
+            &self.start_by,
+            &self.transition_by,
+            &self.emission_by,
+            &self.start_on,
+            &self.transition_on,
+            &self.emission_on,
+        ];
+        Vec::from_iter(BTreeSet::from_iter(lists.into_iter().flatten().map(String::as_str)))
     }
 
     pub(crate) fn has_normal_prior(&self) -> bool {
@@ -173,11 +264,48 @@ impl Spec {
             prior_rate: self.prior_rate.or(other.prior_rate),
             prior_range,
             prior_normal,
-            responses: merged(self.responses, other.responses),
+            prior_mean: self.prior_mean.or(other.prior_mean),
+            prior_slope: self.prior_slope.or(other.prior_slope),
+            zero_inflated: self.zero_inflated.or(other.zero_inflated),
+            covariance_type: self.covariance_type.or(other.covariance_type),
+            column: self.column.or(other.column),
+            responses: merged_responses(self.responses, other.responses),
+            start_by: either(self.start_by, other.start_by),
+            transition_by: either(self.transition_by, other.transition_by),
+            emission_by: either(self.emission_by, other.emission_by),
+            start_on: either(self.start_on, other.start_on),
+            transition_on: either(self.transition_on, other.transition_on),
+            emission_on: either(self.emission_on, other.emission_on),
+            tie: either(self.tie, other.tie),
+            covariates: merged(self.covariates, other.covariates),
             prior: merged(self.prior, other.prior),
             fixed: merged(self.fixed, other.fixed),
             initial: merged(self.initial, other.initial),
         }
+    }
+
+    /// This description with a response for each of several columns. Those that it already has are named in order.
+    ///
+    /// # Errors
+    /// If it has another number of responses.
+    pub fn with_columns(mut self, columns: &[String]) -> Result<Self> {
+        if self.responses.is_empty() && columns.len() > 1 {
+            self.responses.resize(columns.len(), Self::default());
+        }
+        let count = self.responses.len();
+        crate::error::ensure!(
+            count == 0 || count == columns.len(),
+            Error::range(
+                "the number of families",
+                format!("1, or one for each of {} columns", columns.len()),
+                count
+            )
+        );
+        self.responses
+            .iter_mut()
+            .zip(columns)
+            .for_each(|(response, column)| response.column = Some(column.clone()));
+        Ok(self)
     }
 
     /// Fixes the parameters whose names start with `name`.
@@ -191,4 +319,18 @@ impl Spec {
 fn merged<T>(first: BTreeMap<String, T>, mut second: BTreeMap<String, T>) -> BTreeMap<String, T> {
     second.extend(first);
     second
+}
+
+/// The first list, unless it is empty.
+fn either<T>(first: Vec<T>, second: Vec<T>) -> Vec<T> {
+    if first.is_empty() { second } else { first }
+}
+
+/// The first responses, each completed by its namesake among the second.
+fn merged_responses(first: Vec<Spec>, second: Vec<Spec>) -> Vec<Spec> {
+    let completed = |response: Spec| {
+        let namesake = second.iter().find(|other| other.column == response.column).cloned();
+        response.or(namesake.unwrap_or_default())
+    };
+    either(first.into_iter().map(completed).collect(), second)
 }

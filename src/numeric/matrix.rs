@@ -4,7 +4,7 @@ use super::dot;
 use std::ops::{Index, IndexMut};
 
 /// Indexing by a number gives that row.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Matrix {
     rows: usize,
     columns: usize,
@@ -45,17 +45,42 @@ impl Matrix {
         (0..self.rows).for_each(|row| add_scaled(sums, vector[row], &self[row]));
     }
 
+    pub fn identity(size: usize) -> Self {
+        Self::new(size, size, |i, j| f64::from(i == j))
+    }
+
+    pub fn times(&self, other: &Self) -> Self {
+        let mut product = Self::new(self.rows, other.columns, |_, _| 0.0);
+        (0..self.rows).for_each(|row| other.add_product(&self[row], &mut product[row]));
+        product
+    }
+
     /// The lower triangular `L` with `L Lᵀ` equal to this symmetric matrix, if that is positive definite.
     pub fn cholesky(&self) -> Option<Self> {
+        let root = self.cholesky_above(|_| 0.0);
+        (0..self.rows).all(|i| root[i][i] > 0.0).then_some(root)
+    }
+
+    /// The same for a matrix whose diagonal is raised until that of `L` reaches some floors.
+    pub fn cholesky_above(&self, floor: impl Fn(usize) -> f64) -> Self {
         let mut root = Self::new(self.rows, self.rows, |_, _| 0.0);
         for i in 0..self.rows {
             for j in 0..=i {
                 let rest = self[i][j] - dot(&root[i][..j], &root[j][..j]);
-                root[i][j] =
-                    if j < i { rest / root[j][j] } else { (rest > 0.0).then(|| rest.sqrt())? };
+                root[i][j] = if j < i { rest / root[j][j] } else { rest.sqrt().max(floor(i)) };
             }
         }
-        Some(root)
+        root
+    }
+
+    /// The log of the determinant of a triangular matrix.
+    pub fn ln_diagonal(&self) -> f64 {
+        (0..self.rows).map(|i| self[i][i].ln()).sum()
+    }
+
+    /// The inverse of a lower triangular matrix.
+    pub fn inverse_lower(&self) -> Self {
+        self.solve_lower(Self::identity(self.rows))
     }
 
     /// The `X` for which this lower triangular matrix times `X` is `right`.

@@ -2,8 +2,10 @@
 
 mod assignment;
 mod beta_gamma;
+pub mod correlation;
 mod extended;
 mod fraction;
+mod gaussian;
 mod lbfgs;
 mod legendre;
 mod markov;
@@ -19,6 +21,7 @@ pub use assignment::cheapest_assignment;
 pub use beta_gamma::{BetaOrGamma, Point};
 pub use extended::{ExtendedFloat, power_of_two};
 pub use fraction::{Int, decimal, fraction_of, gcd, int_of_limbs, limbs_of, ln_fraction, ratio_of};
+pub use gaussian::{Gaussian, Moments};
 pub use lbfgs::{Evaluation, Lbfgs};
 pub use legendre::{gauss_legendre, legendre};
 pub use markov::{stationary, stationary_score};

@@ -27,6 +27,7 @@ pub enum Purpose {
     Relabelling,
     Exploring,
     ModeJumpPaths,
+    Tuning,
 }
 
 impl Purpose {

@@ -47,6 +47,12 @@ pub fn check(check: &Check) -> Result<String> {
         "Forecast residuals condition on earlier observations. Ordinary ones condition on all others, \
          and can be correlated under the right model. Residuals of few distinct values form steps.",
     );
+    if let Some(first) = check.mode.responses.first() {
+        figure.note(format!(
+            "The QQ plots pool all responses. The autocorrelations are those of {}.",
+            first.response
+        ));
+    }
     for kind in &KINDS {
         let panels = [quantiles(&mut figure, kind, &fits), correlations(&mut figure, kind, &fits)];
         figure.grid(2, panels);
@@ -87,7 +93,10 @@ fn correlations(figure: &mut Figure, kind: &Kind, fits: &[(Estimator, &Checked)]
     if lags == Some(0) {
         figure.note("The residuals are too few or too alike for an autocorrelation.");
     } else if kind.independent {
-        let count = first.residuals.iter().filter_map(kind.value).count();
+        let count = first.residuals[..first.residuals.len() / first.responses.len().max(1)]
+            .iter()
+            .filter_map(kind.value)
+            .count();
         let bound = normal_quantile(0.975) / (count as f64).sqrt();
         let band = Mark::band(GREY, ends.map(|x| [x, -bound, bound]));
         marks.push(band.faded(0.18).named("95% range if independent"));

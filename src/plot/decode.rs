@@ -2,7 +2,7 @@
 
 use super::draw::{Axis, Figure, Panel};
 use super::estimator::note_method;
-use super::timeline::{Columns, observations, time_axis};
+use super::timeline::{Columns, MOST_RESPONSES, observations, time_axis};
 use crate::data::Time;
 use crate::error::Result;
 use crate::fit::Decoding;
@@ -23,6 +23,9 @@ pub fn decode(decoding: &Decoding) -> Result<String> {
     let mut sequences: Vec<usize> =
         (0..data.sequences.len()).filter(|&at| !data.sequences[at].values.is_empty()).collect();
     figure.keep_first(MOST_SEQUENCES, &mut sequences, "sequences");
+    let all = fit.model().columns_of(data)?;
+    let mut responses = Vec::from_iter(fit.model().margins().iter().zip(&all));
+    figure.keep_first(MOST_RESPONSES, &mut responses, "responses");
     let names: Vec<String> = (0..k).map(|state| format!("state {state}")).collect();
     for sequence in sequences {
         let (steps, modelled) = (&data.sequences[sequence], &fit.coded.sequences[sequence]);
@@ -38,9 +41,11 @@ pub fn decode(decoding: &Decoding) -> Result<String> {
         };
         let (columns, x) = (Columns::new(0..length), time_axis(fit, sequence, 0..length, anchor));
         let unlabelled = Axis { label: String::new(), ..x.clone() };
-        let mut above = observations(&mut figure, fit, sequence, &columns, unlabelled);
+        let mut above = Vec::from_iter(responses.iter().map(|&(margin, data)| {
+            observations(&mut figure, (margin, data), sequence, &columns, unlabelled.clone())
+        }));
         if data.sequences.len() > 1 || !steps.id.is_empty() {
-            above.title = format!("sequence {}", data.id(sequence));
+            above[0].title = format!("sequence {}", data.id(sequence));
         }
         if columns.width() > 1 {
             figure.note("State probabilities are averaged within a block.");
@@ -55,7 +60,7 @@ pub fn decode(decoding: &Decoding) -> Result<String> {
             marks: columns.stacked(&names, probabilities),
             height: if data.sequences.len() > 1 { 80.0 } else { 130.0 },
         };
-        figure.grid(1, [above, below]);
+        figure.grid(1, above.into_iter().chain([below]));
     }
     Ok(figure.svg())
 }

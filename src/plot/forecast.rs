@@ -2,7 +2,7 @@
 
 use super::draw::{Axis, BLUE, Figure, Mark, Panel, Shape, VERMILION, thinned};
 use super::estimator::{interval, note_method};
-use super::timeline::{Columns, observations, time_axis};
+use super::timeline::{Columns, MOST_RESPONSES, observations, time_axis};
 use crate::error::Result;
 use crate::fit::Fit;
 use crate::inference::{Forecast, ForecastStep};
@@ -27,41 +27,64 @@ pub fn forecast(fit: &Fit, forecast: &Forecast) -> Result<String> {
     let end = data.sequences[sequence].values.len();
     let start = end.saturating_sub((3 * ahead).clamp(30, 300));
     let x = time_axis(fit, sequence, start..end + ahead, end as i64 - 1);
-    let mut history =
-        observations(&mut figure, fit, sequence, &Columns::new(start..end), x.clone());
-    if fit.model().symbols().is_empty() {
-        history.marks.extend(fan(forecast, end));
-        let y = Axis::around("value", Mark::coordinates(&history.marks, 1));
-        figure.grid(1, [Panel { y, height: 300.0, ..history }]);
-    } else {
-        let chances = |step: &ForecastStep| step.probabilities.iter().map(|(_, p)| *p).collect();
-        let chances: Vec<Vec<f64>> = forecast.steps.iter().map(chances).collect();
-        let names: Vec<String> =
-            fit.model().symbols().iter().map(|symbol| format!("P({symbol})")).collect();
-        let columns = Columns::new(end..end + ahead);
-        if columns.width() > 1 {
-            figure.note(format!("Probabilities are averaged over {} steps.", columns.width()));
+    let all = fit.model().columns_of(data)?;
+    let mut responses = Vec::from_iter(fit.model().margins().iter().zip(&all).enumerate());
+    figure.keep_first(MOST_RESPONSES, &mut responses, "responses");
+    for (index, (margin, data)) in responses {
+        let steps = Vec::from_iter(
+            forecast
+                .steps
+                .iter()
+                .map(|step| step.responses.get(index).map_or(step, |(_, own)| own)),
+        );
+        let mut history = observations(
+            &mut figure,
+            (margin, data),
+            sequence,
+            &Columns::new(start..end),
+            x.clone(),
+        );
+        if margin.symbols().is_empty() {
+            history.marks.extend(fan(&steps, forecast.level, end));
+            let y = Axis::around(
+                margin.spec.column.as_deref().unwrap_or("value"),
+                Mark::coordinates(&history.marks, 1),
+            );
+            figure.grid(1, [Panel { y, height: 300.0, ..history }]);
+        } else {
+            let chances =
+                |step: &ForecastStep| step.probabilities.iter().map(|(_, p)| *p).collect();
+            let chances: Vec<Vec<f64>> = steps.iter().copied().map(chances).collect();
+            let names: Vec<String> =
+                margin.symbols().iter().map(|symbol| format!("P({symbol})")).collect();
+            let columns = Columns::new(end..end + ahead);
+            if columns.width() > 1 {
+                figure.note(format!("Probabilities are averaged over {} steps.", columns.width()));
+            }
+            let marks = columns.stacked(&names, |step| Some(&chances[step - end]));
+            let y = Axis::over("probability", [0.0, 1.0]);
+            history.x.label.clear();
+            figure.grid(
+                1,
+                [history, Panel { title: String::new(), x: x.clone(), y, marks, height: 170.0 }],
+            );
         }
-        let marks = columns.stacked(&names, |step| Some(&chances[step - end]));
-        let y = Axis::over("probability", [0.0, 1.0]);
-        history.x.label.clear();
-        figure.grid(1, [history, Panel { title: String::new(), x, y, marks, height: 170.0 }]);
     }
     Ok(figure.svg())
 }
 
 /// The forecast of a number, for a sequence of `end` steps.
-fn fan(forecast: &Forecast, end: usize) -> [Mark; 3] {
+fn fan(steps: &[&ForecastStep], level: f64, end: usize) -> [Mark; 3] {
     // A single step is given a width, so that its interval can be seen.
-    let sides: &[f64] = if forecast.steps.len() == 1 { &[-0.4, 0.4] } else { &[0.0] };
-    let steps = thinned(&forecast.steps, MOST_POINTS).flat_map(|step| {
+    let sides: &[f64] = if steps.len() == 1 { &[-0.4, 0.4] } else { &[0.0] };
+    let steps = thinned(steps, MOST_POINTS).flat_map(|step| {
         sides.iter().map(move |side| ((end + step.horizon) as f64 - 1.0 + side, step))
     });
     let quantiles = steps.clone().filter_map(|(x, step)| Some((x, step.quantiles?)));
     let means = steps.filter_map(|(x, step)| Some([x, step.mean?]));
     let spans = quantiles.clone().map(|(x, ends)| [x, ends.lower, ends.upper]);
     [
-        Mark::band(BLUE, spans).faded(0.22).named(interval(forecast.level)),
+        Mark::band(BLUE, spans).faded(0.22).named(interval(level)),
         Mark::new(Shape::Line(2.0), BLUE, quantiles.map(|(x, ends)| [x, ends.median]))
             .named("median"),
         Mark::new(Shape::Line(1.2), VERMILION, means).named("mean"),

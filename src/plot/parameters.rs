@@ -1,7 +1,6 @@
-//! Which parameters are worth a place in a figure.
+//! Which parameters are worth a place in a figure. A summary has only their names to go by.
 
 use crate::fit::Summary;
-use crate::model::ChainLayout;
 
 /// A parameter to show.
 pub struct Shown {
@@ -14,16 +13,18 @@ pub struct Shown {
 /// The free parameters, without the start of a single sequence. Of two that are complementary, only
 /// the stay probability or else the last is kept.
 pub fn shown(summary: &Summary) -> Vec<Shown> {
-    let (all, layout) = (&summary.parameters, ChainLayout { states: summary.states });
-    let (places, mut shown) = (Vec::from_iter(0..all.len()), Vec::new());
-    for row in places.chunk_by(|&a, &b| is_same_row(summary, a, b)) {
-        if summary.sequences == 1 && layout.starts().contains(&row[0]) {
+    let (all, mut shown) = (&summary.parameters, Vec::new());
+    let row_of = |index: usize| row(&all[index].name, summary.memory);
+    let places = Vec::from_iter(0..all.len());
+    let is_same_row = |&a: &usize, &b: &usize| row_of(a).is_some() && row_of(a) == row_of(b);
+    for row in places.chunk_by(is_same_row) {
+        if summary.sequences == 1 && all[row[0]].name.starts_with("start[") {
             continue;
         }
-        let is_probability = row.len() > 1 || row[0] < layout.len();
+        let is_probability = row_of(row[0]).is_some();
         let mut free: Vec<usize> = row.iter().copied().filter(|&index| !all[index].fixed).collect();
         if is_probability && free.len() <= 2 {
-            let kept = free.iter().find(|&&index| layout.is_stay(index)).or(free.last());
+            let kept = free.iter().find(|&&index| is_stay(&all[index].name)).or(free.last());
             free = kept.filter(|_| free.len() == 2).copied().into_iter().collect();
         }
         shown.extend(free.into_iter().map(|index| Shown { index, is_probability }));
@@ -31,15 +32,21 @@ pub fn shown(summary: &Summary) -> Vec<Shown> {
     shown
 }
 
-/// Whether two neighbours are probabilities of one distribution, as `emission[0,a]` and
-/// `emission[0,b]` are. Their names then agree up to the last index.
-fn is_same_row(summary: &Summary, a: usize, b: usize) -> bool {
-    let starts = ChainLayout { states: summary.states }.starts();
+/// What the names in one row of probabilities share: all but the last index, and the group. `None` for others.
+fn row(name: &str, memory: usize) -> Option<(&str, &str)> {
+    let (stem, indexes) = name.split_once('[')?;
+    let group = indexes.rsplit_once('|').map_or("", |(_, group)| group);
     // A symbol may hold commas, so they are counted from the left.
-    let row = |index: usize| {
-        let name = &summary.parameters[index].name;
-        let remembered = if name.starts_with("emission[") { summary.memory } else { 0 };
-        Some(&name[..name.match_indices(',').nth(remembered)?.0])
-    };
-    starts.contains(&b) || row(a).is_some() && row(a) == row(b)
+    let remembered = if stem == "emission" { memory } else { 0 };
+    let comma = indexes[..indexes.len() - group.len()].match_indices(',').nth(remembered);
+    match stem {
+        "start" => Some((stem, group)),
+        _ if stem == "correlation" || stem.contains(':') => None,
+        _ => Some((&name[..=stem.len() + comma?.0], group)),
+    }
+}
+
+fn is_stay(name: &str) -> bool {
+    let mut states = name.strip_prefix("transition[").unwrap_or_default().split([',', '|', ']']);
+    states.next() == states.next()
 }

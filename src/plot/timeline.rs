@@ -1,12 +1,14 @@
 //! A stretch of one sequence along a time axis, in a bounded number of columns.
 
 use super::draw::{Axis, BLACK, Colour, Figure, GREY, Mark, PALETTE, Panel, Shape, round_step};
-use crate::data::Time;
+use crate::data::{Data, Time};
 use crate::fit::Fit;
+use crate::model::Margin;
 use crate::numeric::mean;
 use std::ops::Range;
 
 const MOST_COLUMNS: usize = 400;
+pub const MOST_RESPONSES: usize = 6;
 const INK: Colour = Colour::new(0x323232);
 
 /// Consecutive steps, drawn together where they are too many to tell apart.
@@ -82,32 +84,33 @@ pub fn time_axis(fit: &Fit, sequence: usize, steps: Range<usize>, anchor: i64) -
     }
 }
 
-/// The observations of a sequence: a row for each symbol, or else a curve. Gaps are shaded.
+/// The observations of a sequence in one margin, whose data these are: a row for each symbol, or else a curve. Gaps are shaded.
 pub fn observations(
     figure: &mut Figure,
-    fit: &Fit,
+    (margin, data): (&Margin, &Data),
     sequence: usize,
     columns: &Columns,
     x: Axis,
 ) -> Panel {
-    let values = &fit.data().sequences[sequence].values;
-    let (y, mut marks, height) = match fit.model().symbols().len() {
+    let values = &data.sequences[sequence].values;
+    let (mut y, mut marks, height) = match margin.symbols().len() {
         0 => {
             let marks = curve(values, columns);
             (Axis::around("observed", Mark::coordinates(&marks, 1)), marks, 140.0)
         }
         count => {
-            let (y, marks) = symbol_rows(fit, values, columns);
+            let (y, marks) = symbol_rows(margin, data, values, columns);
             (y, marks, 30.0 + 18.0 * count.min(PALETTE.len()) as f64)
         }
     };
+    y.label = margin.spec.column.clone().unwrap_or(y.label);
     let gap = |steps: Range<usize>| match values[steps].iter().all(|value| value.is_nan()) {
         true => [f64::NEG_INFINITY, f64::INFINITY],
         false => [f64::NAN; 2],
     };
     marks.insert(0, columns.bars(GREY, gap).faded(0.18).named("missing"));
     if columns.width() > 1 {
-        figure.note(match fit.model().symbols().is_empty() {
+        figure.note(match margin.symbols().is_empty() {
             true => "Long sequences are drawn in blocks of steps, each with its mean and range.",
             false => {
                 "Long sequences are drawn in blocks of steps, each with the share of each symbol."
@@ -135,11 +138,16 @@ fn curve(values: &[f64], columns: &Columns) -> Vec<Mark> {
     vec![columns.bars(BLACK, range).faded(0.35).named("range in a block"), means.named("observed")]
 }
 
-fn symbol_rows(fit: &Fit, values: &[f64], columns: &Columns) -> (Axis, Vec<Mark>) {
-    let (model, names) = (fit.model(), grouped(fit.model().symbols()));
+fn symbol_rows(
+    margin: &Margin,
+    data: &Data,
+    values: &[f64],
+    columns: &Columns,
+) -> (Axis, Vec<Mark>) {
+    let names = grouped(margin.symbols());
     let row_of = |&value: &f64| {
-        let label = model.label(fit.data(), value)?;
-        let entry = model.symbols()[..names.len() - 1].iter().position(|symbol| *symbol == label);
+        let label = margin.label(data, value)?;
+        let entry = margin.symbols()[..names.len() - 1].iter().position(|symbol| *symbol == label);
         Some(entry.unwrap_or(names.len() - 1))
     };
     let rows: Vec<Option<usize>> = values.iter().map(row_of).collect();

@@ -89,7 +89,7 @@ pub trait Posterior: std::any::Any + std::fmt::Debug + Send + Sync {
         Ok(None)
     }
 
-    /// The first steps of a forecast with these trials or exposures, or as many as it can give.
+    /// The first steps of a plain model's forecast with these trials or exposures, or as many as it can give.
     /// The last of them may lack its mean or its quantiles.
     fn forecast(&self, _inputs: Inputs, _sizes: &[f64], _level: f64) -> Result<Vec<ForecastStep>> {
         Ok(Vec::new())

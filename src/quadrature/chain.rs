@@ -6,7 +6,7 @@ use super::space::Space;
 use crate::model::ChainLayout;
 use crate::numeric::ExtendedFloat;
 
-pub const LAYOUT: ChainLayout = ChainLayout { states: 2 };
+pub const LAYOUT: ChainLayout = ChainLayout::plain(2);
 
 /// A rarer transition changes no sum, and its products could leave the range of floats.
 const RAREST: f64 = 1e-100;

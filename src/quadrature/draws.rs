@@ -155,7 +155,7 @@ impl GivenPath<'_> {
         let mut offer = values.to_vec();
         let is_accepted = (0..REJECTION_TRIES).any(|_| {
             model.draw(|at| statistic[at], &mut offer, random);
-            let is_complete = model.chain().complete(&mut offer);
+            let is_complete = model.complete(&mut offer);
             // The likelihood of the first states under a stationary start, over the most that it can be.
             let ratio = |state: usize| {
                 (offer[state] * (starts[0] + starts[1]) / starts[state]).powf(starts[state])
@@ -170,7 +170,7 @@ impl GivenPath<'_> {
                 self.slice(statistic, &mut free, axis, random);
             }
             offer = model.of_free(&free);
-            model.chain().complete(&mut offer);
+            model.complete(&mut offer);
         }
         values.copy_from_slice(&offer);
         model.sort_states(self.restriction, values);
@@ -183,15 +183,10 @@ impl GivenPath<'_> {
     /// In free coordinates, up to a constant.
     fn ln_density(&self, statistic: &[f64], free: &[f64]) -> f64 {
         let (model, mut values) = (self.model, self.model.of_free(free));
-        if !model.chain().complete(&mut values) || !self.allows(&values) {
+        if !model.complete(&mut values) || !self.allows(&values) {
             return f64::NEG_INFINITY;
         }
-        let ln_prior: f64 = model
-            .estimated_blocks()
-            .iter()
-            .map(|block| block.ln_prior(&values[block.values.clone()]))
-            .sum();
-        ln_prior + dot(statistic, &model.natural(&values, model.blocks()))
+        model.ln_prior(&values) + dot(statistic, &model.natural(&values, model.blocks()))
     }
 
     /// One step of slice sampling along one coordinate, by stepping out and shrinking (Neal, 2003).

@@ -65,8 +65,7 @@ impl Likelihood {
                 })
             });
         }
-        let mut occurrences = vec![0.0; coded.patterns.len()];
-        coded.steps.iter().for_each(|&pattern| occurrences[pattern as usize] += 1.0);
+        let occurrences = coded.pattern_counts().into_iter().map(|times| times as f64).collect();
         let ln_allowed = coded
             .patterns
             .iter()

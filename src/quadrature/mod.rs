@@ -115,7 +115,7 @@ impl Quadrature {
         let space = Space::new(model, coded, &restriction)?;
         let mut typical = model.typical(&vec![0.0; model.coordinate_count()]);
         ensure!(
-            model.chain().complete(&mut typical),
+            model.complete(&mut typical),
             out_of_reach("the transitions have no unique stationary distribution")
         );
         Given::new(model, coded, &typical).check_possible(data)?;
@@ -127,7 +127,7 @@ impl Quadrature {
         let ln_unit = region.ln_highest();
         let magnitude = ln_unit.abs() + coded.ln_constant().abs();
         let rounding = f64::EPSILON
-            * (STEP_ROUNDINGS * coded.steps.len() as f64
+            * (STEP_ROUNDINGS * coded.total_steps() as f64
                 + LOG_ROUNDINGS * magnitude
                 + OTHER_ROUNDINGS);
         let Converged { estimate, error, coarser } = Estimate::converged(
@@ -165,6 +165,10 @@ impl Quadrature {
 fn restriction(Inputs { model, coded, .. }: Inputs) -> Result<Restriction> {
     ensure!(model.states() == 2, out_of_reach("it is for two states"));
     ensure!(model.is_countable(), out_of_reach("it is for probabilities and rates"));
+    ensure!(
+        !model.has_covariates() && !model.has_ties(),
+        out_of_reach("it is not for groups or ties")
+    );
     ensure!(!coded.branches(), out_of_reach("a symbol that the memory needs is missing"));
     let emissions = model.blocks_of(Factor::Emission).iter().map(Block::degrees_of_freedom);
     ensure!(

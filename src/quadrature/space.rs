@@ -181,8 +181,8 @@ fn base(model: &Model) -> Vec<f64> {
 /// The most that each coordinate of a path's statistic can be. A row of the chain shares its total.
 fn totals(model: &Model, coded: &Coded) -> Vec<f64> {
     let (layout, times) = (model.layout(), coded.occurrences());
-    let mut totals = vec![coded.steps.len() as f64 / 2.0; model.coordinate_count()];
-    totals[layout.starts()].fill(coded.sequences.len() as f64 / 2.0);
+    let mut totals = vec![coded.total_steps() as f64 / 2.0; model.coordinate_count()];
+    totals[layout.starts()].fill(coded.frequencies.iter().sum::<usize>() as f64 / 2.0);
     totals[model.emission_statistics()].fill(0.0);
     for (index, column, at) in coded.by_column() {
         model.statistic(column, at, |coordinate, amount| {
@@ -241,6 +241,6 @@ fn block_axes(block: &Block, ordered: &[usize], totals: &[f64]) -> Vec<Axis> {
             };
             (0..free.len() - 1).map(split).collect()
         }
-        Prior::Normal(_) | Prior::Absent(_) => unreachable!("only rows and rates have axes"),
+        _ => unreachable!("only rows and rates have axes"),
     }
 }

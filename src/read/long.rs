@@ -13,8 +13,14 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
     let times = find(options.time.as_ref())?;
     let sizes = find(options.trials.as_ref().or(options.exposure.as_ref()))?;
     let known = find(options.known.as_ref())?;
-    let others: Vec<usize> =
-        [times, sizes, known].into_iter().flatten().chain(ids.clone()).collect();
+    let mut steps = Steps::of_table(&table, input)?;
+    let further = Vec::from_iter(steps.placed().map(|column| column.place));
+    let others: Vec<usize> = [times, sizes, known]
+        .into_iter()
+        .flatten()
+        .chain(ids.clone())
+        .chain(further.clone())
+        .collect();
     let values = match find(options.column.as_ref())? {
         Some(column) => column,
         None => only_column(&table, &others, input)?,
@@ -27,7 +33,6 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
         )));
     }
 
-    let mut steps = Steps::default();
     let column = |at: usize| Column::named(&names[at]);
     if table.has_header || names.len() > 1 {
         steps.values = column(values);
@@ -39,7 +44,7 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
         && table.sample.iter().all(|row| row.filled().count() <= 1);
     let can_repeat_header = table.has_header && !one_column;
     let name = names[values].as_str();
-    let has_extras = times.or(sizes).or(known).is_some();
+    let has_extras = times.or(sizes).or(known).is_some() || !further.is_empty();
     let (mut previous, mut skipped) = (table.top, 0);
     let has_only_row_order = ids.is_empty() && times.is_none();
     table.for_each_row(input, |row, input| {
@@ -52,6 +57,7 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
                 Some(BlankLines::Gap) if has_only_row_order => {
                     steps.push("".into(), blank, input)?;
                     steps.sizes.iter_mut().chain(&mut steps.known).for_each(|c| c.push("".into()));
+                    steps.push_further(None);
                 }
                 None if one_column => return Err(unclear_blank(blank, input)),
                 _ => skipped += 1,
@@ -77,6 +83,7 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
             push(times, &mut steps.times);
             push(sizes, &mut steps.sizes);
             push(known, &mut steps.known);
+            steps.push_further(Some(row));
         }
         steps.push(row.typed_cell(values), row.number, input)
     })?;

@@ -17,6 +17,7 @@ mod bare;
 mod column;
 mod dates;
 mod footer;
+mod further;
 mod grid;
 mod header;
 mod long;
@@ -33,7 +34,9 @@ mod value;
 mod wide;
 mod workbook;
 
-pub use options::{BlankLines, DateOrder, Decimal, Header, Quotes, ReadOptions, Separator};
+pub use options::{
+    BlankLines, DateOrder, Decimal, FurtherColumn, Header, Quotes, ReadOptions, Separator,
+};
 pub use value::{Value, escape, read_value};
 
 use crate::advice::{Advice, Note};

@@ -26,6 +26,10 @@ pub struct ReadOptions {
     pub exposure: Option<String>,
     /// The column of known states, counted from 0 and empty where unknown
     pub known: Option<String>,
+    /// Further responses and covariates. [`for_model`](Self::for_model) fills these in.
+    pub further: Vec<FurtherColumn>,
+    /// The column that says how many times each sequence occurred
+    pub frequency: Option<String>,
     /// More spellings of a missing value, such as -99,?
     pub missing: Vec<String>,
     /// The sheet of a workbook (default: the first with data)
@@ -48,7 +52,113 @@ pub struct ReadOptions {
     pub date_order: Option<DateOrder>,
 }
 
+/// A column to read beside the observations.
+#[derive(Debug, Clone, PartialEq)]
+pub enum FurtherColumn {
+    /// Another response.
+    Response {
+        /// The name of its column.
+        name: String,
+        /// The column of its trials or exposures.
+        sizes: Option<String>,
+    },
+    /// A column that groups the steps or is regressed on. `time`, unless the file has it, numbers the steps from 1.
+    Covariate(String),
+}
+
+impl FurtherColumn {
+    pub(super) fn name(&self) -> &String {
+        match self {
+            Self::Response { name, .. } | Self::Covariate(name) => name,
+        }
+    }
+}
+
+/// For each response, which of the `columns` of trials or of exposures it has. They go to the responses of their
+/// family in order, or one serves them all. A response with no family gets this one, if no other has it.
+fn share_out(
+    spec: &mut Spec,
+    columns: &[String],
+    setting: &'static str,
+    family: FamilyName,
+) -> Result<Vec<Option<String>>> {
+    let (shared, count) = (spec.family, spec.responses.len());
+    let with = |wanted: Option<FamilyName>| {
+        Vec::from_iter(
+            (0..count).filter(|&index| spec.responses[index].family.or(shared) == wanted),
+        )
+    };
+    let takers = [Some(family), None]
+        .map(with)
+        .into_iter()
+        .find(|takers| !takers.is_empty())
+        .unwrap_or_default();
+    ensure!(
+        columns.is_empty() || !takers.is_empty(),
+        Error::input(setting, "no response has the family that takes them")
+    );
+    ensure!(
+        columns.len() <= 1 || columns.len() == takers.len(),
+        Error::range(
+            format!("the number of columns of {setting}"),
+            format!("1, or one for each of the {} responses that take them", takers.len()),
+            columns.len()
+        )
+    );
+    let mut sizes = vec![None; count];
+    for (&index, column) in takers.iter().zip(columns.iter().cycle()) {
+        (sizes[index], spec.responses[index].family) = (Some(column.clone()), Some(family));
+    }
+    Ok(sizes)
+}
+
 impl ReadOptions {
+    /// These options, with every column that a description names. Its responses get the families that the
+    /// columns of trials and of exposures stand for.
+    ///
+    /// # Errors
+    /// If those columns do not suit the responses.
+    pub fn for_model(
+        mut self,
+        spec: &mut Spec,
+        trials: &[String],
+        exposures: &[String],
+    ) -> Result<Self> {
+        if spec.responses.is_empty() {
+            ensure!(
+                trials.len().max(exposures.len()) <= 1,
+                Error::input("the trials or exposures", "one response takes one column of them")
+            );
+            (self.trials, self.exposure) = (trials.first().cloned(), exposures.first().cloned());
+            self.column = self.column.or(spec.column.clone().filter(|_| !self.wide));
+            // A kept fit must then be able to find the response among the covariates.
+            spec.column = self
+                .column
+                .clone()
+                .filter(|_| !spec.covariate_names().is_empty())
+                .or(spec.column.take());
+            self.imply_family(spec)?;
+        } else {
+            let trials = share_out(spec, trials, "trials", FamilyName::Binomial)?;
+            let exposures = share_out(spec, exposures, "exposure", FamilyName::Poisson)?;
+            (self.column, self.trials, self.exposure) =
+                (spec.responses[0].column.clone(), trials[0].clone(), exposures[0].clone());
+            for ((response, trials), exposure) in
+                spec.responses.iter().zip(trials).zip(exposures).skip(1)
+            {
+                self.further.extend(
+                    response
+                        .column
+                        .clone()
+                        .map(|name| FurtherColumn::Response { name, sizes: trials.or(exposure) }),
+                );
+            }
+        }
+        self.further.extend(
+            spec.covariate_names().into_iter().map(|name| FurtherColumn::Covariate(name.into())),
+        );
+        Ok(self)
+    }
     /// Gives a description the family that a column of trials or of exposures stands for.
     ///
     /// # Errors
@@ -74,9 +184,11 @@ impl ReadOptions {
             &self.exposure,
             &self.known,
             &self.columns,
+            &self.frequency,
         ]
         .into_iter()
         .filter_map(Option::as_deref)
+        .chain(self.further.iter().map(|column| column.name().as_str()))
     }
 
     pub(super) fn validate(&self) -> Result<()> {

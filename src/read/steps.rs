@@ -1,9 +1,13 @@
 //! The cells of a file, and their assembly into sequences.
 
+use super::further::{Further, Placed, frequencies};
+use super::rows::Row;
+use super::table::Table;
 use super::{Input, column::Column, grid, quoted, time::Times, value::Cell};
 use crate::data::{Data, MAX_STEPS, Sequence};
 use crate::error::{Error, Result};
 use hashbrown::HashMap;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 /// The steps of one sequence, as runs of indexes into [`Steps`].
@@ -19,6 +23,8 @@ pub(super) struct Steps {
     pub times: Option<Column>,
     pub sizes: Option<Column>,
     pub known: Option<Column>,
+    further: Vec<Further>,
+    frequency: Option<Placed>,
     rows: Vec<u32>,
     groups: Vec<Group>,
     group_of_id: HashMap<String, usize>,
@@ -27,6 +33,30 @@ pub(super) struct Steps {
 }
 
 impl Steps {
+    /// Ready for the further columns that the options name.
+    pub fn of_table(table: &Table, input: &Input) -> Result<Self> {
+        let frequency = input
+            .options
+            .frequency
+            .as_ref()
+            .map(|name| Placed::find(name, table, input))
+            .transpose()?;
+        Ok(Self { further: Further::find_all(table, input)?, frequency, ..Self::default() })
+    }
+
+    /// Every further column of the table that is read.
+    pub fn placed(&mut self) -> impl Iterator<Item = &mut Placed> {
+        self.further
+            .iter_mut()
+            .flat_map(|further| further.values.iter_mut().chain(&mut further.sizes))
+            .chain(&mut self.frequency)
+    }
+
+    /// Takes the further cells of a step from its row, or empty ones for a blank line.
+    #[inline]
+    pub fn push_further(&mut self, row: Option<&Row>) {
+        self.placed().for_each(|column| column.push(row));
+    }
     #[inline(always)]
     pub fn push(&mut self, value: Cell, row: u32, input: &Input) -> Result<()> {
         if self.rows.len() == MAX_STEPS {
@@ -85,22 +115,45 @@ impl Steps {
         {
             column.check_calculated(&self.rows, input)?;
         }
+        let rows = std::mem::take(&mut self.rows);
+        for Placed { cells, .. } in self.placed() {
+            cells.clear(&input.options.missing);
+            cells.check_calculated(&rows, input)?;
+        }
         let source = self.values.source(input);
-        let (values, labels) = match self.values.as_numbers(&self.rows, input)? {
-            Some(numbers) if !self.values.spells_a_number_twice(&numbers) => (numbers, Vec::new()),
-            _ => self.values.labels(&self.rows, input)?,
-        };
-        if values.iter().all(|value| value.is_nan()) {
+        let (mut all, labels) = read_column(&self.values, self.sizes.as_ref(), &rows, input)?;
+        if all.values.iter().all(|value| value.is_nan()) {
             return Err(Error::input(source, "there are no observations"));
         }
-        let (sizes, known) = (self.read_sizes(&values, input)?, self.read_known(input)?);
-        let all = Sequence { values, sizes, known, rows: self.rows, ..Sequence::default() };
+        let mut column_labels = BTreeMap::new();
+        for Further { name, values, sizes, .. } in &self.further {
+            let (column, labels) = match values {
+                Some(values) => read_column(
+                    &values.cells,
+                    sizes.as_ref().map(|sizes| &sizes.cells),
+                    &rows,
+                    input,
+                )?,
+                None => (Sequence::new(vec![f64::NAN; rows.len()]), Vec::new()),
+            };
+            all.columns.insert(name.clone(), column);
+            column_labels.insert(name.clone(), labels);
+        }
+        (all.known, all.rows) = (self.read_known(&rows, input)?, rows);
         let indexes = |group: &Group| group.runs.iter().cloned().flatten().collect::<Vec<_>>();
-        let mut sequences = if let Some(column) = &self.times {
-            let members: Vec<Vec<usize>> = match self.groups.as_slice() {
+        let members = || -> Vec<Vec<usize>> {
+            match self.groups.as_slice() {
                 [] => vec![(0..all.rows.len()).collect()],
                 groups => groups.iter().map(indexes).collect(),
-            };
+            }
+        };
+        let frequencies = self
+            .frequency
+            .as_ref()
+            .map(|column| frequencies(&column.cells, &members(), &all.rows, input))
+            .transpose()?;
+        let mut sequences = if let Some(column) = &self.times {
+            let members = members();
             let times = Times::read(column, &members, &all.rows, input)?;
             let grids = grid::lay_out(&times, members, column, &all.rows, input)?.into_iter();
             grids.map(|g| Sequence { times: g.labels, ..pick(&all, &g.steps) }).collect()
@@ -112,28 +165,56 @@ impl Steps {
         for (sequence, group) in sequences.iter_mut().zip(self.groups) {
             sequence.id = group.id;
         }
-        Ok(Data { sequences, labels, source, ..Data::default() })
-    }
-
-    fn read_sizes(&self, values: &[f64], input: &mut Input) -> Result<Vec<f64>> {
-        let Some(column) = &self.sizes else { return Ok(Vec::new()) };
-        let sizes = column.numbers(&self.rows, input)?;
-        let problem = "leaves an observation without its trials or exposure";
-        match sizes.iter().zip(values).position(|(size, value)| size.is_nan() && !value.is_nan()) {
-            Some(index) => Err(column.error(index, problem, &self.rows, input)),
-            None => Ok(sizes),
+        for further in &self.further {
+            sequences.iter_mut().for_each(|sequence| {
+                further.fill_skipped_steps(sequence, !column_labels[&further.name].is_empty())
+            });
         }
+        sequences
+            .iter_mut()
+            .zip(frequencies.into_iter().flatten())
+            .for_each(|(sequence, frequency)| sequence.frequency = Some(frequency));
+        let never = sequences.extract_if(.., |sequence| sequence.frequency == Some(0)).count();
+        if never > 0 {
+            input.note(format!("sequences skipped for having a frequency of 0: {never}"));
+        }
+        Ok(Data { sequences, labels, column_labels, source })
     }
 
-    fn read_known(&self, input: &mut Input) -> Result<Vec<Option<usize>>> {
+    fn read_known(&self, rows: &[u32], input: &mut Input) -> Result<Vec<Option<usize>>> {
         let Some(column) = &self.known else { return Ok(Vec::new()) };
-        let states = column.numbers(&self.rows, input)?;
+        let states = column.numbers(rows, input)?;
         let problem = "is not a state; states are whole numbers from 0";
         match states.iter().position(|&s| !s.is_nan() && f64::from(s as u32) != s) {
-            Some(index) => Err(column.error(index, problem, &self.rows, input)),
+            Some(index) => Err(column.error(index, problem, rows, input)),
             None => Ok(states.iter().map(|&s| (!s.is_nan()).then_some(s as usize)).collect()),
         }
     }
+}
+
+/// The values of a column with their trials or exposures, and its labels if it is text.
+fn read_column(
+    column: &Column,
+    sizes: Option<&Column>,
+    rows: &[u32],
+    input: &mut Input,
+) -> Result<(Sequence, Vec<String>)> {
+    let (values, labels) = match column.as_numbers(rows, input)? {
+        Some(numbers) if !column.spells_a_number_twice(&numbers) => (numbers, Vec::new()),
+        _ => column.labels(rows, input)?,
+    };
+    let numbers = sizes.map_or(Ok(Vec::new()), |sizes| sizes.numbers(rows, input))?;
+    if let Some((sizes, index)) = sizes
+        .zip(numbers.iter().zip(&values).position(|(size, value)| size.is_nan() && !value.is_nan()))
+    {
+        return Err(sizes.error(
+            index,
+            "leaves an observation without its trials or exposure",
+            rows,
+            input,
+        ));
+    }
+    Ok((Sequence { values, sizes: numbers, ..Sequence::default() }, labels))
 }
 
 /// The given steps of `all`, with a missing value for each [`grid::SKIPPED`].
@@ -147,6 +228,11 @@ fn pick(all: &Sequence, steps: &[usize]) -> Sequence {
         sizes: from(&all.sizes, steps, f64::NAN),
         known: from(&all.known, steps, None),
         rows: from(&all.rows, steps, 0),
+        columns: all
+            .columns
+            .iter()
+            .map(|(name, column)| (name.clone(), pick(column, steps)))
+            .collect(),
         ..Sequence::default()
     }
 }

@@ -16,17 +16,20 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
     let find =
         |list: &Option<String>| list.as_ref().map(|list| table.columns(list, input)).transpose();
     let (ids, chosen) = (find(&options.id)?.unwrap_or_default(), find(&options.columns)?);
-    if let Some(&both) = chosen.iter().flatten().find(|column| ids.contains(column)) {
+    let mut steps = Steps::of_table(&table, input)?;
+    let taken = Vec::from_iter(steps.placed().map(|column| column.place).chain(ids.clone()));
+    if let Some(&both) = chosen.iter().flatten().find(|column| taken.contains(column)) {
         return Err(input
             .error(format!("column {} is named twice", quoted(&table.names[both])))
-            .advise("keep `id` and `columns` apart"));
+            .advise("keep `columns` to the observations"));
     }
-    let first = if chosen.is_none() { first_observed_column(&table, &ids, input)? } else { 0 };
+    let first =
+        if chosen.is_none() { first_observed_column(&table, &ids, &taken, input)? } else { 0 };
     let observed = |width: usize| {
-        chosen.clone().unwrap_or_else(|| (first..width).filter(|at| !ids.contains(at)).collect())
+        chosen.clone().unwrap_or_else(|| (first..width).filter(|at| !taken.contains(at)).collect())
     };
     let missing = Missing::new(&options.missing);
-    let (mut steps, mut empty_rows) = (Steps::default(), Vec::new());
+    let mut empty_rows = Vec::new();
     table.for_each_row(input, |row, input| {
         let columns: Vec<usize> = observed(row.len());
         let is_present = |&at: &usize| !is_missing(row.cell(at)) && !missing.contains(row.cell(at));
@@ -35,9 +38,10 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
             return Ok(());
         };
         steps.begin(&id_of(row, &ids, input)?, row.number, input)?;
-        columns[..=last]
-            .iter()
-            .try_for_each(|&at| steps.push(row.typed_cell(at), row.number, input))
+        columns[..=last].iter().try_for_each(|&at| {
+            steps.push_further(Some(row));
+            steps.push(row.typed_cell(at), row.number, input)
+        })
     })?;
     if let [first, ..] = empty_rows[..] {
         let count = empty_rows.len();
@@ -54,7 +58,12 @@ pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
 }
 
 /// Where the observations start, if the user has not chosen their columns.
-fn first_observed_column(table: &Table, ids: &[usize], input: &mut Input) -> Result<usize> {
+fn first_observed_column(
+    table: &Table,
+    ids: &[usize],
+    taken: &[usize],
+    input: &mut Input,
+) -> Result<usize> {
     let options = input.options;
     if table.names.len() == 1 && options.separator.is_none() {
         let error = input.error("a wide file has only one value in each row");
@@ -64,9 +73,9 @@ fn first_observed_column(table: &Table, ids: &[usize], input: &mut Input) -> Res
     if options.no_id {
         return Ok(0);
     } else if ids.is_empty() {
-        look_for_ids(table, input)?;
+        look_for_ids(table, taken, input)?;
     } else {
-        refuse_other_columns(table, ids, input)?;
+        refuse_other_columns(table, taken, input)?;
     }
     // Columns with no name before the first named one hold row numbers, or nothing.
     let unnamed = table.names.iter().take_while(|name| name.is_empty()).count();
@@ -78,10 +87,10 @@ fn first_observed_column(table: &Table, ids: &[usize], input: &mut Input) -> Res
 
 /// Refuses a column such as `sex` among the steps: the only kind that is not numbered like `t1`
 /// and `t2`, or the only one whose text occurs in no other.
-fn refuse_other_columns(table: &Table, ids: &[usize], input: &Input) -> Result<()> {
+fn refuse_other_columns(table: &Table, taken: &[usize], input: &Input) -> Result<()> {
     let (names, rows) = (&table.names, &table.sample);
     let named: Vec<usize> =
-        (0..names.len()).filter(|at| !ids.contains(at) && !names[*at].is_empty()).collect();
+        (0..names.len()).filter(|at| !taken.contains(at) && !names[*at].is_empty()).collect();
     let is_numbered = |&at: &usize| names[at].contains(char::is_numeric);
     let has_numbered_steps = named.iter().filter(|at| is_numbered(at)).count() > 1;
     let mut column_of = HashMap::<&str, Option<usize>>::new();
@@ -113,7 +122,7 @@ fn refuse_other_columns(table: &Table, ids: &[usize], input: &Input) -> Result<(
 }
 
 /// Refuses a column that is probably an id, and notes one that might be.
-fn look_for_ids(table: &Table, input: &mut Input) -> Result<()> {
+fn look_for_ids(table: &Table, taken: &[usize], input: &mut Input) -> Result<()> {
     let (names, rows) = (&table.names, &table.sample);
     let numbered = |name: &String| name.contains(char::is_numeric);
     let named_as_id = |name: &String| {
@@ -126,7 +135,8 @@ fn look_for_ids(table: &Table, input: &mut Input) -> Result<()> {
     };
     let cells = |at: usize| rows.iter().map(move |row| row.cell(at));
     let distinct = |at: usize| {
-        !names[at].is_empty()
+        !taken.contains(&at)
+            && !names[at].is_empty()
             && rows.len() > 1
             && cells(at)
                 .all(|cell| !is_missing(cell) && number(cell).is_none_or(|n| n.fract() == 0.0))
@@ -140,7 +150,7 @@ fn look_for_ids(table: &Table, input: &mut Input) -> Result<()> {
             || cells(at).all(|cell| is_text(cell) && !elsewhere(cell))
     };
     let ends = [0, names.len() - 1];
-    let probable = names.iter().position(named_as_id);
+    let probable = (0..names.len()).find(|at| !taken.contains(at) && named_as_id(&names[*at]));
     let advice = |at: usize| {
         Advice::with(
             "give `id={}` if column {} holds ids, `no-id` if it holds observations, or `columns` to leave it out",

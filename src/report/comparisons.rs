@@ -69,7 +69,7 @@ impl Report for Check {
 impl Display for Cost {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let [cells, mebibytes, seconds] =
-            [self.cells, self.memory / MEBIBYTE, self.seconds].map(number);
+            [self.cells.round(), self.memory / MEBIBYTE, self.seconds].map(number);
         let layout = self.layout;
         writeln!(f, "{layout:?} table: about {cells} cells, {mebibytes} MiB and {seconds} s")
     }

@@ -16,12 +16,14 @@ mod estimates;
 mod json;
 mod measures;
 mod scores;
+mod simulation;
 mod states;
 
 pub use estimates::{Estimates, SeparateFits};
 pub use json::{Lazily, Rows, about, widened};
 pub use measures::Measures;
 pub use scores::Scores;
+pub use simulation::simulated_rows;
 pub use states::{Outlook, States};
 
 use crate::error::{Error, Result};

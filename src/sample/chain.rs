@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::inference::EStep;
 use crate::numeric::Random;
 use rand::RngExt;
-use rand::seq::{IteratorRandom, SliceRandom};
+use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 
 /// How many random starts may break the order before one is drawn from the prior.
 const DISPERSED_TRIES: usize = 100;
@@ -43,7 +43,8 @@ impl Chain {
     /// A chain that starts from random values within the range of the data, or else from the prior.
     pub fn dispersed(target: &Target, mut random: Random) -> Result<Self> {
         for _ in 0..DISPERSED_TRIES {
-            let values = target.model.dispersed(target.coded, &mut random);
+            let mut values = target.model.dispersed(target.coded, &mut random);
+            target.model.complete(&mut values);
             if let Some(chain) = Self::at(target, values, random.clone()) {
                 return Ok(chain);
             }
@@ -64,6 +65,7 @@ impl Chain {
         let (mut prior, emission) = (chain.values.clone(), model.emission(state));
         model.draw(|_| 0.0, &mut prior, &mut chain.random);
         chain.values[emission.clone()].copy_from_slice(&prior[emission]);
+        model.copy_ties(&mut chain.values);
         target.sort(&mut chain.values);
         if target.ln_likelihood(&chain.values) == f64::NEG_INFINITY {
             return Ok(Vec::new());
@@ -91,6 +93,7 @@ impl Chain {
         for sweep in 0..draws * thinning {
             monitor.report("sampling", sweep as f64 / (draws * thinning) as f64)?;
             self.metropolis(target, index, sweep % SWEEPS_FOR_EACH_JUMP == 0, &mut e_step);
+            self.follow_gradient(target);
             self.gibbs(target);
             if sweep % thinning == 0 {
                 self.draws.extend_from_slice(&self.values);
@@ -107,10 +110,31 @@ impl Chain {
         all.for_each(|values| target.model.sort_states(&target.restriction, values));
     }
 
+    fn follow_gradient(&mut self, target: &Target) {
+        let Some(dynamics) = target.hamiltonians.choose(&mut self.random) else { return };
+        if let Some((values, acceptance)) =
+            dynamics.offer(target.density(), &self.values, &mut self.random)
+            && self.random.random::<f64>() < acceptance
+            && target.allows(&values)
+        {
+            self.values = values;
+        }
+    }
+
+    /// Draws a path, and then every block that is conjugate.
     fn gibbs(&mut self, target: &Target) {
-        let (model, statistic) =
-            (target.model, target.draw_statistic(&self.values, &mut self.random));
-        if let Some(matching) = &target.restriction.matching {
+        let model = target.model;
+        let blocks = || {
+            model.blocks().iter().filter(|block| {
+                block.degrees_of_freedom() > 0 && model.is_conjugate_in(block, target.coded)
+            })
+        };
+        if blocks().next().is_none() {
+            return;
+        }
+        let statistic = target.draw_statistic(&self.values, &mut self.random);
+        if let Some(matching) = target.restriction.matching.as_ref().filter(|_| target.is_conjugate)
+        {
             let (mut precedence, mut matched) =
                 (Vec::from_iter(0..model.states()), statistic.clone());
             precedence.shuffle(&mut self.random);
@@ -118,21 +142,23 @@ impl Chain {
                 matching.of_statistic(&statistic[model.emission_statistics()], &precedence);
             model.relabel(&statistic, &sources, &mut matched);
             return model.draw(|at| matched[at], &mut self.values, &mut self.random);
-        } else if target.only_labels() {
+        } else if target.is_conjugate && target.only_labels() {
             model.draw(|at| statistic[at], &mut self.values, &mut self.random);
             return model.sort_states(&target.restriction, &mut self.values);
         }
         // A draw that is refused where it breaks the order is a valid Metropolis step.
-        for block in model.blocks() {
+        for block in blocks() {
             let before = self.values[block.values.clone()].to_vec();
             block.draw(
                 |at| statistic[block.statistic.start + at],
                 &mut self.values[block.values.clone()],
                 &mut self.random,
             );
+            model.copy_ties(&mut self.values);
             if !target.allows(&self.values) {
                 self.values[block.values.clone()].copy_from_slice(&before);
             }
+            model.copy_ties(&mut self.values);
         }
     }
 
@@ -141,9 +167,7 @@ impl Chain {
         let model = target.model;
         let [a, b] = [(); 2].map(|()| self.random.random_range(0..model.states()));
         if !target.exchangeable && a != b && model.same_fixed_values(a, b) {
-            let mut swapped = self.values.clone();
-            model.relabel(&self.values, &model.swap(a, b), &mut swapped);
-            return Some(swapped);
+            return Some(model.relabelled(&self.values, &model.swap(a, b)));
         }
         let proposals = target.proposals.as_ref()?;
         Some(model.of_free(&proposals.step(index, model.to_free(&self.values), &mut self.random)))
@@ -165,8 +189,9 @@ impl Chain {
         {
             offers.push((Move::ModeJump, target.peaks.draw(model, component, &mut self.random)));
         }
-        offers.retain(|(kind, values)| {
-            target.allows(values)
+        offers.retain_mut(|(kind, values)| {
+            model.complete(values)
+                && target.takes(values)
                 && (*kind == Move::ModeJump
                     || values.iter().all(|value| value.abs() < LARGEST_PROPOSAL))
         });
@@ -196,7 +221,7 @@ enum Move {
     RandomWalk,
     /// A draw from the t distributions that were fitted to the chains.
     Independence,
-    /// A draw from the posterior given a path on one of the peaks.
+    /// A draw from the cover of the peaks.
     ModeJump,
 }
 
@@ -204,7 +229,7 @@ impl Move {
     /// The log of the prior over the density that proposes the values. NaN refuses the move.
     fn ln_weight(self, target: &Target, values: &[f64]) -> f64 {
         let prior = || {
-            Some(target.ln_prior(values))
+            Some(target.model.ln_prior(values))
                 .filter(|ln_prior| ln_prior.is_finite())
                 .unwrap_or(f64::NAN)
         };

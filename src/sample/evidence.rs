@@ -1,18 +1,15 @@
 //! The evidence from draws, by bridge sampling (Meng and Wong, 1996).
 //!
-//! The other end of the bridge is a [`PathMixture`]. Both ends are kept to one labelling and the prior is
+//! The other end of the bridge is a [`Cover`]. Both ends are kept to one labelling and the prior is
 //! renormalised to it, so the estimate does not depend on how often the chains switch labels.
 
 use super::CHAINS;
-use super::path_mixture::PathMixture;
 use super::target::Target;
+use super::tuner::{Cover, Tuner};
 use crate::budget::Monitor;
 use crate::error::Result;
 use crate::numeric::{Purpose, ValueWithError, mean};
 use crate::parallel;
-
-/// The paths in the mixture. Each costs one dot product at every point.
-const COMPONENTS: usize = 512;
 
 /// The points that a thread takes at a time, which is enough to fill its vector lanes.
 const GRAIN: usize = 64;
@@ -26,6 +23,7 @@ const TOLERANCE: f64 = 1e-9;
 /// The log evidence, and whether its iteration converged. `None` if no point meets the order.
 pub fn bridge(
     target: &Target,
+    tuner: &dyn Tuner,
     draws: &[f64],
     seed: u64,
     monitor: &Monitor,
@@ -43,27 +41,9 @@ pub fn bridge(
         points
     };
 
-    let component = |(index, values): (usize, Vec<f64>)| {
-        monitor.check()?;
-        Ok(target.draw_statistic(&values, &mut Purpose::BridgePaths.stream(seed, index)))
-    };
-    let components: Result<_> =
-        parallel::try_map(spaced(0, COMPONENTS).into_iter().enumerate(), 1, component);
-    let mixture = PathMixture::new(target.model, &components?);
-    // The log of the unnormalised posterior over the mixture, at each point.
+    let mixture = tuner.cover(target, &|wanted| spaced(0, wanted), monitor)?;
     let ln_ratios = |points: &[Vec<f64>]| -> Result<Vec<f64>> {
-        let chunk = |points: &[Vec<f64>]| {
-            monitor.check()?;
-            let allowed: Vec<usize> =
-                (0..points.len()).filter(|&at| target.allows(&points[at])).collect();
-            let ln_likelihoods =
-                target.e_step().ln_likelihoods(allowed.iter().map(|&at| &points[at][..]));
-            let mut ratios = vec![f64::NEG_INFINITY; points.len()];
-            for (at, ln_likelihood) in allowed.into_iter().zip(ln_likelihoods) {
-                ratios[at] = ln_likelihood - mixture.ln_over_prior(target.model, &points[at]);
-            }
-            Ok(ratios)
-        };
+        let chunk = |points| monitor.check().map(|()| ln_ratios(target, &*mixture, points));
         parallel::try_map(points.chunks(GRAIN), 1, chunk).map(|ratios| ratios.concat())
     };
     let near = ln_ratios(&spaced(1, POINTS))?;
@@ -96,8 +76,21 @@ pub fn bridge(
     Ok(ln_evidence.value.is_finite().then_some((ln_evidence, has_settled)))
 }
 
+/// The log of the unnormalised posterior over a cover, at each point.
+pub fn ln_ratios(target: &Target, cover: &dyn Cover, points: &[Vec<f64>]) -> Vec<f64> {
+    let allowed: Vec<usize> = (0..points.len()).filter(|&at| target.takes(&points[at])).collect();
+    let ln_likelihoods = target.e_step().ln_likelihoods(allowed.iter().map(|&at| &points[at][..]));
+    let mut ratios = vec![f64::NEG_INFINITY; points.len()];
+    for (at, ln_likelihood) in allowed.into_iter().zip(ln_likelihoods) {
+        // A value that has rounded to its limit leaves NaN, and has no mass.
+        ratios[at] =
+            (ln_likelihood - cover.ln_over_prior(target.model, &points[at])).max(f64::NEG_INFINITY);
+    }
+    ratios
+}
+
 /// The log of the probability that the unrestricted prior gives to the order.
-fn ln_prior_probability(target: &Target, seed: u64) -> ValueWithError {
+pub fn ln_prior_probability(target: &Target, seed: u64) -> ValueWithError {
     const TRIES: usize = 200_000;
     if target.only_labels() {
         return ValueWithError::exact(-target.restriction.ln_relabellings());

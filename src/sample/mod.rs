@@ -3,31 +3,42 @@
 //! Gibbs sweeps alternate whole paths and conjugate draws. Where the states are hard to tell apart
 //! that mixes slowly, so Metropolis moves on the likelihood with the paths summed out are mixed in,
 //! and so are jumps between peaks.
+//! A model that is not conjugate also follows the gradient of that likelihood, by Hamiltonian Monte Carlo.
+//!
 //! The chains run in rounds of growing length. Each round tunes the moves of the next and is then
 //! thrown away, so the draws that are kept come from a fixed kernel.
 
+mod by_gradient;
+mod by_paths;
 mod chain;
 mod diagnostics;
 mod evidence;
+mod hamiltonian;
 mod path_mixture;
 mod peaks;
 mod posterior;
 mod proposal;
 mod schedule;
+mod student;
 mod target;
+mod tuner;
 
 pub use diagnostics::{DRAW_MULTIPLE, Diagnostics, batch_mean};
 pub use posterior::{MOST_KEPT_DRAWS, kept_count};
 
 use crate::advice::Note;
 use crate::budget::Budget;
-use crate::error::Result;
+use crate::error::{Error, Result, ensure};
 use crate::model::{Model, Restriction};
 use crate::numeric::{Purpose, ValueWithError, variance};
 use crate::parallel;
+use crate::peaks::LogPosterior;
 use crate::posterior::Inputs;
+use by_gradient::ByGradient;
+use by_paths::ByPaths;
 use chain::Chain;
 use path_mixture::PathMixture;
+use tuner::Tuner;
 
 use proposal::Proposals;
 use schedule::{FEWEST_DRAWS, Next, Schedule};
@@ -67,6 +78,19 @@ impl Sampled {
         let width = model.value_count();
         budget.admit_sets("sampling", SETS_FOR_EACH_DRAW * CHAINS * FEWEST_DRAWS, width)?;
         let room = budget.sets(width) / SETS_FOR_EACH_DRAW;
+        let is_conjugate = model.is_conjugate(coded);
+        ensure!(
+            is_conjugate || model.free_parameters() <= by_gradient::MOST_PARAMETERS,
+            Error::out_of_reach(
+                "sample",
+                format!(
+                    "a model that is not conjugate can have {} free parameters, not {}",
+                    by_gradient::MOST_PARAMETERS,
+                    model.free_parameters()
+                )
+            )
+            .advise("use `method=baum-welch`")
+        );
         let (sequences, exchangeable) = (coded.distinct_sequences(), model.is_exchangeable(coded));
         let (found, asked) =
             (crate::peaks::find(model, coded, data, budget)?, model.restrictions(coded)?);
@@ -76,23 +100,33 @@ impl Sampled {
         if orders[0].lacks_reference() {
             orders = crate::peaks::with_reference(model, &orders[0], &found).restrictions(coded)?;
         }
+        let near_best = found.first().filter(|_| !is_conjugate).map(|best| {
+            LogPosterior { model, coded, sequences: &sequences }.model_near(&best.values)
+        });
+        let model = near_best.as_ref().unwrap_or(model);
         let mut target = Target {
             model,
             coded,
             sequences: &sequences,
             exchangeable,
+            is_conjugate,
+            hamiltonians: Vec::new(),
             restriction: orders[0].clone(),
             proposals: None,
-            peaks: PathMixture::new(model, &[]),
+            peaks: Box::new(PathMixture::new(model, &[])),
         };
         let mut chains = peaks::start_chains(&target, &found, seed)?;
-        let mut explored = peaks::explore(&target, &found, seed, workers, budget)?;
-        explored.truncate(room / 2);
-        target.peaks = peaks::mode_jumps(&target, &explored, &[], seed);
+        let (mut tuner, sweep_cost): (Box<dyn Tuner>, _) = match is_conjugate {
+            true => (Box::new(ByPaths::new(&target, &found, room / 2, seed, budget)?), 1.0),
+            false => {
+                (Box::new(ByGradient::new(&target, &found, &chains, seed)), by_gradient::SWEEP_COST)
+            }
+        };
+        tuner.tune(&mut target, &chains);
         let most_draws = (MOST_NUMBERS / width).min(room);
         let mut schedule = Schedule::new(
             most_draws,
-            2.0 * budget.seconds / (CHAINS as f64 * coded.sweep_seconds(model)),
+            2.0 * budget.seconds / (CHAINS as f64 * sweep_cost * coded.sweep_seconds(model)),
         );
         let mut diagnostics = loop {
             run_round(&mut chains, &target, &schedule, workers, budget)?;
@@ -110,16 +144,14 @@ impl Sampled {
                 }
                 Next::Retune { fits_proposals: false } => {}
             }
-            explored.extend(chains.iter().flat_map(|chain| peaks::worst_covered(&target, chain)));
-            explored.truncate(room / 2);
-            target.peaks = peaks::mode_jumps(&target, &explored, &chains, seed);
+            tuner.tune(&mut target, &chains);
             chains.iter_mut().for_each(|chain| chain.draws.clear());
         };
         let mut draws = Vec::with_capacity(diagnostics.draws * width);
         chains.into_iter().for_each(|chain| draws.extend(chain.draws));
         let (ln_evidence, has_settled) =
-            evidence::bridge(&target, &draws, seed, &budget.monitor)?.unzip();
-        diagnostics.log_evidence_bound = peaks::ln_evidence_bound(&target, &found, &explored, seed);
+            evidence::bridge(&target, &*tuner, &draws, seed, &budget.monitor)?.unzip();
+        diagnostics.log_evidence_bound = tuner.ln_evidence_bound(&target);
         let remedy = match most_draws < AMPLE_DRAWS {
             true if most_draws == room => {
                 "raise `max-memory`, which caps the draws, or use a smaller model"
@@ -152,8 +184,9 @@ impl Sampled {
         if let Some(matching) = target.restriction.matching.as_ref().filter(|_| unlabelled) {
             let mut random = Purpose::Relabelling.stream(seed, 0);
             for draw in draws.chunks_mut(model.value_count()) {
-                let labelled = draw.to_vec();
-                model.relabel(&labelled, &matching.shuffled(model.states(), &mut random), draw);
+                draw.copy_from_slice(
+                    &model.relabelled(draw, &matching.shuffled(model.states(), &mut random)),
+                );
             }
         }
         Ok(Self {

@@ -3,6 +3,7 @@
 //! Its density over the prior's is an average of path likelihoods, so it works even where a vague
 //! prior has drawn a value that rounds to zero.
 
+use super::tuner::Cover;
 use crate::model::Model;
 use crate::numeric::{Matrix, Random, ln_mean_exp};
 
@@ -20,20 +21,20 @@ impl PathMixture {
             ln_evidences: statistics.iter().map(|statistic| model.ln_evidence(statistic)).collect(),
         }
     }
+}
 
-    pub fn len(&self) -> usize {
+impl Cover for PathMixture {
+    fn len(&self) -> usize {
         self.ln_evidences.len()
     }
 
-    /// Values from one component.
-    pub fn draw(&self, model: &Model, component: usize, random: &mut Random) -> Vec<f64> {
+    fn draw(&self, model: &Model, component: usize, random: &mut Random) -> Vec<f64> {
         let mut values = vec![0.0; model.value_count()];
         model.draw(|at| self.statistics[at][component], &mut values, random);
         values
     }
 
-    /// The log of this mixture over the prior.
-    pub fn ln_over_prior(&self, model: &Model, values: &[f64]) -> f64 {
+    fn ln_over_prior(&self, model: &Model, values: &[f64]) -> f64 {
         let mut each = Vec::from_iter(self.ln_evidences.iter().map(|ln_evidence| -ln_evidence));
         self.statistics.add_product(&model.natural(values, model.blocks()), &mut each);
         ln_mean_exp(&each)

@@ -1,21 +1,26 @@
 //! The posterior to sample, and the moves that have been tuned to it.
 
-use super::path_mixture::PathMixture;
+use super::hamiltonian::Hamiltonian;
 use super::proposal::Proposals;
+use super::tuner::Cover;
 use crate::inference::{EStep, Given, Sequences};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::Random;
+use crate::peaks::LogPosterior;
 
 pub struct Target<'a> {
     pub model: &'a Model,
     pub coded: &'a Coded,
     pub sequences: &'a Sequences<'a>,
     pub exchangeable: bool,
+    pub is_conjugate: bool,
     pub restriction: Restriction,
     /// A rough shape of the posterior, once the chains have mixed slowly without it.
     pub proposals: Option<Proposals>,
     /// Covers every peak that has been seen, so that a chain can jump between them.
-    pub peaks: PathMixture,
+    pub peaks: Box<dyn Cover>,
+    /// Dynamics under rough shapes of the posterior. Empty for a conjugate model.
+    pub hamiltonians: Vec<Hamiltonian>,
 }
 
 impl<'a> Target<'a> {
@@ -48,9 +53,13 @@ impl<'a> Target<'a> {
         EStep::new(self.model, self.coded, self.sequences, usize::MAX)
     }
 
-    /// The log prior in free coordinates. Not finite where a value has rounded to its limit.
-    pub fn ln_prior(&self, values: &[f64]) -> f64 {
-        self.model.blocks().iter().map(|block| block.ln_prior(&values[block.values.clone()])).sum()
+    pub fn density(&self) -> LogPosterior<'a> {
+        LogPosterior { model: self.model, coded: self.coded, sequences: self.sequences }
+    }
+
+    /// Whether offered values can be weighed, and meet the order. A conjugate draw may round to a limit.
+    pub fn takes(&self, values: &[f64]) -> bool {
+        (self.is_conjugate || self.model.admits(values)) && self.allows(values)
     }
 
     /// The statistic of paths drawn given the values.

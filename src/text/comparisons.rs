@@ -90,9 +90,19 @@ impl Display for Check {
                 method if method.is_posterior() => title(method).to_lowercase(),
                 method => if method == Method::Given { "given" } else { "mode" }.into(),
             };
-            for (kind, summary) in
-                [("ordinary", &checked.ordinary), ("forecast", &checked.forecast)]
-            {
+            let each = checked
+                .responses
+                .iter()
+                .map(|own| (format!("{}: ", own.response), &own.ordinary, &own.forecast));
+            let each = each.chain(
+                checked
+                    .responses
+                    .is_empty()
+                    .then(|| (String::new(), &checked.ordinary, &checked.forecast)),
+            );
+            for (kind, summary) in each.flat_map(|(name, ordinary, forecast)| {
+                [(name.clone() + "ordinary", ordinary), (name + "forecast", forecast)]
+            }) {
                 let numbers = [
                     Some(summary.mean),
                     Some(summary.sd),
@@ -100,7 +110,7 @@ impl Display for Check {
                 ]
                 .map(|x| x.map_or("-".into(), |x| format!("{x:.3}")));
                 residuals.push(
-                    [name.clone(), kind.into()]
+                    [name.clone(), kind]
                         .into_iter()
                         .chain(numbers)
                         .chain([summary.outliers.to_string()]),

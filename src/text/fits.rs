@@ -31,7 +31,7 @@ pub fn heading(fit: &Fit) -> String {
     let priors = fit.method().is_posterior().then(|| model.describe_priors());
     lines(
         fit.method(),
-        model.family().name(),
+        &model.family_names(),
         [model.states(), model.memory(), fit.coded.observed],
         priors.as_ref(),
         fit.order(),
@@ -69,6 +69,16 @@ fn lines(
     lines.iter().flatten().map(|line| super::paragraph(line) + "\n").collect()
 }
 
+/// A Bayes factor, from its logarithm.
+fn bayes_factor(ln: f64, mc_error: Option<f64>) -> String {
+    let factor = if ln.abs() < 600.0 {
+        number(ln.exp())
+    } else {
+        format!("10^{:.0}", ln / std::f64::consts::LN_10)
+    };
+    format!("{factor} (log {})", logarithm(ln, mc_error))
+}
+
 impl Summary {
     fn heading(&self) -> String {
         lines(
@@ -80,16 +90,16 @@ impl Summary {
         )
     }
 
-    fn table(&self) -> Table {
+    fn table(&self, title: &str, rows: &[Estimate]) -> Table {
         let [lower, upper] = ends(self.level);
         let error = |row: &Estimate| {
             row.mc_error
                 .or([row.lower_mc_error, row.upper_mc_error].into_iter().flatten().reduce(f64::max))
         };
         let (posterior, errors) =
-            (self.priors.is_some(), self.parameters.iter().any(|row| error(row).is_some()));
+            (self.priors.is_some(), rows.iter().any(|row| error(row).is_some()));
         let headings = [
-            Some("parameter"),
+            Some(title),
             Some(if posterior { "mean" } else { "estimate" }),
             (self.method == Method::Sample).then_some("MC error"),
             Some(if posterior { "sd" } else { "se" }),
@@ -99,7 +109,7 @@ impl Summary {
             (errors && self.method != Method::Sample).then_some("ends' MC error"),
         ];
         let mut table = Table::new(1, headings.into_iter().flatten());
-        for row in &self.parameters {
+        for row in rows {
             let cells = [
                 row.name.clone(),
                 number(row.estimate),
@@ -136,15 +146,26 @@ impl Summary {
             writeln!(f, "Log evidence: {}", logarithm(value, self.log_evidence_mc_error))?;
         }
         if let Some(value) = self.log_bayes_factor {
-            let factor = if value.abs() < 600.0 {
-                number(value.exp())
-            } else {
-                format!("10^{:.0}", value / std::f64::consts::LN_10)
-            };
             writeln!(
                 f,
-                "Bayes factor against one state: {factor} (log {})",
-                logarithm(value, self.log_bayes_factor_mc_error)
+                "Bayes factor against one state: {}",
+                bayes_factor(value, self.log_bayes_factor_mc_error)
+            )?;
+        }
+        for group in &self.groups {
+            let part = serde_json::json!(group.part);
+            let (part, by) = (
+                part.as_str().unwrap_or_default(),
+                if self.method.is_posterior() { "" } else { ", by BIC" },
+            );
+            let warning = if group.converged { "" } else { ", NOT CONVERGED" };
+            say(
+                f,
+                &format!(
+                    "Bayes factor against no {part} difference by {}: {}{by}{warning}",
+                    group.by,
+                    bayes_factor(group.log_bayes_factor, group.mc_error)
+                ),
             )?;
         }
         if let Some(error) = self.error_bound.filter(|_| self.method == Method::Quadrature) {
@@ -221,7 +242,10 @@ impl Summary {
 
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        writeln!(f, "{}\n{}", self.heading(), self.table())?;
+        writeln!(f, "{}\n{}", self.heading(), self.table("parameter", &self.parameters))?;
+        if !self.differences.is_empty() {
+            writeln!(f, "{}", self.table("difference between groups", &self.differences))?;
+        }
         self.totals(f)?;
         if let Some(evidence) = &self.evidence {
             writeln!(f, "\nevidence = {evidence}")?;

@@ -22,7 +22,13 @@ pub fn decoded<'a>(
         let labels = [
             step.sequence,
             step.time.to_string(),
-            step.observed.unwrap_or("NA".into()),
+            Vec::from_iter(
+                [step.observed]
+                    .into_iter()
+                    .chain(step.responses.into_iter().map(|(_, label)| label))
+                    .map(|label| label.unwrap_or("NA".into())),
+            )
+            .join(", "),
             step.state.map_or("-".into(), |state| state.to_string()),
         ];
         table.push(
@@ -50,59 +56,80 @@ pub fn decoded<'a>(
 
 impl Display for Forecast {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        let Some(first) = self.steps.first() else { return Ok(()) };
-        let numeric = ["mean".into(), "median".into()]
-            .into_iter()
-            .chain(ends(self.level))
-            .filter(|_| first.mean.is_some());
-        let symbols = first.probabilities.iter().map(|(symbol, _)| format!("P({symbol})"));
-        let states = (0..first.states.len()).map(|state| format!("state {state}"));
-        let mut table = Table::new(
-            1,
-            ["ahead".into()]
-                .into_iter()
-                .chain(numeric)
-                .chain(symbols)
-                .chain(states)
-                .chain(["MC error".into()]),
-        );
-        let main = |step: &ForecastStep| {
-            step.mean
-                .into_iter()
-                .chain(step.probabilities.iter().map(|(_, p)| *p))
-                .reduce(f64::max)
-                .unwrap_or(0.0)
-        };
-        for step in &self.steps {
-            let quantile = |value: f64| {
-                if value.fract() == 0.0 && value < 1e15 { value.to_string() } else { number(value) }
-            };
-            let numeric = step.mean.map(number).into_iter().chain(
-                step.quantiles.into_iter().flat_map(|q| [q.median, q.lower, q.upper]).map(quantile),
-            );
-            let shares = step
-                .probabilities
-                .iter()
-                .map(|(_, p)| p)
-                .chain(&step.states)
-                .map(|p| format!("{p:.4}"));
-            let error =
-                step.mc_error.as_deref().map_or("exact".into(), |error| number(main(error)));
-            table.push(
-                [step.horizon.to_string()].into_iter().chain(numeric).chain(shares).chain([error]),
-            );
+        let responses = self.steps.first().map_or(0, |first| first.responses.len());
+        if responses == 0 {
+            forecast_table(f, &Vec::from_iter(&self.steps), self.level)?;
         }
-        write!(f, "{table}")?;
-        if self.steps.iter().any(|step| step.mc_error.is_some()) {
-            writeln!(f)?;
-            say(
+        for index in 0..responses {
+            writeln!(
                 f,
-                &format!(
-                    "MC error is that of the {}; the data of the result have every number's.",
-                    if first.mean.is_some() { "mean" } else { "least certain symbol" }
-                ),
+                "{}{}",
+                if index > 0 { "\n" } else { "" },
+                super::paragraph(&format!("{}:", self.steps[0].responses[index].0))
+            )?;
+            forecast_table(
+                f,
+                &Vec::from_iter(self.steps.iter().map(|step| &step.responses[index].1)),
+                self.level,
             )?;
         }
         notes(f, &self.notes)
     }
+}
+
+/// The steps ahead of one response.
+fn forecast_table(f: &mut Formatter, steps: &[&ForecastStep], level: f64) -> Result {
+    let Some(first) = steps.first() else { return Ok(()) };
+    let numeric = ["mean".into(), "median".into()]
+        .into_iter()
+        .chain(ends(level))
+        .filter(|_| first.mean.is_some());
+    let symbols = first.probabilities.iter().map(|(symbol, _)| format!("P({symbol})"));
+    let states = (0..first.states.len()).map(|state| format!("state {state}"));
+    let mut table = Table::new(
+        1,
+        ["ahead".into()]
+            .into_iter()
+            .chain(numeric)
+            .chain(symbols)
+            .chain(states)
+            .chain(["MC error".into()]),
+    );
+    let main = |step: &ForecastStep| {
+        step.mean
+            .into_iter()
+            .chain(step.probabilities.iter().map(|(_, p)| *p))
+            .reduce(f64::max)
+            .unwrap_or(0.0)
+    };
+    for step in steps {
+        let quantile = |value: f64| {
+            if value.fract() == 0.0 && value < 1e15 { value.to_string() } else { number(value) }
+        };
+        let numeric = step.mean.map(number).into_iter().chain(
+            step.quantiles.into_iter().flat_map(|q| [q.median, q.lower, q.upper]).map(quantile),
+        );
+        let shares = step
+            .probabilities
+            .iter()
+            .map(|(_, p)| p)
+            .chain(&step.states)
+            .map(|p| format!("{p:.4}"));
+        let error = step.mc_error.as_deref().map_or("exact".into(), |error| number(main(error)));
+        table.push(
+            [step.horizon.to_string()].into_iter().chain(numeric).chain(shares).chain([error]),
+        );
+    }
+    write!(f, "{table}")?;
+    if steps.iter().any(|step| step.mc_error.is_some()) {
+        writeln!(f)?;
+        say(
+            f,
+            &format!(
+                "MC error is that of the {}; the data of the result have every number's.",
+                if first.mean.is_some() { "mean" } else { "least certain symbol" }
+            ),
+        )?;
+    }
+    Ok(())
 }

@@ -78,7 +78,7 @@ fn methods() -> impl TypedValueParser<Value = Method> {
             Method::Auto,
             word(
                 "auto",
-                "Exact, or quadrature where that is three times quicker, and sampled past the budget; the mode if only options of maximum likelihood are given, or the family has no prior",
+                "Exact, or quadrature where that is three times quicker, and sampled past the budget; the mode if only options of maximum likelihood are given, and for the negative binomial, gamma and a stationary start",
             ),
         ),
         (Method::Exact, word("exact", "The exact posterior, however long it takes")),

@@ -197,6 +197,9 @@ pub struct ForecastArgs {
     /// The trials or exposures ahead: one for all steps, or one each
     #[arg(long, value_name = "N,N", value_delimiter = ',', visible_aliases = ["future-trials", "future-exposure"])]
     pub size: Vec<f64>,
+    /// The values of a covariate ahead: one for all steps, or one each (default: the one value that the sequence has)
+    #[arg(long, value_name = "NAME=X,X", value_parser = covariate, allow_hyphen_values = true)]
+    pub covariate: Vec<(String, Vec<String>)>,
     /// The sequence to carry on (default: the last)
     #[arg(long, value_name = "ID", conflicts_with = "load")]
     pub sequence: Option<String>,
@@ -224,6 +227,9 @@ pub struct SimulateArgs {
     /// The trials or exposure at every step
     #[arg(long, value_name = "N", visible_aliases = ["trials", "exposure"])]
     pub size: Option<f64>,
+    /// The values of a covariate: one for all, one for each step, or one for each sequence
+    #[arg(long, value_name = "NAME=X,X", value_parser = covariate, allow_hyphen_values = true)]
+    pub covariate: Vec<(String, Vec<String>)>,
     #[command(flatten)]
     pub shared: Shared,
 }
@@ -247,4 +253,10 @@ fn numbers(text: &str) -> Result<Numbers, &'static str> {
             .flatten()
             .collect(),
     ))
+}
+
+fn covariate(text: &str) -> Result<(String, Vec<String>), &'static str> {
+    let (name, values) =
+        text.split_once('=').ok_or("expected a name and its values, as in dose=1,2,3")?;
+    Ok((name.trim().into(), values.split(',').map(|value| value.trim().into()).collect()))
 }

@@ -3,13 +3,23 @@
 use super::choice::{choice, word};
 use clap::Args;
 use clap::builder::TypedValueParser;
-use exact_hmm::{EmissionPrior, FamilyName, Order, Spec, Start};
+use exact_hmm::{Covariance, EmissionPrior, FamilyName, Order, Spec, Start};
 
 #[derive(Args, Clone)]
 pub struct ModelArgs {
-    /// The emission family (default: categorical, for text or at most two distinct values)
+    /// The emission family, for all columns or once for each (default: categorical, for text or at most two
+    /// distinct values)
     #[arg(long, ignore_case = true, value_parser = families())]
-    pub family: Option<FamilyName>,
+    pub family: Vec<FamilyName>,
+    /// The covariance of a multivariate normal state (default: full)
+    #[arg(long, ignore_case = true, value_parser = covariances())]
+    pub covariance_type: Option<Covariance>,
+    /// Give gamma and Poisson emissions a further mass at zero
+    #[arg(long)]
+    pub zero_inflated: bool,
+    /// Emission parameters that have one value for all states, such as sd
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub tie: Vec<String>,
     /// The alphabet, in order (default: the values seen, sorted)
     #[arg(long, value_delimiter = ',', value_name = "A,B,C", allow_hyphen_values = true)]
     pub symbols: Option<Vec<String>>,
@@ -44,12 +54,50 @@ pub struct ModelArgs {
     /// A normal-inverse-gamma prior of normal emissions, in place of that
     #[arg(long, value_name = "MEAN,WEIGHT,SHAPE,SCALE", value_parser = numbers::<4>, allow_hyphen_values = true)]
     pub prior_normal: Option<[f64; 4]>,
+    /// The normal prior of the logarithm of a negative binomial or gamma mean (default: scaled to the data)
+    #[arg(long, value_name = "MEAN,SD", value_parser = numbers::<2>, allow_hyphen_values = true)]
+    pub prior_mean: Option<[f64; 2]>,
+    /// The prior sd of a slope on a standardised covariate (default: 2.5)
+    #[arg(long, value_name = "SD", allow_negative_numbers = true)]
+    pub prior_slope: Option<f64>,
+    /// A start for each level of these columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub start_by: Vec<String>,
+    /// Transitions for each level of these columns, at the step that they lead into
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub transition_by: Vec<String>,
+    /// Emissions for each level of these columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub emission_by: Vec<String>,
+    /// Regress the start on these numeric columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub start_on: Vec<String>,
+    /// Regress the transitions on these numeric columns, at the step that they lead into
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub transition_on: Vec<String>,
+    /// Regress the emissions on these numeric columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub emission_on: Vec<String>,
 }
 
 impl From<ModelArgs> for Spec {
     fn from(args: ModelArgs) -> Self {
+        let is_for_each = args.family.len() > 1;
+        let response = |&family| Self { family: Some(family), ..Self::default() };
         Self {
-            family: args.family,
+            family: args.family.first().copied().filter(|_| !is_for_each),
+            responses: args.family.iter().filter(|_| is_for_each).map(response).collect(),
+            covariance_type: args.covariance_type,
+            zero_inflated: args.zero_inflated.then_some(true),
+            tie: args.tie,
+            prior_mean: args.prior_mean,
+            prior_slope: args.prior_slope,
+            start_by: args.start_by,
+            transition_by: args.transition_by,
+            emission_by: args.emission_by,
+            start_on: args.start_on,
+            transition_on: args.transition_on,
+            emission_on: args.emission_on,
             symbols: args.symbols,
             condition_on: args.condition_on,
             start: args.start,
@@ -73,9 +121,29 @@ fn families() -> impl TypedValueParser<Value = FamilyName> {
         (FamilyName::Normal, word("normal", "Measurements; sampled or by maximum likelihood")),
         (
             FamilyName::NegativeBinomial,
-            word("negative-binomial", "Overdispersed counts; maximum likelihood only"),
+            word("negative-binomial", "Overdispersed counts; maximum likelihood by default"),
         ),
-        (FamilyName::Gamma, word("gamma", "Positive measurements; maximum likelihood only")),
+        (FamilyName::Gamma, word("gamma", "Positive measurements; maximum likelihood by default")),
+        (
+            FamilyName::MultivariateNormal,
+            word("multivariate-normal", "Correlated measurements in several columns"),
+        ),
+        (
+            FamilyName::Multinomial,
+            word("multinomial", "A total that is shared out among several columns"),
+        ),
+    ])
+}
+
+fn covariances() -> impl TypedValueParser<Value = Covariance> {
+    choice([
+        (Covariance::Full, word("full", "Standard deviations and correlations for each state")),
+        (Covariance::Diagonal, word("diagonal", "No correlations").alias("diag")),
+        (
+            Covariance::Spherical,
+            word("spherical", "No correlations, and one standard deviation for all columns"),
+        ),
+        (Covariance::Tied, word("tied", "One full matrix for all states")),
     ])
 }
 
@@ -87,7 +155,7 @@ fn starts() -> impl TypedValueParser<Value = Start> {
             Start::Stationary,
             word(
                 "stationary",
-                "The stationary distribution of the transitions; maximum likelihood only",
+                "The stationary distribution of the transitions; maximum likelihood by default",
             ),
         ),
     ])

@@ -7,9 +7,9 @@ use exact_hmm::read::{BlankLines, DateOrder, Decimal, Header, Quotes, ReadOption
 
 #[derive(Args, Clone)]
 pub struct ReadArgs {
-    /// The column of observations, if there are several columns
+    /// The column of observations, if there are several columns; repeat it for several responses
     #[arg(long, value_name = "NAME")]
-    pub column: Option<String>,
+    pub column: Vec<String>,
     /// The column that says which sequence a row belongs to, or several such as site,patient
     #[arg(long, value_name = "NAME")]
     pub id: Option<String>,
@@ -28,12 +28,15 @@ pub struct ReadArgs {
     /// The time between steps, such as 1, day, month or "2 weeks" (default: the smallest seen)
     #[arg(long, value_name = "STEP")]
     pub time_step: Option<String>,
-    /// The column of binomial trials
+    /// The column of binomial trials: one for all binomial responses, or one for each
     #[arg(long, value_name = "NAME")]
-    pub trials: Option<String>,
-    /// The column of Poisson exposures
+    pub trials: Vec<String>,
+    /// The column of Poisson exposures: one for all Poisson responses, or one for each
     #[arg(long, value_name = "NAME")]
-    pub exposure: Option<String>,
+    pub exposure: Vec<String>,
+    /// The column that says how many times each sequence occurred
+    #[arg(long, value_name = "NAME")]
+    pub frequency: Option<String>,
     /// The column of known states, counted from 0 and empty where unknown
     #[arg(long, value_name = "NAME")]
     pub known: Option<String>,
@@ -72,15 +75,15 @@ pub struct ReadArgs {
 impl From<ReadArgs> for ReadOptions {
     fn from(args: ReadArgs) -> Self {
         Self {
-            column: args.column,
+            column: args.column.into_iter().next(),
+            frequency: args.frequency,
             id: args.id,
             wide: args.wide,
             columns: args.columns,
             no_id: args.no_id,
             time: args.time,
             time_step: args.time_step,
-            trials: args.trials,
-            exposure: args.exposure,
+
             known: args.known,
             missing: args.missing,
             sheet: args.sheet,
@@ -92,6 +95,7 @@ impl From<ReadArgs> for ReadOptions {
             blank_lines: args.blank_lines,
             decimal: args.decimal,
             date_order: args.date_order,
+            ..Self::default()
         }
     }
 }

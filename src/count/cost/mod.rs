@@ -145,6 +145,7 @@ impl Cost {
     fn dense(problem: &CountingProblem, precision: Precision) -> Option<Self> {
         let n = problem.steps.len();
         if problem.states != 2
+            || !problem.layout().is_plain()
             || problem.branches()
             || problem.open[problem.layout().transitions()].contains(&false)
             || n as f64 > MAX_BITS + 1.0

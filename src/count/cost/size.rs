@@ -90,8 +90,39 @@ impl Size {
         } else {
             each_composition(open.len(), k, |spans| sum = sum.with(size(spans), |a, b| a + b));
         }
+        if !problem.layout().is_plain() {
+            // A chain statistic settles how many steps each state has, and so which emission statistics it can meet.
+            sum.chains = grouped_chains(problem, steps).min(paths);
+            sum.cells = sum.chains
+                * fillings
+                * spread.iter().copied().fold(1.0, f64::max).powi(k as i32 - 1);
+        }
         sum.with(most, f64::min)
     }
+}
+
+/// A bound on the chain statistics where groups have starts or transitions of their own. Within a stretch of one
+/// group's transitions, each state is left as often as it is entered, give or take one.
+fn grouped_chains(problem: &CountingProblem, steps: usize) -> f64 {
+    let (k, [starts, matrices]) = (problem.states, problem.layout().tables);
+    let (mut starts, mut moves, mut stretches) =
+        (vec![0; starts], vec![0; matrices], vec![0; matrices]);
+    let mut before = None;
+    for t in 0..steps {
+        let [start, matrix] = problem.pattern(t).levels;
+        let now = (!problem.steps[t].first).then_some(matrix);
+        starts[start] += usize::from(now.is_none());
+        moves[matrix] += usize::from(now.is_some());
+        stretches[matrix] += usize::from(now.is_some() && before != now);
+        before = now;
+    }
+    let of_matrix = |(moves, stretches): (usize, usize)| {
+        let balanced =
+            compositions(moves, k * k - k + 1) * (2.0 * stretches as f64 + 1.0).powi(k as i32 - 1);
+        balanced.min(compositions(moves, k * k))
+    };
+    let of_starts: f64 = starts.into_iter().map(|sequences| compositions(sequences, k)).product();
+    k as f64 * of_starts * moves.into_iter().zip(stretches).map(of_matrix).product::<f64>()
 }
 
 /// The product of some numbers without the greatest.

@@ -77,7 +77,8 @@ impl FactorIntegral<'_> {
         let mut all: Vec<BigRational> = Vec::new();
         for parameter in self.values().take_while(|_| !total.0.is_zero()) {
             monitor.check()?;
-            let ((block, entry), term) = (self.model.block_of(parameter), self.term(parameter));
+            let ((block, entry), term) =
+                (self.model.block_of(self.model.source(parameter)), self.term(parameter));
             let (mut fixed, remainder) = fixed_values(block);
             let mean_of_shape = term.shape.as_ref().map(|shape| self.exact_mean(block, shape));
             let mut means: Vec<Mean> = mean_of_shape.iter().map(|mean| mean as _).collect();

@@ -77,7 +77,7 @@ pub fn fraction_bits(
         }
         prior_total += prior.a + if prior.is_gamma { 0.0 } else { prior.b };
     }
-    let (steps, totals) = (problem.steps.len() as f64, problem.totals());
+    let (steps, totals) = (problem.steps.len() as f64, problem.all_totals());
     let (mut counts, mut exposures) = (prior_total, 1.0);
     for block in model.state_blocks(0) {
         let totals = &totals[block.statistic.start - model.emission_statistics().start..];

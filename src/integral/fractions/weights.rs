@@ -108,7 +108,8 @@ impl FactorIntegral<'_> {
             }
             _ => None,
         };
-        let rates: Vec<_> = self.blocks.iter().filter_map(rate).collect();
+        let rates: Vec<_> =
+            self.blocks.iter().filter(|block| !block.is_copy()).filter_map(rate).collect();
         let weigh = |statistic: &[u32]| {
             monitor.check()?;
             let mut parts = [Int::one(), Int::one()];

@@ -1,6 +1,5 @@
 //! Families for counts.
 
-use crate::model::Domain;
 use crate::model::family::check_count;
 use crate::model::maximiser::MeanAndShape;
 use crate::model::{Block, Family, Observation, Sizes};
@@ -145,7 +144,10 @@ impl Family for Binomial {
 
 /// Counts with a mean and a size, whose variance is `mean + mean² / size`.
 #[derive(Debug)]
-pub struct NegativeBinomial;
+pub struct NegativeBinomial {
+    /// The prior mean and standard deviation of the logarithm of the mean.
+    pub ln_mean: [f64; 2],
+}
 
 impl Family for NegativeBinomial {
     fn name(&self) -> &str {
@@ -153,7 +155,7 @@ impl Family for NegativeBinomial {
     }
 
     fn blocks(&self) -> Vec<Block> {
-        vec![Block::without_prior(&["mean", "size"], Domain::Positive)]
+        vec![Block::mean_and_shape("size", self.ln_mean)]
     }
 
     fn draw(&self, parameters: &[f64], _: Observation, random: &mut Random) -> f64 {
@@ -180,6 +182,13 @@ impl Family for NegativeBinomial {
 }
 
 impl MeanAndShape for NegativeBinomial {
+    fn slopes(&self, mean: f64, size: f64, value: f64) -> [f64; 2] {
+        let excess = (value - mean) / (size + mean);
+        [
+            size * excess,
+            size * (digamma(value + size) - digamma(size) - (mean / size).ln_1p() - excess),
+        ]
+    }
     fn score_by_shape(&self, mean: f64, weighted: Vec<(f64, f64)>) -> impl Fn(f64) -> [f64; 2] {
         let total: f64 = weighted.iter().map(|(_, weight)| weight).sum();
         let surplus: f64 = weighted.iter().map(|(y, weight)| weight * (y - mean)).sum();

@@ -1,12 +1,24 @@
 //! Families for continuous measurements.
 
-use crate::model::Domain;
 use crate::model::default_priors::MEASUREMENT_LIMIT;
 use crate::model::maximiser::MeanAndShape;
 use crate::model::{Block, Family, NormalPrior, Observation, Prior};
 use crate::numeric::{BetaOrGamma, Point, Random, digamma, normal_cdf};
 use rand_distr::{Distribution, StandardNormal};
 use std::f64::consts::TAU;
+
+pub(super) fn check_measurement(value: f64) -> Result<(), String> {
+    match value.abs() <= MEASUREMENT_LIMIT {
+        true => Ok(()),
+        false => Err(format!("{value:e} is outside the limit of ±1e30")),
+    }
+}
+
+#[inline]
+pub(super) fn normal_ln_density([mean, sd]: [f64; 2], value: f64) -> f64 {
+    let z = (value - mean) / sd;
+    -0.5 * (z * z + TAU.ln()) - sd.ln()
+}
 
 #[derive(Debug)]
 pub struct Normal {
@@ -37,10 +49,7 @@ impl Family for Normal {
     }
 
     fn check(&self, at: Observation) -> Result<(), String> {
-        match at.value.abs() <= MEASUREMENT_LIMIT {
-            true => Ok(()),
-            false => Err(format!("{:e} is outside the limit of ±1e30", at.value)),
-        }
+        check_measurement(at.value)
     }
 
     fn is_discrete(&self) -> bool {
@@ -52,14 +61,16 @@ impl Family for Normal {
     }
 
     fn ln_density(&self, parameters: &[f64], at: Observation) -> Option<f64> {
-        let z = (at.value - parameters[0]) / parameters[1];
-        Some(-0.5 * (z * z + TAU.ln()) - parameters[1].ln())
+        Some(normal_ln_density([parameters[0], parameters[1]], at.value))
     }
 }
 
 /// Positive values with a mean and a shape, whose variance is `mean² / shape`.
 #[derive(Debug)]
-pub struct Gamma;
+pub struct Gamma {
+    /// The prior mean and standard deviation of the logarithm of the mean.
+    pub ln_mean: [f64; 2],
+}
 
 fn gamma_distribution(parameters: &[f64]) -> BetaOrGamma {
     BetaOrGamma::gamma(parameters[1], parameters[1] / parameters[0])
@@ -78,7 +89,7 @@ impl Family for Gamma {
     }
 
     fn blocks(&self) -> Vec<Block> {
-        vec![Block::without_prior(&["mean", "shape"], Domain::Positive)]
+        vec![Block::mean_and_shape("shape", self.ln_mean)]
     }
 
     fn draw(&self, parameters: &[f64], _: Observation, random: &mut Random) -> f64 {
@@ -93,6 +104,10 @@ impl Family for Gamma {
     fn check(&self, at: Observation) -> Result<(), String> {
         match (MEASUREMENT_LIMIT.recip()..=MEASUREMENT_LIMIT).contains(&at.value) {
             true => Ok(()),
+            false if at.value == 0.0 => Err(
+                "0 is not a positive number; the gamma family takes zeros if it is zero-inflated"
+                    .into(),
+            ),
             false => Err(format!("{} is not a positive number from 1e-30 to 1e30", at.value)),
         }
     }
@@ -116,6 +131,10 @@ impl Family for Gamma {
 }
 
 impl MeanAndShape for Gamma {
+    fn slopes(&self, mean: f64, shape: f64, value: f64) -> [f64; 2] {
+        let ratio = value / mean;
+        [shape * (ratio - 1.0), shape * (shape.ln() - digamma(shape) - (ratio - 1.0 - ratio.ln()))]
+    }
     fn score_by_shape(&self, mean: f64, weighted: Vec<(f64, f64)>) -> impl Fn(f64) -> [f64; 2] {
         let (mut total, mut excess, mut spread) = (0.0, 0.0, 0.0);
         for (ratio, weight) in weighted.into_iter().map(|(y, weight)| (y / mean, weight)) {

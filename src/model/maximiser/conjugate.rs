@@ -1,7 +1,7 @@
 //! Probabilities and rates, whose maximum is a ratio of expected counts.
 
-use super::{Maximiser, Sample};
-use crate::model::Block;
+use super::{Derivative, Maximiser, Pointwise, Sample};
+use crate::model::{Block, Family, Observation};
 use crate::numeric::Random;
 use rand::RngExt;
 use std::ops::Range;
@@ -39,7 +39,8 @@ impl Maximiser for ByStatistic {
     }
 
     fn score(&self, blocks: &[Block], sample: Sample, values: &[f64], score: &mut [f64]) {
-        for block in blocks {
+        // The first block of a tie has the statistic of them all.
+        for block in blocks.iter().filter(|block| !block.is_copy()) {
             let (counts, score) =
                 (&sample.statistic[block.statistic.clone()], &mut score[block.values.clone()]);
             match *counts {
@@ -52,9 +53,38 @@ impl Maximiser for ByStatistic {
         }
     }
 
+    fn pointwise(&self) -> Option<&dyn Pointwise> {
+        Some(self)
+    }
+
     fn is_on_edge(&self, blocks: &[Block], sample: Sample, _: &[f64], at: usize) -> bool {
         blocks
             .iter()
             .any(|rate| rate.values.start == at && sample.statistic[rate.statistic.start] < RARE)
+    }
+}
+
+impl Pointwise for ByStatistic {
+    fn derivatives(
+        &self,
+        family: &dyn Family,
+        blocks: &[Block],
+        parameters: &[f64],
+        at: Observation,
+        derivatives: &mut [Derivative],
+    ) {
+        family.statistic(at, &mut |coordinate, amount| {
+            let coordinate = blocks[0].statistic.start + coordinate;
+            let block = &blocks[blocks.partition_point(|block| block.statistic.end <= coordinate)];
+            let (first, entry) =
+                (block.values.start - blocks[0].values.start, coordinate - block.statistic.start);
+            if block.is_row() || entry == 0 {
+                derivatives[first + entry].slope += amount;
+            } else {
+                let expected = amount * parameters[first];
+                derivatives[first].slope -= expected;
+                derivatives[first].information += expected;
+            }
+        });
     }
 }

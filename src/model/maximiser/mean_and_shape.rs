@@ -1,7 +1,7 @@
 //! A mean and a shape: the mean is an average, and the shape a root of its score.
 
-use super::{LEAST_WEIGHT, Maximiser, Sample};
-use crate::model::{Block, Family};
+use super::{Derivative, LEAST_WEIGHT, Maximiser, Pointwise, Sample};
+use crate::model::{Block, Domain, Family, Observation, Prior};
 use crate::numeric::{Random, solve};
 use rand::RngExt;
 
@@ -17,11 +17,26 @@ const STARTING_DECADES: f64 = 1.5;
 /// The slope that the secant method assumes before it has two points.
 const FIRST_SLOPE: f64 = 0.5;
 
+/// The prior mean and standard deviation of the logarithm of a shape. Nineteen in twenty shapes lie from 0.15
+/// to 370: from far wider than an exponential distribution to a spread of 5% of the mean.
+pub const LN_SHAPE_PRIOR: [f64; 2] = [2.0, 2.0];
+
+impl Block {
+    /// A mean whose logarithm has this normal prior, and a shape of some name.
+    pub(in crate::model) fn mean_and_shape(shape: &str, ln_mean: [f64; 2]) -> Self {
+        let names = ["mean", shape].map(|name| Some(format!("{name}[{{}}]")));
+        Self::new(Prior::Linked(Domain::Positive, vec![ln_mean, LN_SHAPE_PRIOR]), names.into())
+    }
+}
+
 /// A family with one block: a positive mean, and a shape that narrows it as it grows.
 pub trait MeanAndShape: Family {
     /// The slope of the log-likelihood of weighted values in the logarithms of the mean and of the
     /// shape, as a function of the shape.
     fn score_by_shape(&self, mean: f64, weighted: Vec<(f64, f64)>) -> impl Fn(f64) -> [f64; 2];
+
+    /// The same slopes for one value.
+    fn slopes(&self, mean: f64, shape: f64, value: f64) -> [f64; 2];
 }
 
 fn weighted(sample: Sample) -> Vec<(f64, f64)> {
@@ -67,15 +82,39 @@ impl<F: MeanAndShape> Maximiser for F {
             self.score_by_shape(values[mean], weighted(sample))(values[shape]);
     }
 
-    fn constrain(&self, blocks: &[Block], least_sd: f64, values: &mut [f64]) {
+    fn constrain(&self, blocks: &[Block], least_sd: &dyn Fn(usize) -> f64, values: &mut [f64]) {
         let (mean, shape) = places(blocks);
         // The gamma distribution has the standard deviation `mean / √shape`.
         let narrowest =
-            if self.is_discrete() { MOST_SHAPE } else { (values[mean] / least_sd).powi(2) };
+            if self.is_discrete() { MOST_SHAPE } else { (values[mean] / least_sd(0)).powi(2) };
         values[shape] = values[shape].min(narrowest).min(MOST_SHAPE);
+    }
+
+    fn pointwise(&self) -> Option<&dyn Pointwise> {
+        Some(self)
     }
 
     fn is_on_edge(&self, _: &[Block], _: Sample, values: &[f64], at: usize) -> bool {
         !INTERIOR.contains(&values[at])
+    }
+}
+
+impl<F: MeanAndShape> Pointwise for F {
+    fn derivatives(
+        &self,
+        _: &dyn Family,
+        _: &[Block],
+        parameters: &[f64],
+        at: Observation,
+        derivatives: &mut [Derivative],
+    ) {
+        let (mean, shape) = (parameters[0], parameters[1]);
+        let slopes = self.slopes(mean, shape, at.value);
+        // The share of the variance that is due to the shape: all of it for the gamma distribution.
+        let share = mean * mean / shape / self.moments(parameters, at).1;
+        // For the gamma distribution this is within 4% of `shape² ψ'(shape) - shape`.
+        let of_shape = 0.5 + 1.0 / (2.0 + 6.0 * shape);
+        derivatives[0] = Derivative { slope: slopes[0], information: shape * share };
+        derivatives[1] = Derivative { slope: slopes[1], information: of_shape * share * share };
     }
 }

@@ -1,7 +1,7 @@
 //! A normal mean and standard deviation: the weighted moments of the sample.
 
-use super::{LEAST_WEIGHT, Maximiser, Sample};
-use crate::model::Block;
+use super::{Derivative, LEAST_WEIGHT, Maximiser, Pointwise, Sample};
+use crate::model::{Block, Family, Observation};
 use crate::numeric::Random;
 
 #[derive(Debug)]
@@ -48,12 +48,31 @@ impl Maximiser for WeightedMoments {
         (score[mean], score[sd]) = (sum / variance, squares / variance - count);
     }
 
-    fn constrain(&self, blocks: &[Block], least_sd: f64, values: &mut [f64]) {
+    fn constrain(&self, blocks: &[Block], least_sd: &dyn Fn(usize) -> f64, values: &mut [f64]) {
         let (_, sd) = places(blocks);
-        values[sd] = values[sd].max(least_sd);
+        values[sd] = values[sd].max(least_sd(0));
+    }
+
+    fn pointwise(&self) -> Option<&dyn Pointwise> {
+        Some(self)
     }
 
     fn unit(&self, blocks: &[Block], _: Sample, values: &[f64], _: usize) -> f64 {
         values[places(blocks).1]
+    }
+}
+
+impl Pointwise for WeightedMoments {
+    fn derivatives(
+        &self,
+        _: &dyn Family,
+        _: &[Block],
+        parameters: &[f64],
+        at: Observation,
+        derivatives: &mut [Derivative],
+    ) {
+        let (gap, precision) = (at.value - parameters[0], parameters[1].powi(-2));
+        derivatives[0] = Derivative { slope: gap * precision, information: precision };
+        derivatives[1] = Derivative { slope: gap * gap * precision - 1.0, information: 2.0 };
     }
 }

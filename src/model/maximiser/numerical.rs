@@ -166,10 +166,10 @@ impl Maximiser for Numerical {
     }
 
     /// Moves the last parameter, whichever way widens the distribution.
-    fn constrain(&self, blocks: &[Block], least_sd: f64, values: &mut [f64]) {
+    fn constrain(&self, blocks: &[Block], least_sd: &dyn Fn(usize) -> f64, values: &mut [f64]) {
         let (parameters, last) = (&mut values[span(blocks)], blocks.len() - 1);
         let ln_excess = |parameters: &[f64]| {
-            0.5 * self.0.moments(parameters, Observation::UNIT).1.ln() - least_sd.ln()
+            0.5 * self.0.moments(parameters, Observation::UNIT).1.ln() - least_sd(0).ln()
         };
         let is_narrow = !self.0.is_discrete() && ln_excess(parameters) < 0.0;
         if !is_narrow {

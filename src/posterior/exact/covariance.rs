@@ -15,6 +15,8 @@ impl Exact {
         budget: &Budget,
     ) -> Result<Vec<Vec<f64>>> {
         let Ordered { integrated, mixture_weights, moments, total, .. } = &self.ordered;
+        let parameters =
+            Vec::from_iter(parameters.iter().map(|&parameter| model.source(parameter)));
         let factor_of = |parameter: usize| model.factor_of(parameter);
         let means =
             |p: usize| self.integral(model, factor_of(p)).means(&integrated[factor_of(p)], p);
@@ -61,14 +63,14 @@ impl Exact {
                     .zip(&tilted[factor])
                     .map(|(mean, tilt)| (mean - moments[q].0) * tilt)
                     .sum();
-                let within = (factor == factor_of(p)).then(|| {
+                let within = (factor == factor_of(p) && p != q).then(|| {
                     self.integral(model, factor).covariance_within(
                         &integrated[factor],
                         &mixture_weights[factor],
                         [p, q],
                     )
                 });
-                matrix[i][j] = between + within.unwrap_or(0.0);
+                matrix[i][j] = if p == q { moments[p].1 } else { between + within.unwrap_or(0.0) };
                 matrix[j][i] = matrix[i][j];
             }
         }

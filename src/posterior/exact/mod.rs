@@ -185,7 +185,7 @@ impl Exact {
     fn error_bound(&self, model: &Model) -> f64 {
         let problem = self.table.problem();
         let amounts: f64 = problem
-            .totals()
+            .all_totals()
             .iter()
             .zip(&problem.scales)
             .map(|(&total, scale)| total as f64 / scale)
@@ -275,7 +275,16 @@ impl Posterior for Exact {
         let Ordered { integrated: ByFactor { chain, emission }, total, .. } = &self.ordered;
         let emission = Vec::from_iter(emission.weights.iter().map(|&weight| weight / *total));
         let spare = budget.memory as f64 - needed;
-        self.table.occupancy(&chain.weights, &emission, spare, &budget.monitor).map(Some)
+        let counted = self.table.occupancy(&chain.weights, &emission, spare, &budget.monitor)?;
+        // Each time that a sequence occurred has the same probabilities.
+        let (mut rest, mut rows) = (counted.as_slice(), Vec::new());
+        for (steps, times) in coded.sequences.iter().zip(&coded.frequencies) {
+            let width = steps.len() * model.states();
+            rows.extend_from_slice(
+                &rest.split_off(..width * times).expect("rows for each time")[..width],
+            );
+        }
+        Ok(Some(rows))
     }
 
     fn last_state(&self, Inputs { model, .. }: Inputs) -> Result<Option<Vec<f64>>> {
