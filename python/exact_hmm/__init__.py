@@ -5,6 +5,7 @@ from ._analysis import Cost, PathCount, check, compare, cost, count_paths, fit_e
 from ._core import __version__
 from ._estimator import BaseHMM
 from ._fit import Distribution, Draws, Fit, Fractions, Measured
+from ._general import HMM
 from ._report import Decoding, Figure, Report
 from ._study import Study, join_studies, study
 from .hmm import (
@@ -19,6 +20,7 @@ from .hmm import (
 )
 
 __all__ = [
+    "HMM",
     "BaseHMM",
     "BinomialHMM",
     "CategoricalHMM",

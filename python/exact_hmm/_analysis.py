@@ -9,7 +9,10 @@ from ._arguments import whole
 from ._core import HOLD_OUT
 from ._data import Columns, Lengths, Observations
 from ._estimator import BaseHMM
+from ._general import HMM
 from ._report import Report
+
+Estimator = BaseHMM | HMM
 
 
 class PathCount(NamedTuple):
@@ -31,7 +34,7 @@ class Cost(NamedTuple):
 
 
 def select(
-    model: BaseHMM,
+    model: Estimator,
     X: Observations,
     lengths: Lengths = None,
     *,
@@ -51,14 +54,14 @@ def select(
 
 
 def compare(
-    model: BaseHMM, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
+    model: Estimator, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
 ) -> Report:
     """The posterior mean beside the Baum-Welch mode."""
     return Report(model._job(X, lengths, columns).compare(), "posterior", "mode", "parameters")
 
 
 def check(
-    model: BaseHMM,
+    model: Estimator,
     X: Observations,
     lengths: Lengths = None,
     *,
@@ -71,7 +74,7 @@ def check(
 
 
 def fit_each(
-    model: BaseHMM, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
+    model: Estimator, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
 ) -> list[Report | ValueError]:
     """Fits each sequence by itself on all cores, and gives its summary or else its error."""
     outcomes = model._job(X, lengths, columns).fit_each()
@@ -79,14 +82,14 @@ def fit_each(
 
 
 def count_paths(
-    model: BaseHMM, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
+    model: Estimator, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
 ) -> list[PathCount]:
     """The table of path counts, in no particular order."""
     return model._job(X, lengths, columns).count(PathCount)
 
 
 def cost(
-    model: BaseHMM, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
+    model: Estimator, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
 ) -> Cost:
     """What an exact fit would take, without doing it."""
     return Cost(*model._job(X, lengths, columns).cost())

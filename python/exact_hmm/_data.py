@@ -17,7 +17,7 @@ Lengths: TypeAlias = Iterable[int] | None
 Reals: TypeAlias = NDArray[np.float64]
 States: TypeAlias = NDArray[np.int64]
 
-_SIZE_NAMES = {"binomial": "trials", "poisson": "exposure"}
+SIZE_NAMES = {"binomial": "trials", "poisson": "exposure"}
 
 
 class Sizes(TypedDict, total=False):
@@ -28,9 +28,13 @@ class Sizes(TypedDict, total=False):
 
 
 class Columns(Sizes, total=False):
-    """What goes with the observations. `known` has a state, or None, for each step."""
+    """What goes with the observations.
+
+    `known` has a state, or None, for each step. `frequency` has a count for each sequence.
+    """
 
     known: Any
+    frequency: Any
 
 
 class _Column(NamedTuple):
@@ -43,9 +47,9 @@ class _Column(NamedTuple):
 
 def size_of(family: str, given: Mapping[str, Any], others: tuple[str, ...] = ()) -> Any:
     """The trials or the exposure, whichever the family takes."""
-    own = _SIZE_NAMES.get(family, "")
+    own = SIZE_NAMES.get(family, "")
     for name, value in given.items():
-        if name not in (*_SIZE_NAMES.values(), *others):
+        if name not in (*SIZE_NAMES.values(), *others):
             raise TypeError(f"unexpected keyword argument {name!r}")
         if value is not None and name not in (own, *others):
             raise ValueError(f"the {family} family takes no {name}")
@@ -185,14 +189,17 @@ def read(
         if sum(lengths) != steps:
             raise ValueError(f"lengths add up to {sum(lengths)}, but X has {steps} steps")
         cuts = lengths
-    size, known = size_of(family, columns, ("known",)), columns.get("known")
-    return _core.Data(
+    size, known = size_of(family, columns, ("known", "frequency")), columns.get("known")
+    data = _core.Data(
         values,
         [0] * apart + (cuts or [steps]),
         labels,
-        None if size is None else numbers_for(size, steps, _SIZE_NAMES[family]),
+        None if size is None else numbers_for(size, steps, SIZE_NAMES[family]),
         None if known is None else _known(known, steps),
     )
+    if (frequency := columns.get("frequency")) is None:
+        return data
+    return data.widened([], [1] * apart + [whole(own, "each frequency") for own in frequency])
 
 
 def alphabet(symbols: list[str]) -> NDArray[Any]:

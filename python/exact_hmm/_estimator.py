@@ -70,7 +70,7 @@ class BaseHMM(Settings):
     level
         The probability within each interval, 0.95 by default.
     start
-        "estimated", "uniform", or for maximum likelihood and quadrature "stationary".
+        "estimated", "uniform", or "stationary", which gives the mode by default.
     order
         What labels the states: "matched", "emission", "emission:SYMBOL", "sd", "persistence"
         or "none".

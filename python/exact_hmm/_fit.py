@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core, _data
+from . import _core, _data, _table
 from ._arguments import Seed, seed_of, whole
 from ._data import Columns, Lengths, Observations, Reals, Sizes, States
 from ._report import Decoding, Figure, Report
@@ -109,8 +110,8 @@ class Fit:
         return Report(self._native.summary(), "parameters")
 
     @cached_property
-    def _family(self) -> str:
-        return str(json.loads(self._native.spec())["family"])
+    def _spec(self) -> dict[str, Any]:
+        return dict(json.loads(self._native.spec()))
 
     def __getstate__(self) -> dict[str, Any]:
         return {"_kept": self._kept, "_summary": self._summary}
@@ -165,17 +166,22 @@ class Fit:
         """The probability of each state at each step of the data, and a best path."""
         return Decoding(self._native.decode(), "rows")
 
-    def forecast(self, steps: int = 1, **sizes: Unpack[Sizes]) -> Report:
-        """The states and observations of the next steps of the last sequence."""
-        size = _data.size_of(self._family, sizes)
-        future = [] if size is None else np.asarray(size, dtype=np.float64).ravel().tolist()
+    def forecast(
+        self, steps: int = 1, covariates: Mapping[str, Any] | None = None, **sizes: Unpack[Sizes]
+    ) -> Report:
+        """The states and observations of the next steps of the last sequence.
+
+        Each of `covariates` has one value for all steps, or one for each. One that the sequence
+        never changes can be left out.
+        """
+        future = _table.new_steps(self._spec, covariates, sizes)
         return Report(self._native.forecast(whole(steps, "steps"), future), "steps")
 
     def score(
         self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
     ) -> Measured:
         """The log probability of new sequences, given the data of this fit."""
-        return Measured(*self._native.score(_data.read(X, lengths, self._family, columns)))
+        return Measured(*self._native.score(_table.read(X, lengths, self._spec, columns)))
 
     def applied_to(
         self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
@@ -185,7 +191,7 @@ class Fit:
         A mode keeps its values. A posterior takes the sequences in after its own, so their steps
         are the last of its decoding.
         """
-        return Fit(self._native.applied_to(_data.read(X, lengths, self._family, columns)))
+        return Fit(self._native.applied_to(_table.read(X, lengths, self._spec, columns)))
 
     def draws(self, count: int = 4000, random_state: Seed = None, derived: bool = False) -> Draws:
         """Draws of the parameters, which from an exact fit are independent.
@@ -206,10 +212,28 @@ class Fit:
         self, n_samples: int = 1, random_state: Seed = None, **sizes: Unpack[Sizes]
     ) -> tuple[NDArray[Any], States]:
         """A new sequence and its states, from one draw of the posterior or from the mode."""
+        if self._spec.get("responses") or _table.covariates(self._spec):
+            raise ValueError("this model has several columns, so use simulate")
+        family = self._spec["family"]
         values, states = self._native.simulate(
-            whole(n_samples, "n_samples"), _data.size_of(self._family, sizes), seed_of(random_state)
+            whole(n_samples, "n_samples"), _data.size_of(family, sizes), seed_of(random_state)
         )
-        return _data.simulated(values, self._family, _data.alphabet(self._native.symbols())), states
+        return _data.simulated(values, family, _data.alphabet(self._native.symbols())), states
+
+    def simulate(
+        self,
+        lengths: int | Iterable[int],
+        covariates: Mapping[str, Any] | None = None,
+        random_state: Seed = None,
+        **sizes: Unpack[Sizes],
+    ) -> dict[str, NDArray[Any]]:
+        """The same for several sequences or columns: a dict with the states, and every column.
+
+        A covariate has one value for all steps, one for each step, or one for each sequence.
+        """
+        new, seed = _table.new_steps(self._spec, covariates, sizes), seed_of(random_state)
+        rows = self._native.simulate_rows(_table.simulated_lengths(lengths), new, seed)
+        return _table.simulated(rows)
 
     def plot(self) -> Figure:
         """The figure of the parameters."""

@@ -17,7 +17,7 @@ from ._data import Reals
 # Settings that pass to the library's description under their own names.
 DESCRIBED = (
     "start", "order", "condition_on", "memory", "prior_stay", "prior_switch", "prior_emission",
-    "prior_rate", "prior_range", "prior_normal", "prior", "fixed", "initial",
+    "prior_rate", "prior_range", "prior_normal", "prior_mean", "prior", "fixed", "initial",
 )  # fmt: skip
 # Settings of the search for a mode, with the library's names for them.
 SEARCH = {
@@ -155,7 +155,8 @@ class Settings:
             request["tolerance"] = min(max(self.tol, 0), 1e300)
         given = (*spec.get("initial", ()), *spec.get("fixed", ()))
         # As in hmmlearn, a whole start is simply climbed from. A partial one leaves a search.
-        if "initial" in spec and all(parameter.name in given for parameter in self._PARAMETERS):
+        needed = {parameter.name for parameter in self._PARAMETERS}
+        if "initial" in spec and needed and needed <= set(given):
             request.setdefault("starts", 1)
         if self.random_state is not None:
             request["seed"] = seed_of(self.random_state)

@@ -15,6 +15,7 @@ from . import _core, _data
 from ._arguments import present, whole
 from ._data import Observations, Reals, Sizes
 from ._estimator import BaseHMM
+from ._general import HMM, OWN
 from ._settings import CHAIN, DESCRIBED, OPTIONS, SEARCH, Parameter
 
 _MEANS = Parameter("means_", "m", "mean")
@@ -218,21 +219,35 @@ class GaussianHMM(BaseHMM):
         return super()._described()
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class NegativeBinomialHMM(BaseHMM):
-    """Overdispersed counts, with `means_` and `sizes_`. Maximum likelihood only."""
+    """Overdispersed counts, with `means_` and `sizes_`. The mode, unless `method="sample"`.
 
-    means_: Reals
-    sizes_: Reals
+    `prior_mean` is the mean and standard deviation of the logarithm of each mean.
+    """
+
+    prior_mean: tuple[float, float] | None = None
+
+    if TYPE_CHECKING:
+        means_: Reals = field(init=False)
+        sizes_: Reals = field(init=False)
 
     _FAMILY = "negative-binomial"
     _PARAMETERS = (*CHAIN, _MEANS, Parameter("sizes_", "r", "size"))
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class GammaHMM(BaseHMM):
-    """Positive measurements, with `means_` and `shapes_`. Maximum likelihood only."""
+    """Positive measurements, with `means_` and `shapes_`. The mode, unless `method="sample"`.
 
-    means_: Reals
-    shapes_: Reals
+    `prior_mean` is the mean and standard deviation of the logarithm of each mean.
+    """
+
+    prior_mean: tuple[float, float] | None = None
+
+    if TYPE_CHECKING:
+        means_: Reals = field(init=False)
+        shapes_: Reals = field(init=False)
 
     _FAMILY = "gamma"
     _PARAMETERS = (*CHAIN, _MEANS, Parameter("shapes_", "a", "shape"))
@@ -241,17 +256,24 @@ class GammaHMM(BaseHMM):
 _ESTIMATORS = (CategoricalHMM, PoissonHMM, BinomialHMM, GaussianHMM, NegativeBinomialHMM, GammaHMM)
 
 
-def load(path: str | PathLike[str], max_memory: int | None = None) -> BaseHMM:
+def load(path: str | PathLike[str], max_memory: int | None = None) -> BaseHMM | HMM:
     """The fitted estimator in a file from `save`, or from the command line's `--save`."""
     core = _core.Fit.load(path, None if max_memory is None else whole(max_memory, "max_memory"))
     spec, options = json.loads(core.spec()), json.loads(core.options())
-    kind = next(own for own in _ESTIMATORS if spec["family"] == own._FAMILY)
-    settings = {name: spec[name.replace("_", "-")] for name in (*DESCRIBED, "symbols")}
+    settings = {name: spec.get(name.replace("_", "-")) for name in (*DESCRIBED, *OWN)}
+    kind: type[BaseHMM | HMM] = HMM
+    if spec.get("responses") or any(settings[n] for n in OWN if n not in ("family", "symbols")):
+        named = spec.get("responses") or [{"column": spec["column"]}] * ("column" in spec)
+        settings["responses"] = {own.pop("column"): present(own) for own in named}
+    else:
+        family = settings.pop("family")
+        kind = next(own for own in _ESTIMATORS if family == own._FAMILY)
+        kind = DoubleChainHMM if spec["memory"] else kind
     settings |= {name: options[name] for name in OPTIONS}
     if core.method() in ("baum-welch", "direct"):
         settings = {name: own for name, own in settings.items() if not name.startswith("prior")}
         settings |= {ours: options["search"][theirs] for ours, theirs in SEARCH.items()}
-    estimator = (DoubleChainHMM if spec["memory"] else kind)(
+    estimator = kind(
         spec["states"],
         random_state=options["seed"],
         max_memory=max_memory,

@@ -1,0 +1,156 @@
+"""The estimator for data with named columns."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any, Self, Unpack
+
+from numpy.typing import NDArray
+
+from . import _core, _data, _table
+from ._arguments import present, seed_of
+from ._data import Columns, Lengths, Sizes
+from ._estimator import NotFittedError
+from ._fit import Fit
+from ._report import Report
+from ._settings import Settings
+
+# Settings that pass to the library's description under their own names.
+OWN = (
+    *_table.PREDICTORS, "family", "symbols", "covariance_type", "zero_inflated", "tie",
+    "covariates", "prior_slope",
+)  # fmt: skip
+_Names = str | Iterable[str] | None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class HMM(Settings):
+    """A model of several responses, with groups, regressions and ties.
+
+    `X` is a data frame, or a dict of columns. The results are in `result_`, by name.
+
+    Parameters
+    ----------
+    responses
+        The name of a column, a list of them, or a dict that gives each its family. In place of a
+        family it may give a dict of settings, such as `{"family": "poisson", "prior_rate": (1, 1)}`.
+    family
+        That of every response without its own. "multivariate-normal" and "multinomial" are one
+        distribution over all of them.
+    covariance_type
+        "full", "diagonal", "spherical" or "tied", for the multivariate normal.
+    zero_inflated
+        Whether gamma and Poisson responses have a further mass at zero.
+    start_by, transition_by, emission_by
+        Columns whose levels each have parameters of their own.
+    start_on, transition_on, emission_on
+        Numeric columns to regress on. The transition into a step uses that step's values.
+    covariates
+        The `levels`, or the `centre` and `scale`, of such columns. By default those of the data.
+    tie
+        Emission parameters that have one value for all states, such as "sd".
+    symbols, memory, prior_emission, prior_rate, prior_range, prior_normal, prior_mean, prior_slope
+        As in a model file.
+
+    See `BaseHMM` for the rest.
+    """
+
+    responses: _Names | Mapping[str, str | Mapping[str, Any] | None] = None
+    family: str | None = None
+    covariance_type: str | None = None
+    zero_inflated: bool | None = None
+    start_by: _Names = None
+    transition_by: _Names = None
+    emission_by: _Names = None
+    start_on: _Names = None
+    transition_on: _Names = None
+    emission_on: _Names = None
+    covariates: Mapping[str, Mapping[str, Any]] | None = None
+    tie: _Names = None
+    symbols: Iterable[Any] | None = None
+    memory: int | None = None
+    prior_emission: float | tuple[float, float] | None = None
+    prior_rate: tuple[float, float] | None = None
+    prior_range: tuple[float, float, float, float] | None = None
+    prior_normal: tuple[float, float, float, float] | None = None
+    prior_mean: tuple[float, float] | None = None
+    prior_slope: float | None = None
+
+    _FAMILY = ""
+    _PARAMETERS = ()
+    _REFUSED = MappingProxyType(
+        {
+            "startprob_prior": "give prior",
+            "transmat_prior": "give prior",
+            "params": "give fixed",
+            "init_params": "give initial",
+        }
+    )
+
+    def _described(self) -> dict[str, Any]:
+        spec = super()._described() | {n.replace("_", "-"): getattr(self, n) for n in OWN}
+        each = self.responses
+        if not isinstance(each, Mapping):
+            each = dict.fromkeys(_table.names(each))
+        spec["responses"] = [_response(name, own) for name, own in each.items()]
+        if self.symbols is not None:
+            spec["symbols"] = list(map(_data.label, self.symbols))
+        return present(spec)
+
+    def _job(self, X: Any, lengths: Lengths, columns: Columns) -> _core.Job:
+        spec = self._described()
+        return _core.Job(self._request(spec), _table.read(X, lengths, spec, columns))
+
+    def fit(self, X: Any, lengths: Lengths = None, **columns: Unpack[Columns]) -> Self:
+        """Estimates the parameters.
+
+        The columns of `X` hold sequences end to end with their `lengths`, or lists of sequences.
+        `trials`, `exposure` and `known` may be names of columns, and the first two may be dicts
+        with an entry for each response.
+        """
+        core, unused_settings = self._job(X, lengths, columns).fit()
+        if unused_settings:
+            warnings.warn(unused_settings, stacklevel=2)
+        if not core.converged():
+            warnings.warn(" ".join(core.caveats()), RuntimeWarning, stacklevel=2)
+        self._adopt(core)
+        if self.verbose:
+            print(self.summary(), file=sys.stderr)
+        return self
+
+    def _adopt(self, core: _core.Fit) -> Self:
+        self.result_, self.method_ = Fit(core), core.method()
+        return self
+
+    def summary(self) -> Report:
+        """The estimates with their intervals, the differences between groups, and the evidence."""
+        if not hasattr(self, "result_"):
+            raise NotFittedError("call fit first")
+        return self.result_.summary()
+
+    def simulate(
+        self,
+        lengths: int | Iterable[int],
+        covariates: Mapping[str, Any] | None = None,
+        **sizes: Unpack[Sizes],
+    ) -> dict[str, NDArray[Any]]:
+        """Columns drawn at the `fixed` values, and at one draw from the prior of the rest.
+
+        `result_.simulate` draws from a fit. A covariate has one value for all steps, one for each
+        step, or one for each sequence.
+        """
+        spec = self._described()
+        request = _core.to_json({"model": spec, "seed": seed_of(self.random_state)})
+        new = _table.new_steps(spec, covariates, sizes)
+        return _table.simulated(
+            _core.simulate_rows(request, _table.simulated_lengths(lengths), new)
+        )
+
+
+def _response(column: str, own: str | Mapping[str, Any] | None) -> dict[str, Any]:
+    settings = own if isinstance(own, Mapping) else {"family": own}
+    return {name.replace("_", "-"): value for name, value in settings.items()} | {"column": column}
