@@ -3,8 +3,9 @@
 
 mod oracle;
 
-use exact_hmm::{Budget, Data, Fit, Method, Model, Options, Order, Spec};
+use exact_hmm::{Budget, Data, Fit, Method, Model, Options, Order, Spec, Summary};
 use num_traits::Zero;
+use oracle::structured::Structured;
 use oracle::{Case, Kind, Oracle, float};
 use rayon::prelude::*;
 
@@ -83,7 +84,7 @@ fn fractions_and_moments_match() {
             .sequences
             .iter()
             .flatten()
-            .filter_map(|step| Some(oracle.constant(step.value?, step.size)));
+            .filter_map(|step| Some(case.kind.constant(step.value?, step.size)));
         let evidence =
             steps.fold(&total / oracle.prior_chance(), |product, constant| product * constant);
         assert_eq!(fractions.evidence, evidence);
@@ -139,7 +140,7 @@ fn states_and_forecasts_match() {
                     .into_iter()
                     .for_each(|value| case.emit(&mut counts, state, path.context, value, size));
                 float(&oracle.weight(&counts))
-                    * value.map_or(1.0, |value| float(&oracle.constant(value, size)))
+                    * value.map_or(1.0, |value| float(&case.kind.constant(value, size)))
             };
             oracle.paths.iter().map(weight).sum::<f64>() / total
         };
@@ -282,5 +283,82 @@ fn the_sampler_agrees_within_its_errors() {
             "{got:?}, not {expected}"
         );
         Verdict::Checked
+    });
+}
+
+/// Runs a check on seeded cases with several responses, groups, ties and frequencies.
+fn for_structured_cases(quick: u64, check: impl Fn(&Structured, &Model, &Data) + Sync) {
+    let count = std::env::var("CASES").map_or(quick, |count| count.parse().unwrap());
+    let fails = |&seed: &u64| {
+        let case = Structured::new(seed);
+        let (spec, data) = (Spec::from_toml(&case.description()).unwrap(), case.data());
+        let run = || check(&case, &Model::new(&spec, &data).unwrap(), &data);
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).is_err()
+    };
+    let failed: Vec<u64> = (0..count).into_par_iter().filter(fails).collect();
+    assert!(
+        failed.is_empty(),
+        "cases {failed:?} fail, the first with {}",
+        Structured::new(failed[0]).description()
+    );
+}
+
+#[test]
+fn responses_groups_ties_and_frequencies_match() {
+    for_structured_cases(100, |case, model, data| {
+        let fit = Fit::new(model, data, &Options { rational: true, ..Options::default() }).unwrap();
+        let (oracle, fractions) = (case.oracle(), fit.fractions().unwrap());
+        let (total, covariance) = (oracle.total(&[]), fit.covariance().unwrap());
+        assert_eq!(fractions.evidence, &total / oracle.prior_chance() * case.constant());
+        assert_close(
+            "log evidence",
+            fit.log_evidence().unwrap().value,
+            float(&fractions.evidence).ln(),
+            1e-11,
+        );
+        let parameters = Vec::from_iter(model.names().into_iter().map(|name| case.parameter(name)));
+        for i in (0..parameters.len()).rev().step_by(3) {
+            assert_eq!(fractions.means[i], oracle.total(&[parameters[i]]) / &total);
+            assert_close("mean", fit.estimates()[i], float(&fractions.means[i]), 1e-11);
+            let j = (i + parameters.len() * 2 / 3) % parameters.len();
+            let expected = oracle.total(&[parameters[i], parameters[j]]) / &total
+                - &fractions.means[i] * &fractions.means[j];
+            assert_close("covariance", covariance[i][j].value, float(&expected), 1e-11);
+        }
+        let weights = Vec::from_iter(
+            oracle.paths.iter().map(|path| float(&(oracle.weight(&path.counts) / &total))),
+        );
+        let (k, places) = (case.states, case.places());
+        for (at, &got) in fit.decode().unwrap().probabilities.iter().enumerate() {
+            let through = oracle
+                .paths
+                .iter()
+                .zip(&weights)
+                .filter(|(path, _)| path.states[places[at / k]] == at % k);
+            assert_close("state probability", got, through.map(|(_, weight)| weight).sum(), 1e-11);
+        }
+    });
+}
+
+#[test]
+fn the_sampler_agrees_on_responses_groups_ties_and_frequencies() {
+    for_structured_cases(16, |_, model, data| {
+        let (exact, sampled) =
+            (exact(model, data), Fit::new(model, data, &Options::using(Method::Sample)).unwrap());
+        let (expected, found) = (exact.summary().unwrap(), sampled.summary().unwrap());
+        let rows =
+            |summary: &Summary| [summary.parameters.clone(), summary.differences.clone()].concat();
+        for (row, expected) in rows(found).iter().zip(rows(expected)) {
+            assert!(
+                (row.estimate - expected.estimate).abs() <= 5.5 * row.mc_error.unwrap(),
+                "{row:?}, not {expected:?}"
+            );
+        }
+        let got = sampled.log_evidence().unwrap();
+        assert!(
+            (got.value - expected.log_evidence.unwrap()).abs()
+                <= 5.5 * got.mc_error.unwrap() + 1e-9,
+            "{got:?}"
+        );
     });
 }

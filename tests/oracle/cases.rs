@@ -26,6 +26,7 @@ pub struct Row {
     pub names: Vec<String>,
     pub weights: Vec<f64>,
     pub fixed: Vec<Option<Q>>,
+    pub is_rate: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -115,7 +116,12 @@ impl Case {
             [on_chain, on_chain, on_emissions || self.kind == Kind::Poisson]
                 .map(|ordered| weight(random, ordered));
         let mut add = |names: Vec<String>, weights: Vec<f64>| {
-            self.rows.push(Row { names, fixed: vec![None; weights.len()], weights })
+            self.rows.push(Row {
+                is_rate: names[0].starts_with("rate"),
+                names,
+                fixed: vec![None; weights.len()],
+                weights,
+            })
         };
         add((0..k).map(|to| format!("start[{to}]")).collect(), vec![1.0; k]);
         for from in 0..k {
@@ -201,7 +207,7 @@ impl Case {
     fn add_knowledge(&mut self, spec: &mut Spec, random: &mut exact_hmm::Random) {
         let index = random.random_range(0..self.rows.len());
         let (is_rate, ordered) = (
-            self.is_rate(index),
+            self.rows[index].is_rate,
             self.ascending.iter().find(|(row, _)| *row == index).map(|(_, entry)| *entry),
         );
         let row = &mut self.rows[index];
@@ -228,10 +234,6 @@ impl Case {
             whole(if only_zero { 0 } else { *[0, 0, 1, 5, 9].choose(random).unwrap() }) / whole(10);
         spec.fixed.insert(row.names[entry].clone(), float(&value).into());
         row.fixed[entry] = Some(value);
-    }
-
-    pub fn is_rate(&self, row: usize) -> bool {
-        self.kind == Kind::Poisson && row > self.states
     }
 
     fn contexts(&self) -> usize {

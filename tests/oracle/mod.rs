@@ -2,8 +2,11 @@
 //! expanding polynomials. It shares no arithmetic with the library.
 
 mod cases;
+pub mod structured;
 
 pub use cases::{Case, Kind};
+
+use cases::Row;
 
 use num_rational::BigRational as Q;
 use num_traits::{One, ToPrimitive, Zero};
@@ -50,7 +53,9 @@ enum Variable {
 }
 
 pub struct Oracle<'a> {
-    case: &'a Case,
+    /// Every row of parameters, and the (row, entry) of each value that must ascend.
+    parameters: &'a [Row],
+    ascending: &'a [(usize, usize)],
     pub paths: Vec<Path>,
     chances: RefCell<BTreeMap<Vec<Variable>, Q>>,
     rows: RefCell<BTreeMap<(usize, Vec<usize>), Q>>,
@@ -99,13 +104,17 @@ impl<'a> Oracle<'a> {
                 paths = longer;
             }
         }
-        Self { case, paths, chances: RefCell::default(), rows: RefCell::default() }
+        Self::of_paths(&case.rows, &case.ascending, paths)
+    }
+
+    fn of_paths(parameters: &'a [Row], ascending: &'a [(usize, usize)], paths: Vec<Path>) -> Self {
+        Self { parameters, ascending, paths, chances: RefCell::default(), rows: RefCell::default() }
     }
 
     /// The prior expectation of one row's part of the likelihood.
     fn row(&self, index: usize, counts: &[usize]) -> Q {
-        let row = &self.case.rows[index];
-        if self.case.is_rate(index) {
+        let row = &self.parameters[index];
+        if row.is_rate {
             let (shape, rate) = (row.weights[0] as usize, exact(row.weights[1]));
             let after = &rate + whole(counts[1]) / whole(2);
             return match row.fixed[0] {
@@ -131,20 +140,20 @@ impl<'a> Oracle<'a> {
     /// The probability of the order, given some counts.
     fn chance(&self, counts: &Counts) -> Q {
         let variable = |&(index, entry): &(usize, usize)| {
-            let (row, counts) = (&self.case.rows[index], &counts[index]);
+            let (row, counts) = (&self.parameters[index], &counts[index]);
             let shape = |entry: usize| row.weights[entry] as usize + counts[entry];
             let others =
                 (0..counts.len()).filter(|&other| other != entry && row.fixed[other].is_none());
             match (&row.fixed[entry], others.map(shape).sum()) {
                 (Some(fixed), _) => Variable::Fixed(fixed.clone()),
-                _ if self.case.is_rate(index) => {
+                _ if row.is_rate => {
                     Variable::Gamma(shape(0), exact(row.weights[1]) + whole(counts[1]) / whole(2))
                 }
                 (None, 0) => Variable::Fixed(Q::one() - row.fixed.iter().flatten().sum::<Q>()),
                 (None, rest) => Variable::Beta(shape(entry), rest),
             }
         };
-        let variables: Vec<Variable> = self.case.ascending.iter().map(variable).collect();
+        let variables: Vec<Variable> = self.ascending.iter().map(variable).collect();
         self.chances
             .borrow_mut()
             .entry(variables)
@@ -183,18 +192,7 @@ impl<'a> Oracle<'a> {
 
     /// The probability that the prior gives to the order.
     pub fn prior_chance(&self) -> Q {
-        self.chance(&self.case.rows.iter().map(|row| vec![0; row.weights.len()]).collect())
-    }
-
-    /// The factor of an observation's probability that holds no parameter.
-    pub fn constant(&self, value: usize, size: f64) -> Q {
-        match self.case.kind {
-            Kind::Symbols(_) => Q::one(),
-            Kind::Poisson => exact(size).pow(value as i32) / factorial(value),
-            Kind::Binomial => {
-                factorial(size as usize) / factorial(value) / factorial(size as usize - value)
-            }
-        }
+        self.chance(&self.parameters.iter().map(|row| vec![0; row.weights.len()]).collect())
     }
 }
 
@@ -254,4 +252,17 @@ fn rates_ascending(variables: &[Variable]) -> Q {
         above = next;
     }
     above.swap_remove(0)
+}
+
+impl Kind {
+    /// The factor of an observation's probability that holds no parameter.
+    pub fn constant(&self, value: usize, size: f64) -> Q {
+        match self {
+            Kind::Symbols(_) => Q::one(),
+            Kind::Poisson => exact(size).pow(value as i32) / factorial(value),
+            Kind::Binomial => {
+                factorial(size as usize) / factorial(value) / factorial(size as usize - value)
+            }
+        }
+    }
 }
