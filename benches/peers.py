@@ -23,22 +23,9 @@ import numpyro.distributions as dist
 from dynamax.hidden_markov_model import inference as dynamax
 from hmmlearn.hmm import CategoricalHMM, GaussianHMM
 from numpyro.diagnostics import effective_sample_size
+from timing import row, seconds
 
 from exact_hmm import hmm
-
-
-def seconds(work: Callable[[], object]) -> float:
-    """The least time of one call, over about a second of calls."""
-    best, end = np.inf, time.perf_counter() + 1
-    while (start := time.perf_counter()) < end:
-        work()
-        best = min(best, time.perf_counter() - start)
-    return best
-
-
-def row(work: str, peer: str, theirs: float, ours: float) -> None:
-    times = " | ".join(f"{1e3 * own:.4g}ms" for own in (theirs, ours))
-    print(f"| {work} | {peer} | {times} | {theirs / ours:.2f} |", flush=True)
 
 
 def nuts(y: Any, states: int, poisson: bool, draws: int) -> tuple[float, Any]:
