@@ -16,7 +16,7 @@ const SORTED_ROWS: usize = 500_000;
 fn is_simplest(model: &Model, data: &exact_hmm::Data) -> bool {
     model.states() == 2
         && model.symbols().len() == 2
-        && model.memory() == 0
+        && (model.memory(), model.state_memory()) == (0, 1)
         && model.spec().covariate_names().is_empty()
         && data.sequences.len() == 1
         && data.sequences[0].frequency.is_none_or(|times| times == 1)

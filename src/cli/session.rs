@@ -111,6 +111,7 @@ impl Shared {
         Ok(Spec {
             states: one("--states", &self.states)?,
             memory: one("--memory", &self.memory)?,
+            state_memory: one("--state-memory", &self.state_memory)?,
             ..self.spec.clone().into()
         })
     }

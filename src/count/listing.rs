@@ -17,7 +17,7 @@ pub struct PathCount {
     pub starts: Vec<u32>,
     /// The state at the last step.
     pub last: usize,
-    /// How often each state is followed by each, group after group.
+    /// How often each state is followed by each, group after group. A chain of higher order has the rows of its parameters.
     pub transitions: Vec<Vec<u32>>,
     /// Each state's emission statistic. For symbols, how often it emits each.
     pub emissions: Vec<Vec<f64>>,
@@ -131,7 +131,7 @@ impl PathCounter {
             for (amount, (&n, scale)) in count.emissions.iter_mut().flatten().zip(amounts) {
                 *amount = f64::from(n) / scale;
             }
-            count.last = chain[layout.last_state()] as usize;
+            count.last = chain[layout.last_state()] as usize % k;
             count.paths.clone_from(paths);
             visit(&count);
         })

@@ -202,20 +202,22 @@ impl CountingProblem {
 
     /// Fills in `bits` and `reach`, up to the step that passes the limit, or names a step that no path reaches.
     fn measure_paths(&mut self) -> Result<(), usize> {
-        let (mut paths, mut next) =
-            (vec![ExtendedFloat::ZERO; self.states], vec![ExtendedFloat::ZERO; self.states]);
+        let (k, mut paths) = (self.states, vec![ExtendedFloat::ZERO; self.layout.height]);
+        let mut next = paths.clone();
         paths[0] = ExtendedFloat::ONE;
         for t in 0..self.steps.len() {
             let fillings = self.pattern(t).fillings() as f64;
-            for (to, next) in next.iter_mut().enumerate() {
-                let from = (0..self.states).filter(|&from| self.allows(t, from, to));
-                *next = from.fold(ExtendedFloat::ZERO, |sum, from| sum + paths[from]) * fillings;
+            next.fill(ExtendedFloat::ZERO);
+            for (from, &paths) in paths.iter().enumerate() {
+                (0..k)
+                    .filter(|&to| self.allows(t, from, to))
+                    .for_each(|to| next[self.after(t, from, to)] += paths * fillings);
             }
             std::mem::swap(&mut paths, &mut next);
-            self.reach
-                .iter_mut()
-                .zip(&paths)
-                .for_each(|(reach, paths)| *reach += usize::from(!paths.is_zero()));
+            for (state, reach) in self.reach.iter_mut().enumerate() {
+                *reach +=
+                    usize::from(paths[state..].iter().step_by(k).any(|paths| !paths.is_zero()));
+            }
             let total = paths.iter().fold(ExtendedFloat::ZERO, |sum, &paths| sum + paths);
             if total.is_zero() {
                 return Err(t);
@@ -269,6 +271,12 @@ impl CountingProblem {
         let is_move = !self.steps[t].first;
         self.layout.row(self.pattern(t).levels[usize::from(is_move)], is_move.then_some(from)).start
             + to
+    }
+
+    /// The past of a path that goes from the past `from` to the state `to` at step `t`.
+    #[inline]
+    pub fn after(&self, t: usize, from: usize, to: usize) -> usize {
+        self.layout.pasts().after((!self.steps[t].first).then_some(from), to)
     }
 
     /// How many relabellings each stored path stands for.

@@ -148,7 +148,7 @@ impl Sparse {
             }
             next.copy_from_slice(chain);
             next[problem.event(t, from, to)] += 1;
-            next[problem.layout().last_state()] = to as u32;
+            next[problem.layout().last_state()] = problem.after(t, from, to) as u32;
             chains.position(&next)
         };
         let moved: Vec<Vec<u32>> =

@@ -84,14 +84,17 @@ impl Statistics {
         let k = layout.states;
         let before: Vec<usize> = (0..k).map(|state| (state + k - 1) % k).collect();
         let sources: Vec<usize> = layout.relabelled(&before).collect();
+        let after = Vec::from_iter((1..k).chain([0]));
+        let next_pasts = Vec::from_iter(
+            (0..layout.height).map(|past| layout.pasts().renamed(past, &after) as u32),
+        );
         let stored = self.numbers.len();
         self.numbers.resize(stored * rotations, 0);
         for rotation in 1..rotations {
             let (done, rest) = self.numbers[(rotation - 1) * stored..].split_at_mut(stored);
             for (old, new) in done.chunks_exact(self.width).zip(rest.chunks_exact_mut(self.width)) {
                 new.iter_mut().zip(&sources).for_each(|(number, &source)| *number = old[source]);
-                let last = old[self.width - 1] + 1;
-                new[self.width - 1] = if last as usize == k { 0 } else { last };
+                new[self.width - 1] = next_pasts[old[self.width - 1] as usize];
             }
         }
     }

@@ -22,8 +22,9 @@ impl Fit {
             Vec::from_iter((0..model.value_count()).map(|at| model.fixed(at).unwrap_or(f64::NAN)));
         for row in draws.rows() {
             model.named().zip(row).for_each(|((at, _), &value)| values[at] = value);
-            for matrix in values[model.layout().transitions()].chunks(k * k).take(levels) {
-                derived.extend(stationary(matrix).unwrap_or(vec![f64::NAN; k]));
+            for level in 0..levels {
+                let matrix = model.one_step_matrix(&values, level).unwrap_or(vec![f64::NAN; k * k]);
+                derived.extend(stationary(&matrix).unwrap_or(vec![f64::NAN; k]));
                 // A spell is geometric, so its mean is one over the probability of leaving.
                 let leaving = |from: usize| {
                     (0..k).filter(|&to| to != from).fold(0.0, |sum, to| sum + matrix[from * k + to])

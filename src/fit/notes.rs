@@ -54,6 +54,7 @@ impl Fit {
             notes.push(format!("Conditioned on, and not modelled: {conditioned} of the {} steps, at the start of each sequence.", self.data.steps()));
         }
         notes.extend(self.regression_note());
+        notes.extend((model.state_memory() > 1).then(|| "The states in a parameter's name come oldest first, and the last is the next. The opening rows lead into the first steps, which have fewer states behind them.".into()));
         match self.mode() {
             Some(mode) => {
                 if self.options.method == Method::Auto && self.method() != Method::Given {

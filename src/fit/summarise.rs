@@ -66,6 +66,7 @@ impl Fit {
             family: model.family_names(),
             states: model.states(),
             memory: model.memory(),
+            structure: model.describe_structure(),
             order: self.order().clone(),
             observations: self.coded.observed,
             sequences: self.data.sequence_count(),

@@ -95,6 +95,9 @@ pub struct Summary {
     pub states: usize,
     /// How many earlier symbols an emission depends on.
     pub memory: usize,
+    /// What else sets the model apart, in words, such as `state memory 2`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub structure: Vec<String>,
     /// The restriction that labels the states.
     pub order: Order,
     /// The observations that were modelled: not missing, and not conditioned on.

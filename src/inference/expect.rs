@@ -2,9 +2,9 @@
 
 use super::passes::{self, forward};
 use super::real::{LANES, Lanes, Real, Size, sized};
-use super::trellis::{Trellis, window};
+use super::trellis::{Trellis, lifted_layout, window};
 use super::{Given, Sequences};
-use crate::model::ChainLayout;
+
 use crate::model::{Coded, EventCounts, Model};
 
 /// Vector lanes pay from so many sets of values, up to so many states, and while the rows of the
@@ -97,11 +97,10 @@ pub(super) fn fold<T: Copy>(
     plain: impl Fn(T) -> f64,
     folded: &mut EventCounts,
 ) {
-    let (k, windows) = (model.states(), coded.windows);
+    let (k, windows, lift) = (model.states(), coded.windows, coded.lift());
     // The trellis may be lifted, and padded.
-    let (used, size) = (k * windows, events.emitted.len() / coded.patterns.len().max(1));
-    let (layout, of_trellis) =
-        (coded.layout(model), ChainLayout { states: size, ..coded.layout(model) });
+    let (used, size) = (k * lift, events.emitted.len() / coded.patterns.len().max(1));
+    let (layout, of_trellis) = (coded.layout(model), lifted_layout(model, coded, size));
     if size == k {
         folded.chain.iter_mut().zip(&events.chain).for_each(|(to, &from)| *to = plain(from));
     } else {
@@ -110,8 +109,9 @@ pub(super) fn fold<T: Copy>(
             of_trellis.rows().filter(|(_, from)| from.is_none_or(|from| from < used))
         {
             let weights = &events.chain[of_trellis.row(table, from)];
-            let sums = &mut folded.chain[layout.row(table, from.map(|from| from / windows))];
-            for (sum, windows_of_state) in sums.iter_mut().zip(weights.chunks_exact(windows)) {
+            let past = from.map(|from| from % lift / windows * k + from / lift);
+            let sums = &mut folded.chain[layout.row(table, past)];
+            for (sum, windows_of_state) in sums.iter_mut().zip(weights.chunks_exact(lift)) {
                 windows_of_state.iter().for_each(|&weight| *sum += plain(weight));
             }
         }
@@ -120,7 +120,12 @@ pub(super) fn fold<T: Copy>(
         coded.owners.iter().zip(&coded.observations).zip(folded.emitted.chunks_exact_mut(k))
     {
         let weights = &events.emitted[pattern as usize * size + window(model, windows, at)..];
-        (0..k).for_each(|state| emitted[state] = plain(weights[state * windows]));
+        (0..k).for_each(|state| emitted[state] = plain(weights[state * lift]));
+        for history in 1..coded.histories {
+            (0..k).for_each(|state| {
+                emitted[state] += plain(weights[state * lift + history * windows])
+            });
+        }
     }
 }
 
@@ -149,7 +154,7 @@ impl<'a> EStep<'a> {
         }
         let longest =
             sequences.iter().map(|run| run.0.len()).fold(coded.patterns.len(), usize::max);
-        let size = model.states() * coded.windows;
+        let size = model.states() * coded.lift();
         let entries = (longest * size).max(coded.layout(model).len());
         let pays = sets >= FEWEST_SETS && size <= MOST_STATES && entries <= MOST_ENTRIES;
         let lanes = pays.then(|| roomy(Trellis::zeros(model, coded)));

@@ -25,7 +25,7 @@ struct Batch<'a> {
     emissions: Vec<Emissions<'a>>,
     /// Likewise each draw's transition matrix.
     transitions: Vec<f64>,
-    /// For each draw, the probability of each context and state.
+    /// For each draw, the probability of each context and past.
     joint: Vec<f64>,
     /// For each draw, the probability of each state at the step in hand.
     states: Vec<f64>,
@@ -46,14 +46,15 @@ impl<'a> Batch<'a> {
         monitor: &Monitor,
     ) -> Result<Self> {
         let (k, windows, contexts) = (model.states(), coded.windows, model.contexts());
-        let mut joint = vec![0.0; draws.len() * contexts * k];
-        for (values, joint) in draws.iter().zip(joint.chunks_mut(contexts * k)) {
+        let (pasts, lift) = (model.pasts().len(), coded.lift());
+        let mut joint = vec![0.0; draws.len() * contexts * pasts];
+        for (values, joint) in draws.iter().zip(joint.chunks_mut(contexts * pasts)) {
             monitor.check()?;
             for (at, p) in Given::new(model, coded, values).last_filtered().into_iter().enumerate()
             {
                 let context =
                     if windows == 1 { coded.final_context.unwrap_or(0) } else { at % contexts };
-                joint[context * k + at / windows] += p;
+                joint[context * pasts + at % lift / windows * k + at / lift] += p;
             }
         }
         Ok(Self {
@@ -61,7 +62,7 @@ impl<'a> Batch<'a> {
             margin,
             draws,
             emissions: Vec::new(),
-            transitions: vec![0.0; draws.len() * k * k],
+            transitions: vec![0.0; draws.len() * pasts * k],
             joint,
             states: vec![0.0; draws.len() * k],
             symbols: vec![0.0; model.margins()[margin].symbols().len()],
@@ -72,9 +73,11 @@ impl<'a> Batch<'a> {
 
     fn set_covariates(&mut self, [transition, emission]: [DesignRow; 2]) {
         let (model, k) = (self.model, self.model.states());
-        for (values, matrix) in self.draws.iter().zip(self.transitions.chunks_exact_mut(k * k)) {
+        for (values, matrix) in
+            self.draws.iter().zip(self.transitions.chunks_exact_mut(model.pasts().len() * k))
+        {
             for (from, row) in matrix.chunks_exact_mut(k).enumerate() {
-                model.chain_row(transition.level, Some(from)).moved(values, transition.x, row);
+                model.set_next_states(values, transition, Some(from), row);
             }
         }
         self.emissions = self
@@ -86,34 +89,35 @@ impl<'a> Batch<'a> {
     }
 
     fn advance(&mut self) {
-        let (model, k, base) = (self.model, self.model.states(), self.symbols.len());
-        let mut before = vec![0.0; model.contexts() * k];
+        let (model, k, pasts) = (self.model, self.model.states(), self.model.pasts());
+        let (mut before, mut moved) =
+            (vec![0.0; model.contexts() * pasts.len()], vec![0.0; pasts.len()]);
         self.states.fill(0.0);
         self.symbols.fill(0.0);
         let each = self.joint.chunks_mut(before.len()).zip(self.states.chunks_mut(k));
         for ((emissions, matrix), (joint, states)) in
-            self.emissions.iter().zip(self.transitions.chunks_exact(k * k)).zip(each)
+            self.emissions.iter().zip(self.transitions.chunks_exact(moved.len() * k)).zip(each)
         {
             before.copy_from_slice(joint);
             joint.fill(0.0);
-            for (context, before) in
-                before.chunks(k).enumerate().filter(|(_, row)| row.iter().any(|&p| p > 0.0))
+            for (context, before) in before
+                .chunks(moved.len())
+                .enumerate()
+                .filter(|(_, row)| row.iter().any(|&p| p > 0.0))
             {
-                for (to, state) in states.iter_mut().enumerate() {
-                    let p: f64 =
-                        before.iter().enumerate().map(|(from, p)| p * matrix[from * k + to]).sum();
-                    *state += p;
-                    let emitted = &emissions.parameters(to)[context * base..];
-                    for (symbol, (sum, emitted)) in self.symbols.iter_mut().zip(emitted).enumerate()
-                    {
+                pasts.advance(before, matrix, &mut moved);
+                for ((past, &p), state) in moved.iter().enumerate().zip((0..k).cycle()) {
+                    states[state] += p;
+                    for (symbol, sum) in self.symbols.iter_mut().enumerate() {
                         let at = Observation { value: symbol as f64, size: 1.0, context };
-                        *sum += p * emitted;
-                        joint[model.next_context(at) * k + to] += p * emitted;
+                        let emitted = p * emissions.symbol_probability(state, at);
+                        *sum += emitted;
+                        joint[model.next_context(at) * moved.len() + past] += emitted;
                     }
                 }
             }
-            if base == 0 {
-                joint.copy_from_slice(states);
+            if self.symbols.is_empty() {
+                joint.copy_from_slice(&moved);
             }
         }
     }

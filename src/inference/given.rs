@@ -8,7 +8,7 @@ use super::trellis::Trellis;
 use super::underflow::is_well_linked;
 use crate::data::Data;
 use crate::error::Result;
-use crate::model::{Coded, EventCounts, Model, Part};
+use crate::model::{Coded, EventCounts, Model};
 use crate::numeric::{ExtendedFloat, Random};
 
 /// A path passes through a state of probability 0 only where there is no other.
@@ -123,7 +123,7 @@ impl<'a> Given<'a> {
     pub(super) fn last_filtered(&self) -> Vec<f64> {
         let steps = self.coded.step_lists().last().unwrap_or_default();
         let mut rows = self.rows_of(&mut [steps].into_iter(), steps.len(), Pass::Filtered);
-        rows.split_off(rows.len() - self.model.states() * self.coded.windows)
+        rows.split_off(rows.len() - self.model.states() * self.coded.lift())
     }
 
     fn rows(&self, pass: Pass) -> Vec<f64> {
@@ -139,7 +139,7 @@ impl<'a> Given<'a> {
     ) -> Vec<f64> {
         let mut rows =
             on_trellis!(self, |size, trellis| rows(size, trellis, sequences, steps, pass));
-        let (used, size) = (self.model.states() * self.coded.windows, rows.len() / steps.max(1));
+        let (used, size) = (self.model.states() * self.coded.lift(), rows.len() / steps.max(1));
         if used < size {
             (1..steps).for_each(|t| rows.copy_within(t * size..t * size + used, t * used));
             rows.truncate(steps * used);
@@ -148,11 +148,9 @@ impl<'a> Given<'a> {
     }
 
     fn by_state(&self, rows: Vec<f64>) -> Vec<f64> {
-        match self.coded.windows {
+        match self.coded.lift() {
             1 => rows,
-            windows => {
-                rows.chunks(windows).map(|windows_of_state| windows_of_state.iter().sum()).collect()
-            }
+            lift => rows.chunks(lift).map(|of_state| of_state.iter().sum()).collect(),
         }
     }
 
@@ -254,8 +252,8 @@ impl<'a> Given<'a> {
 
 /// From states of the trellis to hidden states.
 fn hidden_states(coded: &Coded, mut path: Vec<usize>) -> Vec<usize> {
-    if coded.windows > 1 {
-        path.iter_mut().for_each(|state| *state /= coded.windows);
+    if coded.lift() > 1 {
+        path.iter_mut().for_each(|state| *state /= coded.lift());
     }
     path
 }
@@ -271,25 +269,24 @@ fn best_path(trellis: &Trellis<MaxPlus>, coded: &Coded, patterns: &[u32]) -> (f6
 
 /// The path with the most expected correct states, among those that avoid every zero.
 pub fn best_allowed_path(model: &Model, coded: &Coded, probabilities: &[f64]) -> Vec<usize> {
-    let (k, steps) = (model.states(), coded.steps.len());
-    let open = |at: usize| if model.fixed(at) == Some(0.0) { MaxPlus::ZERO } else { MaxPlus::ONE };
-    let (layout, level) = (model.layout(), |&pattern: &u32| {
-        [Part::Start, Part::Transition].map(|part| coded.row(pattern, part).level as u32)
-    });
-    let transposed = |at: usize| open(layout.row(at / (k * k), Some(at % k)).start + at / k % k);
-    let trellis = Trellis {
-        layout,
-        tables: coded.steps.iter().filter(|_| !layout.is_plain()).map(level).collect(),
-        start: layout.starts().map(open).collect(),
-        transition: layout.transitions().map(open).collect(),
-        transposed: (0..layout.transitions().len()).map(transposed).collect(),
-        density: probabilities
-            .iter()
-            .map(|&p| if p > 0.0 { MaxPlus(p) } else { LAST_RESORT })
-            .collect(),
-        ln_scale: vec![0.0; steps],
-    };
-    best_path(&trellis, coded, &(0..steps as u32).collect::<Vec<_>>()).1
+    let (steps, histories) = (coded.steps.len(), coded.histories);
+    let is_open = |at: usize| model.fixed(at) != Some(0.0) && model.block_of(at).0.is_row();
+    let open = Vec::from_iter((0..model.layout().len()).map(|at| f64::from(is_open(at))));
+    let allowed = Vec::from_iter(model.chain_at(&open, coded).iter().map(|&p| f64::from(p > 0.0)));
+    let mut trellis = Trellis::of_size(model, coded, model.states() * histories);
+    trellis.fill_chain(model, &allowed, 1);
+    // Each step is a pattern of its own here.
+    trellis.tables = coded
+        .steps
+        .iter()
+        .filter_map(|&pattern| trellis.tables.get(pattern as usize).copied())
+        .collect();
+    let gain =
+        |&p: &f64| std::iter::repeat_n(if p > 0.0 { MaxPlus(p) } else { LAST_RESORT }, histories);
+    (trellis.density, trellis.ln_scale) =
+        (probabilities.iter().flat_map(gain).collect(), vec![0.0; steps]);
+    let path = best_path(&trellis, coded, &(0..steps as u32).collect::<Vec<_>>()).1;
+    path.into_iter().map(|place| place / histories).collect()
 }
 
 #[inline(always)]

@@ -11,23 +11,25 @@ const MOST_PAIRS: usize = 1024;
 impl Hmm {
     /// The share of time in each state in the long run, if the transitions settle it.
     pub fn stationary(&self) -> Option<Vec<f64>> {
-        self.model
-            .predictors(Part::Transition)
-            .is_empty()
-            .then(|| stationary(&self.values[self.model.layout().transitions()]))?
+        let matrix = self.model.one_step_matrix(&self.values, 0)?;
+        stationary(&matrix).filter(|_| self.model.predictors(Part::Transition).is_empty())
     }
 
     /// The stationary behaviour of the first response, at one trial or unit of exposure, with the
     /// autocorrelation up to `lags`. Symbols have moments only if they are numbers.
     ///
     /// # Errors
-    /// If there is no unique stationary distribution, or over 1,024 states times contexts.
+    /// If there is no unique stationary distribution, a hidden chain of higher order, or over 1,024 states times contexts.
     pub fn long_run(&self, lags: usize) -> Result<LongRun> {
         ensure!(
             [Part::Transition, Part::Emission]
                 .into_iter()
                 .all(|part| self.model.predictors(part).is_empty()),
             Error::unavailable("describe the long run", "it depends on the covariates")
+        );
+        ensure!(
+            self.model.state_memory() == 1,
+            Error::unavailable("describe the long run", "the hidden chain is of higher order")
         );
         let (model, emissions) = (&self.model, Emissions::new(&self.model, &self.values));
         // The pair of a context and the state that completed it is a Markov chain.

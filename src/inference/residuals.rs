@@ -3,9 +3,133 @@
 use super::Given;
 use super::trellis::window;
 use crate::model::{Coded, Emissions, Model, Observation, Part};
+use std::borrow::Cow;
+use std::ops::Range;
 
 /// The probabilities of less than an observation, and of at most it.
 pub type Bracket = [f64; 2];
+
+/// Both passes over the data, for one margin. Steps are those of the hidden paths, and weights are by past.
+struct Passes<'a> {
+    model: &'a Model,
+    coded: &'a Coded,
+    margin: usize,
+    /// For each row of the design.
+    emissions: Vec<Emissions<'a>>,
+    chain: Cow<'a, [f64]>,
+    filtered: Vec<f64>,
+    later: Vec<f64>,
+}
+
+impl Passes<'_> {
+    /// What a pattern shows, unless it is missing or its context is unsure.
+    fn seen(&self, pattern: u32) -> Option<Observation> {
+        let index = self
+            .coded
+            .seen(pattern, self.margin)
+            .filter(|_| self.coded.options(pattern).len() <= 1)?;
+        Some(self.coded.observations[index])
+    }
+
+    fn emissions(&self, pattern: u32) -> &Emissions<'_> {
+        &self.emissions[self.coded.table(pattern, Part::Emission)]
+    }
+
+    /// Where the windows of a past lie in a pass.
+    fn windows(&self, t: usize, past: usize) -> Range<usize> {
+        let (pasts, windows) = (self.model.pasts(), self.coded.windows);
+        let first = (t * pasts.len() + pasts.by_state(past)) * windows;
+        first..first + windows
+    }
+
+    /// The weights at a step, from those at the one before unless it is the first. A known state rules the others out.
+    fn moved(&self, before: Option<&[f64]>, t: usize) -> Vec<f64> {
+        let (k, pattern, from) = (self.model.states(), self.coded.steps[t], before.map(|_| 0));
+        let first = self
+            .coded
+            .layout(self.model)
+            .row(self.coded.table(pattern, Part::leaving(from)), from)
+            .start;
+        let mut weights = vec![0.0; self.model.pasts().len()];
+        match before {
+            None => weights[..k].copy_from_slice(&self.chain[first..][..k]),
+            Some(before) => self.model.pasts().advance(before, &self.chain[first..], &mut weights),
+        }
+        let allowed = self.coded.patterns[pattern as usize].states(k);
+        weights
+            .iter_mut()
+            .enumerate()
+            .for_each(|(past, weight)| *weight *= f64::from(allowed.contains(&(past % k))));
+        weights
+    }
+
+    /// The weights at a step of a sequence, given the earlier observations.
+    fn predicted(&self, t: usize, sequence: &Range<usize>) -> Vec<f64> {
+        let filtered = || {
+            Vec::from_iter(
+                (0..self.model.pasts().len())
+                    .map(|past| self.filtered[self.windows(t - 1, past)].iter().sum()),
+            )
+        };
+        self.moved((t > sequence.start).then(filtered).as_deref(), t)
+    }
+
+    /// Those weights times the likelihood of what follows an observation.
+    fn with_later(&self, weights: &[f64], t: usize, at: Observation) -> Vec<f64> {
+        let window = window(self.model, self.coded.windows, at);
+        weights
+            .iter()
+            .enumerate()
+            .map(|(past, weight)| weight * self.later[self.windows(t, past).start + window])
+            .collect()
+    }
+
+    /// The likelihood with another observation at a step. With memory, that changes the contexts of the next steps too.
+    fn likelihood_with(
+        &self,
+        mut at: Observation,
+        t: usize,
+        sequence: &Range<usize>,
+    ) -> Option<f64> {
+        let (mut weights, last) =
+            (self.predicted(t, sequence), (t + self.model.memory()).min(sequence.end - 1));
+        for now in t..=last {
+            let pattern = self.coded.steps[now];
+            if now > t {
+                weights = self.moved(Some(&weights), now);
+                at = Observation { context: self.model.next_context(at), ..self.seen(pattern)? };
+            }
+            weights.iter_mut().enumerate().for_each(|(past, weight)| {
+                *weight *= self.emissions(pattern).density(past % self.model.states(), at)
+            });
+        }
+        Some(self.with_later(&weights, last, self.seen(self.coded.steps[last])?).iter().sum())
+    }
+
+    /// The bracket of a symbol with memory, given all other observations.
+    fn among_symbols(&self, at: Observation, t: usize, sequence: &Range<usize>) -> Option<Bracket> {
+        let with_symbol = |symbol: usize| {
+            self.likelihood_with(Observation { value: symbol as f64, ..at }, t, sequence)
+        };
+        let weights: Vec<f64> =
+            (0..self.model.symbols().len()).map(with_symbol).collect::<Option<_>>()?;
+        Some([0, 1].map(|end| {
+            weights[..at.value as usize + end].iter().sum::<f64>() / weights.iter().sum::<f64>()
+        }))
+    }
+}
+
+/// The average of each state's bracket, under weights by past.
+fn mixed(by_state: &[Bracket], weights: &[f64]) -> Bracket {
+    [0, 1].map(|end| {
+        weights
+            .iter()
+            .zip(by_state.iter().cycle())
+            .map(|(weight, bracket)| weight * bracket[end])
+            .sum::<f64>()
+            / weights.iter().sum::<f64>()
+    })
+}
 
 /// For each modelled step, its bracket given all other observations and given the earlier ones.
 /// It is that of one margin, and the other columns of the same step are left out.
@@ -16,98 +140,42 @@ pub fn brackets(
     values: &[f64],
     margin: usize,
 ) -> Vec<[Option<Bracket>; 2]> {
-    let (k, windows, design) = (model.states(), coded.windows, coded.design(Part::Emission));
-    let by_row = Vec::from_iter(
-        (0..design.len()).map(|row| Emissions::of(model, values, margin, design.row(row))),
-    );
-    let emissions = |pattern: u32| &by_row[coded.table(pattern, Part::Emission)];
-    let (chain, layout) = (model.chain_at(values, coded), coded.layout(model));
-    let into = |t: usize, from: Option<usize>| {
-        &chain[layout.row(coded.table(coded.steps[t], Part::leaving(from)), from)]
+    let (design, [filtered, later]) =
+        (coded.design(Part::Emission), Given::both_ways(model, coded, values));
+    let emissions = (0..design.len())
+        .map(|row| Emissions::of(model, values, margin, design.row(row)))
+        .collect();
+    let passes = Passes {
+        model,
+        coded,
+        margin,
+        emissions,
+        chain: model.chain_at(values, coded),
+        filtered,
+        later,
     };
-    let [filtered, later] = Given::both_ways(model, coded, values);
-    let seen = |pattern: u32| {
-        coded
-            .seen(pattern, margin)
-            .filter(|_| coded.options(pattern).len() <= 1)
-            .map(|index| coded.observations[index])
-    };
-    let sure = |t: usize| seen(coded.steps[t]);
-    let allowed = |t: usize, state: usize| {
-        f64::from(coded.patterns[coded.steps[t] as usize].states(k).contains(&state))
-    };
-    let moved = |row: &[f64], t: usize| -> Vec<f64> {
-        (0..k).map(|to| (0..k).map(|from| row[from] * into(t, Some(from))[to]).sum()).collect()
-    };
-    let later_at = |t: usize, at: Observation, state: usize| {
-        later[(t * k + state) * windows + window(model, windows, at)]
-    };
-    let own_brackets = |pattern: u32| {
-        seen(pattern).map_or(Vec::new(), |at| {
-            (0..k).map(|state| emissions(pattern).bracket(state, at)).collect()
+    let of_pattern = |pattern: u32| {
+        Some((passes.seen(pattern)?, pattern)).map(|(at, pattern)| {
+            (
+                at,
+                Vec::from_iter(
+                    (0..model.states()).map(|state| passes.emissions(pattern).bracket(state, at)),
+                ),
+            )
         })
     };
-    let by_state: Vec<Vec<Bracket>> = (0..coded.patterns.len() as u32).map(own_brackets).collect();
-    let mut brackets = Vec::with_capacity(coded.steps.len());
-    for (range, t) in
-        coded.sequences.iter().flat_map(|range| range.clone().map(move |t| (range, t)))
-    {
-        let Some(at) = sure(t) else {
-            brackets.push([None; 2]);
-            continue;
-        };
-        let mut predicted = match t == range.start {
-            true => into(t, None).to_vec(),
-            false => moved(
-                &filtered[(t - 1) * k * windows..]
-                    .chunks(windows)
-                    .take(k)
-                    .map(|by_window| by_window.iter().sum())
-                    .collect::<Vec<f64>>(),
-                t,
-            ),
-        };
-        predicted.iter_mut().enumerate().for_each(|(state, p)| *p *= allowed(t, state));
-        let by_window = &by_state[coded.steps[t] as usize];
-        let mix = |weight: &dyn Fn(usize) -> f64| {
-            [0, 1].map(|end| {
-                (0..k).map(|state| weight(state) * by_window[state][end]).sum::<f64>()
-                    / (0..k).map(weight).sum::<f64>()
-            })
-        };
-        // With memory, another symbol here would change the contexts of the next steps too.
-        let with_symbol = |symbol: usize| {
-            let (mut row, mut at, mut now) =
-                (predicted.clone(), Observation { value: symbol as f64, ..at }, t);
-            loop {
-                row.iter_mut().enumerate().for_each(|(state, p)| {
-                    *p *= emissions(coded.steps[now]).density(state, at) * allowed(now, state)
-                });
-                if now == t + model.memory() || now + 1 == range.end {
-                    let actual = sure(now)?;
-                    return Some(
-                        (0..k).map(|state| row[state] * later_at(now, actual, state)).sum::<f64>(),
-                    );
-                }
-                (row, now) = (moved(&row, now + 1), now + 1);
-                at = Observation { context: model.next_context(at), ..sure(now)? };
-            }
-        };
+    let by_pattern = Vec::from_iter((0..coded.patterns.len() as u32).map(of_pattern));
+    let of_step = |(t, pattern): (usize, u32)| {
+        let Some((at, by_state)) = &by_pattern[pattern as usize] else { return [None; 2] };
+        let sequence =
+            &coded.sequences[coded.sequences.partition_point(|sequence| sequence.end <= t)];
+        let predicted = passes.predicted(t, sequence);
         let ordinary = match model.memory() {
-            0 => Some(mix(&|state| predicted[state] * later_at(t, at, state))),
-            _ => (0..model.symbols().len()).map(with_symbol).collect::<Option<Vec<f64>>>().map(
-                |weights| {
-                    [0, 1].map(|end| {
-                        weights[..at.value as usize + end].iter().sum::<f64>()
-                            / weights.iter().sum::<f64>()
-                    })
-                },
-            ),
+            0 => Some(mixed(by_state, &passes.with_later(&predicted, t, *at))),
+            _ => passes.among_symbols(*at, t, sequence),
         };
-        brackets.push(
-            [ordinary, Some(mix(&|state| predicted[state]))]
-                .map(|bracket| bracket.filter(|b| b[1].is_finite())),
-        );
-    }
-    brackets
+        [ordinary, Some(mixed(by_state, &predicted))]
+            .map(|bracket| bracket.filter(|[_, upper]| upper.is_finite()))
+    };
+    coded.steps.iter().copied().enumerate().map(of_step).collect()
 }

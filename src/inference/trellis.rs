@@ -1,7 +1,8 @@
 //! A model at given values, as the numbers that the passes read.
 //!
 //! Where memory meets a missing symbol, the trellis is *lifted*: its states are pairs of a hidden
-//! state and a window of symbols, so that the ordinary passes sum over the gap.
+//! state and a window of symbols, so that the ordinary passes sum over the gap. A hidden chain of higher order is
+//! lifted likewise, by the history of each state. The places run by state, then history, then window.
 //!
 //! Any trellis may be padded to a faster size, with states that no path reaches.
 
@@ -44,10 +45,13 @@ impl<T: Real> Trellis<T> {
     }
     /// All zeros, in the size that the data need.
     pub fn zeros(model: &Model, coded: &Coded) -> Self {
-        let (used, zeros) = (model.states() * coded.windows, |len: usize| vec![T::ZERO; len]);
         // Numbers that skip zeros have no code for fixed sizes.
-        let size = if T::ZERO.skips() { used } else { padded(used) };
-        let layout = ChainLayout { states: size, ..coded.layout(model) };
+        let used = model.states() * coded.lift();
+        Self::of_size(model, coded, if T::ZERO.skips() { used } else { padded(used) })
+    }
+
+    pub(super) fn of_size(model: &Model, coded: &Coded, size: usize) -> Self {
+        let (layout, zeros) = (lifted_layout(model, coded, size), |len: usize| vec![T::ZERO; len]);
         let tables = coded
             .rows
             .iter()
@@ -66,6 +70,11 @@ impl<T: Real> Trellis<T> {
     }
 }
 
+/// The starts and matrices of a trellis of this size, which is a chain of order 1.
+pub(super) fn lifted_layout(model: &Model, coded: &Coded, size: usize) -> ChainLayout {
+    ChainLayout { tables: coded.layout(model).tables, ..ChainLayout::plain(size) }
+}
+
 impl<T: Single> Trellis<T> {
     pub fn new(model: &Model, coded: &Coded, values: &[f64]) -> Self {
         let mut trellis = Self::zeros(model, coded);
@@ -75,43 +84,66 @@ impl<T: Single> Trellis<T> {
 
     /// Sets every number that is not always zero. Returns the least transition probability.
     pub(super) fn fill(&mut self, model: &Model, coded: &Coded, values: &[f64]) -> f64 {
-        let (chain, layout) = (model.chain_at(values, coded), coded.layout(model));
-        let (starts, transitions) = chain.split_at(layout.starts().end);
-        let (k, size, windows) = (model.states(), self.size(), coded.windows);
-        for (from, to) in starts.chunks_exact(k).zip(self.start.chunks_exact_mut(size)) {
-            from.iter()
-                .zip(to.chunks_exact_mut(windows))
-                .for_each(|(&p, to)| to.fill(T::of_probability(p)));
-        }
-        let matrices = self
-            .transition
-            .chunks_exact_mut(size * size)
-            .zip(self.transposed.chunks_exact_mut(size * size));
-        for (probabilities, (matrix, transposed)) in transitions.chunks_exact(k * k).zip(matrices) {
-            for (state, row) in probabilities.chunks_exact(k).enumerate() {
-                for (next, &probability) in row.iter().enumerate() {
-                    let mut link = |from: usize, to: usize| {
-                        matrix[from * size + to] = T::of_probability(probability);
-                        transposed[to * size + from] = matrix[from * size + to];
-                    };
-                    if windows == 1 {
-                        link(state, next);
-                        continue;
-                    }
-                    // A window is followed by those that start with its last symbols.
-                    let base = model.symbols().len();
-                    for longer in 0..windows * base {
-                        link(state * windows + longer / base, next * windows + longer % windows);
-                    }
-                }
-            }
-        }
+        let chain = model.chain_at(values, coded);
+        self.fill_chain(model, &chain, coded.windows);
         if model.emits_one_symbol() {
             self.fill_symbols(model, coded, values);
         } else {
             self.fill_numbers(model, coded, values);
         }
-        transitions.iter().copied().fold(1.0, f64::min)
+        if coded.histories > 1 {
+            // No emission depends on the history.
+            let size = self.size();
+            for of_state in self
+                .density
+                .chunks_exact_mut(size)
+                .flat_map(|row| row.chunks_exact_mut(coded.lift()))
+            {
+                (1..coded.histories).for_each(|history| {
+                    of_state.copy_within(..coded.windows, history * coded.windows)
+                });
+            }
+        }
+        chain[coded.layout(model).transitions()].iter().copied().fold(1.0, f64::min)
+    }
+
+    /// Sets the starts and the matrices, from those of [`Model::chain_at`].
+    pub(super) fn fill_chain(&mut self, model: &Model, chain: &[f64], windows: usize) {
+        let (k, size, pasts) = (model.states(), self.size(), model.pasts());
+        let (starts, transitions) = chain.split_at(k * self.layout.tables[0]);
+        let lift = pasts.histories() * windows;
+        for (from, to) in starts.chunks_exact(k).zip(self.start.chunks_exact_mut(size)) {
+            from.iter()
+                .zip(to.chunks_exact_mut(lift))
+                .for_each(|(&p, to)| to[..windows].fill(T::of_probability(p)));
+        }
+        let matrices = self
+            .transition
+            .chunks_exact_mut(size * size)
+            .zip(self.transposed.chunks_exact_mut(size * size));
+        for (probabilities, (matrix, transposed)) in
+            transitions.chunks_exact(pasts.len() * k).zip(matrices)
+        {
+            for (past, row) in probabilities.chunks_exact(k).enumerate() {
+                for (state, &probability) in row.iter().enumerate() {
+                    let mut link = |from: usize, to: usize| {
+                        matrix[from * size + to] = T::of_probability(probability);
+                        transposed[to * size + from] = matrix[from * size + to];
+                    };
+                    if lift == 1 {
+                        link(past, state);
+                        continue;
+                    }
+                    let [from, to] = [past, pasts.after(Some(past), state)]
+                        .map(|past| pasts.by_state(past) * windows);
+                    // A window is followed by those that start with its last symbols.
+                    let base = if windows == 1 { 1 } else { model.symbols().len() };
+                    for longer in 0..windows * base {
+                        link(from + longer / base, to + longer % windows);
+                    }
+                }
+            }
+        }
     }
 
     /// Symbols have their probabilities at hand, and need no scale.
@@ -120,7 +152,7 @@ impl<T: Single> Trellis<T> {
             (model.states(), coded.windows, model.symbols().len(), self.size());
         for (pattern, density) in coded.patterns.iter().zip(self.density.chunks_exact_mut(size)) {
             if pattern.options().is_empty() {
-                density[pattern.states(k)].fill(T::ONE);
+                pattern.states(k).for_each(|state| density[state * coded.lift()] = T::ONE);
             }
         }
         let mut moved = Vec::new();
@@ -138,11 +170,13 @@ impl<T: Single> Trellis<T> {
                 };
                 if coded.patterns[pattern as usize].states(k).contains(&emitter.state) {
                     let place = pattern as usize * size
-                        + emitter.state * windows
+                        + emitter.state * coded.lift()
                         + window(model, windows, at);
-                    self.density[place] = T::of_probability(
-                        probabilities[at.context * base + at.value as u32 as usize],
-                    );
+                    self.density[place] = T::of_probability(emitter.response.symbol_probability(
+                        probabilities,
+                        base,
+                        at,
+                    ));
                 }
             }
         }
@@ -151,7 +185,7 @@ impl<T: Single> Trellis<T> {
     /// Other densities come as logarithms, which add up over the columns. Each pattern has
     /// them scaled by its greatest.
     fn fill_numbers(&mut self, model: &Model, coded: &Coded, values: &[f64]) {
-        let (k, size) = (model.states(), self.size());
+        let (k, size, lift) = (model.states(), self.size(), coded.lift());
         let (mut sums, mut logs) = (vec![0.0; coded.patterns.len() * k], Vec::new());
         for emitter in model.emitters() {
             let mut rest = coded.column(emitter.column);
@@ -183,11 +217,11 @@ impl<T: Single> Trellis<T> {
             }
             *ln_scale = logs[likeliest].max(f64::MIN);
             // That spares one exponential in every row.
-            density[likeliest] = if logs[likeliest] == *ln_scale { T::ONE } else { T::ZERO };
+            density[likeliest * lift] = if logs[likeliest] == *ln_scale { T::ONE } else { T::ZERO };
             for other in
                 (states.start..states.end - 1).map(|state| state + usize::from(state >= likeliest))
             {
-                density[other] = T::of_ln(logs[other] - *ln_scale);
+                density[other * lift] = T::of_ln(logs[other] - *ln_scale);
             }
         }
     }

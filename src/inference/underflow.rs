@@ -21,20 +21,22 @@ const LEAST_START: f64 = 1e-40;
 const ROUNDING: f64 = 1e-14;
 
 /// Whether a path can join any other at a cost of [`SAFE`] at most: in one step, or in a lifted
-/// trellis, in as many as it takes to change the window.
+/// trellis, in as many as it takes to change the history and the window.
 pub fn is_well_linked(model: &Model, coded: &Coded, values: &[f64], least_transition: f64) -> bool {
     if coded.windows == 1 {
-        return least_transition >= SAFE;
+        return least_transition.powi(model.state_memory() as i32) >= SAFE;
     }
     let least_emission = values[model.emissions()].iter().copied().fold(1.0, f64::min);
     !model.regresses(Part::Emission)
-        && (least_transition * least_emission).powi(model.memory() as i32 + 1) >= SAFE
+        && (least_transition * least_emission)
+            .powi(model.state_memory().max(model.memory() + 1) as i32)
+            >= SAFE
 }
 
 impl Trellis<f64> {
     /// Room for plain floats, if they suit the data.
     pub fn plain(model: &Model, coded: &Coded) -> Option<Self> {
-        (coded.windows == 1 || coded.windows * model.states() <= MOST_LIFTED)
+        (coded.lift() == 1 || coded.lift() * model.states() <= MOST_LIFTED)
             .then(|| Self::zeros(model, coded))
     }
 

@@ -46,9 +46,17 @@ impl Problem<'_> {
     fn edges(&self, values: &[f64]) -> Errors {
         let (Self { model, coded, .. }, events) = (*self, self.expected_events(values));
         let (statistic, mut boundary) = (events.statistic(model, coded), vec![false; values.len()]);
+        let by_lag =
+            if model.has_mixtures() { model.score(coded, &events, values) } else { Vec::new() };
         for row in model.estimated_blocks().iter().filter(|block| block.is_row()) {
-            let (probabilities, counts) =
-                (&values[row.values.clone()], &statistic[row.statistic.clone()]);
+            let (probabilities, counts) = (
+                &values[row.values.clone()],
+                if row.is_of_mixture() {
+                    &by_lag[row.values.clone()]
+                } else {
+                    &statistic[row.statistic.clone()]
+                },
+            );
             let floor = if model.layout().starts().contains(&row.values.start) {
                 0.0
             } else {

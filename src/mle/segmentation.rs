@@ -206,7 +206,7 @@ impl<'a> Segmenter<'a> {
                         events.emitted[seen * k + state] += times as f64;
                     }
                 }
-                before = Some(state);
+                before = Some(model.pasts().after(before, state));
             }
         }
         events

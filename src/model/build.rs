@@ -1,11 +1,11 @@
 //! From a description and data to a model, with every default filled in.
 
-use super::chain::{Chain, FirstOrder, Stationary};
+use super::chain::{Chain, Markov, Stationary};
 use super::emission_plan::EmissionPlan;
 use super::regression::SLOPE_SD;
 use super::{
-    Block, ChainLayout, Family, Margin, Model, Part, Predictors, Prior, Response, Spec, Start,
-    several,
+    Block, ChainLayout, Family, Margin, Model, Order, Part, Pasts, Predictors, Prior, Response,
+    Spec, Start, several,
 };
 use crate::data::Data;
 use crate::error::{Error, Result, check_count, ensure};
@@ -150,13 +150,14 @@ impl Model {
                 spec.condition_on.unwrap_or(0)
             )
         );
-        let chain = chain(&mut spec, states)?;
+        let layout = chain_layout(&spec, states)?;
+        let chain = chain(&mut spec, layout)?;
         let predictors = predictors(&mut spec, states, data)?;
         let [of_start, of_transitions, of_emissions] = &predictors;
         let tables = predictors
             .each_ref()
             .map(|predictors| predictors.levels() * (1 + predictors.regressors.len()));
-        let layout = ChainLayout { states, tables: [tables[0], tables[1]] };
+        let layout = ChainLayout { tables: [tables[0], tables[1]], ..layout };
         let family_blocks =
             Vec::from_iter(responses.iter().map(|response| response.family.blocks()));
         if predictors.iter().any(|predictors| !predictors.is_empty()) {
@@ -246,7 +247,39 @@ fn predictors(spec: &mut Spec, states: usize, data: &Data) -> Result<[Predictors
     Ok(all)
 }
 
-fn chain(spec: &mut Spec, states: usize) -> Result<Arc<dyn Chain>> {
+/// That of one start and one matrix. One state has nothing to remember.
+fn chain_layout(spec: &Spec, states: usize) -> Result<ChainLayout> {
+    let order = spec.state_memory.unwrap_or(1);
+    ensure!(order > 0, Error::range("the state memory", "at least 1", order));
+    if order == 1 || states == 1 {
+        return Ok(ChainLayout::plain(states));
+    }
+    ensure!(
+        (states as f64).powf(order as f64) <= MAX_STATES as f64,
+        Error::range(
+            "the number of states to the power of the state memory",
+            format!("at most {MAX_STATES}"),
+            format!("{states}^{order}")
+        )
+    );
+    let needs_first_order = [
+        ("start=stationary", spec.start == Some(Start::Stationary)),
+        ("order=persistence", spec.order == Some(Order::Persistence)),
+        ("start-on", !spec.start_on.is_empty()),
+        ("transition-on", !spec.transition_on.is_empty()),
+    ];
+    for (setting, is_given) in needs_first_order {
+        ensure!(!is_given, Error::needs(setting, "state-memory=1"));
+    }
+    let is_mixture = spec.mtd == Some(true);
+    ensure!(
+        !is_mixture || spec.start_by.len() + spec.transition_by.len() == 0,
+        Error::input("the hidden chain", "its mixture transitions cannot differ between groups")
+    );
+    Ok(ChainLayout::of_order(Pasts { states, order }, is_mixture))
+}
+
+fn chain(spec: &mut Spec, layout: ChainLayout) -> Result<Arc<dyn Chain>> {
     let start = *spec.start.get_or_insert_default();
     ensure!(
         start == Start::Estimated || !spec.fixed.keys().any(|name| name.starts_with("start")),
@@ -255,8 +288,8 @@ fn chain(spec: &mut Spec, states: usize) -> Result<Arc<dyn Chain>> {
     );
     let (stay, switch) =
         (*spec.prior_stay.get_or_insert(1.0), *spec.prior_switch.get_or_insert(1.0));
-    let chain = FirstOrder {
-        states,
+    let chain = Markov {
+        layout,
         stay,
         switch,
         slope_sd: spec.prior_slope.unwrap_or(SLOPE_SD),

@@ -2,7 +2,7 @@
 
 use super::alphabet;
 use super::families::{
-    Binomial, Categorical, Gamma, NegativeBinomial, Normal, Poisson, ZeroInflated,
+    Binomial, Categorical, Gamma, MixedLags, NegativeBinomial, Normal, Poisson, ZeroInflated,
 };
 use super::maximiser::{ByStatistic, WeightedMoments};
 use super::{EmissionPrior, FamilyName, Margin, NormalPrior, Response, Spec, default_priors};
@@ -57,6 +57,15 @@ pub(super) fn response(spec: &mut Spec, data: &Data) -> Result<(Response, Margin
     check_settings(spec, name)?;
     let has_scaled_prior = name != FamilyName::Categorical && !spec.has_emission_prior();
     let mut response = match name {
+        FamilyName::Categorical if spec.mtd == Some(true) && spec.memory > Some(1) => {
+            ensure!(spec.tie.is_empty(), Error::conflict("tie", "mtd"));
+            let family = Arc::new(MixedLags::new(categorical(spec, data)?));
+            Response {
+                mixture: Some(family.mixture),
+                needs_natural: false,
+                ..Response::new(family.clone(), family)
+            }
+        }
         FamilyName::Categorical => {
             Response::new(Arc::new(categorical(spec, data)?), Arc::new(ByStatistic))
         }

@@ -3,6 +3,7 @@
 use super::regression::{Intercept, append_slopes};
 use super::{Block, ChainLayout, Predictors, Prior};
 use crate::numeric::{stationary, stationary_score};
+use std::ops::Range;
 
 /// An M-step that loses is halved at most this often, which leaves a billionth of it.
 const MOST_HALVINGS: usize = 30;
@@ -27,8 +28,9 @@ pub(crate) trait Chain: std::fmt::Debug + Send + Sync {
 
 /// A Markov chain whose start has parameters of its own.
 #[derive(Debug)]
-pub(super) struct FirstOrder {
-    pub states: usize,
+pub(super) struct Markov {
+    /// That of one start and one matrix.
+    pub layout: ChainLayout,
     /// The Dirichlet weights on and off the diagonal.
     pub stay: f64,
     pub switch: f64,
@@ -38,7 +40,21 @@ pub(super) struct FirstOrder {
     pub starts_uniformly: bool,
 }
 
-impl FirstOrder {
+impl Markov {
+    /// The distribution of the state after a past.
+    fn row(&self, stem: &str, past: usize) -> Block {
+        let (k, before) = (
+            self.layout.states,
+            String::from_iter(
+                self.layout.pasts().spelled(past).iter().map(|state| format!("{state},")),
+            ),
+        );
+        let weights = (0..k).map(|to| if to == past % k { self.stay } else { self.switch });
+        Block::new(
+            Prior::Dirichlet(weights.collect()),
+            (0..k).map(|to| Some(format!("{stem}[{before}{to}]"))).collect(),
+        )
+    }
     /// Some rows for each group, and then their slopes. The reference of row `i` is entry `i`: the first state
     /// for the start, and staying for a transition.
     fn predicted(&self, rows: &[Block], predictors: &Predictors) -> Vec<Block> {
@@ -47,26 +63,32 @@ impl FirstOrder {
             rows.iter().map(move |row| row.clone().in_group(name.as_deref()))
         };
         let mut blocks = Vec::from_iter((0..predictors.levels()).flat_map(in_group));
-        let intercepts = Vec::from_iter(
-            (0..blocks.len()).map(|block| Intercept { block, reference: block % rows.len() }),
-        );
+        let intercepts =
+            Vec::from_iter((0..blocks.len()).map(|block| Intercept {
+                block,
+                reference: block % rows.len() % self.layout.states,
+            }));
         append_slopes(&mut blocks, &intercepts, &predictors.regressors, self.slope_sd, 1.0);
         blocks
     }
 }
 
-impl Chain for FirstOrder {
+impl Chain for Markov {
     fn blocks(&self, [of_start, of_transitions]: [&Predictors; 2]) -> Vec<Block> {
-        let states = || 0..self.states;
-        let names = states().map(|to| Some(format!("start[{to}]"))).collect();
-        let mut start = Block::new(Prior::Dirichlet(vec![1.0; self.states]), names);
-        start.fixed.fill(self.starts_uniformly.then_some(1.0 / self.states as f64));
-        let row = |from: usize| {
-            let weights = states().map(|to| if to == from { self.stay } else { self.switch });
-            let names = states().map(|to| Some(format!("transition[{from},{to}]")));
-            Block::new(Prior::Dirichlet(weights.collect()), names.collect())
+        let (k, pasts) = (self.layout.states, self.layout.pasts());
+        let names = (0..k).map(|to| Some(format!("start[{to}]"))).collect();
+        let mut start = Block::new(Prior::Dirichlet(vec![1.0; k]), names);
+        start.fixed.fill(self.starts_uniformly.then_some(1.0 / k as f64));
+        let rows = |stem: &str, range: Range<usize>| {
+            Vec::from_iter(range.map(|past| self.row(stem, past)))
         };
-        let transitions = Vec::from_iter(states().map(row));
+        let later = match self.layout.mixture() {
+            Some((mixture, _)) => {
+                mixture.blocks(rows("transition", 0..k), |lag| format!("state-lag[{lag}]"))
+            }
+            None => rows("transition", pasts.opening()..pasts.len()),
+        };
+        let transitions = [rows("opening", 0..pasts.opening()), later].concat();
         [self.predicted(&[start], of_start), self.predicted(&transitions, of_transitions)].concat()
     }
 
@@ -92,11 +114,11 @@ impl Chain for FirstOrder {
 
 /// A Markov chain that starts in its stationary distribution.
 #[derive(Debug)]
-pub(super) struct Stationary(pub FirstOrder);
+pub(super) struct Stationary(pub Markov);
 
 impl Stationary {
     fn layout(&self) -> ChainLayout {
-        ChainLayout::plain(self.0.states)
+        self.0.layout
     }
 }
 

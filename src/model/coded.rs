@@ -78,6 +78,8 @@ pub(crate) struct Coded {
     pub final_context: Option<usize>,
     /// How many windows of symbols the passes must tell apart: 1 unless memory meets a gap.
     pub windows: usize,
+    /// Likewise how many histories of states: 1 in a chain of order 1.
+    pub histories: usize,
     /// What each observation adds to a state's statistic, worked out when first needed.
     pub(super) adds: OnceLock<Vec<Addition>>,
     /// Likewise the steps of each distinct sequence, with how often it occurs.
@@ -152,12 +154,16 @@ impl Coded {
         self.design(part).row(self.table(pattern, part))
     }
 
-    /// A start and a matrix for each row of their designs. Without regressors it is the model's own layout.
+    /// A start and a matrix for each row of their designs. Without regressors or a mixture it is the model's own layout.
     pub fn layout(&self, model: &Model) -> ChainLayout {
-        ChainLayout {
-            states: model.states(),
-            tables: [Part::Start, Part::Transition].map(|part| self.design(part).len()),
-        }
+        let tables = [Part::Start, Part::Transition].map(|part| self.design(part).len());
+        ChainLayout { tables, ..ChainLayout::of_order(model.pasts(), false) }
+    }
+
+    /// How many states of the trellis stand for each hidden state: one for each history and window.
+    #[inline]
+    pub fn lift(&self) -> usize {
+        self.histories * self.windows
     }
 
     /// The steps, with each sequence counted as often as it occurred.
@@ -202,7 +208,7 @@ impl Coded {
     /// The most bytes that one forward and backward pass takes.
     pub fn pass_memory(&self, model: &Model) -> f64 {
         let (size, longest) = (
-            model.states() * self.windows,
+            model.states() * self.lift(),
             self.sequences.iter().map(Range::len).max().unwrap_or(0),
         );
         size_of::<ExtendedFloat>() as f64
@@ -212,12 +218,13 @@ impl Coded {
 
     /// The nominal time of one sweep of a sampler, which keeps the length of a run off the clock.
     pub fn sweep_seconds(&self, model: &Model) -> f64 {
-        let (k, windows) = (model.states() as f64, self.windows as f64);
+        let (k, windows) = (model.states() as f64, self.lift() as f64);
         let is_slow =
             self.branches() || model.layout().transitions().any(|at| model.fixed(at) == Some(0.0));
         let distinct_steps =
             self.distinct_sequences().iter().map(|run| run.0.len()).sum::<usize>() as f64;
-        let forward = distinct_steps * (FORWARD_STEP[0] + FORWARD_STEP[1] * k * k);
+        let forward =
+            distinct_steps * (FORWARD_STEP[0] + FORWARD_STEP[1] * k * k * self.histories as f64);
         let backward = self.steps.len() as f64 * (BACKWARD_STEP[0] + BACKWARD_STEP[1] * k);
         let passes = (forward + backward) * windows * if is_slow { EXTENDED_SLOWDOWN } else { 1.0 };
         let regressed = if model.regresses_chain() { self.layout(model).len() } else { 0 };

@@ -91,12 +91,13 @@ impl Coded {
             coder.coded.final_context = complete.then(|| window.symbols % model.contexts());
         }
         let (mut coded, lifted) =
-            (coder.coded, model.states() * model.contexts() * model.symbols().len());
+            (coder.coded, model.pasts().len() * model.contexts() * model.symbols().len());
         let branches = coded.branches();
         if branches && lifted > MAX_OPTIONS {
             return Err(data.error(format!("with missing symbols, states × symbols^(memory + 1) can be {MAX_OPTIONS} at most, not {lifted}")));
         }
-        coded.windows = if branches { lifted / model.states() } else { 1 };
+        coded.windows = if branches { lifted / model.pasts().len() } else { 1 };
+        coded.histories = model.pasts().histories();
         coded.constants = coded.observations.iter().map(|&at| family.ln_constant(at)).collect();
         Ok(coded)
     }

@@ -8,6 +8,9 @@ use crate::data::Data;
 use hashbrown::HashMap;
 use std::borrow::Cow;
 
+/// How [`Model::describe_structure`] speaks of a mixture transition distribution.
+pub(crate) const MIXTURE: &str = "mixture transitions";
+
 /// A count with its noun, such as `1 state` or `2 states`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -54,6 +57,7 @@ impl Model {
                 ),
             ),
         ];
+        let lags = self.has_mixtures().then(|| "weights of lags Dirichlet(1)".into());
         let by_name = spec
             .prior
             .iter()
@@ -62,6 +66,7 @@ impl Model {
             .into_iter()
             .filter(|(blocks, _)| applies(blocks))
             .map(|(_, text)| text)
+            .chain(lags)
             .chain(by_name)
             .collect();
         if parts.is_empty() {
@@ -136,6 +141,15 @@ impl Model {
         let further =
             self.margins[1..].iter().map(|margin| data.column(margin.name()).map(Cow::Owned));
         [Ok(Cow::Borrowed(data))].into_iter().chain(further).collect()
+    }
+
+    /// What sets the model apart, beside its states, families and memory.
+    pub(crate) fn describe_structure(&self) -> Vec<String> {
+        let parts = [
+            (self.state_memory() > 1).then(|| format!("state memory {}", self.state_memory())),
+            self.has_mixtures().then(|| MIXTURE.into()),
+        ];
+        parts.into_iter().flatten().collect()
     }
 
     /// The name of the family, or of each response's.

@@ -58,6 +58,11 @@ impl<'a> Emissions<'a> {
         family.ln_density(parameters, at).unwrap_or_else(by_statistic).exp()
     }
 
+    #[inline]
+    pub fn symbol_probability(&self, state: usize, at: Observation) -> f64 {
+        self.response.symbol_probability(self.parameters(state), self.margin.symbols().len(), at)
+    }
+
     /// The probability of at most the observed value in a state.
     pub fn cdf(&self, state: usize, at: Observation) -> f64 {
         let family = &self.response.family;

@@ -86,9 +86,17 @@ impl EventCounts {
             adds
         });
         statistic.fill(0.0);
-        match model.regresses_chain() {
-            false => statistic[..self.chain.len()].copy_from_slice(&self.chain),
-            true => {
+        match model.layout().mixture() {
+            Some((_, places)) => {
+                statistic[..places.start].copy_from_slice(&self.chain[..places.start]);
+                let equal_shares =
+                    model.chain_counts(self, statistic, &vec![1.0; places.end]).into_owned();
+                statistic[..places.end].copy_from_slice(&equal_shares);
+            }
+            None if !model.regresses_chain() => {
+                statistic[..self.chain.len()].copy_from_slice(&self.chain)
+            }
+            None => {
                 for ((table, from), counts) in
                     coded.layout(model).rows().zip(self.chain.chunks_exact(k))
                 {

@@ -7,9 +7,12 @@
 //! With groups there is a start, a matrix or a set of emissions for each level. The slopes of a regression
 //! follow their intercepts in the same shape, so they count here as further starts or matrices.
 //!
+//! In a chain of higher order, a matrix has a row for each [past](super::history). Under a mixture it has only those of
+//! the first steps and then of `Q`, and the weights of the lags come after it.
+//!
 //! A path's sufficient statistic has the same layout, with counts in place of probabilities.
 
-use super::{Block, Model, Part};
+use super::{Block, Mixture, Model, Part, Pasts};
 use std::ops::{Index, IndexMut, Range};
 
 /// The two factors of a path's likelihood.
@@ -60,17 +63,45 @@ pub(crate) struct ChainLayout {
     pub states: usize,
     /// The number of starts, and of transition matrices.
     pub tables: [usize; 2],
+    /// How many earlier states the next depends on.
+    pub order: usize,
+    /// The rows of a matrix.
+    pub height: usize,
+    /// The number of weights of a mixture, or 0.
+    pub lags: usize,
 }
 
 impl ChainLayout {
     /// One start and one matrix.
     #[inline(always)]
     pub const fn plain(states: usize) -> Self {
-        Self { states, tables: [1; 2] }
+        Self { states, tables: [1; 2], order: 1, height: states, lags: 0 }
+    }
+
+    /// One start and one matrix of a chain of any order.
+    pub fn of_order(pasts: Pasts, is_mixture: bool) -> Self {
+        let full = Self { order: pasts.order, height: pasts.len(), ..Self::plain(pasts.states) };
+        if is_mixture && pasts.order > 1 {
+            Self { height: pasts.opening() + pasts.states, lags: pasts.order, ..full }
+        } else {
+            full
+        }
+    }
+
+    #[inline(always)]
+    pub fn pasts(self) -> Pasts {
+        Pasts { states: self.states, order: self.order }
+    }
+
+    /// The mixture, if there is one, and where its values lie.
+    #[inline]
+    pub fn mixture(self) -> Option<(Mixture, Range<usize>)> {
+        let mixture = Mixture { outcomes: self.states, lags: self.lags };
+        (self.lags > 0).then(|| (mixture, self.len() - mixture.len()..self.len()))
     }
 
     pub fn is_plain(self) -> bool {
-        self.tables == [1; 2]
+        self == Self::plain(self.states)
     }
 
     #[inline(always)]
@@ -81,7 +112,7 @@ impl ChainLayout {
     /// Each transition matrix, by rows.
     #[inline(always)]
     pub fn transitions(self) -> Range<usize> {
-        self.starts().end..self.len()
+        self.starts().end..self.len() - self.lags
     }
 
     /// An entry of the first matrix.
@@ -90,16 +121,16 @@ impl ChainLayout {
         self.row(0, Some(from)).start + to
     }
 
-    /// In one of the matrices, the distribution of the state after `from`. Without that, one of the starts.
+    /// In one of the matrices, the distribution of the state after the past `from`. Without that, one of the starts.
     #[inline(always)]
     pub fn row(self, table: usize, from: Option<usize>) -> Range<usize> {
-        let row = from.map_or(table, |from| self.tables[0] + table * self.states + from);
+        let row = from.map_or(table, |from| self.tables[0] + table * self.height + from);
         row * self.states..(row + 1) * self.states
     }
 
     /// The `table` and the `from` of each row in turn.
     pub fn rows(self) -> impl Iterator<Item = (usize, Option<usize>)> {
-        let of_matrix = move |table| (0..self.states).map(move |from| (table, Some(from)));
+        let of_matrix = move |table| (0..self.height).map(move |from| (table, Some(from)));
         (0..self.tables[0])
             .map(|table| (table, None))
             .chain((0..self.tables[1]).flat_map(of_matrix))
@@ -107,7 +138,7 @@ impl ChainLayout {
 
     /// The start in a state, and each transition into it.
     pub fn arrivals(self, state: usize) -> impl Iterator<Item = usize> {
-        (state..self.len()).step_by(self.states)
+        (state..self.transitions().end).step_by(self.states)
     }
 
     /// Whether a place holds a transition from a state to itself.
@@ -118,10 +149,10 @@ impl ChainLayout {
 
     #[inline(always)]
     pub fn len(self) -> usize {
-        self.states * (self.tables[0] + self.tables[1] * self.states)
+        self.states * (self.tables[0] + self.tables[1] * self.height) + self.lags
     }
 
-    /// Where a counted statistic keeps the last state of its paths: just after the transitions.
+    /// Where a counted statistic keeps the last past of its paths: just after the transitions.
     #[inline(always)]
     pub fn last_state(self) -> usize {
         self.len()
@@ -129,9 +160,14 @@ impl ChainLayout {
 
     /// For each place, where its number comes from if state `i` takes over from `sources[i]`.
     pub fn relabelled(self, sources: &[usize]) -> impl Iterator<Item = usize> {
-        let rows =
-            self.rows().map(move |(table, from)| self.row(table, from.map(|from| sources[from])));
+        let (pasts, opening) = (self.pasts(), self.pasts().opening());
+        let source = move |from: usize| match from.checked_sub(opening) {
+            Some(state) if self.lags > 0 => opening + sources[state],
+            _ => pasts.renamed(from, sources),
+        };
+        let rows = self.rows().map(move |(table, from)| self.row(table, from.map(source)));
         rows.flat_map(move |row| sources.iter().map(move |to| row.start + to))
+            .chain(self.transitions().end..self.len())
     }
 
     /// One state's part of the emissions, in a list of `len` numbers.
@@ -185,6 +221,7 @@ impl Model {
             + usize::from(parameter >= self.layout.len())]
     }
 
+    /// Each named parameter of a later group, with its counterpart in the first.
     pub(crate) fn group_pairs(&self) -> impl Iterator<Item = [usize; 2]> {
         let later = self.named().filter(|&(at, _)| self.level_of(at) > 0);
         later.map(|(at, _)| [at, at - self.level_of(at) * self.first_group(self.part_of(at)).len()])
@@ -200,7 +237,7 @@ impl Model {
     fn first_group(&self, part: Part) -> Range<usize> {
         let (first, width) = match part {
             Part::Start => (0, self.states),
-            Part::Transition => (self.layout.transitions().start, self.states * self.states),
+            Part::Transition => (self.layout.transitions().start, self.layout.height * self.states),
             Part::Emission => {
                 (self.emissions().start, self.emission(0).len() / self.predictors(part).levels())
             }
@@ -210,7 +247,9 @@ impl Model {
 
     /// The start and each row of transitions, or the emission blocks of each state in turn.
     pub(crate) fn blocks_of(&self, factor: Factor) -> &[Block] {
-        let (chain, emissions) = self.blocks.split_at(self.layout.len() / self.states);
+        let (chain, emissions) = self
+            .blocks
+            .split_at(self.layout.transitions().end / self.states + self.layout.lags.min(1));
         ByFactor { chain, emission: emissions }[factor]
     }
 

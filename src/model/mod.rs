@@ -18,9 +18,11 @@ mod events;
 mod families;
 mod family;
 mod free;
+mod history;
 mod layout;
 mod matching;
 mod maximiser;
+mod mixture;
 mod new_steps;
 mod normal_prior;
 mod order;
@@ -35,6 +37,7 @@ mod simulate;
 mod spec;
 mod starting;
 mod ties;
+mod transitions;
 mod wishart_prior;
 
 pub use block::Block;
@@ -43,15 +46,17 @@ use chain::Chain;
 pub(crate) use coded::Coded;
 use conjugate::OFF_ZERO;
 #[cfg(feature = "report")]
-pub(crate) use describe::counted;
+pub(crate) use describe::{MIXTURE, counted};
 pub(crate) use design::{DesignRow, Designer};
 pub(crate) use domain::Domain;
 pub(crate) use emissions::Emissions;
 pub(crate) use events::EventCounts;
 pub use family::{Family, Observation, Sizes};
+pub(crate) use history::Pasts;
 pub(crate) use layout::{ByFactor, ChainLayout, Factor};
 pub(crate) use matching::Matching;
 pub(crate) use maximiser::RARE;
+pub(crate) use mixture::Mixture;
 pub use new_steps::NewSteps;
 use normal_prior::{MeanSpread, NormalPrior};
 pub use order::Order;
@@ -127,9 +132,9 @@ impl Model {
         self.predictors.iter().any(|predictors| !predictors.is_empty())
     }
 
-    /// Whether it has one column, and no covariates.
+    /// Whether it has one column, no covariates, and a hidden chain of order 1.
     pub(crate) fn is_plain(&self) -> bool {
-        self.margins.len() == 1 && !self.has_covariates()
+        self.margins.len() == 1 && !self.has_covariates() && self.state_memory() == 1
     }
 
     /// Whether every free value lies in the range of its parameter.
@@ -153,6 +158,20 @@ impl Model {
     /// How many earlier symbols an emission depends on.
     pub fn memory(&self) -> usize {
         self.spec.memory.unwrap_or(0)
+    }
+
+    /// How many earlier states the next state depends on.
+    pub fn state_memory(&self) -> usize {
+        self.layout.order
+    }
+
+    pub(crate) fn pasts(&self) -> Pasts {
+        self.layout.pasts()
+    }
+
+    /// Whether the states or the symbols have mixture transitions.
+    pub fn has_mixtures(&self) -> bool {
+        self.layout.mixture().is_some() || self.responses[0].mixture.is_some()
     }
 
     /// The name of every parameter, in the order of results.
@@ -290,6 +309,8 @@ impl Model {
     pub(crate) fn why_uncountable(&self) -> Option<String> {
         if Part::ALL.into_iter().any(|part| self.regresses(part)) {
             return Some("a regression has no conjugate prior".into());
+        } else if self.has_mixtures() {
+            return Some("mixture transitions have no conjugate prior".into());
         }
         let is_counted = |block: &Block| {
             block.is_conjugate && matches!(block.prior, Prior::Dirichlet(_) | Prior::Gamma { .. })

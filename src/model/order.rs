@@ -245,6 +245,12 @@ impl Model {
     /// The restriction asked for, where it needs no choice.
     pub(super) fn named_restriction(&self) -> Result<Option<Restriction>> {
         Ok(match &self.spec.order {
+            Some(order @ (Order::Emission | Order::EmissionOf(_)))
+                if self.responses[0].mixture.is_some() =>
+            {
+                return Err(Error::order(order, "is not for mixture transitions")
+                    .advise("use `order=matched`"));
+            }
             None | Some(Order::Emission | Order::Matched) => None,
             Some(Order::Sd) => {
                 // Counting orders by one parameter, which must then be the one that sets the sd.

@@ -17,13 +17,14 @@ struct Combination {
 impl Coded {
     /// Joins the codings of each margin. The first has the known states, and any memory.
     pub(super) fn product(model: &Model, data: &Data, margins: &[Self]) -> Result<Self> {
-        let Self { sequences, frequencies, final_context, windows, .. } = &margins[0];
+        let Self { sequences, frequencies, final_context, windows, histories, .. } = &margins[0];
         let (sequences, frequencies) = (sequences.clone(), frequencies.clone());
         let mut product = Self {
             sequences,
             frequencies,
             final_context: *final_context,
             windows: *windows,
+            histories: *histories,
             ..Self::default()
         };
         let combinations = product.combine(model, data, margins)?;

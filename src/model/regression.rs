@@ -9,9 +9,8 @@
 //! So the intercept is an ordinary block, with its usual name, prior and fixed values.
 
 use super::predictors::Regressor;
-use super::{Block, Coded, Domain, Model, Part, Prior};
+use super::{Block, Domain, Model, Part, Prior};
 use crate::error::{Error, Result, ensure};
-use std::borrow::Cow;
 
 /// The prior standard deviation of a slope on a standardised covariate (Gelman and others, 2008).
 pub const SLOPE_SD: f64 = 2.5;
@@ -102,20 +101,6 @@ impl Model {
 
     pub(crate) fn regresses_chain(&self) -> bool {
         self.regresses(Part::Start) || self.regresses(Part::Transition)
-    }
-
-    /// The start and the transitions for each row of their designs, laid out as [`Coded::layout`] says.
-    pub(crate) fn chain_at<'a>(&self, values: &'a [f64], coded: &Coded) -> Cow<'a, [f64]> {
-        if !self.regresses_chain() {
-            return Cow::Borrowed(&values[..self.layout.len()]);
-        }
-        let layout = coded.layout(self);
-        let mut chain = vec![0.0; layout.len()];
-        for ((table, from), moved) in layout.rows().zip(chain.chunks_exact_mut(self.states)) {
-            let row = coded.design(Part::leaving(from)).row(table);
-            self.chain_row(row.level, from).moved(values, row.x, moved);
-        }
-        Cow::Owned(chain)
     }
 
     /// An impossible outcome has no slope. The slopes of the others are contrasts with a possible one.

@@ -5,7 +5,7 @@
 
 use super::alphabet::Lookup;
 use super::maximiser::{ByStatistic, Maximiser, Numerical, Sample};
-use super::{Block, Coded, Domain, EventCounts, Family, Model, Observation, Part, Spec};
+use super::{Block, Coded, Domain, EventCounts, Family, Mixture, Model, Observation, Part, Spec};
 use crate::error::{Error, Result, ensure};
 use crate::numeric::Random;
 use std::ops::Range;
@@ -57,6 +57,8 @@ pub(crate) struct Response {
     pub maximiser: Arc<dyn Maximiser>,
     pub joint: Option<Arc<dyn Joint>>,
     pub margins: Range<usize>,
+    /// How the parameters give the probabilities of symbols, unless they are a row for each context.
+    pub mixture: Option<Mixture>,
     /// Whether the family's last block is a mass at zero.
     pub has_zero_mass: bool,
     /// Whether its M-step has no closed form.
@@ -75,6 +77,7 @@ impl Response {
             maximiser,
             joint: None,
             margins: 0..1,
+            mixture: None,
             has_zero_mass: false,
             is_scored: false,
             needs_natural: true,
@@ -83,8 +86,19 @@ impl Response {
         }
     }
 
+    /// The probability of a symbol, in an alphabet of this size.
+    #[inline]
+    pub fn symbol_probability(&self, parameters: &[f64], symbols: usize, at: Observation) -> f64 {
+        let symbol = at.value as u32 as usize;
+        match self.mixture {
+            None => parameters[at.context * symbols + symbol],
+            Some(mixture) => mixture.probability(parameters, at.context, symbol),
+        }
+    }
+
     /// Leaves the M-step to Fisher scoring, as some setting needs.
     pub(super) fn use_scoring(&mut self, setting: &'static str) -> Result<()> {
+        ensure!(self.mixture.is_none(), Error::conflict(setting, "mtd"));
         ensure!(
             self.maximiser.pointwise().is_some(),
             Error::wrong_family(setting, self.family.name())

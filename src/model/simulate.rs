@@ -29,7 +29,7 @@ struct Simulator<'a> {
 impl Simulator<'_> {
     /// Draws a path, and a new value for each of the columns' that is not missing.
     fn sequence(&mut self, index: usize, columns: &mut [Sequence]) -> Result<Vec<Option<usize>>> {
-        let (model, mut state, mut context) = (self.model, None, 0);
+        let (model, mut past, mut context) = (self.model, None, 0);
         let mut path = Vec::with_capacity(columns[0].values.len());
         for step in 0..columns[0].values.len() {
             let mut first = 0.0;
@@ -37,15 +37,15 @@ impl Simulator<'_> {
                 first = self.random.random_range(0..model.symbols().len()) as f64;
                 replace(&mut columns[0], step, first);
             } else {
-                let next = self.next_state(index, step, state)?;
+                let next = self.next_state(index, step, past)?;
                 if model.memory() > 0 || columns.iter().any(|column| !column.values[step].is_nan())
                 {
                     first = self.emit(index, step, next, context, columns)?;
                 }
-                state = Some(next);
+                past = Some(model.pasts().after(past, next));
             }
             context = model.next_context(Observation { value: first, size: 1.0, context });
-            path.push(state);
+            path.push(past.map(|past| past % model.states()));
         }
         Ok(path)
     }
@@ -53,7 +53,7 @@ impl Simulator<'_> {
     fn next_state(&mut self, index: usize, step: usize, from: Option<usize>) -> Result<usize> {
         let row = self.designers[Part::leaving(from) as usize].row_at(index, step)?;
         self.moved.resize(self.model.states(), 0.0);
-        self.model.chain_row(row.level, from).moved(self.values, row.x, &mut self.moved);
+        self.model.set_next_states(self.values, row, from, &mut self.moved);
         Ok(pick(&self.moved, self.random.random()))
     }
 

@@ -108,6 +108,12 @@ pub struct Spec {
     pub states: Option<usize>,
     /// How many earlier symbols an emission depends on (default: 0)
     pub memory: Option<usize>,
+    /// How many earlier states the next state depends on (default: 1)
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_memory: Option<usize>,
+    /// Whether a memory above 1, of states or of symbols, is a mixture transition distribution (default: no)
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mtd: Option<bool>,
     /// Condition on so many first symbols of each sequence (default: the memory)
     pub condition_on: Option<usize>,
     /// The distribution of the first state (default: estimated)
@@ -255,6 +261,8 @@ impl Spec {
             symbols: self.symbols.or(other.symbols),
             states: self.states.or(other.states),
             memory: self.memory.or(other.memory),
+            state_memory: self.state_memory.or(other.state_memory),
+            mtd: self.mtd.or(other.mtd),
             condition_on: self.condition_on.or(other.condition_on),
             start: self.start.or(other.start),
             order: self.order.or(other.order),

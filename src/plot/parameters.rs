@@ -14,11 +14,15 @@ pub struct Shown {
 /// the stay probability or else the last is kept.
 pub fn shown(summary: &Summary) -> Vec<Shown> {
     let (all, mut shown) = (&summary.parameters, Vec::new());
-    let row_of = |index: usize| row(&all[index].name, summary.memory);
+    let is_mixture = summary.structure.iter().any(|part| part == crate::model::MIXTURE);
+    let memory = if is_mixture { summary.memory.min(1) } else { summary.memory };
+    let row_of = |index: usize| row(&all[index].name, memory);
     let places = Vec::from_iter(0..all.len());
     let is_same_row = |&a: &usize, &b: &usize| row_of(a).is_some() && row_of(a) == row_of(b);
     for row in places.chunk_by(is_same_row) {
-        if summary.sequences == 1 && all[row[0]].name.starts_with("start[") {
+        if summary.sequences == 1
+            && ["start[", "opening["].iter().any(|stem| all[row[0]].name.starts_with(stem))
+        {
             continue;
         }
         let is_probability = row_of(row[0]).is_some();
@@ -40,13 +44,15 @@ fn row(name: &str, memory: usize) -> Option<(&str, &str)> {
     let remembered = if stem == "emission" { memory } else { 0 };
     let comma = indexes[..indexes.len() - group.len()].match_indices(',').nth(remembered);
     match stem {
-        "start" => Some((stem, group)),
+        "start" | "state-lag" => Some((stem, group)),
+        "transition" | "opening" => Some((&name[..name.split('|').next()?.rfind(',')?], group)),
         _ if stem == "correlation" || stem.contains(':') => None,
         _ => Some((&name[..=stem.len() + comma?.0], group)),
     }
 }
 
 fn is_stay(name: &str) -> bool {
-    let mut states = name.strip_prefix("transition[").unwrap_or_default().split([',', '|', ']']);
+    let indexes = name.strip_prefix("transition[").and_then(|rest| rest.split(['|', ']']).next());
+    let mut states = indexes.unwrap_or_default().rsplit(',');
     states.next() == states.next()
 }

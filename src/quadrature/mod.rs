@@ -169,6 +169,7 @@ fn restriction(Inputs { model, coded, .. }: Inputs) -> Result<Restriction> {
         !model.has_covariates() && !model.has_ties(),
         out_of_reach("it is not for groups or ties")
     );
+    ensure!(model.state_memory() == 1, out_of_reach("it is for a hidden chain of order 1"));
     ensure!(!coded.branches(), out_of_reach("a symbol that the memory needs is missing"));
     let emissions = model.blocks_of(Factor::Emission).iter().map(Block::degrees_of_freedom);
     ensure!(

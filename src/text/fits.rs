@@ -32,6 +32,7 @@ pub fn heading(fit: &Fit) -> String {
     lines(
         fit.method(),
         &model.family_names(),
+        &model.describe_structure(),
         [model.states(), model.memory(), fit.coded.observed],
         priors.as_ref(),
         fit.order(),
@@ -41,11 +42,13 @@ pub fn heading(fit: &Fit) -> String {
 fn lines(
     method: Method,
     family: &str,
+    structure: &[String],
     [states, memory, observations]: [usize; 3],
     priors: Option<&String>,
     order: &Order,
 ) -> String {
     let memory = if memory > 0 { format!(" with memory {memory}") } else { String::new() };
+    let structure = String::from_iter(structure.iter().map(|part| format!(", {part}")));
     let meaning = match order {
         Order::Emission => " (the states ascend in their first emission parameter)".into(),
         Order::EmissionOf(symbols) => format!(" (the states ascend in emission[state,{symbols}])"),
@@ -58,7 +61,7 @@ fn lines(
     };
     let lines = [
         Some(format!(
-            "{}: {}, {family}{memory}, {}",
+            "{}: {}, {family}{memory}{structure}, {}",
             title(method),
             counted(states, "state"),
             counted(observations, "observation")
@@ -84,6 +87,7 @@ impl Summary {
         lines(
             self.method,
             &self.family,
+            &self.structure,
             [self.states, self.memory, self.observations],
             self.priors.as_ref(),
             &self.order,

@@ -103,6 +103,9 @@ pub struct Shared {
     /// (default: 0-1)
     #[arg(long, value_name = "F", value_parser = numbers, help_heading = "Model")]
     pub memory: Option<Numbers>,
+    /// How many earlier states the next state depends on (default: 1); for select, a list or range
+    #[arg(long, value_name = "G", value_parser = numbers, help_heading = "Model")]
+    pub state_memory: Option<Numbers>,
     /// A TOML model, with priors by state, fixed values and structural zeros
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     pub model: Option<PathBuf>,

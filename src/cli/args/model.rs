@@ -20,6 +20,9 @@ pub struct ModelArgs {
     /// Emission parameters that have one value for all states, such as sd
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub tie: Vec<String>,
+    /// Mixture transitions wherever a memory exceeds 1: one matrix, and a weight for each lag; select tries both kinds
+    #[arg(long)]
+    pub mtd: bool,
     /// The alphabet, in order (default: the values seen, sorted)
     #[arg(long, value_delimiter = ',', value_name = "A,B,C", allow_hyphen_values = true)]
     pub symbols: Option<Vec<String>>,
@@ -90,6 +93,7 @@ impl From<ModelArgs> for Spec {
             covariance_type: args.covariance_type,
             zero_inflated: args.zero_inflated.then_some(true),
             tie: args.tie,
+            mtd: args.mtd.then_some(true),
             prior_mean: args.prior_mean,
             prior_slope: args.prior_slope,
             start_by: args.start_by,

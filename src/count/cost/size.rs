@@ -101,13 +101,13 @@ impl Size {
     }
 }
 
-/// A bound on the chain statistics where groups have starts or transitions of their own. Within a stretch of one
-/// group's transitions, each state is left as often as it is entered, give or take one.
+/// A bound on the chain statistics where groups have starts or transitions of their own, or the chain is of higher order. Within a
+/// stretch of one group's transitions, each past is left as often as it is entered, give or take one.
 fn grouped_chains(problem: &CountingProblem, steps: usize) -> f64 {
     let (k, [starts, matrices]) = (problem.states, problem.layout().tables);
     let (mut starts, mut moves, mut stretches) =
         (vec![0; starts], vec![0; matrices], vec![0; matrices]);
-    let mut before = None;
+    let (mut before, pasts) = (None, problem.layout().height);
     for t in 0..steps {
         let [start, matrix] = problem.pattern(t).levels;
         let now = (!problem.steps[t].first).then_some(matrix);
@@ -117,12 +117,12 @@ fn grouped_chains(problem: &CountingProblem, steps: usize) -> f64 {
         before = now;
     }
     let of_matrix = |(moves, stretches): (usize, usize)| {
-        let balanced =
-            compositions(moves, k * k - k + 1) * (2.0 * stretches as f64 + 1.0).powi(k as i32 - 1);
-        balanced.min(compositions(moves, k * k))
+        let balanced = compositions(moves, pasts * k - pasts + 1)
+            * (2.0 * stretches as f64 + 1.0).powi(pasts as i32 - 1);
+        balanced.min(compositions(moves, pasts * k))
     };
     let of_starts: f64 = starts.into_iter().map(|sequences| compositions(sequences, k)).product();
-    k as f64 * of_starts * moves.into_iter().zip(stretches).map(of_matrix).product::<f64>()
+    pasts as f64 * of_starts * moves.into_iter().zip(stretches).map(of_matrix).product::<f64>()
 }
 
 /// The product of some numbers without the greatest.

@@ -14,12 +14,12 @@ impl Model {
         floor: f64,
         values: &mut [f64],
     ) {
-        let chain = ..self.layout().len();
+        let counts = self.chain_counts(events, statistic, values);
         self.chain().maximise(
             self.blocks_of(Factor::Chain),
-            &statistic[chain],
+            &counts,
             floor,
-            &mut values[chain],
+            &mut values[..self.layout().len()],
         );
         for emitter in self.emitters().filter(|emitter| !emitter.response.is_scored) {
             emitter.maximiser.maximise(
@@ -46,7 +46,7 @@ impl Model {
         for block in self.blocks() {
             if block.is_slopes() {
                 block.set_typical(&[], &mut values[block.values.clone()]);
-            } else if !block.slopes.is_empty() {
+            } else if !block.slopes.is_empty() || block.is_of_mixture() {
                 block.maximise(
                     &statistic[block.statistic.clone()],
                     &mut values[block.values.clone()],
@@ -65,7 +65,7 @@ impl Model {
     /// The slope of the log-likelihood by Fisher's identity, in the terms of [`Maximiser::score`](super::Maximiser::score).
     pub(crate) fn score(&self, coded: &Coded, events: &EventCounts, values: &[f64]) -> Vec<f64> {
         let statistic = events.statistic(self, coded);
-        let mut score = self.chain().score(&statistic[..self.layout().len()], values);
+        let mut score = self.chain().score(&self.chain_counts(events, &statistic, values), values);
         score.resize(values.len(), 0.0);
         for emitter in self.emitters().filter(|emitter| !emitter.response.is_scored) {
             emitter.maximiser.score(

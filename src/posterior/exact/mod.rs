@@ -292,7 +292,7 @@ impl Posterior for Exact {
         for (chain, mixture_weight) in
             self.table.chains.iter().zip(&self.ordered.mixture_weights.chain)
         {
-            states[chain[model.layout().last_state()] as usize] += mixture_weight;
+            states[chain[model.layout().last_state()] as usize % model.states()] += mixture_weight;
         }
         Ok(Some(states))
     }
