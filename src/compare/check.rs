@@ -1,10 +1,10 @@
 //! Whether a model fits: pseudo-residuals and hold-out scores (Hoff, 5.1).
 
-use crate::data::{Data, Time};
+use crate::data::{Data, Sequence, Time};
 use crate::error::{Error, Result, ensure};
 use crate::fit::{Fit, Method, Options};
 use crate::inference::{Given, brackets};
-use crate::model::{Coded, Model};
+use crate::model::{Coded, Model, Timeline};
 use crate::numeric::{ValueWithError, mean, normal_quantile, stream, variance};
 use rand::seq::SliceRandom;
 use serde::Serialize;
@@ -167,9 +167,18 @@ fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<
     let kept = |total: usize| {
         total - ((share * total as f64).round() as usize).max(1).min(total.saturating_sub(1))
     };
-    let beginnings = data.with_sequences(
-        data.sequences.iter().map(|sequence| sequence.slice(0..kept(sequence.values.len()))),
-    );
+    let timeline = model.shares_path().then(|| Timeline::new(model, data)).transpose()?;
+    let beginning = |(index, sequence): (usize, &Sequence)| {
+        let steps = 0..sequence.values.len();
+        // A shared path is cut at one time, so that no sequence tells of another's future.
+        let end = timeline.as_ref().map_or(kept(steps.len()), |all| {
+            steps
+                .take_while(|&step| all.time(index, step).is_none_or(|time| time < kept(all.len)))
+                .count()
+        });
+        sequence.slice(0..end)
+    };
+    let beginnings = data.with_sequences(data.sequences.iter().enumerate().map(beginning));
     let mut shuffled = data.sequences.clone();
     shuffled.shuffle(&mut stream(options.seed, HOLD_OUT_STREAM));
     shuffled.truncate(kept(shuffled.len()));
@@ -230,7 +239,9 @@ fn residuals_of(
     let summaries = [0, 1].map(|kind| {
         summarise(
             &fit.coded,
-            &(0..fit.coded.steps.len()).map(|t| on_normal_scale(Some(t), kind)).collect::<Vec<_>>(),
+            &(0..fit.coded.data_step_count())
+                .map(|t| on_normal_scale(Some(t), kind))
+                .collect::<Vec<_>>(),
         )
     });
     Ok((fit.input_order().into_iter().map(residual).collect(), summaries))
@@ -279,8 +290,10 @@ fn summarise(coded: &Coded, residuals: &[Option<(f64, [f64; 2])>]) -> ResidualSu
     let present: Vec<f64> = residuals.iter().flatten().map(|(mid, _)| *mid).collect();
     let (mean, variance) = (mean(&present), variance(&present));
     let correlation = |lag: usize| {
-        let pairs =
-            coded.sequences.iter().flat_map(|range| residuals[range.clone()].windows(lag + 1));
+        let pairs = coded
+            .data_sequences()
+            .iter()
+            .flat_map(|range| residuals[range.clone()].windows(lag + 1));
         let products: Vec<f64> =
             pairs.filter_map(|pair| Some((pair[0]?.0 - mean) * (pair[lag]?.0 - mean))).collect();
         (products.len() > 1 && variance > 0.0)

@@ -5,6 +5,7 @@ use crate::error::{Error, Result};
 use crate::model::ChainLayout;
 use crate::model::{Coded, Model, Observation, Part};
 use crate::numeric::ExtendedFloat;
+use std::collections::BTreeMap;
 
 /// The base-2 logarithm of the most paths that can be counted.
 pub const MAX_BITS: f64 = 1700.0;
@@ -32,6 +33,19 @@ pub struct CountedPattern {
 }
 
 impl CountedPattern {
+    /// Becomes the sum of the patterns that share its step, each so many times. It has no context of its own.
+    fn take_in<'a>(&mut self, members: impl Iterator<Item = (&'a Self, usize)>) {
+        let mut sums = BTreeMap::<usize, f64>::new();
+        for (member, count) in members {
+            self.allowed.iter_mut().zip(&member.allowed).for_each(|(all, own)| *all &= own);
+            for &(coordinate, amount) in &member.increments[0].adds {
+                *sums.entry(coordinate).or_default() += f64::from(amount) * count as f64;
+            }
+        }
+        // A sum that is too large stops at the greatest number, which is then refused.
+        self.increments[0].adds =
+            sums.into_iter().map(|(coordinate, sum)| (coordinate, sum as u32)).collect();
+    }
     /// How many symbols it can stand for, given its context: 1 unless it is a gap under memory.
     pub fn fillings(&self) -> usize {
         self.increments.iter().filter(|increment| increment.from == self.increments[0].from).count()
@@ -161,6 +175,16 @@ impl CountingProblem {
                 levels: [Part::Start, Part::Transition].map(level),
             });
         }
+        let first = coded.shared.as_ref().map_or(0, |shared| shared.first);
+        if let Some(shared) = &coded.shared {
+            let mut of_times = patterns.split_off(first);
+            for (pattern, members) in of_times.iter_mut().zip(&shared.members) {
+                pattern.take_in(
+                    members.iter().map(|&(member, count)| (&patterns[member as usize], count)),
+                );
+            }
+            patterns = of_times;
+        }
         // A sequence is counted once for each time that it occurred.
         let runs = coded
             .sequences
@@ -168,7 +192,8 @@ impl CountingProblem {
             .zip(&coded.frequencies)
             .flat_map(|(run, &times)| std::iter::repeat_n(run, times));
         let steps = runs.clone().flat_map(|run| {
-            run.clone().map(|t| Step { pattern: coded.steps[t], first: t == run.start })
+            run.clone()
+                .map(|t| Step { pattern: coded.steps[t] - first as u32, first: t == run.start })
         });
         let mut open: Vec<bool> =
             (0..model.layout().len()).map(|at| model.fixed(at) != Some(0.0)).collect();

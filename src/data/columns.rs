@@ -34,13 +34,14 @@ impl Data {
     /// If a sequence lacks it, or has it at another length.
     pub fn column(&self, name: &str) -> Result<Self> {
         let of_sequence = |(index, sequence): (usize, &Sequence)| {
-            let Sequence { id, times, rows, values, columns, frequency, .. } = sequence;
+            let Sequence { id, times, rows, values, columns, frequency, position, .. } = sequence;
             match columns.get(name).cloned().unwrap_or_default() {
                 column if column.values.len() == values.len() => Ok(Sequence {
                     id: id.clone(),
                     times: times.clone(),
                     rows: rows.clone(),
                     frequency: *frequency,
+                    position: *position,
                     ..column
                 }),
                 _ if columns.is_empty() && index == 0 => {

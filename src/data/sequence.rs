@@ -24,6 +24,9 @@ pub struct Sequence {
     /// A label for each step, such as a date.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub times: Vec<String>,
+    /// The time of its first step, in units of one step. It aligns sequences that share a path; without it they start together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position: Option<f64>,
     /// The row of the file that each step came from, counted from 1, or 0 for a skipped step.
     #[serde(skip)]
     pub rows: Vec<u32>,
@@ -59,6 +62,7 @@ impl Sequence {
             times: part(&self.times, &range),
             rows: part(&self.rows, &range),
             frequency: self.frequency,
+            position: self.position.map(|first| first + range.start as f64),
             columns: self
                 .columns
                 .iter()

@@ -94,7 +94,9 @@ impl Fit {
     /// They come in the order of the file's rows, unless they were sorted by time.
     pub fn input_order(&self) -> Vec<(usize, usize, Option<usize>)> {
         let (sequences, mut steps) = (&self.data.sequences, Vec::with_capacity(self.data.steps()));
-        for (index, (sequence, range)) in sequences.iter().zip(&self.coded.sequences).enumerate() {
+        for (index, (sequence, range)) in
+            sequences.iter().zip(self.coded.data_sequences()).enumerate()
+        {
             let skipped = sequence.values.len() - range.len();
             steps.extend(
                 (0..sequence.values.len())
@@ -118,6 +120,15 @@ impl Fit {
     /// # Errors
     /// If the result would pass the memory limit, or the data are impossible at given values.
     pub fn decode(&self) -> Result<Decoding<'_>> {
+        let mut decoding = self.decode_paths()?;
+        for rows in [&mut decoding.probabilities, &mut decoding.mc_errors, &mut decoding.filtered] {
+            *rows = self.coded.by_data_step(std::mem::take(rows));
+        }
+        Ok(Decoding { path: self.coded.by_data_step(decoding.path), ..decoding })
+    }
+
+    /// The same by the steps of the hidden paths, which several sequences may share.
+    fn decode_paths(&self) -> Result<Decoding<'_>> {
         let (model, coded) = (&self.model, &self.coded);
         self.admit_rows("decoding")?;
         let outcome = self.outcome()?;
@@ -160,7 +171,7 @@ impl Fit {
     /// Refuses a result with a row for each step, if the rows would pass the memory limit.
     pub(crate) fn admit_rows(&self, work: &str) -> Result<()> {
         let row = ROW_BYTES + STATE_BYTES * self.model.states() as f64;
-        self.options.budget.admit_work(work, row * self.coded.steps.len() as f64)
+        self.options.budget.admit_work(work, row * self.coded.data_step_count() as f64)
     }
 
     /// Averages lists of numbers over up to `most` draws, or takes them at the mode.

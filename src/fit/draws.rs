@@ -124,9 +124,10 @@ impl Fit {
     /// # Errors
     /// If so many paths would pass the memory limit.
     pub fn paths(&self, count: usize, seed: u64) -> Result<Vec<Vec<usize>>> {
-        let most = MOST_NUMBERS / self.coded.steps.len();
+        let most = MOST_NUMBERS / self.coded.data_step_count();
         check_count("the number of paths", count, most)?;
-        let numbers = self.coded.steps.len() + self.model.value_count() + size_of::<Vec<usize>>();
+        let numbers =
+            self.coded.data_step_count() + self.model.value_count() + size_of::<Vec<usize>>();
         self.options
             .budget
             .admit_work(&format!("{count} paths"), 8.0 * (count * numbers) as f64)?;
@@ -134,7 +135,9 @@ impl Fit {
         let path = |values: &[f64]| {
             self.options.budget.monitor.check()?;
             let given = Given::new(&self.model, &self.coded, values);
-            given.check_possible(&self.data).map(|()| given.draw_path(&mut random))
+            given
+                .check_possible(&self.data)
+                .map(|()| self.coded.by_data_step(given.draw_path(&mut random)))
         };
         values.chunks(self.model.value_count()).cycle().take(count).map(path).collect()
     }

@@ -73,16 +73,24 @@ impl Fit {
     }
 
     /// The log probability of new sequences: given the mode, or with the parameters integrated out.
+    /// If the path is shared, they follow that of the fitted data.
     ///
     /// # Errors
     /// If the data do not suit the model, or a sampler cannot estimate the evidence.
     pub fn score(&self, more: &Data) -> Result<ValueWithError> {
         self.check_sizes(more)?;
-        if self.mode().is_some() {
-            return self.point()?.log_likelihood(more).map(ValueWithError::exact);
+        if let Some(mode) = self.mode() {
+            let score = match self.model.shares_path() {
+                true => {
+                    self.point()?.log_likelihood(&self.data.joined(more)?)?
+                        - mode.best.ln_likelihood
+                }
+                false => self.point()?.log_likelihood(more)?,
+            };
+            return Ok(ValueWithError::exact(score));
         }
         let coded = Coded::new(&self.model, more)?;
-        if let Some(sampled) = self.sampled()?
+        if let Some(sampled) = self.sampled()?.filter(|_| !self.model.shares_path())
             && let Some(score) = self.score_by_draws(sampled, &coded)?
         {
             return Ok(score);

@@ -2,6 +2,7 @@
 
 use super::support::supports_states;
 use super::{Fit, Method};
+use crate::data::Sequence;
 use crate::inference::Given;
 use crate::mle::{Errors, Mode};
 use crate::model::{Block, Part};
@@ -49,10 +50,11 @@ impl Fit {
 
     pub(super) fn notes(&self) -> Vec<String> {
         let (model, mut notes) = (&self.model, self.caveats());
-        let conditioned = self.data.steps() - self.coded.steps.len();
+        let conditioned = self.data.steps() - self.coded.data_step_count();
         if conditioned > 0 {
             notes.push(format!("Conditioned on, and not modelled: {conditioned} of the {} steps, at the start of each sequence.", self.data.steps()));
         }
+        notes.extend(self.gaps_note());
         notes.extend(self.regression_note());
         notes.extend((model.state_memory() > 1).then(|| "The states in a parameter's name come oldest first, and the last is the next. The opening rows lead into the first steps, which have fewer states behind them.".into()));
         match self.mode() {
@@ -92,6 +94,21 @@ impl Fit {
             _ => {}
         }
         notes
+    }
+
+    /// What a shared path leaves out, where memory meets a gap.
+    fn gaps_note(&self) -> Option<String> {
+        let (model, coded) = (&self.model, &self.coded);
+        let modelled = |sequence: &Sequence| {
+            sequence.values[model.conditioned_steps(sequence)..]
+                .iter()
+                .filter(|value| !value.is_nan())
+                .count()
+                * sequence.copies()
+        };
+        let left_out = (model.shares_path() && model.memory() > 0)
+            .then(|| self.data.sequences.iter().map(modelled).sum::<usize>() - coded.observed)?;
+        (left_out > 0).then(|| format!("Conditioned on, and not modelled: {left_out} of the observations, just after a gap. On a shared path, memory does not reach across one."))
     }
 
     /// How to read the parameters of a regression.

@@ -180,7 +180,7 @@ impl Fit {
         [summary.log_likelihood, summary.aic, summary.bic] =
             [0, 1, 2].map(|at| self.criteria().map(|all| all[at]));
         summary.long_run = self.long_run(mode);
-        if self.data.sequences.len() > 1 {
+        if self.coded.sequences.len() > 1 {
             summary.sequence_log_likelihoods = hmm
                 .log_likelihoods(&self.data)?
                 .into_iter()

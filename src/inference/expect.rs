@@ -6,6 +6,7 @@ use super::trellis::{Trellis, lifted_layout, window};
 use super::{Given, Sequences};
 
 use crate::model::{Coded, EventCounts, Model};
+use crate::numeric::add_scaled;
 
 /// Vector lanes pay from so many sets of values, up to so many states, and while the rows of the
 /// longest sequence have few enough entries to stay in cache.
@@ -115,6 +116,25 @@ pub(super) fn fold<T: Copy>(
                 windows_of_state.iter().for_each(|&weight| *sum += plain(weight));
             }
         }
+    }
+    if let Some(shared) = &coded.shared {
+        let mut of_members = vec![0.0; shared.first * k];
+        for (members, weights) in
+            shared.members.iter().zip(events.emitted[shared.first * size..].chunks_exact(size))
+        {
+            let states = Vec::from_iter(
+                weights[..used]
+                    .chunks_exact(lift)
+                    .map(|of_state| of_state.iter().copied().map(&plain).sum::<f64>()),
+            );
+            members.iter().for_each(|&(member, count)| {
+                add_scaled(&mut of_members[member as usize * k..][..k], count as f64, &states)
+            });
+        }
+        for (&member, emitted) in coded.owners.iter().zip(folded.emitted.chunks_exact_mut(k)) {
+            emitted.copy_from_slice(&of_members[member as usize * k..][..k]);
+        }
+        return;
     }
     for ((&pattern, &at), emitted) in
         coded.owners.iter().zip(&coded.observations).zip(folded.emitted.chunks_exact_mut(k))

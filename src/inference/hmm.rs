@@ -141,7 +141,7 @@ impl Hmm {
         self.model.reported(&self.values)
     }
 
-    /// The log-likelihood of each sequence: minus infinity for an impossible one.
+    /// The log-likelihood of each sequence: minus infinity for an impossible one. Those that share a path have one together.
     ///
     /// # Errors
     /// If the data do not suit the model.
@@ -160,7 +160,11 @@ impl Hmm {
             .log_likelihoods(data)?
             .iter()
             .zip(&data.sequences)
-            .map(|(log, sequence)| log * sequence.copies() as f64)
+            .map(
+                |(log, sequence)| {
+                    if self.model.shares_path() { *log } else { log * sequence.copies() as f64 }
+                },
+            )
             .sum())
     }
 
@@ -184,7 +188,7 @@ impl Hmm {
         let coded = Coded::new(&self.model, data)?;
         let given = Given::new(&self.model, &coded, &self.values);
         given.check_possible(data)?;
-        Ok(pass(&given))
+        Ok(coded.by_data_step(pass(&given)))
     }
 
     /// The likeliest path, and its log probability jointly with the data.
@@ -197,7 +201,7 @@ impl Hmm {
         if ln_probability == f64::NEG_INFINITY {
             Given::new(&self.model, &coded, &self.values).check_possible(data)?;
         }
-        Ok((path, ln_probability))
+        Ok((coded.by_data_step(path), ln_probability))
     }
 
     /// The next `steps` of the last sequence. `sizes` are the future trials or exposures.

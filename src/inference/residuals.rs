@@ -132,7 +132,7 @@ fn mixed(by_state: &[Bracket], weights: &[f64]) -> Bracket {
 }
 
 /// For each modelled step, its bracket given all other observations and given the earlier ones.
-/// It is that of one margin, and the other columns of the same step are left out.
+/// It is that of one margin, and all else that was observed at the same hidden step is left out.
 /// There is none where the step is missing, or where memory links it to a missing symbol.
 pub fn brackets(
     model: &Model,
@@ -172,10 +172,11 @@ pub fn brackets(
         let predicted = passes.predicted(t, sequence);
         let ordinary = match model.memory() {
             0 => Some(mixed(by_state, &passes.with_later(&predicted, t, *at))),
+            _ if model.shares_path() => None,
             _ => passes.among_symbols(*at, t, sequence),
         };
         [ordinary, Some(mixed(by_state, &predicted))]
             .map(|bracket| bracket.filter(|[_, upper]| upper.is_finite()))
     };
-    coded.steps.iter().copied().enumerate().map(of_step).collect()
+    coded.data_steps().map(of_step).collect()
 }

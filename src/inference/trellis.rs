@@ -8,6 +8,7 @@
 
 use super::real::{Real, Single, padded};
 use crate::model::{ChainLayout, Coded, Model, Observation, Part};
+use crate::numeric::add_scaled;
 
 /// How many observations have their log densities worked out together.
 const BATCH: usize = 2048;
@@ -86,7 +87,7 @@ impl<T: Single> Trellis<T> {
     pub(super) fn fill(&mut self, model: &Model, coded: &Coded, values: &[f64]) -> f64 {
         let chain = model.chain_at(values, coded);
         self.fill_chain(model, &chain, coded.windows);
-        if model.emits_one_symbol() {
+        if model.emits_one_symbol() && coded.shared.is_none() {
             self.fill_symbols(model, coded, values);
         } else {
             self.fill_numbers(model, coded, values);
@@ -182,7 +183,7 @@ impl<T: Single> Trellis<T> {
         }
     }
 
-    /// Other densities come as logarithms, which add up over the columns. Each pattern has
+    /// Other densities come as logarithms, which add up over the columns and the members. Each pattern has
     /// them scaled by its greatest.
     fn fill_numbers(&mut self, model: &Model, coded: &Coded, values: &[f64]) {
         let (k, size, lift) = (model.states(), self.size(), coded.lift());
@@ -200,6 +201,14 @@ impl<T: Single> Trellis<T> {
                     sums[pattern as usize * k + emitter.state] += *log;
                 }
                 rest.start = end;
+            }
+        }
+        if let Some(shared) = &coded.shared {
+            let (of_members, of_times) = sums.split_at_mut(shared.first * k);
+            for (members, sums) in shared.members.iter().zip(of_times.chunks_exact_mut(k)) {
+                members.iter().for_each(|&(member, count)| {
+                    add_scaled(sums, count as f64, &of_members[member as usize * k..][..k])
+                });
             }
         }
         let rows = self.density.chunks_exact_mut(size).zip(&mut self.ln_scale);

@@ -41,6 +41,14 @@ impl<'a> Segmenter<'a> {
         self.problem.coded.seen(self.patterns[step], margin)
     }
 
+    /// What a step shows in a margin: for each member of its pattern, the observation and its count.
+    fn observations(&self, step: usize, margin: usize) -> impl Iterator<Item = (Observation, f64)> {
+        let coded = self.problem.coded;
+        coded.members(self.patterns[step]).filter_map(move |(member, count)| {
+            Some((coded.observations[coded.seen(member, margin)?], count as f64))
+        })
+    }
+
     /// Values from splitting one state again and again. Unused states keep those of `base`.
     pub fn divided(&self, base: &[f64], random: &mut Random) -> Vec<f64> {
         let mut labels: Vec<usize> = (0..self.problem.model.states()).collect();
@@ -116,13 +124,16 @@ impl<'a> Segmenter<'a> {
         let margins = self.problem.model.margins().len();
         let margin = if margins > 1 { random.random_range(0..margins) } else { 0 };
         let steps: Vec<usize> = (0..path.len())
-            .filter(|&t| path[t] == giver && self.seen(t, margin).is_some())
+            .filter(|&t| path[t] == giver && self.observations(t, margin).next().is_some())
             .collect();
         let moved = if steps.is_empty() {
             steps
         } else if by_time {
             stretch(&steps, random).to_vec()
-        } else if margin > 0 || self.problem.model.symbols().is_empty() {
+        } else if margin > 0
+            || self.problem.model.symbols().is_empty()
+            || self.problem.model.shares_path()
+        {
             self.with_numbers_in_a_range(steps, margin, random)
         } else if self.problem.model.memory() > 0 && random.random_ratio(3, 4) {
             self.with_a_motif(steps, random)
@@ -134,11 +145,6 @@ impl<'a> Segmenter<'a> {
         path
     }
 
-    fn observation(&self, step: usize, margin: usize) -> Observation {
-        self.problem.coded.observations
-            [self.seen(step, margin).expect("missing steps are not moved")]
-    }
-
     /// A uniform cut tends to fall in a gap between levels. A second one frees an inner band.
     fn with_numbers_in_a_range(
         &self,
@@ -147,10 +153,17 @@ impl<'a> Segmenter<'a> {
         random: &mut Random,
     ) -> Vec<usize> {
         let level = |&step: &usize| {
-            let at = self.observation(step, margin);
-            let size =
-                if self.problem.model.family_of(margin).is_discrete() { at.size } else { 1.0 };
-            if size > 0.0 { at.value / size } else { 0.0 }
+            let is_discrete = self.problem.model.family_of(margin).is_discrete();
+            let (mut total, mut size) = (0.0, 0.0);
+            for (at, count) in self.observations(step, margin) {
+                // With memory, what matters is the move from the symbol before.
+                total += count
+                    * (at.value
+                        - at.context.checked_rem(self.problem.model.symbols().len()).unwrap_or(0)
+                            as f64);
+                size += count * if is_discrete { at.size } else { 1.0 };
+            }
+            if size > 0.0 { total / size } else { 0.0 }
         };
         let least = steps.iter().map(level).fold(f64::INFINITY, f64::min);
         let most = steps.iter().map(level).fold(f64::NEG_INFINITY, f64::max);
@@ -167,7 +180,9 @@ impl<'a> Segmenter<'a> {
     /// The steps that show one or two of their symbols, or about half of them. A rare symbol is as
     /// likely to move as a common one.
     fn with_some_symbols(&self, mut steps: Vec<usize>, random: &mut Random) -> Vec<usize> {
-        let symbol = |&step: &usize| self.observation(step, 0).value as usize;
+        let symbol = |&step: &usize| {
+            self.observations(step, 0).next().map_or(0, |(at, _)| at.value as usize)
+        };
         let mut chosen = vec![false; self.problem.model.symbols().len()];
         steps.iter().for_each(|step| chosen[symbol(step)] = true);
         let mut shown: Vec<usize> = (0..chosen.len()).filter(|&symbol| chosen[symbol]).collect();
@@ -199,11 +214,13 @@ impl<'a> Segmenter<'a> {
                 let state = coded.patterns[pattern as usize].known().unwrap_or(state);
                 let table = coded.table(pattern, Part::leaving(before));
                 events.chain[coded.layout(model).row(table, before).start + state] += times as f64;
-                if coded.patterns[pattern as usize].options().len() <= 1 {
+                for (member, count) in
+                    coded.members(pattern).filter(|&(member, _)| coded.options(member).len() <= 1)
+                {
                     for seen in
-                        (0..model.margins().len()).filter_map(|margin| coded.seen(pattern, margin))
+                        (0..model.margins().len()).filter_map(|margin| coded.seen(member, margin))
                     {
-                        events.emitted[seen * k + state] += times as f64;
+                        events.emitted[seen * k + state] += (times * count) as f64;
                     }
                 }
                 before = Some(model.pasts().after(before, state));

@@ -2,6 +2,7 @@
 
 use super::design::{Design, DesignRow};
 use super::events::Addition;
+use super::shared_path::SharedPath;
 use super::{ChainLayout, Model, Observation, Part};
 use crate::data::Data;
 use crate::numeric::{ExtendedFloat, Scale, sort_by_key};
@@ -70,6 +71,8 @@ pub(crate) struct Coded {
     pub steps: Vec<u32>,
     /// Each sequence's part of `steps`. The steps before it in the data are conditioned on.
     pub sequences: Vec<Range<usize>>,
+    /// With a shared path, `steps`, `sequences` and `frequencies` are those of that one path.
+    pub shared: Option<SharedPath>,
     /// How many times each sequence occurred.
     pub frequencies: Vec<usize>,
     /// How many modelled steps are not missing, over all those times.
@@ -98,12 +101,21 @@ pub(crate) struct Spacing {
 impl Coded {
     /// The error for a modelled step that has probability zero.
     pub fn impossible(&self, data: &Data, step: usize) -> crate::error::Error {
-        let sequence = self.sequences.partition_point(|range| range.end <= step);
-        let step = data.sequences[sequence].values.len() - (self.sequences[sequence].end - step);
+        let (sequences, place) =
+            (self.data_sequences(), self.data_steps().position(|(t, _)| t == step));
+        let Some(step) = place else {
+            return data
+                .error(format!("step {step} of the shared path is impossible under the model"));
+        };
+        let sequence = sequences.partition_point(|range| range.end <= step);
+        let step = data.sequences[sequence].values.len() - (sequences[sequence].end - step);
         data.error_at(
             sequence,
             step,
-            "this step is impossible under the model, given the steps before it",
+            match self.shared {
+                None => "this step is impossible under the model, given the steps before it",
+                Some(_) => "what the sequences show at this time is impossible under the model",
+            },
         )
     }
 
@@ -177,6 +189,9 @@ impl Coded {
         for (steps, times) in self.step_lists().zip(&self.frequencies) {
             steps.iter().for_each(|&pattern| counts[pattern as usize] += times);
         }
+        for &(member, count) in self.shared.iter().flat_map(|shared| &shared.members).flatten() {
+            counts[member as usize] += count;
+        }
         counts
     }
 
@@ -197,7 +212,16 @@ impl Coded {
                 && rest(self, ours) == rest(other, theirs)
         };
         (&self.sequences, &self.frequencies) == (&other.sequences, &other.frequencies)
-            && self.steps.iter().zip(&other.steps).all(alike)
+            && self.steps.iter().zip(&other.steps).all(|(&ours, &theirs)| {
+                let counts = |coded: &Self, pattern| {
+                    Vec::from_iter(coded.members(pattern).map(|(_, count)| count))
+                };
+                let mut members = self.members(ours).zip(other.members(theirs));
+                alike((&ours, &theirs))
+                    && (self.shared.is_none()
+                        || counts(self, ours) == counts(other, theirs)
+                            && members.all(|(a, b)| alike((&a.0, &b.0))))
+            })
     }
 
     /// Whether some step must be summed over missing symbols.
@@ -228,7 +252,10 @@ impl Coded {
         let backward = self.steps.len() as f64 * (BACKWARD_STEP[0] + BACKWARD_STEP[1] * k);
         let passes = (forward + backward) * windows * if is_slow { EXTENDED_SLOWDOWN } else { 1.0 };
         let regressed = if model.regresses_chain() { self.layout(model).len() } else { 0 };
-        let densities = ONE_DENSITY * (k * self.observations.len() as f64 + regressed as f64);
+        let members =
+            self.shared.iter().flat_map(|shared| &shared.members).map(Vec::len).sum::<usize>();
+        let densities = ONE_DENSITY * (k * self.observations.len() as f64 + regressed as f64)
+            + BACKWARD_STEP[1] * k * members as f64;
         let parameters = ONE_DRAW * model.value_count() as f64 + (k * windows).powi(2);
         1e-9 * (SWEEP_OVERHEAD + passes + densities + parameters)
     }

@@ -34,7 +34,8 @@ impl Coded {
         for (index, margin) in model.margins().iter().enumerate().skip(1) {
             margins.push(Self::of_margin(model, index, &data.column(margin.name())?)?);
         }
-        Self::product(model, data, &margins)
+        let product = Self::product(model, data, &margins)?;
+        if model.shares_path() { product.on_one_path(model, data) } else { Ok(product) }
     }
 
     /// Codes one column of the data by itself.
@@ -265,7 +266,10 @@ impl<'a> Coder<'a> {
                 states - 1
             ));
         } else if self.model.memory() > 0 {
-            self.coded.observations.extend(window.completions(self.model)?);
+            // A sum over the gaps of many sequences would tie the times of a shared path together.
+            if window.missing == 0 || !self.model.shares_path() {
+                self.coded.observations.extend(window.completions(self.model)?);
+            }
         } else if !value.is_nan() {
             if size.is_nan() {
                 return Err(format!("the value {value} has no trials or exposure"));

@@ -148,6 +148,7 @@ impl Model {
         let parts = [
             (self.state_memory() > 1).then(|| format!("state memory {}", self.state_memory())),
             self.has_mixtures().then(|| MIXTURE.into()),
+            self.shares_path().then(|| "one shared path".into()),
         ];
         parts.into_iter().flatten().collect()
     }

@@ -79,6 +79,11 @@ impl<'a> Designer<'a> {
         })
     }
 
+    /// Whether no covariate is missing at a step.
+    pub fn has_values_at(&self, sequence: usize, step: usize) -> bool {
+        self.columns.iter().all(|column| !column.sequences[sequence].values[step].is_nan())
+    }
+
     /// The row of a step.
     pub fn row_at(&mut self, sequence: usize, step: usize) -> Result<DesignRow<'_>> {
         let index = self.index_at(sequence, step)?;

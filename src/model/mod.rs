@@ -33,10 +33,12 @@ mod regression;
 mod response;
 mod settings;
 mod several;
+mod shared_path;
 mod simulate;
 mod spec;
 mod starting;
 mod ties;
+mod timeline;
 mod transitions;
 mod wishart_prior;
 
@@ -68,6 +70,7 @@ use response::{Joint, Response};
 pub use settings::Setting;
 pub use simulate::Simulation;
 pub use spec::{Covariance, Covariate, EmissionPrior, FamilyName, Spec, Start};
+pub(crate) use timeline::Timeline;
 use wishart_prior::WishartPrior;
 
 use crate::error::{Error, Result, ensure};
@@ -132,9 +135,12 @@ impl Model {
         self.predictors.iter().any(|predictors| !predictors.is_empty())
     }
 
-    /// Whether it has one column, no covariates, and a hidden chain of order 1.
+    /// Whether it has one column, no covariates, and a hidden chain of order 1 for each sequence.
     pub(crate) fn is_plain(&self) -> bool {
-        self.margins.len() == 1 && !self.has_covariates() && self.state_memory() == 1
+        self.margins.len() == 1
+            && !self.has_covariates()
+            && self.state_memory() == 1
+            && !self.shares_path()
     }
 
     /// Whether every free value lies in the range of its parameter.
@@ -167,6 +173,11 @@ impl Model {
 
     pub(crate) fn pasts(&self) -> Pasts {
         self.layout.pasts()
+    }
+
+    /// Whether all sequences follow one hidden path.
+    pub fn shares_path(&self) -> bool {
+        self.spec.shared_path == Some(true)
     }
 
     /// Whether the states or the symbols have mixture transitions.

@@ -33,7 +33,7 @@ impl Coded {
             |pattern: u32| (0..margins.len()).any(|margin| product.seen(pattern, margin).is_some());
         let counts =
             (0..).zip(product.pattern_counts()).filter(|&(pattern, _)| is_observed(pattern));
-        product.observed = if model.memory() > 0 {
+        product.observed = if margins[0].branches() {
             margins[0].observed
         } else {
             counts.map(|(_, count)| count).sum()
@@ -50,7 +50,8 @@ impl Coded {
     ) -> Result<Vec<Combination>> {
         let (mut designers, mut numbers) =
             (Designer::all(model, data)?, HashMap::<Vec<u32>, u32>::new());
-        let (mut combinations, mut key) = (Vec::new(), Vec::new());
+        let (mut combinations, mut key, has_own_path) =
+            (Vec::new(), Vec::new(), !model.shares_path());
         for (sequence, range) in margins[0].sequences.iter().enumerate() {
             let skipped = data.sequences[sequence].values.len() - range.len();
             for (step, t) in (skipped..).zip(range.clone()) {
@@ -58,9 +59,11 @@ impl Coded {
                 key.extend(margins.iter().map(|margin| margin.steps[t]));
                 let emits =
                     margins.iter().any(|margin| !margin.options(margin.steps[t]).is_empty());
-                for (designer, is_needed) in
-                    designers.iter_mut().zip([step == skipped, step > skipped, emits])
-                {
+                for (designer, is_needed) in designers.iter_mut().zip([
+                    has_own_path && step == skipped,
+                    has_own_path && step > skipped,
+                    emits,
+                ]) {
                     key.push(if is_needed { designer.index_at(sequence, step)? as u32 } else { 0 });
                 }
                 let new = || {

@@ -1,6 +1,6 @@
 //! Drawing sequences from a model.
 
-use super::{Designer, Model, Observation, Part};
+use super::{Designer, Model, Observation, Part, Timeline};
 use crate::data::{Data, Sequence};
 use crate::error::Result;
 use crate::numeric::{Random, pick};
@@ -23,6 +23,8 @@ struct Simulator<'a> {
     designers: [Designer<'a>; 3],
     /// Room for a row of the chain, or for a family's parameters, at a step's covariates.
     moved: Vec<f64>,
+    /// The path that all sequences share, if they do.
+    shared: Option<(Timeline, Vec<usize>)>,
     random: &'a mut Random,
 }
 
@@ -50,11 +52,32 @@ impl Simulator<'_> {
         Ok(path)
     }
 
-    fn next_state(&mut self, index: usize, step: usize, from: Option<usize>) -> Result<usize> {
-        let row = self.designers[Part::leaving(from) as usize].row_at(index, step)?;
+    fn draw_shared_path(&mut self, shape: &Data) -> Result<()> {
+        let (timeline, mut past, mut path) = (Timeline::new(self.model, shape)?, None, Vec::new());
+        for row in timeline.chain_rows(self.model, shape, &mut self.designers)? {
+            let state = self.draw_state(row, past);
+            past = Some(self.model.pasts().after(past, state));
+            path.push(state);
+        }
+        self.shared = Some((timeline, path));
+        Ok(())
+    }
+
+    fn next_state(&mut self, index: usize, step: usize, past: Option<usize>) -> Result<usize> {
+        if let Some((timeline, path)) = &self.shared {
+            // The path covers all but steps that are conditioned on, where any state will do.
+            return Ok(timeline.time(index, step).map_or(0, |time| path[time]));
+        }
+        let row = self.designers[Part::leaving(past) as usize].index_at(index, step)?;
+        Ok(self.draw_state(row, past))
+    }
+
+    /// The state after a past, at a row of the design.
+    fn draw_state(&mut self, row: usize, past: Option<usize>) -> usize {
+        let row = self.designers[Part::leaving(past) as usize].design.row(row);
         self.moved.resize(self.model.states(), 0.0);
-        self.model.set_next_states(self.values, row, from, &mut self.moved);
-        Ok(pick(&self.moved, self.random.random()))
+        self.model.set_next_states(self.values, row, past, &mut self.moved);
+        pick(&self.moved, self.random.random())
     }
 
     /// Returns the value that the first column drew.
@@ -121,8 +144,12 @@ impl Model {
             values,
             designers: Designer::all(self, shape)?,
             moved: Vec::new(),
+            shared: None,
             random,
         };
+        if self.shares_path() {
+            simulator.draw_shared_path(shape)?;
+        }
         let further = &self.margins[1..];
         for (index, sequence) in data.sequences.iter_mut().enumerate() {
             let others = Vec::from_iter(

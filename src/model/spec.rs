@@ -114,6 +114,9 @@ pub struct Spec {
     /// Whether a memory above 1, of states or of symbols, is a mixture transition distribution (default: no)
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mtd: Option<bool>,
+    /// Whether all sequences follow one hidden path, aligned by [`Sequence::position`](crate::Sequence::position) (default: no)
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared_path: Option<bool>,
     /// Condition on so many first symbols of each sequence (default: the memory)
     pub condition_on: Option<usize>,
     /// The distribution of the first state (default: estimated)
@@ -263,6 +266,7 @@ impl Spec {
             memory: self.memory.or(other.memory),
             state_memory: self.state_memory.or(other.state_memory),
             mtd: self.mtd.or(other.mtd),
+            shared_path: self.shared_path.or(other.shared_path),
             condition_on: self.condition_on.or(other.condition_on),
             start: self.start.or(other.start),
             order: self.order.or(other.order),

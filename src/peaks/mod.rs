@@ -53,7 +53,7 @@ pub fn find(
     Given::new(model, coded, &typical).check_possible(data)?;
 
     let sorted = (data.sequences.len() > 1)
-        .then(|| Coded::new(model, &in_standard_order(data)))
+        .then(|| Coded::new(model, &in_standard_order(model, data)))
         .transpose()?;
     let (model, coded) =
         (&model.clone().without_starting_values(), sorted.as_ref().unwrap_or(coded));
@@ -145,14 +145,17 @@ pub fn with_reference(model: &Model, matched: &Restriction, peaks: &[PosteriorPe
 }
 
 /// The sequences sorted, so that the order in which they were given cannot change a result.
-fn in_standard_order(data: &Data) -> Data {
+fn in_standard_order(model: &Model, data: &Data) -> Data {
     let bits = |numbers: &[f64]| numbers.iter().map(|number| number.to_bits()).collect::<Vec<_>>();
     let key = |sequence: &Sequence| {
         let columns = [sequence].into_iter().chain(sequence.columns.values());
         (
             Vec::from_iter(columns.map(|column| (bits(&column.values), bits(&column.sizes)))),
             sequence.known.clone(),
-            sequence.frequency,
+            (
+                sequence.frequency,
+                sequence.position.filter(|_| model.shares_path()).map(f64::to_bits),
+            ),
         )
     };
     let mut data = data.clone();

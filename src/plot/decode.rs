@@ -28,7 +28,7 @@ pub fn decode(decoding: &Decoding) -> Result<String> {
     figure.keep_first(MOST_RESPONSES, &mut responses, "responses");
     let names: Vec<String> = (0..k).map(|state| format!("state {state}")).collect();
     for sequence in sequences {
-        let (steps, modelled) = (&data.sequences[sequence], &fit.coded.sequences[sequence]);
+        let (steps, modelled) = (&data.sequences[sequence], &fit.coded.data_sequences()[sequence]);
         let (length, skipped) = (steps.values.len(), steps.values.len() - modelled.len());
         let probabilities = |step: usize| {
             let t = modelled.start + step.checked_sub(skipped)?;

@@ -170,6 +170,7 @@ fn restriction(Inputs { model, coded, .. }: Inputs) -> Result<Restriction> {
         out_of_reach("it is not for groups or ties")
     );
     ensure!(model.state_memory() == 1, out_of_reach("it is for a hidden chain of order 1"));
+    ensure!(!model.shares_path(), out_of_reach("it is not for a shared path"));
     ensure!(!coded.branches(), out_of_reach("a symbol that the memory needs is missing"));
     let emissions = model.blocks_of(Factor::Emission).iter().map(Block::degrees_of_freedom);
     ensure!(

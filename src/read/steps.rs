@@ -156,7 +156,9 @@ impl Steps {
             let members = members();
             let times = Times::read(column, &members, &all.rows, input)?;
             let grids = grid::lay_out(&times, members, column, &all.rows, input)?.into_iter();
-            grids.map(|g| Sequence { times: g.labels, ..pick(&all, &g.steps) }).collect()
+            grids
+                .map(|g| Sequence { times: g.labels, position: g.position, ..pick(&all, &g.steps) })
+                .collect()
         } else if self.groups.len() > 1 {
             self.groups.iter().map(|group| pick(&all, &indexes(group))).collect()
         } else {

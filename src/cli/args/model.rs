@@ -23,6 +23,9 @@ pub struct ModelArgs {
     /// Mixture transitions wherever a memory exceeds 1: one matrix, and a weight for each lag; select tries both kinds
     #[arg(long)]
     pub mtd: bool,
+    /// All sequences follow one hidden path, aligned by --time, or else by position
+    #[arg(long)]
+    pub shared_path: bool,
     /// The alphabet, in order (default: the values seen, sorted)
     #[arg(long, value_delimiter = ',', value_name = "A,B,C", allow_hyphen_values = true)]
     pub symbols: Option<Vec<String>>,
@@ -93,6 +96,7 @@ impl From<ModelArgs> for Spec {
             covariance_type: args.covariance_type,
             zero_inflated: args.zero_inflated.then_some(true),
             tie: args.tie,
+            shared_path: args.shared_path.then_some(true),
             mtd: args.mtd.then_some(true),
             prior_mean: args.prior_mean,
             prior_slope: args.prior_slope,

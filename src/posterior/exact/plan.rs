@@ -166,7 +166,7 @@ fn quadrature_memory(
     let Some(&first) = restriction.ascending.first() else { return 0.0 };
     let (k, entries) = (model.states(), model.block_of(first).0.values.len());
     let distributions = (k as f64 * statistics[model.factor_of(first)])
-        .min((coded.steps.len() as f64 + 2.0).powi(2) / 2.0)
+        .min((coded.data_step_count() as f64 + 2.0).powi(2) / 2.0)
         .min(MOST_DISTRIBUTIONS as f64);
     match entries {
         3..=LONGEST_ROW => (k * (entries - 1)) as f64 * (JOINT_BYTES + CURVE_BYTES * distributions),

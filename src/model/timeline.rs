@@ -1,0 +1,92 @@
+//! The times of a hidden path that all sequences share.
+
+use super::{Designer, Model, Part, coder};
+use crate::data::{Data, Sequence};
+use crate::error::{Result, ensure};
+
+/// How far a sequence may start from a step of the others, in steps. Decimal years are rounded.
+const TOLERANCE: f64 = 0.1;
+/// The most times at which no sequence has a step.
+const MOST_EMPTY: usize = 1_000_000;
+
+/// Time 0 is the first that any sequence does not condition on.
+pub(crate) struct Timeline {
+    /// The time of each sequence's first step, which is negative if that comes before time 0.
+    starts: Vec<isize>,
+    pub len: usize,
+}
+
+impl Timeline {
+    pub fn new(model: &Model, data: &Data) -> Result<Self> {
+        let has_position = |sequence: &Sequence| sequence.position.is_some();
+        ensure!(
+            data.sequences.iter().all(has_position) || !data.sequences.iter().any(has_position),
+            data.error("some sequences have times and some have none, so they cannot share a path")
+                .advise("give `time` for all, or for none")
+        );
+        let positions =
+            Vec::from_iter(data.sequences.iter().map(|sequence| sequence.position.unwrap_or(0.0)));
+        let (earliest, mut starts) =
+            (positions.iter().copied().fold(f64::INFINITY, f64::min), Vec::new());
+        for (index, position) in positions.iter().enumerate() {
+            let (start, fault) = (position - earliest, |problem| data.error_at(index, 0, problem));
+            ensure!((start - start.round()).abs() <= TOLERANCE, fault("this falls between the steps of the earliest sequence, so they cannot share a path").advise("give a smaller `time-step`"));
+            ensure!(
+                start <= (data.steps() + MOST_EMPTY) as f64,
+                fault("this is over a million steps after the earliest sequence")
+                    .advise("look for a typo")
+            );
+            starts.push(start.round() as isize);
+        }
+        let modelled = data.sequences.iter().zip(&starts).map(|(sequence, start)| {
+            start + coder::conditioned(model, &sequence.values) as isize
+                ..start + sequence.values.len() as isize
+        });
+        let all = modelled
+            .filter(|times| !times.is_empty())
+            .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
+            .unwrap_or(0..0);
+        Ok(Self { starts: starts.iter().map(|start| start - all.start).collect(), len: all.len() })
+    }
+
+    /// The time of a step of a sequence, unless the path does not cover it.
+    pub fn time(&self, sequence: usize, step: usize) -> Option<usize> {
+        step.checked_add_signed(self.starts[sequence]).filter(|&time| time < self.len)
+    }
+
+    /// For each time, the row of the design that leads into it: of the start, and after that of the transitions.
+    /// Any sequence may supply the covariates, and all that do must agree.
+    pub fn chain_rows(
+        &self,
+        model: &Model,
+        data: &Data,
+        designers: &mut [Designer; 3],
+    ) -> Result<Vec<usize>> {
+        let part = |time: usize| Part::leaving(time.checked_sub(1));
+        let mut rows = Vec::from_iter(
+            (0..self.len).map(|time| model.predictors(part(time)).is_empty().then_some(0)),
+        );
+        for (index, sequence) in
+            data.sequences.iter().enumerate().filter(|_| model.has_covariates())
+        {
+            for (step, time) in
+                (0..sequence.values.len()).filter_map(|step| Some((step, self.time(index, step)?)))
+            {
+                let designer = &mut designers[part(time) as usize];
+                if designer.has_values_at(index, step) {
+                    let row = designer.index_at(index, step)?;
+                    ensure!(
+                        *rows[time].get_or_insert(row) == row,
+                        data.error_at(index, step, "the covariates of a shared path differ from those of another sequence at this time")
+                    );
+                }
+            }
+        }
+        let missing = |time: usize| {
+            data.error(format!(
+                "no sequence has the covariates of the shared path at its step {time}"
+            ))
+        };
+        rows.into_iter().enumerate().map(|(time, row)| row.ok_or_else(|| missing(time))).collect()
+    }
+}
