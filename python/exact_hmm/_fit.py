@@ -167,14 +167,19 @@ class Fit:
         return Decoding(self._native.decode(), "rows")
 
     def forecast(
-        self, steps: int = 1, covariates: Mapping[str, Any] | None = None, **sizes: Unpack[Sizes]
+        self,
+        steps: int = 1,
+        covariates: Mapping[str, Any] | None = None,
+        scenario: int | Iterable[int] = (),
+        **sizes: Unpack[Sizes],
     ) -> Report:
         """The states and observations of the next steps of the last sequence.
 
         Each of `covariates` has one value for all steps, or one for each. One that the sequence
-        never changes can be left out.
+        never changes can be left out. A `scenario` of hidden states, given likewise, adds a second
+        forecast with the states held there.
         """
-        future = _table.new_steps(self._spec, covariates, sizes)
+        future = _table.new_steps(self._spec, covariates, sizes, scenario)
         return Report(self._native.forecast(whole(steps, "steps"), future), "steps")
 
     def score(

@@ -79,7 +79,10 @@ def _is_table(X: Any) -> bool:
 
 
 def new_steps(
-    spec: Mapping[str, Any], covariates: Mapping[str, Any] | None, sizes: Mapping[str, Any]
+    spec: Mapping[str, Any],
+    covariates: Mapping[str, Any] | None,
+    sizes: Mapping[str, Any],
+    scenario: int | Iterable[int] = (),
 ) -> str:
     """The trials, exposures and covariates of steps to forecast or to simulate."""
     given, each = dict(covariates or {}), responses(spec)
@@ -95,8 +98,10 @@ def new_steps(
                 raise ValueError(f"no response has the family that takes {kind}")
             elif own is not None:
                 given |= own if isinstance(own, Mapping) else dict.fromkeys(map(str, takers), own)
+    states = scenario if isinstance(scenario, Iterable) else [scenario]
     return _core.to_json(
         {
+            "scenario": [whole(state, "each state of scenario") for state in states],
             "sizes": [] if size is None else np.asarray(size, dtype=np.float64).ravel(),
             "covariates": {
                 name: [_data.label(value) for value in np.ravel(values).tolist()]

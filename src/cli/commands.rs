@@ -64,8 +64,12 @@ pub fn forecast(args: ForecastArgs) -> Outcome {
         }
     };
     let forecast = fit.forecast_with(
-        args.steps,
-        &NewSteps { sizes: args.size, covariates: args.covariate.into_iter().collect() },
+        args.steps.unwrap_or(args.scenario.len().max(1)),
+        &NewSteps {
+            sizes: args.size,
+            covariates: args.covariate.into_iter().collect(),
+            scenario: args.scenario,
+        },
     )?;
     shared.deliver(&Outlook { fit: &fit, forecast: &forecast }, Some(&fit))
 }
@@ -104,6 +108,7 @@ pub fn simulate(args: SimulateArgs) -> Outcome {
     let new = NewSteps {
         sizes: Vec::from_iter(args.size),
         covariates: args.covariate.into_iter().collect(),
+        ..NewSteps::default()
     };
     let (model, simulation, notes) = match shared.loaded()? {
         Some(fit) => (fit.model().clone(), fit.simulate_with(&lengths, &new, seed)?, fit.caveats()),

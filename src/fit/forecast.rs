@@ -2,7 +2,7 @@
 
 use super::Fit;
 use crate::error::Result;
-use crate::inference::{Forecast, ForecastStep, Given, forecast, future};
+use crate::inference::{Ahead, Forecast, ForecastStep, Given, forecast, future};
 use crate::model::NewSteps;
 
 /// The draws that further steps are averaged over.
@@ -24,15 +24,26 @@ impl Fit {
     }
 
     /// The same with the covariates ahead. One that the last sequence never changes need not be given.
-    /// With covariates or several responses, even the first step of a posterior comes from draws.
+    /// With covariates, several responses, a shared path or a hidden chain of higher order, even the first step of a posterior comes from draws.
     ///
     /// # Errors
     /// As for [`forecast`](Self::forecast), and if a covariate is missing or unknown.
     pub fn forecast_with(&self, steps: usize, new: &NewSteps) -> Result<Forecast> {
         let (model, level, monitor) =
             (&self.model, self.options.level, &self.options.budget.monitor);
-        let future = future(model, &self.data, steps, new)?;
-        let probabilities = steps
+        let (future, held) =
+            (future(model, &self.data, steps, new)?, new.held_states(model, steps)?);
+        let by_draws = |states: &[usize]| {
+            forecast(
+                model,
+                &self.coded,
+                &self.value_draws(self.passes(DRAWS))?,
+                Ahead { steps: &future, states },
+                level,
+                monitor,
+            )
+        };
+        let probabilities = (steps + held.len())
             * model
                 .margins()
                 .iter()
@@ -55,9 +66,7 @@ impl Fit {
         };
         let partial = all.pop_if(|last| last.quantiles.is_none() && last.probabilities.is_empty());
         if all.len() < steps {
-            let draws = self.value_draws(self.passes(DRAWS))?;
-            let mut rest =
-                forecast(model, &self.coded, &draws, &future, level, monitor)?.split_off(all.len());
+            let mut rest = by_draws(&[])?.split_off(all.len());
             if let (Some(partial), ForecastStep { states, mean, mc_error: Some(errors), .. }) =
                 (partial, &mut rest[0])
             {
@@ -67,6 +76,7 @@ impl Fit {
             }
             all.extend(rest);
         }
-        Ok(Forecast::new(&self.data, level, all, self.caveats()))
+        let scenario = if held.is_empty() { Vec::new() } else { by_draws(&held)? };
+        Ok(Forecast { scenario, ..Forecast::new(&self.data, level, all, self.caveats()) })
     }
 }

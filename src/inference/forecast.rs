@@ -87,6 +87,10 @@ pub struct Forecast {
     pub level: f64,
     /// One entry for each step ahead.
     pub steps: Vec<ForecastStep>,
+    /// The same with the hidden states held on [a given path](NewSteps::scenario). That path is imposed, not observed,
+    /// so it says nothing of the parameters or of the states so far.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scenario: Vec<ForecastStep>,
     /// What a reader must know to use the numbers.
     pub notes: Vec<String>,
 }
@@ -105,6 +109,7 @@ impl Forecast {
             after: Time::of(data, last, data.sequences[last].values.len() - 1),
             level,
             steps,
+            scenario: Vec::new(),
             notes,
         }
     }

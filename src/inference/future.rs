@@ -88,6 +88,12 @@ impl<'a> Batch<'a> {
         self.cdfs.clear();
     }
 
+    /// Makes every past lead into one state.
+    fn hold(&mut self, state: usize) {
+        let k = self.model.states();
+        self.transitions.iter_mut().enumerate().for_each(|(at, p)| *p = f64::from(at % k == state));
+    }
+
     fn advance(&mut self) {
         let (model, k, pasts) = (self.model, self.model.states(), self.model.pasts());
         let (mut before, mut moved) =
@@ -151,12 +157,19 @@ impl<'a> Batch<'a> {
     }
 }
 
+/// The steps ahead: their sizes and covariates, and the state of each if it is held.
+#[derive(Clone, Copy)]
+pub struct Ahead<'a> {
+    pub steps: &'a Data,
+    pub states: &'a [usize],
+}
+
 /// Forecasts under each of `draws`, and averages. One set of values gives exact results.
 pub fn forecast(
     model: &Model,
     coded: &Coded,
     draws: &[Vec<f64>],
-    future: &Data,
+    ahead: Ahead,
     level: f64,
     monitor: &Monitor,
 ) -> Result<Vec<ForecastStep>> {
@@ -180,7 +193,7 @@ pub fn forecast(
         );
     }
     let of_margin =
-        |margin: usize| forecast_margin(model, coded, margin, draws, future, level, monitor);
+        |margin: usize| forecast_margin(model, coded, margin, draws, ahead, level, monitor);
     let mut steps = of_margin(0)?;
     for (margin, name) in model.response_names().into_iter().enumerate() {
         let own = if margin == 0 { steps.clone() } else { of_margin(margin)? };
@@ -194,16 +207,16 @@ fn forecast_margin(
     coded: &Coded,
     margin: usize,
     draws: &[Vec<f64>],
-    future: &Data,
+    ahead: Ahead,
     level: f64,
     monitor: &Monitor,
 ) -> Result<Vec<ForecastStep>> {
     let batches = draws.chunks(draws.len().div_ceil(BATCHES));
     let mut batches =
         parallel::try_map(batches, 1, |draws| Batch::new(model, coded, margin, draws, monitor))?;
-    let sizes = model.sizes_in(margin, &future.sequences[0]);
+    let sizes = model.sizes_in(margin, &ahead.steps.sequences[0]);
     let [transition, emission] = [Part::Transition, Part::Emission]
-        .map(|part| Designer::new(model.predictors(part), future));
+        .map(|part| Designer::new(model.predictors(part), ahead.steps));
     let (mut designers, mut last_rows) = ([transition?, emission?], None);
     let mut steps = Vec::new();
     for (step, &size) in sizes.iter().enumerate() {
@@ -227,6 +240,7 @@ fn forecast_margin(
                         .all(|&mean| mean <= MOST_COUNT),
                 Error::unavailable("forecast", "the counts ahead would be over 1e12")
             );
+            ahead.states.get(step).into_iter().for_each(|&state| batch.hold(state));
             batch.advance();
             let near = batch.quantiles.filter(|_| step > 1 && sizes[step - 1] == size && !is_new);
             let found = average(model, std::slice::from_mut(batch), size, level, near);

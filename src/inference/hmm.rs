@@ -1,6 +1,6 @@
 //! A model at one set of parameter values.
 
-use super::{Forecast, Given, forecast, future};
+use super::{Ahead, Forecast, Given, forecast, future};
 use crate::budget::Monitor;
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
@@ -225,7 +225,7 @@ impl Hmm {
             &self.model,
             &coded,
             std::slice::from_ref(&self.values),
-            &future,
+            Ahead { steps: &future, states: &[] },
             level,
             &Monitor::default(),
         )?;

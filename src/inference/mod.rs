@@ -18,7 +18,7 @@ mod underflow;
 
 pub use expect::EStep;
 pub use forecast::{Forecast, ForecastStep, LEVEL_SLACK, Quantiles, as_map, future};
-pub use future::forecast;
+pub use future::{Ahead, forecast};
 pub use given::{Given, Sequences, best_allowed_path};
 pub use hmm::Hmm;
 pub use long_run::LongRun;

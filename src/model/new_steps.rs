@@ -19,6 +19,8 @@ pub struct NewSteps {
     pub sizes: Vec<f64>,
     /// The values of each covariate. Under the name of one of several responses, its own trials or exposure.
     pub covariates: BTreeMap<String, Vec<String>>,
+    /// For a forecast, hidden states to hold the steps in. It then has a [`scenario`](crate::Forecast::scenario) too.
+    pub scenario: Vec<usize>,
 }
 
 /// A value for each step of each sequence.
@@ -57,6 +59,18 @@ impl NewSteps {
     /// With these trials or exposures, and no covariates.
     pub fn of_sizes(sizes: &[f64]) -> Self {
         Self { sizes: sizes.to_vec(), ..Self::default() }
+    }
+
+    /// The state of each of so many steps, unless there is no scenario.
+    pub(crate) fn held_states(&self, model: &Model, steps: usize) -> Result<Vec<usize>> {
+        if let Some(state) = self.scenario.iter().find(|&&state| state >= model.states()) {
+            return Err(Error::range(
+                "a state of the scenario",
+                format!("from 0 to {}", model.states() - 1),
+                state,
+            ));
+        }
+        Ok(spread("states in the scenario", &self.scenario, &[steps])?.remove(0))
     }
 
     /// Gives a description that has no data the levels, centres and scales of these covariates.

@@ -30,12 +30,16 @@ pub fn forecast(fit: &Fit, forecast: &Forecast) -> Result<String> {
     let all = fit.model().columns_of(data)?;
     let mut responses = Vec::from_iter(fit.model().margins().iter().zip(&all).enumerate());
     figure.keep_first(MOST_RESPONSES, &mut responses, "responses");
-    for (index, (margin, data)) in responses {
+    let kinds = [
+        (&forecast.steps, ""),
+        (&forecast.scenario, "with the hidden states held on the scenario"),
+    ];
+    let kinds = kinds.into_iter().filter(|(steps, _)| !steps.is_empty());
+    for ((steps, title), &(index, (margin, data))) in
+        kinds.flat_map(|kind| std::iter::repeat(kind).zip(&responses))
+    {
         let steps = Vec::from_iter(
-            forecast
-                .steps
-                .iter()
-                .map(|step| step.responses.get(index).map_or(step, |(_, own)| own)),
+            steps.iter().map(|step| step.responses.get(index).map_or(step, |(_, own)| own)),
         );
         let mut history = observations(
             &mut figure,
@@ -44,6 +48,7 @@ pub fn forecast(fit: &Fit, forecast: &Forecast) -> Result<String> {
             &Columns::new(start..end),
             x.clone(),
         );
+        history.title.push_str(title);
         if margin.symbols().is_empty() {
             history.marks.extend(fan(&steps, forecast.level, end));
             let y = Axis::around(

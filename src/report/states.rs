@@ -83,8 +83,14 @@ impl Serialize for Outlook<'_> {
 
 impl Report for Outlook<'_> {
     fn rows(&self) -> impl Iterator<Item = Value> {
-        let origin = json!({"sequence": self.forecast.sequence, "after": self.forecast.after});
-        self.forecast.steps.iter().map(move |step| widened(origin.clone(), step, about(self.fit)))
+        let Forecast { sequence, after, steps, scenario, .. } = self.forecast;
+        steps.iter().chain(scenario).enumerate().map(move |(index, step)| {
+            let mut origin = json!({"sequence": sequence, "after": after});
+            if !scenario.is_empty() {
+                origin["scenario"] = (index >= steps.len()).into();
+            }
+            widened(origin, step, about(self.fit))
+        })
     }
 
     fn notes(&self) -> Vec<String> {

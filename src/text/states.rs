@@ -56,25 +56,34 @@ pub fn decoded<'a>(
 
 impl Display for Forecast {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        let responses = self.steps.first().map_or(0, |first| first.responses.len());
-        if responses == 0 {
-            forecast_table(f, &Vec::from_iter(&self.steps), self.level)?;
-        }
-        for index in 0..responses {
-            writeln!(
-                f,
-                "{}{}",
-                if index > 0 { "\n" } else { "" },
-                super::paragraph(&format!("{}:", self.steps[0].responses[index].0))
-            )?;
-            forecast_table(
-                f,
-                &Vec::from_iter(self.steps.iter().map(|step| &step.responses[index].1)),
-                self.level,
-            )?;
+        forecast_tables(f, &self.steps, self.level)?;
+        if !self.scenario.is_empty() {
+            writeln!(f, "\nWith the hidden states held on the scenario:\n")?;
+            forecast_tables(f, &self.scenario, self.level)?;
         }
         notes(f, &self.notes)
     }
+}
+
+/// The steps ahead of each response.
+fn forecast_tables(f: &mut Formatter, steps: &[ForecastStep], level: f64) -> Result {
+    let Some(first) = steps.first().filter(|first| !first.responses.is_empty()) else {
+        return forecast_table(f, &Vec::from_iter(steps), level);
+    };
+    for (index, (name, _)) in first.responses.iter().enumerate() {
+        writeln!(
+            f,
+            "{}{}",
+            if index > 0 { "\n" } else { "" },
+            super::paragraph(&format!("{name}:"))
+        )?;
+        forecast_table(
+            f,
+            &Vec::from_iter(steps.iter().map(|step| &step.responses[index].1)),
+            level,
+        )?;
+    }
+    Ok(())
 }
 
 /// The steps ahead of one response.

@@ -194,15 +194,18 @@ pub struct DecodeArgs {
 
 #[derive(Args)]
 pub struct ForecastArgs {
-    /// How many steps ahead
-    #[arg(long, value_name = "H", default_value_t = 1)]
-    pub steps: usize,
+    /// How many steps ahead (default: 1, or those of the scenario)
+    #[arg(long, value_name = "H")]
+    pub steps: Option<usize>,
     /// The trials or exposures ahead: one for all steps, or one each
     #[arg(long, value_name = "N,N", value_delimiter = ',', visible_aliases = ["future-trials", "future-exposure"])]
     pub size: Vec<f64>,
     /// The values of a covariate ahead: one for all steps, or one each (default: the one value that the sequence has)
     #[arg(long, value_name = "NAME=X,X", value_parser = covariate, allow_hyphen_values = true)]
     pub covariate: Vec<(String, Vec<String>)>,
+    /// Also forecast with the hidden state held on this path: one state for all steps, or one each
+    #[arg(long, value_name = "STATE,STATE", value_delimiter = ',')]
+    pub scenario: Vec<usize>,
     /// The sequence to carry on (default: the last)
     #[arg(long, value_name = "ID", conflicts_with = "load")]
     pub sequence: Option<String>,
