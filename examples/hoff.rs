@@ -31,6 +31,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         fitted: Spec::default(),
         lengths: vec![length],
         replicates: 0..replicates,
+        sequences: 1,
         size: None,
     };
     let search = Search { starts: 150, tolerance: 1e-6, ..Search::default() };

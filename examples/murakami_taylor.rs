@@ -13,6 +13,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         fitted: Spec::default(),
         lengths: vec![100],
         replicates: 0..models,
+        sequences: 1,
         size: None,
     };
     let (mut options, bar) = (

@@ -293,6 +293,7 @@ fn any_range_of_replicates_gives_the_same_rows() {
             fitted: Spec::default(),
             lengths: vec![15, 25],
             replicates,
+            sequences: 1,
             size: None,
         };
         let run = |replicates| {

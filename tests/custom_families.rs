@@ -205,8 +205,14 @@ fn it_is_streamed_and_studied() {
 
     let truth = Model::with_family(&chain().fix("success", [0.2, 0.8]), Geometric).unwrap();
     let truth = Truth::Fixed(Hmm::fixed(&truth).unwrap());
-    let design =
-        Design { truth, fitted: Spec::default(), lengths: vec![20], replicates: 0..30, size: None };
+    let design = Design {
+        truth,
+        fitted: Spec::default(),
+        lengths: vec![20],
+        replicates: 0..30,
+        sequences: 1,
+        size: None,
+    };
     let study = Study::run(&design, &options(Method::Auto)).unwrap();
     assert_eq!(study.names[2..], ["success[0]", "success[1]"]);
     // The prior mean of the lower probability is 1/3, so the data must bring it nearer to 0.2.

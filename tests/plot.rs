@@ -104,7 +104,8 @@ fn checked(spec: &str, data: &Data, method: Method) -> Check {
 
 fn studied(truth: Truth, lengths: &[usize], replicates: usize) -> Study {
     let (fitted, lengths) = (Spec::default(), lengths.to_vec());
-    let design = Design { truth, fitted, lengths, replicates: 0..replicates, size: None };
+    let design =
+        Design { truth, fitted, lengths, replicates: 0..replicates, sequences: 1, size: None };
     Study::run(&design, &Options::default()).unwrap()
 }
 

@@ -208,6 +208,7 @@ fn selections_checks_and_studies_are_those_of_counting() {
             fitted: Spec::default(),
             lengths: vec![20],
             replicates: 0..2,
+            sequences: 1,
             size: None,
         };
         let study = Study::run(&design, &options).unwrap();

@@ -19,6 +19,7 @@ class _Design(NamedTuple):
     fitted: str
     lengths: list[int]
     size: float | None
+    sequences: int
 
 
 class Study(Report):
@@ -34,6 +35,7 @@ def study(
     model: BaseHMM | None = None,
     *,
     lengths: Iterable[int] = (_core.STUDY_LENGTH,),
+    sequences: int = 1,
     replicates: int | range = _core.STUDY_REPLICATES,
     **sizes: Unpack[Sizes],
 ) -> Study:
@@ -42,6 +44,7 @@ def study(
     The attributes of `truth` are the true values. Without it, each replicate draws a model of two
     states and two symbols. The settings of `model`, or else of `truth`, give the priors, the order,
     the search and the seed. Each replicate has its own seed, so a range of them can run by itself.
+    With several `sequences` in each, the averages of their separate modes are compared too.
     """
     model = model or truth or CategoricalHMM()
     if not isinstance(replicates, range):
@@ -55,6 +58,7 @@ def study(
         to_json(spec),
         [whole(length, "each of lengths") for length in lengths],
         _data.size_of(model._FAMILY, (truth or model)._sized(sizes)),
+        whole(sequences, "sequences"),
     )
     first, end = (whole(own, "replicates") for own in (replicates.start, replicates.stop))
     options = model._request(spec)

@@ -161,11 +161,19 @@ impl Design {
         fitted: &str,
         lengths: Vec<usize>,
         size: Option<f64>,
+        sequences: usize,
     ) -> PyResult<Self> {
         guarded(|| {
             let truth = truth.map(|(spec, values)| hmm_at(&spec, &values)).transpose()?;
             let (truth, fitted) = (truth.map_or(Truth::Random, Truth::Fixed), parse(fitted)?);
-            Ok(Self(exact_hmm::compare::Design { truth, fitted, lengths, replicates: 0..0, size }))
+            Ok(Self(exact_hmm::compare::Design {
+                truth,
+                fitted,
+                lengths,
+                sequences,
+                replicates: 0..0,
+                size,
+            }))
         })
     }
 

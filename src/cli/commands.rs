@@ -23,6 +23,7 @@ pub fn compare(args: CompareArgs) -> Outcome {
         truth,
         fitted: shared.typed_spec()?,
         lengths: args.length,
+        sequences: args.sequences,
         replicates: args.first_replicate..args.first_replicate.saturating_add(args.models),
         size: args.size,
     };

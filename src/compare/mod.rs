@@ -21,12 +21,16 @@
 //! # Ok::<(), exact_hmm::Error>(())
 //! ```
 
+mod averaged;
 mod check;
+mod design;
 mod select;
 mod side_by_side;
 mod study;
 
+pub use averaged::Weighted;
 pub use check::{Check, Checked, HoldOut, Residual, ResidualSummary, ResponseResiduals, Score};
+pub use design::{Design, Truth};
 pub use select::{Candidate, Selection};
 pub use side_by_side::Comparison;
-pub use study::{Design, Pair, Performance, Replicate, Study, StudyCell, Truth};
+pub use study::{Pair, Performance, Recovery, Replicate, Study, StudyCell};

@@ -1,5 +1,6 @@
 //! The posterior mean beside the mode.
 
+use super::averaged::{Weighted, averaged};
 use crate::data::Data;
 use crate::error::Result;
 use crate::fit::{Fit, Options, Summary};
@@ -13,6 +14,10 @@ pub struct Comparison {
     pub posterior: Summary,
     /// The maximum of the likelihood.
     pub mode: Summary,
+    /// For a panel of up to 5,000 sequences, with no covariates or shared path: the average of their separate modes, for
+    /// each parameter. It is NaN where no sequence has an estimate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub averaged: Option<Weighted<Vec<f64>>>,
 }
 
 impl Comparison {
@@ -22,7 +27,11 @@ impl Comparison {
     /// If the model has no posterior, or a fit fails.
     pub fn new(model: &Model, data: &Data, options: &Options) -> Result<Self> {
         let [posterior, mode] = both(model, data, options)?;
-        Ok(Self { posterior: posterior.summary()?.clone(), mode: mode.summary()?.clone() })
+        Ok(Self {
+            posterior: posterior.summary()?.clone(),
+            mode: mode.summary()?.clone(),
+            averaged: averaged(&mode)?,
+        })
     }
 }
 

@@ -1,53 +1,20 @@
 //! Simulation studies of the posterior mean against the mode.
 
+use super::averaged::{Weighted, averaged};
+use super::design::Design;
 use super::side_by_side::both;
-use crate::data::Data;
 use crate::error::{Error, Result, check_count, ensure};
 use crate::fit::{Fit, Method, Options};
 use crate::inference::Hmm;
-use crate::mle::{Status, widest};
-use crate::model::Factor;
-use crate::model::{Coded, Model, Order, Simulation, Spec, Start};
-use crate::numeric::{Random, ValueWithError, mean, sort_by_key, stream};
-use rand::{Rng, RngExt};
+use crate::mle::Status;
+use crate::model::{Factor, Model, Order, Simulation};
+use crate::numeric::{ValueWithError, mean, sort_by_key};
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
 
 /// A probability this near 0 or 1 counts as on the boundary, as in Hoff's studies.
 const EDGE: f64 = 0.01;
 /// The rows of more would take gigabytes.
 const MOST_REPLICATES: usize = 10_000_000;
-
-/// A sample this long shows which emissions are common enough to order by.
-const PILOT_STEPS: usize = 1000;
-
-/// Where a study's true parameters come from.
-#[derive(Debug, Clone)]
-#[allow(clippy::large_enum_variant, reason = "a study has only one")]
-pub enum Truth {
-    /// The same values in every replicate.
-    Fixed(Hmm),
-    /// A new two-state, two-symbol model in each, after Murakami and Taylor's Example 2. The
-    /// determinant of the transitions and the gap between the emissions are uniform on (-1, 1),
-    /// the rest is uniform given them, and the start is 1/2.
-    Random,
-}
-
-/// What to simulate.
-#[derive(Debug, Clone)]
-pub struct Design {
-    /// The true parameters.
-    pub truth: Truth,
-    /// The priors, start and order of the fits. A random truth defaults to a uniform start and the
-    /// persistence order.
-    pub fitted: Spec,
-    /// The lengths of the sequences.
-    pub lengths: Vec<usize>,
-    /// The replicates to run at each length. Each has its own seed, so any range can run alone.
-    pub replicates: Range<usize>,
-    /// The trials or exposure at every step.
-    pub size: Option<f64>,
-}
 
 /// Something measured for both estimators.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -69,7 +36,7 @@ impl<T> Pair<T> {
     }
 }
 
-/// One simulated sequence and its two estimates. Lists follow [`Study::names`].
+/// One simulated data set and its estimates. Lists follow [`Study::names`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Replicate {
     /// The length of the sequence.
@@ -84,7 +51,10 @@ pub struct Replicate {
     pub truth: Vec<f64>,
     /// The estimates.
     pub estimates: Pair<Vec<f64>>,
-    /// Their Euclidean distances from the truth.
+    /// For a panel, the averages of the modes of its sequences. Where those have none, it is the pooled mode's value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub averaged: Option<Weighted<Vec<f64>>>,
+    /// The Euclidean distances of the two estimates from the truth.
     pub distance: Pair,
     /// The share of states that the Viterbi path gets right at the estimates.
     pub decoded: Pair,
@@ -107,6 +77,52 @@ pub struct Performance {
     pub boundary: f64,
 }
 
+/// How well one estimator recovers all the parameters.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Recovery {
+    /// For each of [`Study::names`].
+    pub parameters: Vec<Performance>,
+    /// The mean squared errors, summed over the parameters.
+    pub summed_mse: f64,
+    /// Its standard error.
+    pub summed_mse_standard_error: f64,
+}
+
+impl Recovery {
+    /// From the estimates and the truth of each replicate.
+    fn new(model: &Model, replicates: &[[&[f64]; 2]]) -> Self {
+        let of_each = |of: &dyn Fn(&[f64], &[f64]) -> f64| {
+            Vec::from_iter(replicates.iter().map(|[estimates, truth]| of(estimates, truth)))
+        };
+        let of_parameter = |(index, (at, _)): (usize, (usize, &str))| {
+            let bias = mean(&of_each(&|estimates, truth| estimates[index] - truth[index]));
+            let squared = ValueWithError::average(&of_each(&|estimates, truth| {
+                (estimates[index] - truth[index]).powi(2)
+            }));
+            let is_on_edge = |estimate: f64| {
+                model.block_of(at).0.is_row() && !(EDGE..=1.0 - EDGE).contains(&estimate)
+            };
+            Performance {
+                bias,
+                variance: (squared.value - bias * bias).max(0.0),
+                mse: squared.value,
+                mse_standard_error: squared.mc_error.unwrap_or(0.0),
+                boundary: mean(&of_each(&|estimates, _| is_on_edge(estimates[index]).into())),
+            }
+        };
+        let summed = ValueWithError::average(&of_each(&squared_distance));
+        Self {
+            parameters: compared(model).into_iter().enumerate().map(of_parameter).collect(),
+            summed_mse: summed.value,
+            summed_mse_standard_error: summed.mc_error.unwrap_or(0.0),
+        }
+    }
+}
+
+fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum()
+}
+
 /// All replicates of one length, taken together.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct StudyCell {
@@ -124,6 +140,9 @@ pub struct StudyCell {
     pub summed_mse: Pair,
     /// Their standard errors.
     pub summed_mse_standard_error: Pair,
+    /// For panels, the same of the averaged modes of their sequences.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub averaged: Option<Weighted<Recovery>>,
     /// The mean share of states that the Viterbi path gets right at the estimates.
     pub decoded: Pair,
     /// The same at the true values.
@@ -151,86 +170,6 @@ pub struct Study {
     pub rows: Vec<Replicate>,
 }
 
-/// Two probabilities whose difference is uniform on (-1, 1), and that are uniform given it.
-fn apart(random: &mut Random) -> [f64; 2] {
-    let gap: f64 = random.random_range(-1.0..1.0);
-    let first = gap.max(0.0) + random.random::<f64>() * (1.0 - gap.abs());
-    [first, first - gap]
-}
-
-impl Design {
-    /// The length of a study's sequences, unless one is asked for.
-    pub const LENGTH: usize = 100;
-    /// Likewise its number of replicates.
-    pub const REPLICATES: usize = 200;
-
-    /// The model to fit, with its order made definite.
-    fn model(&self) -> Result<Model> {
-        let shared = match &self.truth {
-            Truth::Fixed(hmm) => {
-                Spec { fixed: Default::default(), start: None, ..hmm.model.unscaled_spec() }
-            }
-            Truth::Random => Spec {
-                symbols: Some(vec!["0".into(), "1".into()]),
-                start: Some(Start::Uniform),
-                order: Some(Order::Persistence),
-                ..Spec::default()
-            },
-        };
-        let spec = self.fitted.clone().or(shared);
-        let model = match &self.truth {
-            Truth::Fixed(hmm) => hmm.model.varied(&Data::default(), |varied| *varied = spec)?,
-            Truth::Random => Model::new(&spec, &Data::default())?,
-        };
-        let Truth::Fixed(hmm) = &self.truth else {
-            ensure!(
-                model.states() == 2
-                    && model.emits_one_symbol()
-                    && model.memory() == 0
-                    && model.symbols().len() == 2,
-                Error::unavailable("simulate", "random models have two states and two symbols")
-                    .advise("give a true `model`")
-            );
-            return Ok(model);
-        };
-        ensure!(
-            model.names() == hmm.model.names(),
-            Error::unavailable(
-                "compare",
-                "the fitted model must have the parameters of the true one"
-            )
-        );
-        let sample = hmm.simulate(&[PILOT_STEPS], self.size, 0)?.data;
-        let orders = model.restrictions(&Coded::new(&model, &sample)?)?;
-        Ok(model.restricted(widest(&orders, &hmm.values)))
-    }
-
-    /// The truth, its data and the seed of the fits, for one replicate.
-    fn simulate(
-        &self,
-        model: &Model,
-        length: usize,
-        replicate: usize,
-        seed: u64,
-    ) -> Result<(Hmm, Simulation, u64)> {
-        let mut random = stream(seed, replicate as u64);
-        let values = match &self.truth {
-            Truth::Fixed(hmm) => hmm.values.clone(),
-            Truth::Random => [[0.5; 2], apart(&mut random), apart(&mut random)]
-                .concat()
-                .into_iter()
-                .skip(1)
-                .flat_map(|p| [p, 1.0 - p])
-                .collect(),
-        };
-        let mut truth = Hmm { model: model.clone(), values };
-        model.sort_states(&model.restrictions(&Coded::default())?[0], &mut truth.values);
-        let seed = stream(random.next_u64(), length as u64).next_u64();
-        let simulation = truth.simulate(&[length], self.size, seed)?;
-        Ok((truth, simulation, seed.wrapping_add(1)))
-    }
-}
-
 /// The values that a study compares.
 fn compared(model: &Model) -> Vec<(usize, &str)> {
     let kept = |&(at, _): &(usize, &str)| {
@@ -242,6 +181,7 @@ fn compared(model: &Model) -> Vec<(usize, &str)> {
             Factor::Emission => entry == 1,
         };
         !model.layout().starts().contains(&at)
+            && !block.name(entry).starts_with("opening")
             && block.fixed[entry].is_none()
             && (leads || !is_one_of_two)
     };
@@ -275,12 +215,24 @@ impl Study {
                 &Options { seed, rational: false, ..inner.clone() },
             )?;
             let mut points = [fits[0].point()?, fits[1].point()?];
+            let mut averages = averaged(&fits[1])?.map(|both| {
+                both.map(|averages| {
+                    let mut point = points[1].clone();
+                    for ((at, _), &average) in
+                        model.named().zip(averages).filter(|(_, average)| !average.is_nan())
+                    {
+                        point.values[at] = average;
+                    }
+                    point
+                })
+            });
             if fits[0].order() == &Order::Matched {
                 let like_truth = model
                     .labelled_like(fits[0].restriction(), &truth.values)
                     .matched(&fits[0].coded);
                 points
                     .iter_mut()
+                    .chain(averages.iter_mut().flat_map(|both| [&mut both.unit, &mut both.trimmed]))
                     .for_each(|point| model.sort_states(&like_truth, &mut point.values));
             }
             let values = |hmm: &Hmm| {
@@ -288,8 +240,10 @@ impl Study {
             };
             let decoded = |hmm: &Hmm| {
                 hmm.viterbi(&data).map_or(0.0, |(path, _)| {
-                    path.iter().zip(states[0].iter().flatten()).filter(|(a, b)| a == b).count()
-                        as f64
+                    path.iter()
+                        .zip(states.iter().flatten().flatten())
+                        .filter(|(a, b)| a == b)
+                        .count() as f64
                         / path.len() as f64
                 })
             };
@@ -300,13 +254,9 @@ impl Study {
                 converged: Pair::of(|which| fits[which].status() == Status::Converged),
                 truth: values(&truth),
                 estimates: Pair::of(|which| values(&points[which])),
+                averaged: averages.map(|both| both.map(values)),
                 distance: Pair::of(|which| {
-                    values(&points[which])
-                        .iter()
-                        .zip(values(&truth))
-                        .map(|(a, b)| (a - b).powi(2))
-                        .sum::<f64>()
-                        .sqrt()
+                    squared_distance(&values(&points[which]), &values(&truth)).sqrt()
                 }),
                 decoded: Pair::of(|which| decoded(&points[which])),
                 decoded_at_truth: decoded(&truth),
@@ -324,7 +274,8 @@ impl Study {
         let compared = compared(&model);
         let fits = |row: &Replicate| {
             [&row.truth, &row.estimates.posterior_mean, &row.estimates.baum_welch]
-                .iter()
+                .into_iter()
+                .chain(row.averaged.iter().flat_map(|both| [&both.unit, &both.trimmed]))
                 .all(|list| list.len() == compared.len())
         };
         ensure!(
@@ -336,30 +287,16 @@ impl Study {
             ValueWithError::average(&rows.iter().map(of).collect::<Vec<_>>())
         };
         let cell = |rows: &[Replicate]| {
-            let accuracy = |index: usize, which: usize| {
-                let estimate = |row: &Replicate| row.estimates.get(which)[index];
-                let errors: Vec<f64> =
-                    rows.iter().map(|row| estimate(row) - row.truth[index]).collect();
-                let (bias, squared) = (
-                    mean(&errors),
-                    ValueWithError::average(
-                        &errors.iter().map(|error| error * error).collect::<Vec<_>>(),
-                    ),
-                );
-                let is_probability = model.block_of(compared[index].0).0.is_row();
-                let boundary = average(rows, &|row| {
-                    f64::from(is_probability && !(EDGE..=1.0 - EDGE).contains(&estimate(row)))
-                })
-                .value;
-                Performance {
-                    bias,
-                    variance: (squared.value - bias * bias).max(0.0),
-                    mse: squared.value,
-                    mse_standard_error: squared.mc_error.unwrap_or(0.0),
-                    boundary,
-                }
+            let recovery = |estimates: &dyn Fn(&Replicate) -> Option<&Vec<f64>>| {
+                let replicates: Option<Vec<_>> =
+                    rows.iter().map(|row| Some([estimates(row)?.as_slice(), &row.truth])).collect();
+                Some(Recovery::new(&model, &replicates?))
             };
-            let summed = Pair::of(|which| average(rows, &|row| row.distance.get(which).powi(2)));
+            let both = Pair::of(|which| {
+                recovery(&|row| Some(row.estimates.get(which))).expect("every row has both")
+            });
+            let unit = recovery(&|row| Some(&row.averaged.as_ref()?.unit));
+            let trimmed = recovery(&|row| Some(&row.averaged.as_ref()?.trimmed));
             StudyCell {
                 length: rows[0].length,
                 replicates: rows.len(),
@@ -368,12 +305,13 @@ impl Study {
                     rows.iter().filter(|row| !row.converged.get(which)).count()
                 }),
                 parameters: (0..compared.len())
-                    .map(|index| Pair::of(|which| accuracy(index, which)))
+                    .map(|index| Pair::of(|which| both.get(which).parameters[index]))
                     .collect(),
-                summed_mse: Pair::of(|which| summed.get(which).value),
+                summed_mse: Pair::of(|which| both.get(which).summed_mse),
                 summed_mse_standard_error: Pair::of(|which| {
-                    summed.get(which).mc_error.unwrap_or(0.0)
+                    both.get(which).summed_mse_standard_error
                 }),
+                averaged: unit.zip(trimmed).map(|(unit, trimmed)| Weighted { unit, trimmed }),
                 decoded: Pair::of(|which| average(rows, &|row| *row.decoded.get(which)).value),
                 decoded_at_truth: average(rows, &|row| row.decoded_at_truth).value,
             }

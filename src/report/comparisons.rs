@@ -13,7 +13,17 @@ use std::fmt::{self, Display, Formatter};
 
 impl Report for Comparison {
     fn rows(&self) -> impl Iterator<Item = Value> {
-        [&self.posterior, &self.mode].into_iter().flat_map(|fit| parameter_rows(fit, Value::Null))
+        let kinds = self
+            .averaged
+            .iter()
+            .flat_map(|both| [("averaged", &both.unit), ("trimmed", &both.trimmed)]);
+        let averaged = kinds.flat_map(move |(method, estimates)| {
+    self.mode.parameters.iter().zip(estimates).map(move |(row, estimate)| json!({"name": row.name, "estimate": estimate, "method": method, "order": self.mode.order}))
+});
+        [&self.posterior, &self.mode]
+            .into_iter()
+            .flat_map(|fit| parameter_rows(fit, Value::Null))
+            .chain(averaged)
     }
 
     fn notes(&self) -> Vec<String> {
@@ -35,7 +45,11 @@ impl Report for Study {
                 "posterior_mean": named(&estimates.posterior_mean),
                 "baum_welch": named(&estimates.baum_welch),
             });
-            widened(Value::Null, row, json!({"truth": named(truth), "estimates": estimates}))
+            let mut by_name = json!({"truth": named(truth), "estimates": estimates});
+            if let Some(averaged) = &row.averaged {
+                by_name["averaged"] = json!(averaged.map(|values| named(values)));
+            }
+            widened(Value::Null, row, by_name)
         })
     }
 

@@ -176,9 +176,19 @@ impl Display for Study {
                 2,
                 ["parameter", "estimator", "bias", "variance", "MSE", "se of MSE", "boundary"],
             );
-            for (name, pair) in self.names.iter().zip(&cell.parameters) {
+            let averaged = Vec::from_iter(
+                cell.averaged
+                    .iter()
+                    .flat_map(|both| [("averaged", &both.unit), ("trimmed", &both.trimmed)]),
+            );
+            for (index, (name, pair)) in self.names.iter().zip(&cell.parameters).enumerate() {
+                let others = averaged
+                    .iter()
+                    .map(|(estimator, recovery)| ("", *estimator, recovery.parameters[index]));
                 for (name, estimator, performance) in
                     [(name.as_str(), "mean", pair.posterior_mean), ("", "mode", pair.baum_welch)]
+                        .into_iter()
+                        .chain(others)
                 {
                     let numbers = [
                         performance.bias,
@@ -203,6 +213,13 @@ impl Display for Study {
                 logarithm(sum.posterior_mean, Some(error.posterior_mean)),
                 logarithm(sum.baum_welch, Some(error.baum_welch))
             )?;
+            for (estimator, recovery) in averaged {
+                writeln!(
+                    f,
+                    "Summed MSE: {estimator} {}",
+                    logarithm(recovery.summed_mse, Some(recovery.summed_mse_standard_error))
+                )?;
+            }
             let [truth, mean, mode] =
                 [cell.decoded_at_truth, decoded.posterior_mean, decoded.baum_welch]
                     .map(|share| 100.0 * share);

@@ -301,6 +301,22 @@ impl Display for Comparison {
         }
         self.posterior.totals(f)?;
         self.mode.totals(f)?;
+        if let Some(averaged) = &self.averaged {
+            let mut table = Table::new(1, ["parameter", "averaged", "trimmed"]);
+            for (row, (&unit, &trimmed)) in
+                self.mode.parameters.iter().zip(averaged.unit.iter().zip(&averaged.trimmed))
+            {
+                let [unit, trimmed] = [unit, trimmed].map(|value| {
+                    if value.is_nan() { "not estimable".into() } else { number(value) }
+                });
+                table.push([row.name.clone(), unit, trimmed]);
+            }
+            writeln!(f, "\n{table}")?;
+            say(
+                f,
+                "averaged is the mean of the modes of the separate sequences. trimmed leaves out the quarter of those under which the whole panel is least likely.",
+            )?;
+        }
         notes(
             f,
             self.posterior

@@ -173,6 +173,9 @@ pub struct CompareArgs {
         conflicts_with_all = ["file", "load"]
     )]
     pub length: Vec<usize>,
+    /// The number of sequences in each replicate; with several, their averaged modes are compared too
+    #[arg(long, value_name = "N", default_value_t = 1, conflicts_with_all = ["file", "load"])]
+    pub sequences: usize,
     /// The number of the first replicate; any range gives the rows that it has in a longer run
     #[arg(long, value_name = "N", default_value_t = 0, conflicts_with_all = ["file", "load"])]
     pub first_replicate: usize,
