@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, Unpack
 
 from ._arguments import whole
-from ._core import HOLD_OUT
+from ._core import HOLD_OUT, to_json
 from ._data import Columns, Lengths, Observations
 from ._estimator import BaseHMM
 from ._general import HMM
@@ -40,17 +40,20 @@ def select(
     *,
     states: Iterable[int] = (),
     memory: Iterable[int] = (),
+    state_memory: Iterable[int] = (),
     **columns: Unpack[Columns],
 ) -> Report:
     """Ranks numbers of states and lengths of memory by evidence, with AIC and BIC at the mode.
 
-    By default it tries 1 to 3 states, and for symbols a memory of 0 and 1.
+    By default it tries 1 to 3 states, and for symbols a memory of 0 and 1. If the model has
+    `mtd`, each memory above 1 is tried with and without mixture transitions.
     """
-    report = model._job(X, lengths, columns).select(
-        [whole(own, "each of states") for own in states],
-        [whole(own, "each of memory") for own in memory],
-    )
-    return Report(report, "models")
+    choices = {
+        "states": [whole(own, "each of states") for own in states],
+        "memories": [whole(own, "each of memory") for own in memory],
+        "state_memories": [whole(own, "each of state_memory") for own in state_memory],
+    }
+    return Report(model._job(X, lengths, columns).select(to_json(choices)), "models")
 
 
 def compare(

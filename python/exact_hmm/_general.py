@@ -22,7 +22,7 @@ from ._settings import Settings
 # Settings that pass to the library's description under their own names.
 OWN = (
     *_table.PREDICTORS, "family", "symbols", "covariance_type", "zero_inflated", "tie",
-    "covariates", "prior_slope",
+    "covariates", "prior_slope", "shared_path", "state_memory", "mtd",
 )  # fmt: skip
 _Names = str | Iterable[str] | None
 
@@ -53,6 +53,13 @@ class HMM(Settings):
         The `levels`, or the `centre` and `scale`, of such columns. By default those of the data.
     tie
         Emission parameters that have one value for all states, such as "sd".
+    shared_path
+        Whether all sequences follow one hidden path. They start together, so pad late ones with
+        `None`.
+    state_memory
+        How many earlier states the next depends on.
+    mtd
+        Whether a `memory` or a `state_memory` above 1 is a mixture transition distribution.
     symbols, memory, prior_emission, prior_rate, prior_range, prior_normal, prior_mean, prior_slope
         As in a model file.
 
@@ -73,6 +80,9 @@ class HMM(Settings):
     tie: _Names = None
     symbols: Iterable[Any] | None = None
     memory: int | None = None
+    shared_path: bool | None = None
+    state_memory: int | None = None
+    mtd: bool | None = None
     prior_emission: float | tuple[float, float] | None = None
     prior_rate: tuple[float, float] | None = None
     prior_range: tuple[float, float, float, float] | None = None

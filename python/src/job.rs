@@ -46,7 +46,8 @@ impl Job {
         // One start of Baum-Welch is only passes, on one thread. Memory can make those far longer.
         let is_plain = options.method == Method::BaumWelch
             && options.search.starts == 1
-            && spec.memory.unwrap_or(0) == 0;
+            && spec.memory.unwrap_or(0) == 0
+            && spec.state_memory.is_none();
         let passes = if is_plain { options.search.max_iterations.max(1) } else { usize::MAX };
         let (states, symbols) =
             (spec.states.unwrap_or(2), spec.symbols.as_ref().map_or(0, Vec::len));
@@ -90,9 +91,9 @@ impl Job {
         })
     }
 
-    fn select(&self, py: Python<'_>, states: Vec<usize>, memories: Vec<usize>) -> PyResult<Report> {
+    fn select(&self, py: Python<'_>, choices: String) -> PyResult<Report> {
         self.run(py, move |model, data, options| {
-            Ok(Report::of(&Selection::new(model, data, &states, &memories, options)?))
+            Ok(Report::of(&Selection::among(model, data, &parse(&choices)?, options)?))
         })
     }
 

@@ -3,7 +3,7 @@
 use crate::args::{CheckArgs, CompareArgs, DecodeArgs, ForecastArgs, Job, SimulateArgs};
 use crate::output::{Outcome, fail, note, print_csv, print_json};
 use crate::session::Uses;
-use exact_hmm::compare::{Check, Comparison, Design, HoldOut, Selection, Truth};
+use exact_hmm::compare::{Check, Choices, Comparison, Design, HoldOut, Selection, Truth};
 use exact_hmm::report::{Lazily, Outlook, Rows, Scores, States, about, simulated_rows, widened};
 use exact_hmm::{Data, Fit, Hmm, Model, NewSteps, Request, Time, text};
 use serde_json::{Value, json};
@@ -77,13 +77,15 @@ pub fn forecast(args: ForecastArgs) -> Outcome {
 
 pub fn select(mut job: Job) -> Outcome {
     job.begin(Uses::NONE)?;
-    let [states, memories] = [job.shared.states.take(), job.shared.memory.take()]
-        .map(|numbers| numbers.map_or(Vec::new(), |numbers| numbers.0));
+    let [states, memories, state_memories] =
+        [job.shared.states.take(), job.shared.memory.take(), job.shared.state_memory.take()]
+            .map(|numbers| numbers.map_or(Vec::new(), |numbers| numbers.0));
     // A memory tells the family, as it does elsewhere.
     let longest = memories.iter().max().filter(|_| job.shared.load.is_none());
     job.shared.memory = longest.map(|&longest| crate::args::Numbers(vec![longest]));
     let (model, data, options) = job.problem(Request::options)?;
-    let selection = Selection::new(&model, &data, &states, &memories, &options)?;
+    let selection =
+        Selection::among(&model, &data, &Choices { states, memories, state_memories }, &options)?;
     job.shared.deliver(&selection, None)
 }
 

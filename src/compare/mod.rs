@@ -31,6 +31,6 @@ mod study;
 pub use averaged::Weighted;
 pub use check::{Check, Checked, HoldOut, Residual, ResidualSummary, ResponseResiduals, Score};
 pub use design::{Design, Truth};
-pub use select::{Candidate, Selection};
+pub use select::{Candidate, Choices, Selection};
 pub use side_by_side::Comparison;
 pub use study::{Pair, Performance, Recovery, Replicate, Study, StudyCell};

@@ -4,16 +4,68 @@ use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::fit::{Fit, Method, Options};
 use crate::mle::Status;
-use crate::model::{Model, Order};
+use crate::model::{Coded, Model, Order};
 use crate::numeric::{ValueWithError, ln_mean_exp, sort_by};
 use crate::posterior::Exact;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// A candidate holds its mode, and the integrals under another prior, beside its fit.
 const FITS_IN_MEMORY: f64 = 1.5;
 
 /// What the weights of the weaker and of the stronger prior are multiplied by.
 const STRENGTHS: [f64; 2] = [0.5, 2.0];
+
+/// The sizes of model to compare, in every combination. An empty list has a default.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Choices {
+    /// The numbers of states: by default 1 to 3, or at least as many as the known states need.
+    pub states: Vec<usize>,
+    /// The memories of the symbols: by default 0, and 1 too for symbols with no known states.
+    pub memories: Vec<usize>,
+    /// The memories of the hidden chain: by default that of the model.
+    pub state_memories: Vec<usize>,
+}
+
+impl Choices {
+    /// The lists with their defaults, sorted.
+    fn filled(&self, model: &Model, data: &Data) -> Self {
+        let or = |list: &[usize], default: &[usize]| {
+            Vec::from_iter(BTreeSet::from_iter(
+                if list.is_empty() { default } else { list }.iter().copied(),
+            ))
+        };
+        let known = data.sequences.iter().flat_map(|sequence| &sequence.known).flatten().max();
+        let least = known.map_or(1, |state| state.saturating_add(1).min(1000));
+        Self {
+            states: or(&self.states, &Vec::from_iter(least..=least.max(3))),
+            memories: or(
+                &self.memories,
+                if !model.emits_one_symbol() || known.is_some() { &[0] } else { &[0, 1] },
+            ),
+            state_memories: or(&self.state_memories, &[model.spec().state_memory.unwrap_or(1)]),
+        }
+    }
+
+    /// The states, the memory, the state memory, and whether that has mixtures, for each distinct candidate.
+    fn combinations(&self, tries_mixtures: bool) -> BTreeSet<(usize, usize, usize, bool)> {
+        let mut all = BTreeSet::new();
+        for (&states, &memory) in
+            self.states.iter().flat_map(|states| std::iter::repeat(states).zip(&self.memories))
+        {
+            for order in
+                self.state_memories.iter().map(|&order| if states == 1 { 1 } else { order })
+            {
+                all.extend(
+                    [false, tries_mixtures && memory.max(order) > 1]
+                        .map(|mtd| (states, memory, order, mtd)),
+                );
+            }
+        }
+        all
+    }
+}
 
 /// One model among those compared. Models with no prior have only the figures of the mode.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -25,6 +77,10 @@ pub struct Candidate {
     pub states: usize,
     /// How many earlier symbols an emission depends on.
     pub memory: usize,
+    /// How many earlier states the next state depends on.
+    pub state_memory: usize,
+    /// Whether a memory above 1 is a mixture transition distribution.
+    pub mtd: bool,
     /// How its evidence was found.
     pub method: Method,
     /// Whether every sampler and optimiser behind these figures converged.
@@ -69,12 +125,10 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Compares `model` with each of these numbers of states and lengths of memory, all on the same
-    /// observations. An empty list means 1 to 3 states, or for symbols a memory of 0 and 1.
-    /// With known states it means as many states as they need at least, and no memory.
+    /// Compares `model` with each of these numbers of states and lengths of memory. See [`among`](Self::among).
     ///
     /// # Errors
-    /// If the model has priors or fixed values by state, or a candidate cannot be fitted.
+    /// As for that.
     pub fn new(
         model: &Model,
         data: &Data,
@@ -82,6 +136,20 @@ impl Selection {
         memories: &[usize],
         options: &Options,
     ) -> Result<Self> {
+        Self::among(
+            model,
+            data,
+            &Choices { states: states.into(), memories: memories.into(), ..Choices::default() },
+            options,
+        )
+    }
+
+    /// Compares `model` at each of these sizes, all on the same observations. If it asks for mixture transitions, each
+    /// memory above 1 is tried with and without them.
+    ///
+    /// # Errors
+    /// If the model has priors or fixed values by state, or a candidate cannot be fitted.
+    pub fn among(model: &Model, data: &Data, choices: &Choices, options: &Options) -> Result<Self> {
         let spec = model.spec();
         ensure!(
             spec.prior.is_empty() && spec.fixed.is_empty(),
@@ -90,32 +158,33 @@ impl Selection {
                 "priors and fixed values by state do not carry over to other numbers of states"
             )
         );
-        let or = |list: &[usize], default: &[usize]| {
-            let mut numbers = if list.is_empty() { default } else { list }.to_vec();
-            sort_by(&mut numbers, Ord::cmp);
-            numbers.dedup();
-            numbers
-        };
-        let known = data.sequences.iter().flat_map(|sequence| &sequence.known).flatten().max();
-        let least = known.map_or(1, |state| state.saturating_add(1).min(1000));
-        let (states, memories) = (
-            or(states, &(least..=least.max(3)).collect::<Vec<_>>()),
-            or(memories, if !model.emits_one_symbol() || known.is_some() { &[0] } else { &[0, 1] }),
-        );
-        let conditioned_on = memories.iter().copied().chain(spec.condition_on).max().unwrap_or(0);
-        let vary = |(&states, &memory): (&usize, &usize)| {
+        let choices = choices.filled(model, data);
+        let conditioned_on =
+            choices.memories.iter().copied().chain(spec.condition_on).max().unwrap_or(0);
+        let vary = |(states, memory, state_memory, mtd): (usize, usize, usize, bool)| {
             model.varied(data, |spec| {
                 // No order changes the evidence of states that are alike.
                 (spec.states, spec.condition_on, spec.order) =
                     (Some(states), Some(conditioned_on), Some(Order::None));
                 (spec.memory, spec.initial) = ((memory > 0).then_some(memory), Default::default());
+                (spec.state_memory, spec.mtd) = (Some(state_memory), Some(mtd));
             })
         };
-        let models: Vec<Model> = states
-            .iter()
-            .flat_map(|states| memories.iter().map(move |memory| (states, memory)))
+        let models: Vec<Model> = choices
+            .combinations(spec.mtd == Some(true))
+            .into_iter()
             .map(vary)
             .collect::<Result<_>>()?;
+        let observed = |model: &Model| Ok(Coded::new(model, data)?.observed);
+        let observed: BTreeSet<usize> = models.iter().map(observed).collect::<Result<_>>()?;
+        // Only a shared path leaves out what follows a gap.
+        let [observations] = Vec::from_iter(observed)[..] else {
+            return Err(Error::unavailable(
+                "select",
+                "on a shared path with gaps, each memory models other observations",
+            )
+            .advise("give one `memory`"));
+        };
         let (inner, bayesian) =
             (Options { rational: false, ..options.inner() }, options.wants_posterior(model));
         let memory: Vec<f64> =
@@ -123,7 +192,7 @@ impl Selection {
         let mut found = options.budget.share("fitting models", &memory, |index| {
             candidate(&models[index], data, bayesian, &inner)
         })?;
-        let observations = crate::model::Coded::new(&models[0], data)?.observed;
+
         let totals = [0, 1, 2].map(|prior| {
             let logs: Vec<f64> = found
                 .iter()
@@ -193,7 +262,9 @@ fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> R
     let kind = [["independent", "Markov chain"], ["HMM", "double chain"]]
         [usize::from(model.states() > 1)][usize::from(model.memory() > 0)];
     Ok(Candidate {
-        model: kind.into(),
+        model: format!("{kind}{}", if model.has_mixtures() { ", MTD" } else { "" }),
+        state_memory: model.state_memory(),
+        mtd: model.has_mixtures(),
         states: model.states(),
         memory: model.memory(),
         method,

@@ -144,6 +144,10 @@ mod tests {
             format!("family = 'gamma'\nprior-mean = [0, 1]\ntie = 'shape'\n{on_all}"),
             "states = 3\nfamily = 'normal'\nprior-range = [0, 3, 0.1, 3]\nstart = 'stationary'"
                 .into(),
+            "symbols = [0, 1, 2]\nmemory = 2\nstate-memory = 3\nmtd = true".into(),
+            format!(
+                "family = 'poisson'\nprior-rate = [2, 1]\nshared-path = true\nstate-memory = 2\nemission-on = 'x'\n{COVARIATES}"
+            ),
             format!("{joint}\ncovariance-type = 'tied'"),
             format!("{joint}\ncovariance-type = 'spherical'"),
             joint,

@@ -21,16 +21,20 @@ impl Display for Selection {
                 self.observations
             ),
         )?;
-        let mut evidence =
-            Table::new(3, ["model", "K", "F", "log evidence", "log BF", "P", "weaker", "stronger"]);
-        let mut mode =
-            Table::new(3, ["model", "K", "F", "log-likelihood", "parameters", "AIC", "BIC"]);
+        let has_higher_order = self.models.iter().any(|candidate| candidate.state_memory > 1);
+        let sizes = &["model", "K", "F", "G"][..3 + usize::from(has_higher_order)];
+        let table = |headings: &[&'static str]| Table::new(sizes.len(), [sizes, headings].concat());
+        let mut evidence = table(&["log evidence", "log BF", "P", "weaker", "stronger"]);
+        let mut mode = table(&["log-likelihood", "parameters", "AIC", "BIC"]);
         for candidate in &self.models {
             let labels = [
                 candidate.model.clone() + if candidate.converged { "" } else { "*" },
                 candidate.states.to_string(),
                 candidate.memory.to_string(),
-            ];
+                candidate.state_memory.to_string(),
+            ]
+            .into_iter()
+            .take(sizes.len());
             let value = candidate.log_evidence.map_or("-".into(), |value| {
                 candidate
                     .mc_error
@@ -45,7 +49,6 @@ impl Display for Selection {
             evidence.push(
                 labels
                     .clone()
-                    .into_iter()
                     .chain([
                         value,
                         candidate
@@ -54,7 +57,7 @@ impl Display for Selection {
                     ])
                     .chain(shares),
             );
-            mode.push(labels.into_iter().chain([
+            mode.push(labels.chain([
                 format!("{:.4}", candidate.log_likelihood),
                 candidate.free_parameters.to_string(),
                 format!("{:.2}", candidate.aic),
@@ -70,6 +73,9 @@ impl Display for Selection {
             )?;
         }
         writeln!(f, "\n{mode}\nK is the number of states, and F the memory.")?;
+        if has_higher_order {
+            writeln!(f, "G is the memory of the hidden chain.")?;
+        }
         if self.models.iter().any(|candidate| !candidate.converged) {
             say(
                 f,
