@@ -65,7 +65,7 @@ pub mod text;
 pub use advice::{Advice, Note, Spelling, plain_spelling};
 pub use atomic::write_atomically;
 pub use budget::{Budget, Monitor};
-pub use data::{Data, MAX_STEPS, Sequence, Time};
+pub use data::{Data, MAX_STEPS, Position, Sequence, Time};
 pub use error::{Error, ErrorKind, Limit, Result};
 pub use fit::{
     DecodedStep, Decoding, Draws, Estimate, Fit, GroupEvidence, Method, Options, Stream, Summary,

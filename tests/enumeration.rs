@@ -286,7 +286,7 @@ fn the_sampler_agrees_within_its_errors() {
     });
 }
 
-/// Runs a check on seeded cases with several responses, groups, ties and frequencies.
+/// Runs a check on seeded cases with several responses, groups, ties, frequencies, shared paths and second-order chains.
 fn for_structured_cases(quick: u64, check: impl Fn(&Structured, &Model, &Data) + Sync) {
     let count = std::env::var("CASES").map_or(quick, |count| count.parse().unwrap());
     let fails = |&seed: &u64| {
@@ -304,8 +304,8 @@ fn for_structured_cases(quick: u64, check: impl Fn(&Structured, &Model, &Data) +
 }
 
 #[test]
-fn responses_groups_ties_and_frequencies_match() {
-    for_structured_cases(100, |case, model, data| {
+fn structured_models_match() {
+    for_structured_cases(150, |case, model, data| {
         let fit = Fit::new(model, data, &Options { rational: true, ..Options::default() }).unwrap();
         let (oracle, fractions) = (case.oracle(), fit.fractions().unwrap());
         let (total, covariance) = (oracle.total(&[]), fit.covariance().unwrap());
@@ -341,7 +341,7 @@ fn responses_groups_ties_and_frequencies_match() {
 }
 
 #[test]
-fn the_sampler_agrees_on_responses_groups_ties_and_frequencies() {
+fn the_sampler_agrees_on_structured_models() {
     for_structured_cases(16, |_, model, data| {
         let (exact, sampled) =
             (exact(model, data), Fit::new(model, data, &Options::using(Method::Sample)).unwrap());

@@ -109,7 +109,7 @@ fn a_multinomial_of_two_columns_is_a_binomial() {
     );
     let multinomial = fit(
         &format!("family = 'multinomial'\n{COLUMNS}"),
-        &pair(&failures, &successes),
+        &pair(&successes, &failures),
         Method::Exact,
     );
     assert_close(
@@ -118,7 +118,7 @@ fn a_multinomial_of_two_columns_is_a_binomial() {
         1e-12,
     );
     assert_close(
-        multinomial.estimate("probability[1,b]").unwrap(),
+        multinomial.estimate("probability[1,a]").unwrap(),
         binomial.estimate("probability[1]").unwrap(),
         1e-12,
     );

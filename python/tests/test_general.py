@@ -76,3 +76,26 @@ def test_the_multivariate_normal_reaches_the_maximum_of_hmmlearn(ours, theirs):
         method="baum-welch",
     ).fit({"a": X[:, 0], "b": X[:, 1]})
     assert model.summary().log_likelihood == pytest.approx(peer.score(X), abs=1e-4)
+
+
+def test_a_shared_path_has_its_enumerated_evidence():
+    panel = [[0, 1, 0, 1, 0, 1, 1, 0, 0], [0, 0, 0, 0, 1, 1, 1, 1, 1], [0, 1, 0, 0, 1, 0, 1, 1, 0]]
+    model = HMM(responses="y", memory=1, shared_path=True).fit({"y": panel})
+    assert model.summary().log_evidence == pytest.approx(-18.569757872720874)
+    held = model.result_.forecast(2, scenario=1).scenario
+    assert [step.states[1] for step in held] == pytest.approx([1, 1])
+
+
+def test_higher_orders_are_ranked_with_and_without_mixtures():
+    model = HMM(responses="y", mtd=True, method="baum-welch")
+    ranked = exact_hmm.select(model, {"y": [0, 1, 1] * 9}, states=[2], state_memory=[1, 2])
+    assert {(own.state_memory, own.mtd) for own in ranked.models} == {
+        (1, False),
+        (2, False),
+        (2, True),
+    }
+
+
+def test_a_study_of_panels_has_averaged_modes():
+    study = exact_hmm.study(lengths=[8], sequences=3, replicates=2)
+    assert study.lengths[0].averaged.unit.summed_mse > 0

@@ -136,8 +136,13 @@ pub fn run(shared: Shared) -> Outcome {
         None => Stream::new(&shared.request()?.model, &shared.request()?.fit_options()?)?,
     };
     let model = stream.model().clone();
-    if !model.response_names().is_empty() || !model.spec().covariate_names().is_empty() {
-        return fail("a stream takes one response on each line, and no covariates");
+    if !model.response_names().is_empty()
+        || !model.spec().covariate_names().is_empty()
+        || model.shares_path()
+    {
+        return fail(
+            "a stream takes one response on each line, with no covariates and no shared path",
+        );
     }
     if !matches!(shared.request()?.fit_options()?.method, Method::BaumWelch | Method::Direct) {
         note(&format!("Priors: {}", model.describe_priors()));

@@ -34,7 +34,9 @@ impl<T> Weighted<T> {
 struct Separate {
     /// NaN where the sequence has no estimate.
     estimates: Vec<f64>,
-    /// That of the whole panel.
+    /// How many sequences of the panel it calls impossible, as the mode of a short one often does.
+    impossible: usize,
+    /// That of the others.
     ln_likelihood: f64,
     copies: f64,
 }
@@ -49,7 +51,9 @@ pub(super) fn averaged(pooled: &Fit) -> Result<Option<Weighted<Vec<f64>>>> {
     {
         return Ok(None);
     }
-    let (restriction, panel) = (pooled.restriction(), pooled.coded.distinct_sequences());
+    // Without an order, each fit would have labels of its own.
+    let (matched, panel) = (model.matched(&pooled.coded), pooled.coded.distinct_sequences());
+    let restriction = if pooled.restriction().is_none() { &matched } else { pooled.restriction() };
     let (model, inner) =
         (model.labelled_like(restriction, &pooled.point()?.values), pooled.options().inner());
     let options = Options {
@@ -68,10 +72,17 @@ pub(super) fn averaged(pooled: &Fit) -> Result<Option<Weighted<Vec<f64>>>> {
             // A sequence with nothing observed has no mode.
             Err(_) => Ok(None),
             Ok(fit) => {
-                let ln_likelihood =
-                    Given::new(&model, &pooled.coded, &fit.point()?.values).ln_likelihood(&panel);
+                let given = Given::new(&model, &pooled.coded, &fit.point()?.values);
+                let (mut impossible, mut ln_likelihood) = (0, 0.0);
+                for &(steps, times) in &panel {
+                    match given.ln_likelihood(&[(steps, times)]) {
+                        f64::NEG_INFINITY => impossible += times,
+                        log => ln_likelihood += log,
+                    }
+                }
                 Ok(Some(Separate {
                     estimates: fit.estimates(),
+                    impossible,
                     ln_likelihood,
                     copies: sequence.copies() as f64,
                 }))
@@ -84,7 +95,9 @@ pub(super) fn averaged(pooled: &Fit) -> Result<Option<Weighted<Vec<f64>>>> {
         fit_alone,
     )?;
     let mut fits = Vec::from_iter(fits.into_iter().flatten());
-    sort_by(&mut fits, |a, b| b.ln_likelihood.total_cmp(&a.ln_likelihood));
+    sort_by(&mut fits, |a, b| {
+        a.impossible.cmp(&b.impossible).then(b.ln_likelihood.total_cmp(&a.ln_likelihood))
+    });
     let total: f64 = fits.iter().map(|fit| fit.copies).sum();
     let kept = Weighted { unit: total, trimmed: total - (TRIMMED_SHARE * total).floor() };
     Ok((total > 1.0).then(|| {

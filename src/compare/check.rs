@@ -181,7 +181,14 @@ fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<
     let beginnings = data.with_sequences(data.sequences.iter().enumerate().map(beginning));
     let mut shuffled = data.sequences.clone();
     shuffled.shuffle(&mut stream(options.seed, HOLD_OUT_STREAM));
-    shuffled.truncate(kept(shuffled.len()));
+    let held_out = shuffled.split_off(kept(shuffled.len()));
+    // A shared path keeps its times and covariates, whichever sequences are held out.
+    shuffled.extend(
+        held_out
+            .into_iter()
+            .filter(|_| model.shares_path())
+            .map(|sequence| unobserved(model, sequence)),
+    );
     let [out_of_time, out_of_sample] = [beginnings, data.with_sequences(shuffled)]
         .map(|part| score(model, &part, data, evidence, options));
     Ok(Checked {
@@ -194,6 +201,17 @@ fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<
         residuals,
         notes,
     })
+}
+
+/// A sequence with every response missing.
+fn unobserved(model: &Model, mut sequence: Sequence) -> Sequence {
+    let responses = sequence
+        .columns
+        .iter_mut()
+        .filter(|(name, _)| model.response_names().contains(&name.as_str()));
+    responses.for_each(|(_, column)| column.values.fill(f64::NAN));
+    sequence.values.fill(f64::NAN);
+    Sequence { known: Vec::new(), ..sequence }
 }
 
 /// The residuals of one margin, whose data these are, and the summaries of the ordinary and the forecast ones.

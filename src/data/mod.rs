@@ -5,7 +5,7 @@ mod join;
 mod sequence;
 mod time;
 
-pub use sequence::Sequence;
+pub use sequence::{Position, Sequence};
 pub use time::Time;
 
 use crate::error::{Error, Result};

@@ -3,6 +3,16 @@
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
+/// The times of a sequence, in any one unit.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Position {
+    /// The time of the first step.
+    pub first: f64,
+    /// The time between steps.
+    pub step: f64,
+}
+
 /// One sequence of equally spaced observations.
 ///
 /// Every list but `values` is either empty or as long as `values`.
@@ -24,9 +34,9 @@ pub struct Sequence {
     /// A label for each step, such as a date.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub times: Vec<String>,
-    /// The time of its first step, in units of one step. It aligns sequences that share a path; without it they start together.
+    /// Where it lies in time. That aligns sequences that share a path; without it they start together.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub position: Option<f64>,
+    pub position: Option<Position>,
     /// The row of the file that each step came from, counted from 1, or 0 for a skipped step.
     #[serde(skip)]
     pub rows: Vec<u32>,
@@ -62,7 +72,10 @@ impl Sequence {
             times: part(&self.times, &range),
             rows: part(&self.rows, &range),
             frequency: self.frequency,
-            position: self.position.map(|first| first + range.start as f64),
+            position: self.position.map(|Position { first, step }| Position {
+                first: first + step * range.start as f64,
+                step,
+            }),
             columns: self
                 .columns
                 .iter()

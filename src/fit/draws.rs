@@ -81,7 +81,8 @@ impl Fit {
     /// How many draws a pass over the data can afford for each, up to `most`.
     pub(crate) fn passes(&self, most: usize) -> usize {
         self.affordable(most).min(
-            (MOST_WORK / (self.coded.steps.len() * self.model.states().pow(2))).max(FEWEST_PASSES),
+            (MOST_WORK / (self.coded.steps.len() * self.model.pasts().len().pow(2)))
+                .max(FEWEST_PASSES),
         )
     }
 

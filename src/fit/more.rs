@@ -2,7 +2,7 @@
 
 use super::{Fit, Options};
 use crate::data::Data;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
 use crate::inference::EStep;
 use crate::model::Coded;
 use crate::numeric::{ValueWithError, dot, ln_mean_exp};
@@ -36,26 +36,51 @@ impl Fit {
     }
 
     /// The fit for decoding or forecasting other sequences, which come last in its data. A mode
-    /// keeps its values, and a posterior takes the sequences in. `None` if they are the
+    /// keeps its values, and on a shared path its data. A posterior takes the sequences in. `None` if they are the
     /// posterior's own data, so that it serves as it is.
     ///
     /// # Errors
     /// As for [`new`](Self::new).
     pub fn applied_to(&self, other: &Data) -> Result<Option<Self>> {
-        self.check_sizes(other)?;
-        let coded = Coded::new(&self.model, other)?;
+        self.check_new(other)?;
+        let positions = |data: &Data| {
+            Vec::from_iter(
+                data.sequences.iter().map(|sequence| (sequence.position, sequence.copies())),
+            )
+        };
+        let is_own = Coded::new(&self.model, other)?.is_like(&self.coded)
+            && (!self.model.shares_path() || positions(other) == positions(&self.data));
         if self.mode().is_some() {
-            let mut given = Self::given(&self.point()?, other, &self.options)?;
+            let joined = (self.model.shares_path() && !is_own)
+                .then(|| self.data.joined(other))
+                .transpose()?;
+            let mut given =
+                Self::given(&self.point()?, joined.as_ref().unwrap_or(other), &self.options)?;
             (given.headline.status, given.headline.caveats) =
                 (self.status(), self.headline.caveats.clone());
             given.support = self.support()?.into();
             return Ok(Some(given));
         }
-        (!coded.is_like(&self.coded)).then(|| self.with_sequences(other)).transpose()
+        (!is_own).then(|| self.with_sequences(other)).transpose()
     }
 
-    fn check_sizes(&self, other: &Data) -> Result<()> {
+    /// Checks that new sequences have what the fitted ones had, and leave the start of a shared path where it was.
+    fn check_new(&self, other: &Data) -> Result<()> {
         let model = &self.model;
+        let earliest = |data: &Data| {
+            data.sequences
+                .iter()
+                .filter_map(|sequence| Some(sequence.position?.first))
+                .reduce(f64::min)
+        };
+        let is_earlier =
+            earliest(other).zip(earliest(&self.data)).is_some_and(|(new, old)| new < old);
+        ensure!(
+            !(model.shares_path() && is_earlier),
+            other
+                .error("a sequence starts before the shared path of the fit")
+                .advise("fit all the sequences together")
+        );
         (0..model.margins().len()).try_for_each(|margin| {
             model.check_sizes_like(margin, &self.data, model.has_sizes_in(margin, other))
         })
@@ -78,7 +103,7 @@ impl Fit {
     /// # Errors
     /// If the data do not suit the model, or a sampler cannot estimate the evidence.
     pub fn score(&self, more: &Data) -> Result<ValueWithError> {
-        self.check_sizes(more)?;
+        self.check_new(more)?;
         if let Some(mode) = self.mode() {
             let score = match self.model.shares_path() {
                 true => {

@@ -110,7 +110,7 @@ pub(super) fn fold<T: Copy>(
             of_trellis.rows().filter(|(_, from)| from.is_none_or(|from| from < used))
         {
             let weights = &events.chain[of_trellis.row(table, from)];
-            let past = from.map(|from| from % lift / windows * k + from / lift);
+            let past = from.map(|from| model.pasts().at_place(from / windows));
             let sums = &mut folded.chain[layout.row(table, past)];
             for (sum, windows_of_state) in sums.iter_mut().zip(weights.chunks_exact(lift)) {
                 windows_of_state.iter().for_each(|&weight| *sum += plain(weight));

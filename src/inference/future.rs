@@ -46,7 +46,7 @@ impl<'a> Batch<'a> {
         monitor: &Monitor,
     ) -> Result<Self> {
         let (k, windows, contexts) = (model.states(), coded.windows, model.contexts());
-        let (pasts, lift) = (model.pasts().len(), coded.lift());
+        let pasts = model.pasts().len();
         let mut joint = vec![0.0; draws.len() * contexts * pasts];
         for (values, joint) in draws.iter().zip(joint.chunks_mut(contexts * pasts)) {
             monitor.check()?;
@@ -54,7 +54,7 @@ impl<'a> Batch<'a> {
             {
                 let context =
                     if windows == 1 { coded.final_context.unwrap_or(0) } else { at % contexts };
-                joint[context * pasts + at % lift / windows * k + at / lift] += p;
+                joint[context * pasts + model.pasts().at_place(at / windows)] += p;
             }
         }
         Ok(Self {

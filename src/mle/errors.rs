@@ -51,7 +51,7 @@ impl Problem<'_> {
         for row in model.estimated_blocks().iter().filter(|block| block.is_row()) {
             let (probabilities, counts) = (
                 &values[row.values.clone()],
-                if row.is_of_mixture() {
+                if row.is_of_mixture {
                     &by_lag[row.values.clone()]
                 } else {
                     &statistic[row.statistic.clone()]

@@ -59,6 +59,8 @@ pub struct Block {
     pub(super) sources: Vec<Option<usize>>,
     /// Whether its posterior given a hidden path follows from its statistic alone.
     pub(crate) is_conjugate: bool,
+    /// Whether it is a row of a mixture, whose statistic shares each event equally among the lags. That is only a start.
+    pub(crate) is_of_mixture: bool,
 }
 
 /// Prior weights outside this range leave too few digits for the data.
@@ -84,6 +86,7 @@ impl Block {
             units: Vec::new(),
             slopes: Vec::new(),
             sources: Vec::new(),
+            is_of_mixture: false,
         }
     }
 

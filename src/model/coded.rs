@@ -211,17 +211,12 @@ impl Coded {
                 && self.options(ours) == other.options(theirs)
                 && rest(self, ours) == rest(other, theirs)
         };
-        (&self.sequences, &self.frequencies) == (&other.sequences, &other.frequencies)
-            && self.steps.iter().zip(&other.steps).all(|(&ours, &theirs)| {
-                let counts = |coded: &Self, pattern| {
-                    Vec::from_iter(coded.members(pattern).map(|(_, count)| count))
-                };
-                let mut members = self.members(ours).zip(other.members(theirs));
-                alike((&ours, &theirs))
-                    && (self.shared.is_none()
-                        || counts(self, ours) == counts(other, theirs)
-                            && members.all(|(a, b)| alike((&a.0, &b.0))))
-            })
+        let same_step = |((t, ours), (u, theirs)): ((usize, u32), (usize, u32))| {
+            t == u && alike((&ours, &theirs))
+        };
+        (self.data_sequences(), &self.frequencies) == (other.data_sequences(), &other.frequencies)
+            && self.data_steps().zip(other.data_steps()).all(same_step)
+            && (self.shared.is_none() || self.steps.iter().zip(&other.steps).all(alike))
     }
 
     /// Whether some step must be summed over missing symbols.

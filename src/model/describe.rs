@@ -8,9 +8,6 @@ use crate::data::Data;
 use hashbrown::HashMap;
 use std::borrow::Cow;
 
-/// How [`Model::describe_structure`] speaks of a mixture transition distribution.
-pub(crate) const MIXTURE: &str = "mixture transitions";
-
 /// A count with its noun, such as `1 state` or `2 states`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -147,18 +144,22 @@ impl Model {
     pub(crate) fn describe_structure(&self) -> Vec<String> {
         let parts = [
             (self.state_memory() > 1).then(|| format!("state memory {}", self.state_memory())),
-            self.has_mixtures().then(|| MIXTURE.into()),
+            self.has_mixtures().then(|| "mixture transitions".into()),
             self.shares_path().then(|| "one shared path".into()),
         ];
         parts.into_iter().flatten().collect()
     }
 
-    /// The name of the family, or of each response's.
+    /// The name of the family, or of each response's if they differ.
     pub(crate) fn family_names(&self) -> String {
-        Vec::from_iter(
+        let names = Vec::from_iter(
             self.responses[..self.column_of(0, 1)].iter().map(|response| response.family.name()),
-        )
-        .join(" and ")
+        );
+        if names.iter().all(|name| *name == names[0]) {
+            names[0].into()
+        } else {
+            names.join(" and ")
+        }
     }
 
     /// What the data hold: sequences, observations, missing values, and the symbols with their

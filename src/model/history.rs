@@ -81,4 +81,9 @@ impl Pasts {
     pub fn by_state(self, past: usize) -> usize {
         past % self.states * self.histories() + past / self.states
     }
+
+    /// The past at a place of that list.
+    pub fn at_place(self, place: usize) -> usize {
+        place % self.histories() * self.states + place / self.histories()
+    }
 }

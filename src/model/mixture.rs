@@ -25,7 +25,7 @@ impl Mixture {
         );
         rows.into_iter()
             .chain([weights])
-            .map(|block| Block { is_conjugate: false, ..block })
+            .map(|block| Block { is_conjugate: false, is_of_mixture: true, ..block })
             .collect()
     }
 
@@ -59,12 +59,5 @@ impl Mixture {
             counts[entry] += share;
             counts[weight] += share;
         }
-    }
-}
-
-impl Block {
-    /// Whether it is a row of a mixture, whose statistic shares each event equally among the lags. That is only a start.
-    pub(crate) fn is_of_mixture(&self) -> bool {
-        self.is_row() && !self.is_conjugate && self.slopes.is_empty()
     }
 }

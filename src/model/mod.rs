@@ -48,7 +48,7 @@ use chain::Chain;
 pub(crate) use coded::Coded;
 use conjugate::OFF_ZERO;
 #[cfg(feature = "report")]
-pub(crate) use describe::{MIXTURE, counted};
+pub(crate) use describe::counted;
 pub(crate) use design::{DesignRow, Designer};
 pub(crate) use domain::Domain;
 pub(crate) use emissions::Emissions;

@@ -1,15 +1,17 @@
 //! The times of a hidden path that all sequences share.
 
-use super::{Designer, Model, Part, coder};
-use crate::data::{Data, Sequence};
+use super::{Designer, Model, Part};
+use crate::data::{Data, Position, Sequence};
 use crate::error::{Result, ensure};
 
 /// How far a sequence may start from a step of the others, in steps. Decimal years are rounded.
 const TOLERANCE: f64 = 0.1;
+/// Likewise how far the lengths of their steps may differ, as a share.
+const STEP_TOLERANCE: f64 = 0.01;
 /// The most times at which no sequence has a step.
 const MOST_EMPTY: usize = 1_000_000;
 
-/// Time 0 is the first that any sequence does not condition on.
+/// Time 0 is the first of the earliest sequence, after the steps that memory conditions on. No missing value moves it.
 pub(crate) struct Timeline {
     /// The time of each sequence's first step, which is negative if that comes before time 0.
     starts: Vec<isize>,
@@ -24,29 +26,33 @@ impl Timeline {
             data.error("some sequences have times and some have none, so they cannot share a path")
                 .advise("give `time` for all, or for none")
         );
-        let positions =
-            Vec::from_iter(data.sequences.iter().map(|sequence| sequence.position.unwrap_or(0.0)));
-        let (earliest, mut starts) =
-            (positions.iter().copied().fold(f64::INFINITY, f64::min), Vec::new());
-        for (index, position) in positions.iter().enumerate() {
-            let (start, fault) = (position - earliest, |problem| data.error_at(index, 0, problem));
+        let positions = Vec::from_iter(
+            data.sequences
+                .iter()
+                .map(|sequence| sequence.position.unwrap_or(Position { first: 0.0, step: 1.0 })),
+        );
+        let earliest =
+            positions.iter().map(|position| position.first).fold(f64::INFINITY, f64::min);
+        let conditioned = model.spec().condition_on.unwrap_or(model.memory());
+        let (mut starts, mut len) = (Vec::new(), 0);
+        for (index, (position, sequence)) in positions.iter().zip(&data.sequences).enumerate() {
+            let (start, fault) = ((position.first - earliest) / positions[0].step, |problem| {
+                data.error_at(index, 0, problem)
+            });
+            ensure!((position.step / positions[0].step - 1.0).abs() <= STEP_TOLERANCE, fault("its steps are of another length than those of the first sequence, so they cannot share a path").advise("give `time-step`"));
             ensure!((start - start.round()).abs() <= TOLERANCE, fault("this falls between the steps of the earliest sequence, so they cannot share a path").advise("give a smaller `time-step`"));
             ensure!(
-                start <= (data.steps() + MOST_EMPTY) as f64,
+                (0.0..=(data.steps() + MOST_EMPTY) as f64).contains(&start),
                 fault("this is over a million steps after the earliest sequence")
                     .advise("look for a typo")
             );
-            starts.push(start.round() as isize);
+            let start = (start.round() as isize).saturating_sub_unsigned(conditioned);
+            starts.push(start);
+            if !sequence.values.is_empty() {
+                len = len.max(sequence.values.len().saturating_add_signed(start));
+            }
         }
-        let modelled = data.sequences.iter().zip(&starts).map(|(sequence, start)| {
-            start + coder::conditioned(model, &sequence.values) as isize
-                ..start + sequence.values.len() as isize
-        });
-        let all = modelled
-            .filter(|times| !times.is_empty())
-            .reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
-            .unwrap_or(0..0);
-        Ok(Self { starts: starts.iter().map(|start| start - all.start).collect(), len: all.len() })
+        Ok(Self { starts, len })
     }
 
     /// The time of a step of a sequence, unless the path does not cover it.

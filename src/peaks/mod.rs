@@ -154,7 +154,10 @@ fn in_standard_order(model: &Model, data: &Data) -> Data {
             sequence.known.clone(),
             (
                 sequence.frequency,
-                sequence.position.filter(|_| model.shares_path()).map(f64::to_bits),
+                sequence
+                    .position
+                    .filter(|_| model.shares_path())
+                    .map(|position| position.first.to_bits()),
             ),
         )
     };

@@ -14,7 +14,7 @@ pub struct Shown {
 /// the stay probability or else the last is kept.
 pub fn shown(summary: &Summary) -> Vec<Shown> {
     let (all, mut shown) = (&summary.parameters, Vec::new());
-    let is_mixture = summary.structure.iter().any(|part| part == crate::model::MIXTURE);
+    let is_mixture = all.iter().any(|row| row.name.starts_with("lag["));
     let memory = if is_mixture { summary.memory.min(1) } else { summary.memory };
     let row_of = |index: usize| row(&all[index].name, memory);
     let places = Vec::from_iter(0..all.len());

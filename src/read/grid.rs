@@ -4,7 +4,7 @@ use super::scale::{Scale, describe, label, natural_scale, positions, read_step};
 use super::time::Times;
 use super::{Input, column::Column, quoted};
 use crate::advice::{Advice, Note};
-use crate::data::MAX_STEPS;
+use crate::data::{MAX_STEPS, Position};
 use crate::error::Result;
 
 /// Stands for a step that has no row.
@@ -20,8 +20,7 @@ pub(super) struct Grid {
     /// The index of each step's row, or [`SKIPPED`].
     pub steps: Vec<usize>,
     pub labels: Vec<String>,
-    /// The time of the first step, in steps.
-    pub position: Option<f64>,
+    pub position: Option<Position>,
 }
 
 /// Sorts the rows of each sequence by time, and fills in the steps that they skip.
@@ -113,8 +112,10 @@ pub(super) fn lay_out(
         input.notes.push(Note::new(format!("{source}: skipped steps of {step_text} read as missing: {skipped}, the first at {first}")));
     }
     let fill = |sequence: &Vec<usize>| {
-        let mut grid =
-            Grid { position: sequence.first().map(|&at| positions[at] / step), ..Grid::default() };
+        let mut grid = Grid {
+            position: sequence.first().map(|&at| Position { first: positions[at], step }),
+            ..Grid::default()
+        };
         for (index, &at) in sequence.iter().enumerate() {
             let steps = sequence.get(index + 1).map_or(1.0, |&next| span((at, next)));
             for ahead in 0..steps as u32 {

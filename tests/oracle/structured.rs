@@ -1,8 +1,8 @@
-//! Small random mixes of several responses, groups, ties and frequencies.
+//! Small random mixes of several responses, groups, ties, frequencies, shared paths and second-order chains.
 
 use super::cases::Row;
 use super::{Counts, Kind, Oracle, Path, factorial, whole};
-use exact_hmm::{Data, Random, Sequence};
+use exact_hmm::{Data, Position, Random, Sequence};
 use num_rational::BigRational as Q;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -31,6 +31,10 @@ pub struct Structured {
     /// Whether the last response is the same in all states.
     is_tied: bool,
     order: &'static str,
+    /// How many earlier states the next depends on.
+    state_memory: usize,
+    /// If the path is shared, the time at which each sequence starts.
+    starts: Option<Vec<usize>>,
     /// Each with its frequency.
     sequences: Vec<(Vec<Step>, usize)>,
     rows: Vec<Row>,
@@ -53,6 +57,8 @@ impl Structured {
             grouped: [(); 3].map(|()| random.random_bool(0.4)),
             is_tied: responses > 1 && !is_multinomial && random.random_bool(0.4),
             order: ["none", "persistence"].choose(random).unwrap(),
+            state_memory: 1,
+            starts: None,
             sequences: Vec::new(),
             rows: Vec::new(),
             ascending: Vec::new(),
@@ -65,8 +71,26 @@ impl Structured {
             case.sequences.push((steps, frequency));
             steps_left -= length * frequency;
         }
+        if random.random_bool(0.3) {
+            (case.state_memory, case.order) = (2, "none");
+        }
+        if random.random_bool(0.4) {
+            case.share_path(random);
+        }
         case.list_rows();
         case
+    }
+
+    /// Each sequence starts no later than the step after those before it. The season is that of the time.
+    fn share_path(&mut self, random: &mut Random) {
+        let (mut starts, mut end) = (Vec::new(), 0);
+        for (steps, _) in &mut self.sequences {
+            let start = random.random_range(0..=end);
+            steps.iter_mut().zip(start..).for_each(|(step, time)| step.level = time / 2 % 2);
+            end = end.max(start + steps.len());
+            starts.push(start);
+        }
+        self.starts = Some(starts);
     }
 
     fn step(&self, may_miss: bool, random: &mut Random) -> Step {
@@ -86,12 +110,21 @@ impl Structured {
         if self.grouped[part] { format!("|{}]", LEVELS[level]) } else { "]".into() }
     }
 
-    fn chain_names(&self, from: Option<usize>, level: usize) -> Vec<String> {
-        let name = |to| match from {
-            None => format!("start[{to}{}", self.ending(0, level)),
-            Some(from) => format!("transition[{from},{to}{}", self.ending(1, level)),
+    /// The row that follows the states of a sequence so far.
+    fn chain_names(&self, before: &[usize], level: usize) -> Vec<String> {
+        let past = &before[before.len().saturating_sub(self.state_memory)..];
+        let stem = if past.is_empty() {
+            "start"
+        } else if past.len() < self.state_memory {
+            "opening"
+        } else {
+            "transition"
         };
-        (0..self.states).map(name).collect()
+        let (past, end) = (
+            String::from_iter(past.iter().map(|state| format!("{state},"))),
+            self.ending(past.len().min(1), level),
+        );
+        (0..self.states).map(|to| format!("{stem}[{past}{to}{end}")).collect()
     }
 
     fn emission_names(&self, response: usize, state: usize, level: usize) -> Vec<String> {
@@ -119,11 +152,16 @@ impl Structured {
     fn list_rows(&mut self) {
         let mut rows = Vec::new();
         for level in 0..LEVELS.len() {
-            for from in [None].into_iter().chain((0..self.states).map(Some)) {
+            let pairs = (0..self.states * self.states)
+                .map(|pair| vec![pair / self.states, pair % self.states]);
+            for past in
+                [vec![]].into_iter().chain((0..self.states).map(|state| vec![state])).chain(pairs)
+            {
                 rows.push((
-                    self.chain_names(from, level),
+                    self.chain_names(&past, level),
                     Vec::from_iter(
-                        (0..self.states).map(|to| if Some(to) == from { STAY } else { 1.0 }),
+                        (0..self.states)
+                            .map(|to| if past.last() == Some(&to) { STAY } else { 1.0 }),
                     ),
                 ));
             }
@@ -149,7 +187,7 @@ impl Structured {
                 });
             }
         }
-        let stay = |state: usize| (self.row(&self.chain_names(Some(state), 0)), state);
+        let stay = |state: usize| (self.row(&self.chain_names(&[state], 0)), state);
         self.ascending =
             (0..self.states).rev().map(stay).filter(|_| self.order == "persistence").collect();
     }
@@ -172,6 +210,11 @@ impl Structured {
     pub fn description(&self) -> String {
         let mut text =
             format!("states = {}\nprior-stay = {STAY}\norder = '{}'\n", self.states, self.order);
+        text += &format!(
+            "state-memory = {}\nshared-path = {}\n",
+            self.state_memory,
+            self.starts.is_some()
+        );
         for (part, _) in ["start", "transition", "emission"]
             .into_iter()
             .zip(self.grouped)
@@ -219,30 +262,39 @@ impl Structured {
             .sequences
             .iter()
             .map(|(steps, _)| steps.iter().map(|step| Some(LEVELS[step.level])));
-        let first = column(0).with_column("season", Data::from_labels(seasons)).unwrap();
+        let mut first = column(0).with_column("season", Data::from_labels(seasons)).unwrap();
+        for (sequence, &start) in first.sequences.iter_mut().zip(self.starts.iter().flatten()) {
+            sequence.position = Some(Position { first: 1990.0 + start as f64, step: 1.0 });
+        }
         (1..self.kinds.len()).fold(first, |data, response| {
             data.with_column(&format!("y{response}"), column(response)).unwrap()
         })
     }
 
-    /// Every step, as often as it occurred, and whether it starts a sequence.
-    fn steps(&self) -> impl Iterator<Item = (&Step, bool)> {
-        let all = self
-            .sequences
-            .iter()
-            .flat_map(|(steps, frequency)| std::iter::repeat_n(steps, *frequency));
-        all.flat_map(|steps| steps.iter().enumerate().map(|(t, step)| (step, t == 0)))
+    /// For each step of the hidden paths: the steps of the data there, each as often as it occurred, and how many states
+    /// of its own path come before it.
+    fn hidden_steps(&self) -> Vec<(Vec<&Step>, usize)> {
+        let mut all: Vec<(Vec<&Step>, usize)> = Vec::new();
+        for (index, (steps, frequency)) in self.sequences.iter().enumerate() {
+            for (t, step) in (0..*frequency).flat_map(|_| steps.iter().enumerate()) {
+                match self.starts.as_ref().map(|starts| starts[index] + t) {
+                    Some(time) if time < all.len() => all[time].0.push(step),
+                    time => all.push((vec![step], time.unwrap_or(t))),
+                }
+            }
+        }
+        all
     }
 
     /// For each step of the data, where it first stands in a path.
     pub fn places(&self) -> Vec<usize> {
         let mut end = 0;
-        let places = |(steps, frequency): &(Vec<Step>, usize)| {
-            let first = end;
+        let places = |(index, (steps, frequency)): (usize, &(Vec<Step>, usize))| {
+            let first = self.starts.as_ref().map_or(end, |starts| starts[index]);
             end += steps.len() * frequency;
             first..first + steps.len()
         };
-        self.sequences.iter().flat_map(places).collect()
+        self.sequences.iter().enumerate().flat_map(places).collect()
     }
 
     fn emit(&self, counts: &mut Counts, step: &Step, state: usize) {
@@ -263,12 +315,12 @@ impl Structured {
     pub fn oracle(&self) -> Oracle<'_> {
         let zero = self.rows.iter().map(|row| vec![0; row.weights.len()]).collect();
         let mut paths = vec![Path { states: Vec::new(), counts: zero, context: 0 }];
-        for (step, is_first) in self.steps() {
+        for (steps, earlier) in self.hidden_steps() {
             let longer = |path: &Path, state: usize| {
-                let (mut counts, from) =
-                    (path.counts.clone(), path.states.last().copied().filter(|_| !is_first));
-                counts[self.row(&self.chain_names(from, step.level))][state] += 1;
-                self.emit(&mut counts, step, state);
+                let (mut counts, before) =
+                    (path.counts.clone(), &path.states[path.states.len() - earlier..]);
+                counts[self.row(&self.chain_names(before, steps[0].level))][state] += 1;
+                steps.iter().for_each(|step| self.emit(&mut counts, step, state));
                 Path { states: [&path.states[..], &[state]].concat(), counts, context: 0 }
             };
             paths = paths
@@ -281,7 +333,7 @@ impl Structured {
 
     /// The factor of the likelihood that holds no parameter.
     pub fn constant(&self) -> Q {
-        let of_step = |(step, _): (&Step, bool)| -> Q {
+        let of_step = |step: &Step| -> Q {
             let seen = step
                 .values
                 .iter()
@@ -295,6 +347,6 @@ impl Structured {
                 product * kind.constant(value, size as f64)
             })
         };
-        self.steps().map(of_step).product()
+        self.hidden_steps().into_iter().flat_map(|(steps, _)| steps).map(of_step).product()
     }
 }

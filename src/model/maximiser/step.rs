@@ -46,7 +46,7 @@ impl Model {
         for block in self.blocks() {
             if block.is_slopes() {
                 block.set_typical(&[], &mut values[block.values.clone()]);
-            } else if !block.slopes.is_empty() || block.is_of_mixture() {
+            } else if !block.slopes.is_empty() || block.is_of_mixture {
                 block.maximise(
                     &statistic[block.statistic.clone()],
                     &mut values[block.values.clone()],
