@@ -362,3 +362,13 @@ fn the_sampler_agrees_on_structured_models() {
         );
     });
 }
+
+/// The evidence is an average of the likelihood, so it cannot exceed the maximum.
+#[test]
+fn structured_models_have_a_mode_above_their_evidence() {
+    for_structured_cases(60, |_, model, data| {
+        let mode = Fit::maximum(model, data, &Options::default()).unwrap();
+        let evidence = exact(model, data).log_evidence().unwrap().value;
+        assert!(mode.summary().unwrap().log_likelihood.unwrap() > evidence - 1e-6);
+    });
+}

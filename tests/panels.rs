@@ -61,7 +61,10 @@ fn sequences_that_take_turns_are_one_sequence() {
             &[&expected[8..], &expected[..6]].concat(),
             1e-6,
         );
-        assert_says(&shared.forecast(1, &[]).unwrap_err().to_string(), "not observed at the end");
+        assert_says(
+            &shared.forecast(1, &[]).unwrap_err().to_string(),
+            "sequence 1 is not observed at the end",
+        );
     }
 }
 
@@ -111,7 +114,7 @@ fn what_cannot_be_shared_is_refused_by_its_place() {
             "transition-by = 'season'",
             pair(from(0.0, &[0.0, 1.0])).with_column("season", seasons).unwrap(),
         ),
-        "sequence 1, step 1: the covariates",
+        "sequence 1, step 1: another sequence has another value of \"season\"",
     );
 }
 

@@ -55,6 +55,19 @@ impl Fit {
             notes.push(format!("Conditioned on, and not modelled: {conditioned} of the {} steps, at the start of each sequence.", self.data.steps()));
         }
         notes.extend(self.gaps_note());
+        let empty = self
+            .coded
+            .shared
+            .iter()
+            .flat_map(|shared| &shared.members)
+            .filter(|members| members.is_empty())
+            .count();
+        notes.extend((empty > 0).then(|| {
+            format!(
+                "No sequence has a step at {empty} of the {} times of the shared path.",
+                self.coded.steps.len()
+            )
+        }));
         notes.extend(self.regression_note());
         notes.extend((model.state_memory() > 1).then(|| "The states in a parameter's name come oldest first, and the last is the next. The opening rows lead into the first steps, which have fewer states behind them.".into()));
         match self.mode() {

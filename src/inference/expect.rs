@@ -118,11 +118,12 @@ pub(super) fn fold<T: Copy>(
         }
     }
     if let Some(shared) = &coded.shared {
-        let mut of_members = vec![0.0; shared.first * k];
+        let (mut of_members, mut states) = (vec![0.0; shared.first * k], Vec::new());
         for (members, weights) in
             shared.members.iter().zip(events.emitted[shared.first * size..].chunks_exact(size))
         {
-            let states = Vec::from_iter(
+            states.clear();
+            states.extend(
                 weights[..used]
                     .chunks_exact(lift)
                     .map(|of_state| of_state.iter().copied().map(&plain).sum::<f64>()),

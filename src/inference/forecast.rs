@@ -1,8 +1,9 @@
 //! What a forecast holds.
 
+use crate::advice::Advice;
 use crate::data::{Data, Time};
-use crate::error::{Result, check_count};
-use crate::model::{Model, NewSteps, Part};
+use crate::error::{Error, Result, check_count};
+use crate::model::{Model, NewSteps, Part, Timeline};
 use serde::Serialize;
 
 /// The most steps ahead.
@@ -118,5 +119,37 @@ impl Forecast {
 /// The steps of a forecast, as data with their sizes and covariates.
 pub fn future(model: &Model, data: &Data, steps: usize, new: &NewSteps) -> Result<Data> {
     check_count("the number of steps", steps, MAX_HORIZON)?;
+    if model.shares_path() {
+        check_end(model, data)?;
+    }
     new.following(model, data)?.shape(model, &[Part::Transition, Part::Emission], &[steps])
+}
+
+/// A shared path goes on from its end, so the last sequence must reach that, with all that its memory needs.
+fn check_end(model: &Model, data: &Data) -> Result<()> {
+    let (timeline, last) = (Timeline::new(model, data)?, data.sequences.len() - 1);
+    let reaches_end = |index: usize| {
+        let values = &data.sequences[index].values;
+        let time = values.len().checked_sub(1).and_then(|step| timeline.time(index, step));
+        time.is_some_and(|time| time + 1 == timeline.len)
+            && !values.iter().rev().take(model.memory()).any(|value| value.is_nan())
+    };
+    if reaches_end(last) {
+        return Ok(());
+    }
+    let needed = if model.memory() > 1 {
+        format!(", for the {} steps that it remembers", model.memory())
+    } else {
+        String::new()
+    };
+    let error = Error::unavailable(
+        "forecast",
+        format!("sequence {} is not observed at the end of the shared path{needed}", data.id(last)),
+    );
+    Err(match (0..last).find(|&index| reaches_end(index)) {
+        Some(other) => {
+            error.advise(Advice::with("choose another with `sequence`, such as {}", data.id(other)))
+        }
+        None => error,
+    })
 }

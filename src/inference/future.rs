@@ -177,21 +177,6 @@ pub fn forecast(
         coded.step_lists().last().is_some_and(|run| !run.is_empty()),
         Error::unavailable("forecast", "the last sequence is too short")
     );
-    if model.shares_path() {
-        let last = coded
-            .data_sequences()
-            .last()
-            .and_then(|steps| coded.data_steps().nth(steps.clone().last()?));
-        ensure!(
-            last.is_some_and(|(time, _)| time + 1 == coded.steps.len())
-                && coded.final_context.is_some(),
-            Error::unavailable(
-                "forecast",
-                "the last sequence is not observed at the end of the shared path"
-            )
-            .advise("choose another with `sequence`")
-        );
-    }
     let of_margin =
         |margin: usize| forecast_margin(model, coded, margin, draws, ahead, level, monitor);
     let mut steps = of_margin(0)?;

@@ -81,6 +81,12 @@ pub(super) fn response(spec: &mut Spec, data: &Data) -> Result<(Response, Margin
             Response::new(family.clone(), family)
         }
         FamilyName::Gamma => {
+            let are_all_zero =
+                data.labels.is_empty() && data.observed().reduce(f64::max) == Some(0.0);
+            ensure!(
+                !(are_all_zero && spec.zero_inflated == Some(true)),
+                data.error("no value is above zero, so there is no gamma distribution to fit")
+            );
             let family = Arc::new(Gamma { ln_mean: ln_mean_prior(spec, data) });
             Response::new(family.clone(), family)
         }

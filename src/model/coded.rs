@@ -247,10 +247,10 @@ impl Coded {
         let backward = self.steps.len() as f64 * (BACKWARD_STEP[0] + BACKWARD_STEP[1] * k);
         let passes = (forward + backward) * windows * if is_slow { EXTENDED_SLOWDOWN } else { 1.0 };
         let regressed = if model.regresses_chain() { self.layout(model).len() } else { 0 };
-        let members =
-            self.shared.iter().flat_map(|shared| &shared.members).map(Vec::len).sum::<usize>();
-        let densities = ONE_DENSITY * (k * self.observations.len() as f64 + regressed as f64)
-            + BACKWARD_STEP[1] * k * members as f64;
+        let of_time = |members: &Vec<_>| ONE_DENSITY + BACKWARD_STEP[1] * members.len() as f64;
+        let shared: f64 = self.shared.iter().flat_map(|shared| &shared.members).map(of_time).sum();
+        let densities =
+            ONE_DENSITY * (k * self.observations.len() as f64 + regressed as f64) + k * shared;
         let parameters = ONE_DRAW * model.value_count() as f64 + (k * windows).powi(2);
         1e-9 * (SWEEP_OVERHEAD + passes + densities + parameters)
     }

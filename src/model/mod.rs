@@ -299,7 +299,11 @@ impl Model {
                 "use the model",
                 format!("the {name} family needs the number of trials")
             )
-            .advise("give `trials` for data, or `size` for new steps")
+            .advise(if self.responses[0].joint.is_some() {
+                "give `size` for new steps"
+            } else {
+                "give `trials` for data, or `size` for new steps"
+            })
         );
         Ok(())
     }

@@ -164,13 +164,13 @@ impl Emitter<'_> {
     /// The place of the parameter that sets the spread of its last margin.
     pub fn spread(&self) -> usize {
         match self.response.margins.len() {
-            1 => {
+            margins @ 2.. if !self.family.is_discrete() => self.values().start + 2 * margins - 1,
+            _ => {
                 self.blocks[self.blocks.len() - 1 - usize::from(self.response.has_zero_mass)]
                     .values
                     .end
                     - 1
             }
-            margins => self.values().start + 2 * margins - 1,
         }
     }
 

@@ -170,6 +170,9 @@ fn multivariate_normal(
         specs.iter().all(|spec| spec.prior_range.is_none()),
         Error::needs("prior-range", "covariance-type=diagonal")
     );
+    for column in columns.iter().filter(|column| column.steps() > 0) {
+        ensure!(column.observed().next().is_some(), column.error("there are no observations"));
+    }
     let has_scaled_prior = specs.iter().all(|spec| spec.prior_normal.is_none());
     if has_scaled_prior {
         let defaults = default_priors::multivariate_normal(columns)?;

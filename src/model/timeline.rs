@@ -8,8 +8,8 @@ use crate::error::{Result, ensure};
 const TOLERANCE: f64 = 0.1;
 /// Likewise how far the lengths of their steps may differ, as a share.
 const STEP_TOLERANCE: f64 = 0.01;
-/// The most times at which no sequence has a step.
-const MOST_EMPTY: usize = 1_000_000;
+/// A sequence that starts more times than this after all the steps of the data has a wrong time.
+const MOST_EMPTY: usize = 1000;
 
 /// Time 0 is the first of the earliest sequence, after the steps that memory conditions on. No missing value moves it.
 pub(crate) struct Timeline {
@@ -43,7 +43,7 @@ impl Timeline {
             ensure!((start - start.round()).abs() <= TOLERANCE, fault("this falls between the steps of the earliest sequence, so they cannot share a path").advise("give a smaller `time-step`"));
             ensure!(
                 (0.0..=(data.steps() + MOST_EMPTY) as f64).contains(&start),
-                fault("this is over a million steps after the earliest sequence")
+                fault("over 1,000 empty steps lie between the earliest sequence and this one")
                     .advise("look for a typo")
             );
             let start = (start.round() as isize).saturating_sub_unsigned(conditioned);
@@ -69,6 +69,10 @@ impl Timeline {
         designers: &mut [Designer; 3],
     ) -> Result<Vec<usize>> {
         let part = |time: usize| Part::leaving(time.checked_sub(1));
+        let names = |time: usize| {
+            Vec::from_iter(model.predictors(part(time)).names().map(|name| format!("{name:?}")))
+                .join(" or ")
+        };
         let mut rows = Vec::from_iter(
             (0..self.len).map(|time| model.predictors(part(time)).is_empty().then_some(0)),
         );
@@ -83,15 +87,13 @@ impl Timeline {
                     let row = designer.index_at(index, step)?;
                     ensure!(
                         *rows[time].get_or_insert(row) == row,
-                        data.error_at(index, step, "the covariates of a shared path differ from those of another sequence at this time")
+                        data.error_at(index, step, format!("another sequence has another value of {} at this time, and they share one path", names(time)))
                     );
                 }
             }
         }
         let missing = |time: usize| {
-            data.error(format!(
-                "no sequence has the covariates of the shared path at its step {time}"
-            ))
+            data.error(format!("no sequence has {} at step {time} of the shared path", names(time)))
         };
         rows.into_iter().enumerate().map(|(time, row)| row.ok_or_else(|| missing(time))).collect()
     }

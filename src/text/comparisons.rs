@@ -106,9 +106,12 @@ impl Display for Check {
                     .is_empty()
                     .then(|| (String::new(), &checked.ordinary, &checked.forecast)),
             );
-            for (kind, summary) in each.flat_map(|(name, ordinary, forecast)| {
-                [(name.clone() + "ordinary", ordinary), (name + "forecast", forecast)]
-            }) {
+            for (kind, summary) in each
+                .flat_map(|(name, ordinary, forecast)| {
+                    [(name.clone() + "ordinary", ordinary), (name + "forecast", forecast)]
+                })
+                .filter(|(_, summary)| !summary.mean.is_nan())
+            {
                 let numbers = [
                     Some(summary.mean),
                     Some(summary.sd),
