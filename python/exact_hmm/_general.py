@@ -37,7 +37,7 @@ class HMM(Settings):
     ----------
     responses
         The name of a column, a list of them, or a dict that gives each its family. In place of a
-        family it may give a dict of settings, such as `{"family": "poisson", "prior_rate": (1, 1)}`.
+        family it may give settings, such as `{"family": "poisson", "prior_rate": (1, 1)}`.
     family
         That of every response without its own. "multivariate-normal" and "multinomial" are one
         distribution over all of them.

@@ -13,7 +13,14 @@ from . import _core, _data
 from ._arguments import whole
 from ._data import Lengths
 
-PREDICTORS = ("start_by", "transition_by", "emission_by", "start_on", "transition_on", "emission_on")
+PREDICTORS = (
+    "start_by",
+    "transition_by",
+    "emission_by",
+    "start_on",
+    "transition_on",
+    "emission_on",
+)
 
 
 def names(given: str | Iterable[str] | None) -> list[str]:
