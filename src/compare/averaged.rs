@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 
 /// Trimming drops this share of the fits. Hoff leaves the share open.
 const TRIMMED_SHARE: f64 = 0.25;
+/// Log-likelihoods this close are equal but for rounding.
+const TIE: f64 = 1e-9;
 /// Each fit is ranked on all the data, so the work grows as the square of the sequences.
 const MOST_SEQUENCES: usize = 5000;
 /// One sequence of a panel is short, and has few peaks.
@@ -107,14 +109,18 @@ pub(super) fn averaged(pooled: &Fit) -> Result<Option<Weighted<Vec<f64>>>> {
     }))
 }
 
-/// The mean estimate of a parameter, among so many of the first sequences.
+/// The mean estimate of a parameter, among so many of the first sequences. Fits of equal rank share what is left.
 fn average(fits: &[Separate], mut kept: f64, parameter: usize) -> f64 {
     let (mut sum, mut count) = (0.0, 0.0);
-    for fit in fits {
-        let copies = fit.copies.min(kept);
+    for tied in fits
+        .chunk_by(|a, b| a.impossible == b.impossible && a.ln_likelihood - b.ln_likelihood < TIE)
+    {
+        let copies: f64 = tied.iter().map(|fit| fit.copies).sum();
+        let share = (kept / copies).clamp(0.0, 1.0);
         kept -= copies;
-        if !fit.estimates[parameter].is_nan() {
-            (sum, count) = (sum + copies * fit.estimates[parameter], count + copies);
+        for fit in tied.iter().filter(|fit| !fit.estimates[parameter].is_nan()) {
+            sum += share * fit.copies * fit.estimates[parameter];
+            count += share * fit.copies;
         }
     }
     sum / count
