@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from os import PathLike
 from types import MappingProxyType
 from typing import Any, Self, Unpack
 
@@ -136,11 +137,18 @@ class HMM(Settings):
         self.result_, self.method_ = Fit(core), core.method()
         return self
 
-    def summary(self) -> Report:
-        """The estimates with their intervals, the differences between groups, and the evidence."""
+    def _fitted(self) -> Fit:
         if not hasattr(self, "result_"):
             raise NotFittedError("call fit first")
-        return self.result_.summary()
+        return self.result_
+
+    def summary(self) -> Report:
+        """The estimates with their intervals, the differences between groups, and the evidence."""
+        return self._fitted().summary()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Keeps the fit in a file, which `load` and the command line's `--load` open."""
+        self._fitted().save(path)
 
     def simulate(
         self,

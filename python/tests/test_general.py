@@ -24,7 +24,7 @@ VISITS = pd.DataFrame(
 def test_groups_have_their_beta_posteriors():
     model = HMM(1, responses="ill", emission_by="arm").fit(VISITS, [3, 3])
     assert model.result_.estimates["emission[0,yes|drug]"] == pytest.approx(0.4)
-    assert model.summary().groups[0].log_bayes_factor == pytest.approx(math.log(105 / 48))
+    assert model.summary().groups[0]["log_bayes_factor"] == pytest.approx(math.log(105 / 48))
 
 
 def test_a_frequency_repeats_its_sequence():
@@ -45,7 +45,7 @@ def test_a_fit_of_two_responses_is_kept_and_used(tmp_path):
     assert set(drawn["ill"]) <= {"no", "yes"}
     assert len(model.result_.forecast(2, covariates={"arm": "drug"}).to_frame()) >= 2
     ranked = exact_hmm.select(model, VISITS, [3, 3], states=[2])
-    assert ranked.models[0].log_evidence == pytest.approx(model.summary().log_evidence)
+    assert ranked.models[0]["log_evidence"] == pytest.approx(model.summary().log_evidence)
 
 
 def test_a_normal_regression_is_least_squares():
@@ -83,13 +83,13 @@ def test_a_shared_path_has_its_enumerated_evidence():
     model = HMM(responses="y", memory=1, shared_path=True).fit({"y": panel})
     assert model.summary().log_evidence == pytest.approx(-18.569757872720874)
     held = model.result_.forecast(2, scenario=1).scenario
-    assert [step.states[1] for step in held] == pytest.approx([1, 1])
+    assert [step["states"][1] for step in held] == pytest.approx([1, 1])
 
 
 def test_higher_orders_are_ranked_with_and_without_mixtures():
     model = HMM(responses="y", mtd=True, method="baum-welch")
     ranked = exact_hmm.select(model, {"y": [0, 1, 1] * 9}, states=[2], state_memory=[1, 2])
-    assert {(own.state_memory, own.mtd) for own in ranked.models} == {
+    assert {(own["state_memory"], own["mtd"]) for own in ranked.models} == {
         (1, False),
         (2, False),
         (2, True),
@@ -98,4 +98,4 @@ def test_higher_orders_are_ranked_with_and_without_mixtures():
 
 def test_a_study_of_panels_has_averaged_modes():
     study = exact_hmm.study(lengths=[8], sequences=3, replicates=2)
-    assert study.lengths[0].averaged.unit.summed_mse > 0
+    assert study.lengths[0]["averaged"]["unit"]["summed_mse"] > 0
