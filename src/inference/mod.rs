@@ -22,5 +22,5 @@ pub use future::{Ahead, forecast};
 pub use given::{Given, Sequences, best_allowed_path};
 pub use hmm::Hmm;
 pub use long_run::LongRun;
-pub use real::Vectors;
+
 pub use residuals::brackets;

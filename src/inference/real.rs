@@ -250,31 +250,6 @@ impl Size for usize {
     }
 }
 
-/// The vector instructions that the passes are compiled for: AVX2 on x86-64, where other levels
-/// gain too little on these short rows to be worth a copy of the code each.
-#[derive(Clone, Copy)]
-pub struct Vectors(#[cfg(target_arch = "x86_64")] fearless_simd::Avx2);
-
-impl Vectors {
-    /// `None` if the processor lacks them.
-    #[inline(always)]
-    pub fn detect() -> Option<Self> {
-        cfg_select! {
-            target_arch = "x86_64" => fearless_simd::Level::new().as_avx2().map(Self),
-            _ => Some(Self()),
-        }
-    }
-
-    /// Runs work that is inlined into this call.
-    #[inline(always)]
-    pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
-        cfg_select! {
-            target_arch = "x86_64" => fearless_simd::Simd::vectorize(self.0, work),
-            _ => work(),
-        }
-    }
-}
-
 /// The size to run `states` at. One that `sized!` lists is two to four times as fast as any other.
 pub fn padded(states: usize) -> usize {
     if states == 7 { 8 } else { states }
@@ -286,7 +261,7 @@ macro_rules! sized {
         sized!($states, [2, 3, 4, 5, 6, 8], |$size| $body)
     };
     ($states:expr, [$($n:literal),*], |$size:ident| $body:expr) => {
-        match ($crate::inference::real::Vectors::detect(), $states) {
+        match ($crate::numeric::Vectors::detect(), $states) {
             $((Some(vectors), $n) => {
                 let $size = $crate::inference::real::Fixed::<$n>;
                 vectors.run(#[inline(always)] || $body)

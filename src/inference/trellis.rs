@@ -189,6 +189,14 @@ impl<T: Single> Trellis<T> {
         let (k, size, lift) = (model.states(), self.size(), coded.lift());
         let (mut sums, mut logs) = (vec![0.0; coded.patterns.len() * k], Vec::new());
         for emitter in model.emitters() {
+            if let Some(whole) =
+                coded.whole_steps.get(emitter.column).filter(|_| !coded.has_partial_steps)
+            {
+                whole.ln_densities(&values[emitter.values()], |pattern, log| {
+                    sums[pattern * k + emitter.state] += log
+                });
+                continue;
+            }
             let mut rest = coded.column(emitter.column);
             while !rest.is_empty() {
                 // The observations of one step stay together.

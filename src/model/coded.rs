@@ -3,7 +3,7 @@
 use super::design::{Design, DesignRow};
 use super::events::Addition;
 use super::shared_path::SharedPath;
-use super::{ChainLayout, Model, Observation, Part};
+use super::{ChainLayout, Model, Observation, Part, WholeSteps};
 use crate::data::Data;
 use crate::numeric::{ExtendedFloat, Scale, sort_by_key};
 use std::ops::Range;
@@ -63,6 +63,8 @@ pub(crate) struct Coded {
     pub(super) further: Vec<Vec<u32>>,
     /// Whether a joint distribution is seen only in part at some step.
     pub has_partial_steps: bool,
+    /// For each column. Empty unless the family is the multivariate normal.
+    pub whole_steps: Vec<WholeSteps>,
     /// For each [`Part`].
     pub(super) designs: [Design; 3],
     /// Each pattern's row in each design. Empty without covariates.

@@ -88,6 +88,10 @@ pub fn binomial(data: &Data) -> EmissionPrior {
 
 /// The centre and spread of the means, and the least and greatest standard deviation.
 pub fn normal(data: &Data) -> Result<[f64; 4]> {
+    scale_of(data).map(|scale| normal_on(&scale))
+}
+
+fn scale_of(data: &Data) -> Result<Scale> {
     let values: Vec<f64> = observations(data).into_iter().map(|(value, _)| value).collect();
     let largest = values.iter().fold(0.0, |largest, value| value.abs().max(largest));
     if largest > 0.0 && largest < MEASUREMENT_LIMIT.recip() {
@@ -95,9 +99,15 @@ pub fn normal(data: &Data) -> Result<[f64; 4]> {
             "no value is larger than {largest:.1e}, below the limit of 1e-30; use a smaller unit"
         )));
     }
-    let scale = Scale::new(&values);
+    Ok(Scale::new(&values))
+}
+
+fn normal_on(scale: &Scale) -> [f64; 4] {
     let resolution = scale.resolution();
-    let deviations = sorted(&scale.deviations());
+    // The values are sorted, so the two most distant are among the two at either end.
+    let all = scale.deviations();
+    let deviations =
+        sorted(&if all.len() > 4 { [&all[..2], &all[all.len() - 2..]].concat() } else { all });
     let distant = |rank: usize| deviations[deviations.len().saturating_sub(rank)].max(resolution);
     let spread = distant(1);
     let greatest_sd = spread.min(LONE_VALUE_REACH * distant(2));
@@ -106,7 +116,7 @@ pub fn normal(data: &Data) -> Result<[f64; 4]> {
     let last_place = scale.robust_spread().max(resolution).log10().floor() - 1.0;
     let digits = scale.median().abs().log10().floor() - last_place + 1.0;
     let centre = if digits >= 1.0 { significant(scale.median(), digits as usize) } else { 0.0 };
-    Ok([centre, significant(spread, 2), significant(least_sd, 2), significant(greatest_sd, 2)])
+    [centre, significant(spread, 2), significant(least_sd, 2), significant(greatest_sd, 2)]
 }
 
 /// The mean and standard deviation of a normal prior on the logarithm of a mean. The positive values lie
@@ -129,9 +139,9 @@ pub fn ln_mean(data: &Data) -> [f64; 2] {
 pub fn multivariate_normal(columns: &[Cow<Data>]) -> Result<Vec<[f64; 4]>> {
     let (mut priors, mut weight) = (Vec::new(), 1.0);
     for column in columns {
-        let [centre, spread, least_sd, _] = normal(column)?;
-        let values = Vec::from_iter(observations(column).into_iter().map(|(value, _)| value));
-        let sd = (Scale::new(&values).cluster_sd() / 2.0).max(least_sd);
+        let scale = scale_of(column)?;
+        let [centre, spread, least_sd, _] = normal_on(&scale);
+        let sd = (scale.cluster_sd() / 2.0).max(least_sd);
         weight = (sd / spread).powi(2).max(MOST_WEIGHT.recip()).min(weight);
         priors.push((centre, significant(sd * sd, 2)));
     }

@@ -40,6 +40,7 @@ mod starting;
 mod ties;
 mod timeline;
 mod transitions;
+mod whole_steps;
 mod wishart_prior;
 
 pub use block::Block;
@@ -71,6 +72,7 @@ pub use settings::Setting;
 pub use simulate::Simulation;
 pub use spec::{Covariance, Covariate, EmissionPrior, FamilyName, Spec, Start};
 pub(crate) use timeline::Timeline;
+use whole_steps::WholeSteps;
 use wishart_prior::WishartPrior;
 
 use crate::error::{Error, Result, ensure};

@@ -1,17 +1,30 @@
 //! Coding several columns and covariates: a pattern is a combination of what each has at a step.
 
 use super::coded::{MISSING, Pattern};
-use super::{Coded, Designer, Model, Observation, Part};
+use super::{Coded, Designer, Model, Observation, Part, WholeSteps};
 use crate::data::Data;
 use crate::error::Result;
 use hashbrown::HashMap;
 
-/// What the steps of one pattern share.
-struct Combination {
-    /// The pattern of each margin, and then the row of each design.
-    key: Vec<u32>,
-    /// The first sequence and step that have it.
-    place: (usize, usize),
+/// What the steps of each pattern share.
+struct Combinations {
+    /// For each pattern in turn: that of each margin, and then the row of each design.
+    keys: Vec<u32>,
+    width: usize,
+    /// The first sequence and step that have each.
+    places: Vec<(usize, usize)>,
+}
+
+impl Combinations {
+    fn keys(&self) -> impl Iterator<Item = &[u32]> {
+        self.keys.chunks_exact(self.width)
+    }
+
+    fn add(&mut self, key: &[u32], place: (usize, usize)) -> u32 {
+        self.keys.extend_from_slice(key);
+        self.places.push(place);
+        self.places.len() as u32 - 1
+    }
 }
 
 impl Coded {
@@ -42,16 +55,16 @@ impl Coded {
     }
 
     /// Fills in the steps and the designs. A covariate is read only at the steps that need it.
-    fn combine(
-        &mut self,
-        model: &Model,
-        data: &Data,
-        margins: &[Self],
-    ) -> Result<Vec<Combination>> {
+    fn combine(&mut self, model: &Model, data: &Data, margins: &[Self]) -> Result<Combinations> {
         let (mut designers, mut numbers) =
             (Designer::all(model, data)?, HashMap::<Vec<u32>, u32>::new());
-        let (mut combinations, mut key, has_own_path) =
-            (Vec::new(), Vec::new(), !model.shares_path());
+        let mut combinations = Combinations {
+            keys: Vec::new(),
+            width: margins.len() + Part::ALL.len(),
+            places: Vec::new(),
+        };
+        let (mut key, has_own_path, counts) =
+            (Vec::new(), !model.shares_path(), margins[0].pattern_counts());
         for (sequence, range) in margins[0].sequences.iter().enumerate() {
             let skipped = data.sequences[sequence].values.len() - range.len();
             for (step, t) in (skipped..).zip(range.clone()) {
@@ -66,18 +79,17 @@ impl Coded {
                 ]) {
                     key.push(if is_needed { designer.index_at(sequence, step)? as u32 } else { 0 });
                 }
-                let new = || {
-                    combinations.push(Combination { key: key.clone(), place: (sequence, step) });
-                    combinations.len() as u32 - 1
-                };
-                self.steps.push(*numbers.entry_ref(key.as_slice()).or_insert_with(new));
+                let mut new = || combinations.add(&key, (sequence, step));
+                // Most measurements occur once, and then need not be looked up.
+                self.steps.push(match counts[key[0] as usize] {
+                    1 => new(),
+                    _ => *numbers.entry_ref(key.as_slice()).or_insert_with(new),
+                });
             }
         }
         self.designs = designers.map(|designer| designer.design);
-        let rows = |Combination { key, .. }: &Combination| {
-            Part::ALL.map(|part| key[margins.len() + part as usize])
-        };
-        self.rows = combinations.iter().filter(|_| model.has_covariates()).map(rows).collect();
+        let rows = |key: &[u32]| Part::ALL.map(|part| key[margins.len() + part as usize]);
+        self.rows = combinations.keys().filter(|_| model.has_covariates()).map(rows).collect();
         Ok(combinations)
     }
 
@@ -87,23 +99,27 @@ impl Coded {
         model: &Model,
         data: &Data,
         margins: &[Self],
-        combinations: &[Combination],
+        combinations: &Combinations,
     ) -> Result<()> {
-        let known = |Combination { key, .. }: &Combination| Pattern {
+        let known = |key: &[u32]| Pattern {
             options: 0..0,
             known: margins[0].patterns[key[0] as usize].known,
         };
-        self.patterns = combinations.iter().map(known).collect();
-        self.further = vec![vec![MISSING; combinations.len()]; margins.len() - 1];
+        self.patterns = combinations.keys().map(known).collect();
+        self.further = vec![vec![MISSING; self.patterns.len()]; margins.len() - 1];
         let mut by_level = vec![Vec::new(); model.predictors(Part::Emission).levels()];
-        (0..combinations.len() as u32)
+        (0..self.patterns.len() as u32)
             .for_each(|pattern| by_level[self.row(pattern, Part::Emission).level].push(pattern));
+        let total = margins.iter().map(|margin| margin.observations.len()).sum();
+        self.observations.reserve(total);
+        self.constants.reserve(total);
         let responses_in_a_group = model.responses().len() / by_level.len();
         for (column, response) in model.responses().iter().enumerate() {
             self.column_starts.extend((column > 0).then_some(self.observations.len()));
             for &pattern in &by_level[column / responses_in_a_group] {
-                let (Combination { key, place }, first) =
-                    (&combinations[pattern as usize], self.observations.len());
+                let key = &combinations.keys[pattern as usize * combinations.width..];
+                let (place, first) =
+                    (combinations.places[pattern as usize], self.observations.len());
                 for margin in response.margins.clone() {
                     self.add_options(model, pattern, margin, margins[margin].options(key[margin]));
                 }
@@ -116,6 +132,14 @@ impl Coded {
                 }
                 self.constants.extend(step.iter().map(|&at| response.family.ln_constant(at)));
                 self.owners.resize(self.observations.len(), pattern);
+            }
+            if response.joint.is_some() && !response.family.is_discrete() {
+                let own = self.column(column);
+                self.whole_steps.push(WholeSteps::new(
+                    &self.observations[own.clone()],
+                    &self.owners[own],
+                    response.margins.len(),
+                ));
             }
         }
         Ok(())

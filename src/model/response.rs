@@ -239,6 +239,7 @@ impl Emitter<'_> {
             observations: &coded.observations[observations],
             weights,
             stride: self.states,
+            whole_steps: coded.whole_steps.get(self.column),
             statistic,
         }
     }

@@ -4,6 +4,7 @@ use super::correlation::{pairs, symmetric};
 use super::{Matrix, Random, add_scaled, dot};
 use rand::RngExt;
 use rand_distr::StandardNormal;
+use std::f64::consts::TAU;
 
 /// No component is narrower than this share of its standard deviation, given the others. That keeps every
 /// correlation inside ±1 after rounding.
@@ -93,6 +94,46 @@ impl Gaussian {
         for (slope, (i, j)) in score[2 * size..].iter_mut().zip(pairs(size)) {
             *slope += twice[i][j] * self.sd(i) * self.sd(j);
         }
+    }
+}
+
+/// A distribution, ready to give its density.
+pub struct Whitener {
+    mean: Vec<f64>,
+    /// The inverse of the Cholesky factor `L`.
+    inverse: Matrix,
+    ln_constant: f64,
+}
+
+impl Whitener {
+    pub fn new(state: Gaussian) -> Self {
+        let inverse = state.root().inverse_lower();
+        Self {
+            ln_constant: inverse.ln_diagonal() - 0.5 * state.size() as f64 * TAU.ln(),
+            mean: state.mean,
+            inverse,
+        }
+    }
+
+    /// `ln c - |L⁻¹ (y - μ)|² / 2`, for `N` vectors `y` side by side. It leaves `y - μ` in their place.
+    #[inline(always)]
+    pub fn ln_densities<const N: usize>(&self, components: &mut [[f64; N]]) -> [f64; N] {
+        let mut logs = [self.ln_constant; N];
+        for (row, mean) in self.mean.iter().enumerate() {
+            let mut standard = [0.0; N];
+            for value in &mut components[row] {
+                *value -= mean;
+            }
+            for (weight, deviations) in self.inverse[row][..=row].iter().zip(&*components) {
+                for lane in 0..N {
+                    standard[lane] += weight * deviations[lane];
+                }
+            }
+            for lane in 0..N {
+                logs[lane] -= 0.5 * standard[lane] * standard[lane];
+            }
+        }
+        logs
     }
 }
 

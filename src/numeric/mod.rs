@@ -16,12 +16,13 @@ mod scale;
 mod sort;
 mod special;
 mod summary;
+mod vectors;
 
 pub use assignment::cheapest_assignment;
 pub use beta_gamma::{BetaOrGamma, Point};
 pub use extended::{ExtendedFloat, power_of_two};
 pub use fraction::{Int, decimal, fraction_of, gcd, int_of_limbs, limbs_of, ln_fraction, ratio_of};
-pub use gaussian::{Gaussian, Moments};
+pub use gaussian::{Gaussian, Moments, Whitener};
 pub use lbfgs::{Evaluation, Lbfgs};
 pub use legendre::{gauss_legendre, legendre};
 pub use markov::{stationary, stationary_score};
@@ -34,3 +35,4 @@ pub use special::{digamma, ln_choose, ln_gamma, ln_stirling_error, normal_cdf, n
 pub use summary::{
     BATCHES, RunningMean, ValueWithError, dot, ln_mean_exp, mean, quantile, sorted, variance,
 };
+pub use vectors::Vectors;

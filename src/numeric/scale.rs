@@ -38,7 +38,8 @@ impl Scale {
 
     /// The distance of each value from the median.
     pub fn deviations(&self) -> Vec<f64> {
-        self.0.iter().map(|value| (value - self.median()).abs()).collect()
+        let median = self.median();
+        self.0.iter().map(|value| (value - median).abs()).collect()
     }
 
     /// The distance from the median that three quarters of the values lie within.
@@ -53,10 +54,11 @@ impl Scale {
         let noise = NOISE_IN_SPREAD * self.robust_spread();
         let is_tie = |low: &f64, high: &f64| high - low <= noise.max(NOISE_IN_SIZE * high.abs());
         let groups: Vec<&[f64]> = self.0.chunk_by(is_tie).collect();
-        let smallest_gap = gaps(&groups).into_iter().fold(f64::INFINITY, f64::min);
+        let gaps = gaps(&groups);
+        let smallest_gap = gaps.iter().copied().fold(f64::INFINITY, f64::min);
         let is_multiple =
             |gap: &f64| (gap / smallest_gap - (gap / smallest_gap).round()).abs() < GRID_SLACK;
-        let is_grid = groups.len() >= FEWEST_GRID_POINTS && gaps(&groups).iter().all(is_multiple);
+        let is_grid = groups.len() >= FEWEST_GRID_POINTS && gaps.iter().all(is_multiple);
         if groups.len() < ENOUGH_VALUES && !is_grid {
             return groups.iter().map(|group| last_decimal_place(group)).fold(1.0, f64::min);
         }

@@ -86,9 +86,12 @@ pub fn variance(values: &[f64]) -> f64 {
 }
 
 pub fn sorted(values: &[f64]) -> Vec<f64> {
-    let mut sorted = values.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
-    sorted
+    // Flipping all but the sign of a negative number gives integers in the order of `total_cmp`, which sort faster.
+    let flipped = |bits: i64| bits ^ (bits >> 63) & i64::MAX;
+    let mut keys =
+        Vec::from_iter(values.iter().map(|value| flipped(value.to_bits().cast_signed())));
+    keys.sort_unstable();
+    keys.into_iter().map(|key| f64::from_bits(flipped(key).cast_unsigned())).collect()
 }
 
 /// The least value with at least a share `p` of the sample at or below it.

@@ -1,6 +1,6 @@
 //! One number for each of several nodes, which take every step side by side.
 
-use crate::inference::Vectors;
+use crate::numeric::Vectors;
 use crate::numeric::{ExtendedFloat, power_of_two};
 use std::ops::{Add, Mul};
 

@@ -3,9 +3,9 @@
 use super::measurements::{check_measurement, normal_ln_density};
 use crate::model::{Block, Family, Joint, Observation, Prior, WishartPrior};
 use crate::numeric::correlation::pairs;
-use crate::numeric::{Gaussian, Matrix, Random, normal_cdf};
+use crate::numeric::{Gaussian, Random, Whitener, normal_cdf};
 use hashbrown::HashMap;
-use std::f64::consts::TAU;
+
 use std::sync::Arc;
 
 #[derive(Debug)]
@@ -22,38 +22,6 @@ pub fn steps(all: &[Observation]) -> impl Iterator<Item = (usize, &[Observation]
         next += all.get(first)?.size as usize;
         Some((first, &all[first..next]))
     })
-}
-
-/// The distribution of the components that a step has, ready for their density.
-struct Whitener {
-    mean: Vec<f64>,
-    /// The inverse of the Cholesky factor.
-    inverse: Matrix,
-    ln_constant: f64,
-}
-
-impl Whitener {
-    fn new(state: Gaussian) -> Self {
-        let inverse = state.root().inverse_lower();
-        Self {
-            ln_constant: inverse.ln_diagonal() - 0.5 * state.size() as f64 * TAU.ln(),
-            mean: state.mean,
-            inverse,
-        }
-    }
-
-    #[inline]
-    fn ln_density(&self, step: &[Observation]) -> f64 {
-        let standard = |i: usize| {
-            self.inverse[i][..=i]
-                .iter()
-                .zip(step)
-                .zip(&self.mean)
-                .map(|((weight, at), mean)| weight * (at.value - mean))
-                .sum::<f64>()
-        };
-        self.ln_constant - 0.5 * (0..step.len()).map(|i| standard(i).powi(2)).sum::<f64>()
-    }
 }
 
 impl MultivariateNormal {
@@ -109,17 +77,19 @@ impl Family for MultivariateNormal {
     /// The first observation of a step gets the density of them all.
     fn ln_densities(&self, parameters: &[f64], _: &[f64], all: &[Observation], logs: &mut [f64]) {
         let state = Gaussian::of_values(parameters, self.columns.len());
-        let (whole, mut partial) = (Whitener::new(state.clone()), HashMap::new());
+        let (mut whiteners, mut components, mut values) =
+            (HashMap::<Vec<usize>, Whitener>::new(), Vec::new(), Vec::new());
         for (first, step) in steps(all) {
-            logs[first] = if step.len() == state.size() {
-                whole.ln_density(step)
-            } else {
-                let components = Vec::from_iter(step.iter().map(|at| at.context));
-                partial
-                    .entry(components)
-                    .or_insert_with_key(|seen| Whitener::new(state.marginal(seen)))
-                    .ln_density(step)
-            };
+            components.clear();
+            values.clear();
+            for at in step {
+                components.push(at.context);
+                values.push([at.value]);
+            }
+            let whitener = whiteners
+                .entry_ref(components.as_slice())
+                .or_insert_with(|| Whitener::new(state.marginal(&components)));
+            [logs[first]] = whitener.ln_densities(&mut values);
         }
     }
 }

@@ -15,7 +15,7 @@ pub(super) use normal::WeightedMoments;
 pub(super) use numerical::Numerical;
 
 use super::conjugate::LEAST_WEIGHT;
-use super::{Block, Family, Observation};
+use super::{Block, Family, Observation, WholeSteps};
 use crate::numeric::Random;
 
 /// The observations of one column, each with how often one state is expected to emit it.
@@ -25,6 +25,8 @@ pub(crate) struct Sample<'a> {
     /// The weights, `stride` apart.
     pub weights: &'a [f64],
     pub stride: usize,
+    /// See [`Coded::whole_steps`](super::Coded::whole_steps).
+    pub whole_steps: Option<&'a WholeSteps>,
     /// The expected sufficient statistic of the whole model.
     pub statistic: &'a [f64],
 }

@@ -23,6 +23,10 @@ impl MultivariateNormal {
         let whole = Moments::of_statistic(&sample.statistic[blocks[0].statistic.clone()], size);
         let (mut moments, mut regressions) =
             (whole.shifted(&self.prior.offset(&state.mean)), HashMap::new());
+        if sample.whole_steps.is_some_and(|whole| whole.observations() == sample.observations.len())
+        {
+            return moments;
+        }
         for (step, weight) in weighted_steps(sample).filter(|(step, _)| step.len() < size) {
             let components = Vec::from_iter(step.iter().map(|at| at.context));
             let [coefficients, residual] = &*regressions
@@ -100,24 +104,13 @@ impl Maximiser for MultivariateNormal {
     }
 
     fn add_statistic(&self, blocks: &[Block], sample: Sample, statistic: &mut [f64]) {
-        let (size, statistic) = (self.columns.len(), &mut statistic[blocks[0].statistic.clone()]);
-        let (count, rest) = statistic.split_first_mut().expect("the count comes first");
-        let (sums, rest) = rest.split_at_mut(size);
-        let ((squares, products), mut deviations) = (rest.split_at_mut(size), vec![0.0; size]);
-        for (step, weight) in weighted_steps(sample).filter(|(step, _)| step.len() == size) {
-            *count += weight;
-            for i in 0..size {
-                deviations[i] = step[i].value - self.prior.centre[i];
-                let weighted = weight * deviations[i];
-                sums[i] += weighted;
-                squares[i] += weighted * deviations[i];
-                add_scaled(
-                    &mut products[i * i.saturating_sub(1) / 2..],
-                    weighted,
-                    &deviations[..i],
-                );
-            }
-        }
+        let Some(whole) = sample.whole_steps else { return };
+        let moments =
+            whole.moments(&self.prior.centre, |first| sample.weights[first * sample.stride]);
+        statistic[blocks[0].statistic.clone()]
+            .iter_mut()
+            .zip(moments)
+            .for_each(|(sum, moment)| *sum += moment);
     }
 
     fn unit(&self, _: &[Block], _: Sample, values: &[f64], at: usize) -> f64 {
