@@ -174,8 +174,8 @@ class BaseHMM(Settings):
 
     def _fitted(self, core: _core.Fit) -> Self:
         self._adopt(core)
-        if not core.converged():
-            warnings.warn(" ".join(core.caveats()), RuntimeWarning, stacklevel=3)
+        if complaint := core.complaint():
+            warnings.warn(complaint, RuntimeWarning, stacklevel=3)
         if self.verbose:
             print(self.summary(), file=sys.stderr)
         return self

@@ -126,8 +126,8 @@ class HMM(Settings):
         core, unused_settings = self._job(X, lengths, columns).fit()
         if unused_settings:
             warnings.warn(unused_settings, stacklevel=2)
-        if not core.converged():
-            warnings.warn(" ".join(core.caveats()), RuntimeWarning, stacklevel=2)
+        if complaint := core.complaint():
+            warnings.warn(complaint, RuntimeWarning, stacklevel=2)
         self._adopt(core)
         if self.verbose:
             print(self.summary(), file=sys.stderr)

@@ -90,8 +90,8 @@ impl Fit {
         self.0.status() == Status::Converged
     }
 
-    fn caveats(&self, py: Python<'_>) -> PyResult<Vec<String>> {
-        self.run(py, |fit| Ok(fit.caveats()))
+    fn complaint(&self) -> Option<&str> {
+        self.0.complaint()
     }
 
     fn estimates<'py>(&self, py: Python<'py>) -> PyResult<Array<'py, f64>> {

@@ -4,7 +4,7 @@ use super::support::supports_states;
 use super::{Fit, Method};
 use crate::data::Sequence;
 use crate::inference::Given;
-use crate::mle::{Errors, Mode};
+use crate::mle::{Errors, Mode, Status};
 use crate::model::{Block, Part};
 use crate::numeric::significant;
 use std::collections::BTreeSet;
@@ -17,6 +17,15 @@ fn listed(states: &[usize]) -> String {
 impl Fit {
     fn spelled(&self, setting: &str) -> String {
         crate::advice::spell(setting, self.options.spelling)
+    }
+
+    /// Why the fit has not converged, unless it has. Unlike [`caveats`](Self::caveats), this takes no work.
+    pub fn complaint(&self) -> Option<&str> {
+        self.headline
+            .caveats
+            .last()
+            .filter(|_| self.status() != Status::Converged)
+            .map(String::as_str)
     }
 
     /// Why the fit is not exact, or not to be trusted. Results read from it carry these too.
