@@ -137,6 +137,15 @@ pub(super) fn fold<T: Copy>(
         }
         return;
     }
+    if lift == 1 {
+        for (&pattern, emitted) in coded.owners.iter().zip(folded.emitted.chunks_exact_mut(k)) {
+            emitted
+                .iter_mut()
+                .zip(&events.emitted[pattern as usize * size..])
+                .for_each(|(to, &from)| *to = plain(from));
+        }
+        return;
+    }
     for ((&pattern, &at), emitted) in
         coded.owners.iter().zip(&coded.observations).zip(folded.emitted.chunks_exact_mut(k))
     {

@@ -36,7 +36,8 @@ impl EmissionPlan<'_> {
         Ok(all.cycle().take(self.predictors.levels() * self.responses.len()).map(placed).collect())
     }
 
-    pub fn blocks(&self, state: usize) -> Vec<Block> {
+    /// Those of the state with this name.
+    pub fn blocks(&self, state: &str) -> Vec<Block> {
         let mut all = Vec::new();
         for level in (0..self.predictors.levels()).map(|level| self.predictors.level_name(level)) {
             for (response, blocks) in self.responses.iter().zip(&self.family_blocks) {

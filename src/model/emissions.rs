@@ -58,6 +58,13 @@ impl<'a> Emissions<'a> {
         family.ln_density(parameters, at).unwrap_or_else(by_statistic).exp()
     }
 
+    /// Turns the log constants of several observations into their log densities. It is not for a joint family.
+    pub fn ln_densities(&self, state: usize, all: &[Observation], mut logs: Vec<f64>) -> Vec<f64> {
+        let (parameters, natural) = &self.states[state];
+        self.response.family.ln_densities(parameters, natural, all, &mut logs);
+        logs
+    }
+
     #[inline]
     pub fn symbol_probability(&self, state: usize, at: Observation) -> f64 {
         self.response.symbol_probability(self.parameters(state), self.margin.symbols().len(), at)
@@ -66,16 +73,11 @@ impl<'a> Emissions<'a> {
     /// The probability of at most the observed value in a state.
     pub fn cdf(&self, state: usize, at: Observation) -> f64 {
         let family = &self.response.family;
-        if family.is_discrete() && at.value < 0.0 {
+        if (family.is_discrete() || self.response.has_zero_mass) && at.value < 0.0 {
             return 0.0;
         }
         family.cdf(self.parameters(state), self.own(at)).unwrap_or_else(|| {
             let density = |value| self.density(state, Observation { value: value as f64, ..at });
-            let mut later = at.value as usize + 1..self.margin.symbols().len();
-            // A whole row could fall short of 1 by a rounding, which a normal quantile magnifies.
-            if later.end > 0 && later.all(|symbol| density(symbol) == 0.0) {
-                return 1.0;
-            }
             (0..=at.value as usize).map(density).sum::<f64>().min(1.0)
         })
     }

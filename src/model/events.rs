@@ -71,7 +71,10 @@ impl EventCounts {
         let (k, blocks) = (model.states(), model.blocks_of(super::Factor::Emission));
         let adds = coded.adds.get_or_init(|| {
             let mut adds = Vec::new();
-            for (observation, column, at) in coded.by_column() {
+            // No single observation adds to the statistic of a multivariate normal.
+            for (observation, column, at) in
+                coded.by_column().take_while(|_| coded.whole_steps.is_empty())
+            {
                 model.statistic(column, at, |coordinate, amount| {
                     let at = blocks[0].statistic.start + coordinate;
                     let block = blocks.partition_point(|block| block.statistic.end <= at);

@@ -67,7 +67,8 @@ impl Scale {
 
     /// The step of the coarser part of data that are recorded to mixed precision, if there is one.
     fn step_of_heaps(&self, groups: &[&[f64]]) -> Option<f64> {
-        let commonest = groups.iter().map(|group| group.len()).max()?;
+        let commonest =
+            groups.iter().map(|group| group.len()).max().filter(|&most| most >= HEAP_COUNT)?;
         let is_heap = |group: &&[f64]| {
             group.len() >= HEAP_COUNT && group.len() as f64 >= HEAP_SHARE * commonest as f64
         };

@@ -13,8 +13,6 @@ use crate::model::Model;
 use crate::numeric::{Purpose, Random, ValueWithError, ln_mean_exp};
 use crate::peaks::PosteriorPeak;
 
-/// A sweep takes about as long as this many sweeps of a conjugate model.
-pub const SWEEP_COST: f64 = 12.0;
 /// A covariance matrix of more parameters would take longer to use than the likelihood, and to fit than the budget.
 pub const MOST_PARAMETERS: usize = 1000;
 /// So many draws of each chain serve to tune a step.

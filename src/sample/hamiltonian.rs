@@ -44,6 +44,12 @@ impl Hamiltonian {
         tuned
     }
 
+    /// About how many gradients a trajectory takes.
+    pub fn leaps(&self) -> f64 {
+        1.0 + (TIMES.start.midpoint(TIMES.end) / (self.step * JITTER.start.midpoint(JITTER.end)))
+            .clamp(1.0, MOST_LEAPS)
+    }
+
     /// The end of a leapfrog trajectory from some values, and the probability with which to accept it.
     pub fn offer(
         &self,

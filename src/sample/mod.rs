@@ -116,17 +116,16 @@ impl Sampled {
             peaks: Box::new(PathMixture::new(model, &[])),
         };
         let mut chains = peaks::start_chains(&target, &found, seed)?;
-        let (mut tuner, sweep_cost): (Box<dyn Tuner>, _) = match is_conjugate {
-            true => (Box::new(ByPaths::new(&target, &found, room / 2, seed, budget)?), 1.0),
-            false => {
-                (Box::new(ByGradient::new(&target, &found, &chains, seed)), by_gradient::SWEEP_COST)
-            }
+        let mut tuner: Box<dyn Tuner> = match is_conjugate {
+            true => Box::new(ByPaths::new(&target, &found, room / 2, seed, budget)?),
+            false => Box::new(ByGradient::new(&target, &found, &chains, seed)),
         };
         tuner.tune(&mut target, &chains);
         let most_draws = (MOST_NUMBERS / width).min(room);
         let mut schedule = Schedule::new(
             most_draws,
-            2.0 * budget.seconds / (CHAINS as f64 * sweep_cost * coded.sweep_seconds(model)),
+            2.0 * budget.seconds / (CHAINS as f64 * coded.sweep_seconds(model)),
+            target.sweep_cost(),
         );
         let mut diagnostics = loop {
             run_round(&mut chains, &target, &schedule, workers, budget)?;
@@ -145,6 +144,7 @@ impl Sampled {
                 Next::Retune { fits_proposals: false } => {}
             }
             tuner.tune(&mut target, &chains);
+            schedule.reprice(target.sweep_cost());
             chains.iter_mut().for_each(|chain| chain.draws.clear());
         };
         let mut draws = Vec::with_capacity(diagnostics.draws * width);

@@ -37,16 +37,29 @@ pub struct Schedule {
     pub thinning: usize,
     most_draws: usize,
     sweeps_left: f64,
+    /// How many plain sweeps one of those takes as long as.
+    cost: f64,
     is_pilot: bool,
 }
 
 impl Schedule {
     /// For at most so many draws over all chains, and so many plain sweeps of each.
-    pub fn new(draws: usize, sweeps_left: f64) -> Self {
+    pub fn new(draws: usize, plain_sweeps: f64, cost: f64) -> Self {
+        let sweeps_left = plain_sweeps / cost;
         let rounded = |count: usize| count.max(FEWEST_DRAWS) / FEWEST_DRAWS * FEWEST_DRAWS;
         let most_draws = rounded((draws / CHAINS).min(MOST_DRAWS));
         let sweeps = rounded(PILOT_SWEEPS.min(most_draws).min((sweeps_left / 3.0) as usize));
-        Self { sweeps, thinning: 1, most_draws, sweeps_left, is_pilot: true }
+        Self { sweeps, thinning: 1, most_draws, sweeps_left, cost, is_pilot: true }
+    }
+
+    /// Allows for a new cost of a sweep. If it has risen past what is left, the coming round is cut short.
+    pub fn reprice(&mut self, cost: f64) {
+        self.sweeps_left *= self.cost / cost;
+        if std::mem::replace(&mut self.cost, cost) < cost {
+            let draws =
+                (self.sweeps_left as usize / self.thinning / FEWEST_DRAWS).max(1) * FEWEST_DRAWS;
+            self.sweeps = self.sweeps.min(draws * self.thinning);
+        }
     }
 
     /// Plans the next round from the one that has just run, with or without fitted proposals.

@@ -8,6 +8,9 @@ use crate::model::{Coded, Model, Restriction};
 use crate::numeric::Random;
 use crate::peaks::LogPosterior;
 
+/// A gradient takes about as long as this many sweeps of a conjugate model.
+const GRADIENT_COST: f64 = 3.0;
+
 pub struct Target<'a> {
     pub model: &'a Model,
     pub coded: &'a Coded,
@@ -27,6 +30,12 @@ impl<'a> Target<'a> {
     /// Whether the order only labels the posterior, and cuts none of it away.
     pub fn only_labels(&self) -> bool {
         self.restriction.only_labels(self.exchangeable)
+    }
+
+    /// How many sweeps of a conjugate model one sweep takes as long as.
+    pub fn sweep_cost(&self) -> f64 {
+        let leaps: f64 = self.hamiltonians.iter().map(Hamiltonian::leaps).sum();
+        1.0 + GRADIENT_COST * leaps / self.hamiltonians.len().max(1) as f64
     }
 
     pub fn allows(&self, values: &[f64]) -> bool {
