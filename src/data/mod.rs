@@ -8,6 +8,7 @@ mod time;
 pub use sequence::{Position, Sequence};
 pub use time::Time;
 
+use crate::budget::Budget;
 use crate::error::{Error, Result};
 use hashbrown::HashMap;
 use serde::{Deserialize, Serialize};
@@ -75,16 +76,22 @@ impl Data {
         self.sequences.iter().map(|sequence| sequence.values.len()).sum()
     }
 
-    /// The same data with each sequence written out as often as it occurred.
-    pub(crate) fn expanded(&self) -> Cow<'_, Self> {
+    /// The same data with each sequence written out as often as it occurred, if the memory holds that.
+    pub(crate) fn expanded(&self, budget: &Budget) -> Result<Cow<'_, Self>> {
         if self.sequences.iter().all(|sequence| sequence.copies() == 1) {
-            return Cow::Borrowed(self);
+            return Ok(Cow::Borrowed(self));
         }
+        let bytes = self
+            .sequences
+            .iter()
+            .map(|own| own.copies() as f64 * (1 + own.columns.len()) as f64 * own.bytes())
+            .sum();
+        budget.admit_work("writing out each sequence as often as it occurred", bytes)?;
         let copies = |(index, sequence): (usize, &Sequence)| {
             let once = Sequence { id: self.id(index), frequency: None, ..sequence.clone() };
             std::iter::repeat_n(once, sequence.copies())
         };
-        Cow::Owned(self.with_sequences(self.sequences.iter().enumerate().flat_map(copies)))
+        Ok(Cow::Owned(self.with_sequences(self.sequences.iter().enumerate().flat_map(copies))))
     }
 
     /// The number of sequences, each counted as often as it occurred.
@@ -131,6 +138,21 @@ impl Data {
         }
     }
 
+    /// The places of the sequences from `first` on that have one of these [`id`](Self::id)s, or of all if there are none.
+    ///
+    /// # Errors
+    /// If no such sequence has one of the ids.
+    pub fn places_of(&self, ids: &[String], first: usize) -> Result<Vec<usize>> {
+        let places = Vec::from_iter(
+            (first..self.sequences.len())
+                .filter(|&place| ids.is_empty() || ids.contains(&self.id(place))),
+        );
+        match ids.iter().find(|&id| places.iter().all(|&place| self.id(place) != *id)) {
+            Some(id) => Err(self.error(format!("no sequence has the id {id:?}"))),
+            None => Ok(places),
+        }
+    }
+
     /// The same sequences with one of them moved to the end, where a forecast carries it on.
     ///
     /// # Errors
@@ -139,8 +161,7 @@ impl Data {
         for index in 0..self.sequences.len() {
             self.sequences[index].id = self.id(index);
         }
-        let index = self.sequences.iter().position(|sequence| sequence.id == id);
-        let index = index.ok_or_else(|| self.error(format!("no sequence has the id {id:?}")))?;
+        let index = self.places_of(&[id.into()], 0)?[0];
         self.sequences[index..].rotate_left(1);
         Ok(self)
     }

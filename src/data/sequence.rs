@@ -49,6 +49,12 @@ pub struct Sequence {
 }
 
 impl Sequence {
+    /// About how much memory one of its columns takes.
+    pub(crate) fn bytes(&self) -> f64 {
+        const FOR_THE_COLUMN: usize = 400;
+        const FOR_EACH_VALUE: usize = 40;
+        (FOR_THE_COLUMN + FOR_EACH_VALUE * self.values.len()) as f64
+    }
     /// A sequence of numbers, with NaN for a missing one.
     pub fn new<T: Into<f64>>(values: impl IntoIterator<Item = T>) -> Self {
         Self { values: values.into_iter().map(Into::into).collect(), ..Self::default() }

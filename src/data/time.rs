@@ -16,14 +16,13 @@ pub enum Time {
 impl Time {
     /// The time of a step of a sequence.
     pub fn of(data: &Data, sequence: usize, step: usize) -> Self {
-        match data.sequences[sequence].times.get(step).filter(|label| !label.is_empty()) {
-            None => Self::Number(step as i64),
-            Some(label) => label
-                .parse()
-                .ok()
-                .filter(|n: &i64| n.to_string() == *label)
-                .map_or_else(|| Self::Label(label.clone()), Self::Number),
-        }
+        let label = data.sequences[sequence].times.get(step).filter(|label| !label.is_empty());
+        label.map_or(Self::Number(step as i64), |label| Self::of_label(label))
+    }
+
+    pub(crate) fn of_label(label: &str) -> Self {
+        let number = label.parse().ok().filter(|number: &i64| number.to_string() == label);
+        number.map_or_else(|| Self::Label(label.into()), Self::Number)
     }
 }
 

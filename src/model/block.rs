@@ -144,9 +144,9 @@ impl Block {
     }
 
     /// The block with a state in its names, and before them the name of one of several columns.
-    pub(super) fn named_for(self, state: usize, column: Option<&str>) -> Self {
+    pub(super) fn named_for(self, state: &str, column: Option<&str>) -> Self {
         let prefix = column.map_or(String::new(), |column| format!("{column}."));
-        self.renamed(|name| prefix.clone() + &name.replacen("{}", &state.to_string(), 1))
+        self.renamed(|name| prefix.clone() + &name.replacen("{}", state, 1))
     }
 
     /// The block with a group in its names, as in `rate[0|treated]`.

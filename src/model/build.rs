@@ -5,7 +5,7 @@ use super::emission_plan::EmissionPlan;
 use super::regression::SLOPE_SD;
 use super::{
     Block, ChainLayout, Family, Margin, Model, Order, Part, Pasts, Predictors, Prior, Response,
-    Spec, Start, several,
+    Spec, Start, several, state_names,
 };
 use crate::data::Data;
 use crate::error::{Error, Result, check_count, ensure};
@@ -85,6 +85,7 @@ impl Model {
             let (prior, fixed, initial) = Default::default();
             *spec = Spec {
                 states: Some(1),
+                state_names: None,
                 start: None,
                 order: None,
                 prior,
@@ -139,7 +140,7 @@ impl Model {
         margins: Vec<Margin>,
         data: &Data,
     ) -> Result<Self> {
-        let states = *spec.states.get_or_insert(2);
+        let states = spec.settle_states()?;
         check_count("the number of states", states, MAX_STATES)?;
         let memory = spec.memory.unwrap_or(0);
         ensure!(
@@ -188,14 +189,21 @@ impl Model {
             slope_sd: spec.prior_slope.unwrap_or(SLOPE_SD),
         };
         let responses = emissions.placed_responses()?;
-        let mut blocks: Vec<Block> = Vec::new();
-        for block in chain
-            .blocks([of_start, of_transitions])
-            .into_iter()
-            .chain((0..states).flat_map(|state| emissions.blocks(state)))
-        {
-            blocks.push(block.after(blocks.last()));
-        }
+        let blocks_named = |names: &[String]| {
+            let (of_states, mut blocks) =
+                (names.iter().flat_map(|name| emissions.blocks(name)), Vec::<Block>::new());
+            for block in
+                chain.blocks([of_start, of_transitions], names).into_iter().chain(of_states)
+            {
+                blocks.push(block.after(blocks.last()));
+            }
+            blocks
+        };
+        let numbered = blocks_named(&state_names::numbers(states));
+        let (blocks, aliases) = match &spec.state_names {
+            Some(names) => (blocks_named(names), numbered),
+            None => (numbered, Vec::new()),
+        };
         let (copies, initial, reference) = Default::default();
         let mut model = Self {
             spec: spec.into(),
@@ -211,7 +219,7 @@ impl Model {
             reference,
         };
         model.initial = vec![None; model.value_count()];
-        model.apply_settings()?;
+        model.apply_settings(&aliases)?;
         model.named_restriction()?;
         Ok(model)
     }

@@ -11,7 +11,7 @@ const MOST_HALVINGS: usize = 30;
 /// The distribution of the hidden paths. Values and counts are laid out as [`ChainLayout`] says.
 pub(crate) trait Chain: std::fmt::Debug + Send + Sync {
     /// The starts, then each row of the transitions, with their priors. Each of the two has its own predictors.
-    fn blocks(&self, predictors: [&Predictors; 2]) -> Vec<Block>;
+    fn blocks(&self, predictors: [&Predictors; 2], names: &[String]) -> Vec<Block>;
 
     /// Whether the start follows from the transitions. Dirichlet priors are then not conjugate.
     fn derives_start(&self) -> bool;
@@ -42,17 +42,17 @@ pub(super) struct Markov {
 
 impl Markov {
     /// The distribution of the state after a past.
-    fn row(&self, stem: &str, past: usize) -> Block {
+    fn row(&self, stem: &str, past: usize, names: &[String]) -> Block {
         let (k, before) = (
             self.layout.states,
             String::from_iter(
-                self.layout.pasts().spelled(past).iter().map(|state| format!("{state},")),
+                self.layout.pasts().spelled(past).iter().map(|&state| format!("{},", names[state])),
             ),
         );
         let weights = (0..k).map(|to| if to == past % k { self.stay } else { self.switch });
         Block::new(
             Prior::Dirichlet(weights.collect()),
-            (0..k).map(|to| Some(format!("{stem}[{before}{to}]"))).collect(),
+            names.iter().map(|to| Some(format!("{stem}[{before}{to}]"))).collect(),
         )
     }
     /// Some rows for each group, and then their slopes. The reference of row `i` is entry `i`: the first state
@@ -74,13 +74,13 @@ impl Markov {
 }
 
 impl Chain for Markov {
-    fn blocks(&self, [of_start, of_transitions]: [&Predictors; 2]) -> Vec<Block> {
+    fn blocks(&self, [of_start, of_transitions]: [&Predictors; 2], names: &[String]) -> Vec<Block> {
         let (k, pasts) = (self.layout.states, self.layout.pasts());
-        let names = (0..k).map(|to| Some(format!("start[{to}]"))).collect();
-        let mut start = Block::new(Prior::Dirichlet(vec![1.0; k]), names);
+        let of_starts = names.iter().map(|to| Some(format!("start[{to}]"))).collect();
+        let mut start = Block::new(Prior::Dirichlet(vec![1.0; k]), of_starts);
         start.fixed.fill(self.starts_uniformly.then_some(1.0 / k as f64));
         let rows = |stem: &str, range: Range<usize>| {
-            Vec::from_iter(range.map(|past| self.row(stem, past)))
+            Vec::from_iter(range.map(|past| self.row(stem, past, names)))
         };
         let later = match self.layout.mixture() {
             Some((mixture, _)) => {
@@ -123,8 +123,8 @@ impl Stationary {
 }
 
 impl Chain for Stationary {
-    fn blocks(&self, predictors: [&Predictors; 2]) -> Vec<Block> {
-        self.0.blocks(predictors)
+    fn blocks(&self, predictors: [&Predictors; 2], names: &[String]) -> Vec<Block> {
+        self.0.blocks(predictors, names)
     }
 
     fn derives_start(&self) -> bool {

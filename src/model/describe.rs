@@ -4,7 +4,7 @@ use super::Factor;
 use super::maximiser::LN_SHAPE_PRIOR;
 use super::regression::SLOPE_SD;
 use super::{Block, EmissionPrior, Margin, Model, Spec, alphabet};
-use crate::data::Data;
+use crate::data::{Data, Sequence};
 use hashbrown::HashMap;
 use std::borrow::Cow;
 
@@ -165,14 +165,16 @@ impl Model {
     /// What the data hold: sequences, observations, missing values, and the symbols with their
     /// counts or the range of the numbers.
     pub fn describe_data(&self, data: &Data) -> String {
-        let (data, sequences) = (data.expanded(), counted(data.sequence_count(), "sequence"));
-        let (Ok(columns), 2..) = (self.columns_of(&data), self.margins.len()) else {
-            return format!("{sequences}, {}", self.margins[0].describe(&data));
+        let (copies, sequences) = (
+            Vec::from_iter(data.sequences.iter().map(Sequence::copies)),
+            counted(data.sequence_count(), "sequence"),
+        );
+        let (Ok(columns), 2..) = (self.columns_of(data), self.margins.len()) else {
+            return format!("{sequences}, {}", self.margins[0].describe(data, &copies));
         };
-        let each =
-            self.margins.iter().zip(columns).map(|(margin, column)| {
-                format!(". {}: {}", margin.name(), margin.describe(&column))
-            });
+        let each = self.margins.iter().zip(columns).map(|(margin, column)| {
+            format!(". {}: {}", margin.name(), margin.describe(&column, &copies))
+        });
         sequences + &String::from_iter(each)
     }
 }
@@ -187,16 +189,23 @@ impl Margin {
         self.lookup.position(&label).map_or(label, |symbol| self.symbols()[symbol].clone())
     }
 
-    fn describe(&self, data: &Data) -> String {
-        let observed = data.observed().count();
-        let sizes =
-            format!("{}, {} missing", counted(observed, "observation"), data.steps() - observed);
+    /// Each sequence counts as so many copies.
+    fn describe(&self, data: &Data, copies: &[usize]) -> String {
+        let steps = data.sequences.iter().zip(copies).filter(|&(_, &copies)| copies > 0).flat_map(
+            |(sequence, &copies)| sequence.values.iter().map(move |&value| (value, copies)),
+        );
+        let seen = steps.clone().filter(|(value, _)| !value.is_nan());
+        let observed: usize = seen.clone().map(|(_, copies)| copies).sum();
+        let missing = steps.map(|(_, copies)| copies).sum::<usize>() - observed;
+        let sizes = format!("{}, {missing} missing", counted(observed, "observation"));
         if self.symbols().is_empty() {
-            let numbers = data.observed().filter_map(|value| alphabet::number_in(data, value));
-            let (least, most, sum) = numbers
-                .fold((f64::INFINITY, f64::NEG_INFINITY, 0.0), |(least, most, sum), x| {
-                    (x.min(least), x.max(most), sum + x)
-                });
+            let numbers = seen.filter_map(|(value, copies)| {
+                Some((alphabet::number_in(data, value)?, copies as f64))
+            });
+            let (least, most, sum) = numbers.fold(
+                (f64::INFINITY, f64::NEG_INFINITY, 0.0),
+                |(least, most, sum), (x, copies)| (x.min(least), x.max(most), sum + x * copies),
+            );
             if least > most {
                 return sizes;
             }
@@ -204,7 +213,7 @@ impl Margin {
         }
         let (mut by_value, mut counts, lookup) =
             (HashMap::<u64, usize>::new(), vec![0; self.symbols().len()], &self.lookup);
-        data.observed().for_each(|value| *by_value.entry(value.to_bits()).or_default() += 1);
+        seen.for_each(|(value, copies)| *by_value.entry(value.to_bits()).or_default() += copies);
         for (bits, count) in by_value {
             data.label(f64::from_bits(bits))
                 .and_then(|label| lookup.position(&label))

@@ -37,9 +37,12 @@ mod shared_path;
 mod simulate;
 mod spec;
 mod starting;
+mod state_names;
 mod ties;
 mod timeline;
+mod tractability;
 mod transitions;
+mod values;
 mod whole_steps;
 mod wishart_prior;
 
@@ -47,7 +50,7 @@ pub use block::Block;
 pub(crate) use block::{LARGEST, Prior, ROW_SLACK};
 use chain::Chain;
 pub(crate) use coded::Coded;
-use conjugate::OFF_ZERO;
+
 #[cfg(feature = "report")]
 pub(crate) use describe::counted;
 pub(crate) use design::{DesignRow, Designer};
@@ -69,14 +72,16 @@ use predictors::Predictors;
 pub(crate) use response::{Emitter, Margin};
 use response::{Joint, Response};
 pub use settings::Setting;
+pub(crate) use simulate::Origin;
 pub use simulate::Simulation;
 pub use spec::{Covariance, Covariate, EmissionPrior, FamilyName, Spec, Start};
-pub(crate) use timeline::Timeline;
+#[cfg(feature = "read")]
+pub(crate) use state_names::state_among;
+pub(crate) use timeline::{Alignment, Timeline};
 use whole_steps::WholeSteps;
 use wishart_prior::WishartPrior;
 
 use crate::error::{Error, Result, ensure};
-use crate::numeric::Random;
 
 use std::sync::Arc;
 
@@ -145,24 +150,6 @@ impl Model {
             && !self.shares_path()
     }
 
-    /// Whether every free value lies in the range of its parameter.
-    pub(crate) fn admits(&self, values: &[f64]) -> bool {
-        self.blocks.iter().all(|block| {
-            block.free().all(|entry| block.admits(entry, values[block.values.start + entry]))
-        })
-    }
-
-    /// Fills in the values that follow from the others. False if they are not defined.
-    pub(crate) fn complete(&self, values: &mut [f64]) -> bool {
-        self.copy_ties(values);
-        self.chain.complete(values)
-    }
-
-    /// The number that each symbol spells, unless one of them is text.
-    pub(crate) fn symbols_as_numbers(&self) -> Option<Vec<f64>> {
-        self.symbols().iter().map(|symbol| alphabet::number(symbol)).collect()
-    }
-
     /// How many earlier symbols an emission depends on.
     pub fn memory(&self) -> usize {
         self.spec.memory.unwrap_or(0)
@@ -204,9 +191,7 @@ impl Model {
 
     /// Each reported parameter's place in the flat list, and its name.
     pub(crate) fn named(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.blocks
-            .iter()
-            .flat_map(|block| block.named().map(|(entry, name)| (block.values.start + entry, name)))
+        named(&self.blocks)
     }
 
     pub(crate) fn chain(&self) -> &dyn Chain {
@@ -230,58 +215,6 @@ impl Model {
     pub(crate) fn domain(&self, parameter: usize) -> Domain {
         let (block, entry) = self.block_of(parameter);
         block.domain(entry)
-    }
-
-    /// Whether the user gave a starting value for every reported parameter that is free.
-    pub(crate) fn has_all_starting_values(&self) -> bool {
-        self.named().all(|(at, _)| self.initial[self.source(at)].or(self.fixed(at)).is_some())
-    }
-
-    /// Puts the user's starting values in. The rest of each row shares what they leave.
-    pub(crate) fn impose_starting_values(&self, values: &mut [f64]) {
-        for block in &self.blocks {
-            let (block_values, mut held) = (&mut values[block.values.clone()], block.clone());
-            for (fixed, initial) in held.fixed.iter_mut().zip(&self.initial[block.values.clone()]) {
-                *fixed = fixed.or(*initial);
-            }
-            if held.is_row() && held.remainder() >= 0.0 {
-                held.normalise(block_values);
-            }
-            held.impose_fixed(block_values);
-            if block.is_row() {
-                block.normalise(block_values);
-            }
-        }
-    }
-
-    /// Puts the fixed values in. The rest of each row shares what they leave, and stays positive.
-    pub(crate) fn impose_fixed_values(&self, values: &mut [f64]) {
-        for block in &self.blocks {
-            let block_values = &mut values[block.values.clone()];
-            if block.is_row() {
-                block_values.iter_mut().for_each(|p| *p = p.max(OFF_ZERO));
-                block.normalise(block_values);
-            }
-            block.impose_fixed(block_values);
-        }
-    }
-
-    /// Whether a fit is a posterior unless the user asks otherwise. The rest give the mode.
-    pub(crate) fn defaults_to_posterior(&self) -> bool {
-        let is_classical =
-            |block: &Block| matches!(block.prior, Prior::Linked(..) | Prior::Absent(_));
-        !self.blocks.iter().any(is_classical) && !self.chain.derives_start()
-    }
-
-    /// Whether a block's posterior given a hidden path follows from the path's statistic.
-    pub(crate) fn is_conjugate_in(&self, block: &Block, coded: &Coded) -> bool {
-        let is_of_chain = self.factor_of(block.values.start) == Factor::Chain;
-        block.is_conjugate
-            && if is_of_chain { !self.chain.derives_start() } else { !coded.has_partial_steps }
-    }
-
-    pub(crate) fn is_conjugate(&self, coded: &Coded) -> bool {
-        self.blocks.iter().all(|block| self.is_conjugate_in(block, coded))
     }
 
     /// Checks that a margin has trials or exposures if its family needs them, and not if it takes none.
@@ -314,32 +247,6 @@ impl Model {
         &*self.responses[self.margins[margin].response].family
     }
 
-    pub(crate) fn has_prior(&self) -> bool {
-        self.blocks.iter().all(Block::has_prior)
-    }
-
-    /// Whether every statistic is a sum of counts, trials or exposures.
-    pub(crate) fn is_countable(&self) -> bool {
-        self.why_uncountable().is_none()
-    }
-
-    pub(crate) fn why_uncountable(&self) -> Option<String> {
-        if Part::ALL.into_iter().any(|part| self.regresses(part)) {
-            return Some("a regression has no conjugate prior".into());
-        } else if self.has_mixtures() {
-            return Some("mixture transitions have no conjugate prior".into());
-        }
-        let is_counted = |block: &Block| {
-            block.is_conjugate && matches!(block.prior, Prior::Dirichlet(_) | Prior::Gamma { .. })
-        };
-        let column = (0..self.responses.len())
-            .find(|&column| !self.emitter(0, column).blocks.iter().all(is_counted))?;
-        Some(format!(
-            "{} emissions have no whole-number statistic",
-            self.responses[column].family.name()
-        ))
-    }
-
     /// How many different lists of symbols can be remembered.
     pub(crate) fn contexts(&self) -> usize {
         self.symbols().len().pow(self.memory() as u32)
@@ -351,28 +258,6 @@ impl Model {
             0 => 0,
             _ => (at.context * self.symbols().len() + at.value as usize) % self.contexts(),
         }
-    }
-
-    /// The numbers whose dot product with the statistic of a path is its log-likelihood.
-    pub(crate) fn natural(&self, values: &[f64], blocks: &[Block]) -> Vec<f64> {
-        let mut natural = Vec::with_capacity(self.coordinate_count());
-        for block in blocks {
-            // The statistic of a tie stands in each of its blocks, and counts only in the first.
-            match block.is_copy() {
-                true => natural.resize(natural.len() + block.statistic.len(), 0.0),
-                false => block.natural(&values[block.values.clone()], &mut natural),
-            }
-        }
-        natural
-    }
-
-    /// The log of the likelihood of a path's statistic, averaged over the unrestricted prior.
-    pub(crate) fn ln_evidence(&self, statistic: &[f64]) -> f64 {
-        self.blocks
-            .iter()
-            .filter(|block| !block.is_copy())
-            .map(|block| block.ln_evidence(&statistic[block.statistic.clone()]))
-            .sum()
     }
 
     /// The model with one prior for all states, for methods that use none.
@@ -417,19 +302,6 @@ impl Model {
         Self { initial: vec![None; self.value_count()], ..self }
     }
 
-    /// The values in the middle of their posterior given the statistic of a path.
-    pub(crate) fn typical(&self, statistic: &[f64]) -> Vec<f64> {
-        let mut values = vec![0.0; self.value_count()];
-        for block in &self.blocks {
-            block.set_typical(
-                &statistic[block.statistic.clone()],
-                &mut values[block.values.clone()],
-            );
-        }
-        self.copy_ties(&mut values);
-        values
-    }
-
     /// The model with some more parameters held at their values.
     pub(crate) fn holding(&self, values: &[f64], held: &[bool]) -> Self {
         let mut model = self.clone();
@@ -440,25 +312,10 @@ impl Model {
         }
         model
     }
+}
 
-    /// Draws all values from their posterior given the statistic of a path.
-    #[inline]
-    pub(crate) fn draw(
-        &self,
-        statistic: impl Fn(usize) -> f64,
-        values: &mut [f64],
-        random: &mut Random,
-    ) {
-        for block in &self.blocks {
-            block
-                .values
-                .clone()
-                .zip(&block.sources)
-                .for_each(|(at, source)| values[at] = values[source.unwrap_or(at)]);
-            if !block.is_copy() {
-                let block_statistic = |entry| statistic(block.statistic.start + entry);
-                block.draw(block_statistic, &mut values[block.values.clone()], random);
-            }
-        }
-    }
+fn named(blocks: &[Block]) -> impl Iterator<Item = (usize, &str)> {
+    blocks
+        .iter()
+        .flat_map(|block| block.named().map(|(entry, name)| (block.values.start + entry, name)))
 }

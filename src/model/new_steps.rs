@@ -21,6 +21,8 @@ pub struct NewSteps {
     pub covariates: BTreeMap<String, Vec<String>>,
     /// For a forecast, hidden states to hold the steps in. It then has a [`scenario`](crate::Forecast::scenario) too.
     pub scenario: Vec<usize>,
+    /// For a forecast of numbers, values whose [tail probabilities](crate::ForecastStep::at_least) are wanted.
+    pub at_least: Vec<f64>,
 }
 
 /// A value for each step of each sequence.

@@ -34,6 +34,11 @@ impl Margin {
         self.spec.column.as_deref().unwrap_or_default()
     }
 
+    /// The number that each symbol spells, unless one of them is text.
+    pub fn symbols_as_numbers(&self) -> Option<Vec<f64>> {
+        self.symbols().iter().map(|symbol| super::alphabet::number(symbol)).collect()
+    }
+
     /// The alphabet. Empty for numbers.
     pub fn symbols(&self) -> &[String] {
         self.spec.symbols.as_deref().unwrap_or_default()

@@ -87,20 +87,27 @@ fn selects(key: &str, name: &str) -> bool {
 }
 
 impl Model {
-    /// The `width` numbers given to each parameter. A longer name overrides a shorter one.
+    /// The `width` numbers given to each parameter. A name with more parts overrides one with fewer.
     fn assignments(
         &self,
         section: &str,
         settings: &BTreeMap<String, Setting>,
+        aliases: &[Block],
         width: impl Fn(usize) -> usize,
     ) -> Result<Vec<(usize, Vec<f64>)>> {
         let mut settings: Vec<_> = settings.iter().collect();
-        sort_by_key(&mut settings, |(key, _)| key.len());
+        sort_by_key(&mut settings, |(key, _)| (key.matches(['[', ',', '|']).count(), key.len()));
         let mut assignments = Vec::new();
         for (key, setting) in settings {
             let (tidy, name) = (key.replace(", ", ","), format!("[{section}] {key}"));
-            let mut chosen: Vec<usize> =
-                self.named().filter(|(_, name)| selects(&tidy, name)).map(|(at, _)| at).collect();
+            let among = |blocks| {
+                Vec::from_iter(
+                    super::named(blocks).filter(|(_, name)| selects(&tidy, name)).map(|(at, _)| at),
+                )
+            };
+            let mut chosen = Some(among(&self.blocks))
+                .filter(|chosen| !chosen.is_empty())
+                .unwrap_or_else(|| among(aliases));
             ensure!(
                 !chosen.is_empty(),
                 Error::parameter(
@@ -140,15 +147,16 @@ impl Model {
         Ok(assignments)
     }
 
-    /// Applies the `prior`, `fixed` and `initial` tables of the description.
-    pub(super) fn apply_settings(&mut self) -> Result<()> {
+    /// Applies the `prior`, `fixed` and `initial` tables of the description. Where the states have names, `aliases` are the
+    /// same blocks with their numbers, which a table may use too.
+    pub(super) fn apply_settings(&mut self, aliases: &[Block]) -> Result<()> {
         let width = |parameter| match self.block_of(parameter) {
             (block, _) if block.is_row() => 1 + usize::from(block.names.contains(&None)),
             (Block { prior: Prior::Slopes(_), .. }, _) => 1,
             _ => 2,
         };
-        let priors = self.assignments("prior", &self.spec.prior, width)?;
-        let fixed = self.assignments("fixed", &self.spec.fixed, |_| 1)?;
+        let priors = self.assignments("prior", &self.spec.prior, aliases, width)?;
+        let fixed = self.assignments("fixed", &self.spec.fixed, aliases, |_| 1)?;
         for (parameter, numbers) in priors {
             let (block, entry) = self.block_mut(parameter);
             match &mut block.prior {
@@ -179,7 +187,9 @@ impl Model {
         self.blocks.iter_mut().try_for_each(Block::settle)?;
         self.settle_slopes()?;
         self.apply_ties()?;
-        for (parameter, numbers) in self.assignments("initial", &self.spec.initial, |_| 1)? {
+        for (parameter, numbers) in
+            self.assignments("initial", &self.spec.initial, aliases, |_| 1)?
+        {
             let (block, entry) = self.block_of(parameter);
             let name = block.names[entry].as_deref().unwrap_or_default();
             ensure!(

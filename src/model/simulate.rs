@@ -1,6 +1,6 @@
 //! Drawing sequences from a model.
 
-use super::{Designer, Model, Observation, Part, Timeline};
+use super::{Designer, Model, Observation, Part, Timeline, alphabet};
 use crate::data::{Data, Sequence};
 use crate::error::Result;
 use crate::numeric::{Random, pick};
@@ -17,7 +17,19 @@ pub struct Simulation {
     pub parameters: Vec<f64>,
 }
 
+/// Where simulated sequences begin.
+#[derive(Clone, Copy)]
+pub(crate) enum Origin<'a> {
+    /// At the start. The first symbols, which memory conditions on, are uniform.
+    Start,
+    /// At the start, with the steps that are conditioned on as the shape has them.
+    Observed,
+    /// After a past of the hidden chain and a context of symbols. The states are `held`, unless that is empty.
+    After { past: usize, context: usize, held: &'a [usize] },
+}
+
 struct Simulator<'a> {
+    origin: Origin<'a>,
     model: &'a Model,
     values: &'a [f64],
     designers: [Designer<'a>; 3],
@@ -31,15 +43,24 @@ struct Simulator<'a> {
 impl Simulator<'_> {
     /// Draws a path, and a new value for each of the columns' that is not missing.
     fn sequence(&mut self, index: usize, columns: &mut [Sequence]) -> Result<Vec<Option<usize>>> {
-        let (model, mut past, mut context) = (self.model, None, 0);
+        let model = self.model;
+        let (conditioned, mut past, mut context, held) = match self.origin {
+            Origin::Start => (model.memory(), None, 0, &[][..]),
+            Origin::Observed => (model.conditioned_steps(&columns[0]), None, 0, &[][..]),
+            Origin::After { past, context, held } => (0, Some(past), context, held),
+        };
         let mut path = Vec::with_capacity(columns[0].values.len());
         for step in 0..columns[0].values.len() {
-            let mut first = 0.0;
-            if step < model.memory() {
-                first = self.random.random_range(0..model.symbols().len()) as f64;
-                replace(&mut columns[0], step, first);
+            let mut first = columns[0].values[step];
+            if step < conditioned {
+                if let Origin::Start = self.origin {
+                    first = self.random.random_range(0..model.symbols().len()) as f64;
+                    replace(&mut columns[0], step, first);
+                }
             } else {
-                let next = self.next_state(index, step, past)?;
+                let next = held
+                    .get(step)
+                    .map_or_else(|| self.next_state(index, step, past), |&state| Ok(state))?;
                 if model.memory() > 0 || columns.iter().any(|column| !column.values[step].is_nan())
                 {
                     first = self.emit(index, step, next, context, columns)?;
@@ -131,9 +152,19 @@ fn replace(column: &mut Sequence, step: usize, value: f64) {
 
 impl Model {
     /// Draws data like `shape`: with its lengths, sizes, covariates and missing steps.
-    /// The first symbols, which memory conditions on, are uniform.
     pub(crate) fn simulate(
         &self,
+        values: &[f64],
+        shape: &Data,
+        random: &mut Random,
+    ) -> Result<Simulation> {
+        self.simulate_from(Origin::Start, values, shape, random)
+    }
+
+    /// The same from any origin. A shape whose values are kept must be [`in_alphabets`](Self::in_alphabets).
+    pub(crate) fn simulate_from(
+        &self,
+        origin: Origin,
         values: &[f64],
         shape: &Data,
         random: &mut Random,
@@ -142,12 +173,13 @@ impl Model {
         let mut simulator = Simulator {
             model: self,
             values,
+            origin,
             designers: Designer::all(self, shape)?,
             moved: Vec::new(),
             shared: None,
             random,
         };
-        if self.shares_path() {
+        if self.shares_path() && !matches!(origin, Origin::After { .. }) {
             simulator.draw_shared_path(shape)?;
         }
         let further = &self.margins[1..];
@@ -167,10 +199,45 @@ impl Model {
                 .for_each(|(known, &state)| *known = known.and(state));
             paths.push(path);
         }
-        (data.labels, data.source) = (self.symbols().to_vec(), String::new());
-        data.column_labels
-            .extend(further.iter().map(|margin| (margin.name().into(), margin.symbols().to_vec())));
+        data.source.clear();
+        self.label_by_alphabets(&mut data);
         Ok(Simulation { data, states: paths, parameters: self.reported(values) })
+    }
+
+    /// The data as a simulation has them: each response as numbers, or as positions in its alphabet.
+    pub(crate) fn in_alphabets(&self, data: &Data) -> Result<Data> {
+        let mut recoded = data.clone();
+        for (index, (margin, column)) in self.margins.iter().zip(self.columns_of(data)?).enumerate()
+        {
+            let mut known = hashbrown::HashMap::new();
+            let mut recode = |value: f64| match margin.symbols() {
+                [] => alphabet::number_in(&column, value),
+                _ => *known
+                    .entry(value.to_bits())
+                    .or_insert_with(|| Some(margin.lookup.position(&column.label(value)?)? as f64)),
+            };
+            for sequence in &mut recoded.sequences {
+                let own = if index == 0 {
+                    Some(sequence)
+                } else {
+                    sequence.columns.get_mut(margin.name())
+                };
+                own.into_iter()
+                    .flat_map(|own| &mut own.values)
+                    .for_each(|value| *value = recode(*value).unwrap_or(f64::NAN));
+            }
+        }
+        self.label_by_alphabets(&mut recoded);
+        Ok(recoded)
+    }
+
+    fn label_by_alphabets(&self, data: &mut Data) {
+        data.labels = self.symbols().to_vec();
+        data.column_labels.extend(
+            self.margins[1..]
+                .iter()
+                .map(|margin| (margin.name().into(), margin.symbols().to_vec())),
+        );
     }
 
     /// The values that have names.

@@ -106,6 +106,9 @@ pub struct Spec {
     pub symbols: Option<Vec<String>>,
     /// The number of hidden states (default: 2)
     pub states: Option<usize>,
+    /// A name for each state, in the order of their numbers. The names of parameters then have these.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_names: Option<Vec<String>>,
     /// How many earlier symbols an emission depends on (default: 0)
     pub memory: Option<usize>,
     /// How many earlier states the next state depends on (default: 1)
@@ -263,6 +266,7 @@ impl Spec {
             family: self.family.or(other.family),
             symbols: self.symbols.or(other.symbols),
             states: self.states.or(other.states),
+            state_names: self.state_names.or(other.state_names),
             memory: self.memory.or(other.memory),
             state_memory: self.state_memory.or(other.state_memory),
             mtd: self.mtd.or(other.mtd),

@@ -1,7 +1,7 @@
-//! The times of a hidden path that all sequences share.
+//! How the sequences of a panel lie in time: on a hidden path that they share, or side by side in a result.
 
 use super::{Designer, Model, Part};
-use crate::data::{Data, Position, Sequence};
+use crate::data::{Data, Position, Sequence, Time};
 use crate::error::{Result, ensure};
 
 /// How far a sequence may start from a step of the others, in steps. Decimal years are rounded.
@@ -96,5 +96,52 @@ impl Timeline {
             data.error(format!("no sequence has {} at step {time} of the shared path", names(time)))
         };
         rows.into_iter().enumerate().map(|(time, row)| row.ok_or_else(|| missing(time))).collect()
+    }
+}
+
+/// The sequences of a panel side by side: by their times if they share a path or much of their period, and
+/// otherwise from their first steps.
+pub(crate) struct Alignment {
+    /// The column of each sequence's first step.
+    pub starts: Vec<usize>,
+    /// For each column, the time that all its steps have, or else its number.
+    pub times: Vec<Time>,
+    /// Whether those are times of the data.
+    #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only figures ask"))]
+    pub has_times: bool,
+}
+
+impl Alignment {
+    pub fn new(model: &Model, data: &Data) -> Self {
+        let lengths = || data.sequences.iter().map(|sequence| sequence.values.len());
+        let overlaps = |timeline: &Timeline| timeline.len <= 2 * lengths().max().unwrap_or(0);
+        let starts = match Timeline::new(model, data)
+            .ok()
+            .filter(|timeline| model.shares_path() || overlaps(timeline))
+        {
+            Some(Timeline { starts, .. }) => {
+                let earliest = starts.iter().copied().min().unwrap_or(0);
+                starts.iter().map(|start| start.abs_diff(earliest)).collect()
+            }
+            None => vec![0; data.sequences.len()],
+        };
+        let columns =
+            starts.iter().zip(lengths()).map(|(start, length)| start + length).max().unwrap_or(0);
+        let (mut owners, mut has_times) = (vec![None; columns], true);
+        for (index, (sequence, &start)) in data.sequences.iter().zip(&starts).enumerate() {
+            has_times &= sequence.times.len() == sequence.values.len();
+            for (step, (owner, time)) in owners[start..].iter_mut().zip(&sequence.times).enumerate()
+            {
+                let (first, first_step) = *owner.get_or_insert((index, step));
+                has_times &= data.sequences[first].times[first_step] == *time;
+            }
+        }
+        has_times &= !owners.contains(&None);
+        let time =
+            |(column, owner): (usize, Option<(usize, usize)>)| match owner.filter(|_| has_times) {
+                Some((sequence, step)) => Time::of(data, sequence, step),
+                None => Time::Number(column as i64),
+            };
+        Self { starts, times: owners.into_iter().enumerate().map(time).collect(), has_times }
     }
 }
