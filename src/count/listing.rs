@@ -26,6 +26,13 @@ pub struct PathCount {
 }
 
 impl PathCount {
+    /// The numbers of its statistic, as [`PathCounter::names`] lists them, and then the last state.
+    pub fn statistic(&self) -> Vec<f64> {
+        let chain =
+            self.starts.iter().chain(self.transitions.iter().flatten()).map(|&n| f64::from(n));
+        chain.chain(self.emissions.iter().flatten().copied()).chain([self.last as f64]).collect()
+    }
+
     /// The number of steps spent in a state.
     pub fn visits(&self, state: usize) -> u32 {
         let starts = self.starts[state..].iter().step_by(self.emissions.len());
@@ -92,7 +99,7 @@ impl PathCounter {
             (&self.model, Vec::from_iter(self.model.names().into_iter().map(String::from)));
         if !model.emits_one_symbol() {
             names.truncate(model.layout().len());
-            for state in 0..model.states() {
+            for state in model.state_names() {
                 names.extend(
                     (0..self.emission_width()).map(|at| format!("statistic[{state},{at}]")),
                 );

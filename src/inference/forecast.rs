@@ -2,8 +2,8 @@
 
 use crate::advice::Advice;
 use crate::data::{Data, Time};
-use crate::error::{Error, Result, check_count};
-use crate::model::{Model, NewSteps, Part, Timeline};
+use crate::error::{Error, Result, check_count, ensure};
+use crate::model::{Coded, Model, NewSteps, Part, Timeline};
 use serde::Serialize;
 
 /// The most steps ahead.
@@ -47,9 +47,16 @@ pub struct ForecastStep {
     /// How many steps ahead it is, from 1. Among the errors it is 0.
     #[serde(skip_serializing_if = "is_zero")]
     pub horizon: usize,
+    /// Its time, if the data have numbers or dates for times.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Time>,
+    /// Its trials or exposure, if it has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<f64>,
     /// The probability of each hidden state.
     pub states: Vec<f64>,
-    /// The probability of each symbol, in the order of the alphabet. Empty for numbers.
+    /// The probability of each symbol, in the order of the alphabet, or of each count. The counts leave out 1e-7 at
+    /// most at either end, and where they are too many they come in ranges, such as `100-109`. Empty for measurements.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_map")]
     pub probabilities: Vec<(String, f64)>,
     /// The mean of a number.
@@ -58,12 +65,22 @@ pub struct ForecastStep {
     /// The quantiles of a number.
     #[serde(flatten)]
     pub quantiles: Option<Quantiles>,
+    /// For each of [`NewSteps::at_least`], the probability of that value or more.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_map")]
+    pub at_least: Vec<(String, f64)>,
     /// Of several responses, what is expected of each by name. The fields above are those of the first.
     #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_map")]
     pub responses: Vec<(String, ForecastStep)>,
     /// The Monte Carlo errors, in the same shape. `None` if the step is exact.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mc_error: Option<Box<ForecastStep>>,
+}
+
+impl ForecastStep {
+    /// The probability of each symbol. Empty for numbers.
+    pub fn symbols(&self) -> &[(String, f64)] {
+        if self.mean.is_some() { &[] } else { &self.probabilities }
+    }
 }
 
 fn is_zero(horizon: &usize) -> bool {
@@ -84,6 +101,9 @@ pub struct Forecast {
     pub sequence: String,
     /// The time of its last step.
     pub after: Time,
+    /// The name of each hidden state, if they were given any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_names: Option<Vec<String>>,
     /// The probability within each interval.
     pub level: f64,
     /// One entry for each step ahead.
@@ -99,6 +119,7 @@ pub struct Forecast {
 impl Forecast {
     /// For data whose last sequence has steps.
     pub(crate) fn new(
+        model: &Model,
         data: &Data,
         level: f64,
         steps: Vec<ForecastStep>,
@@ -108,12 +129,21 @@ impl Forecast {
         Self {
             sequence: data.id(last),
             after: Time::of(data, last, data.sequences[last].values.len() - 1),
+            state_names: model.spec().state_names.clone(),
             level,
             steps,
             scenario: Vec::new(),
             notes,
         }
     }
+}
+
+pub fn check_last_sequence(coded: &Coded) -> Result<()> {
+    ensure!(
+        coded.step_lists().last().is_some_and(|run| !run.is_empty()),
+        Error::unavailable("forecast", "the last sequence is too short")
+    );
+    Ok(())
 }
 
 /// The steps of a forecast, as data with their sizes and covariates.

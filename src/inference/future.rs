@@ -1,161 +1,16 @@
 //! Future states and observations, averaged over sets of parameter values.
 
-use super::{ForecastStep, Given, LEVEL_SLACK, Quantiles};
+use super::batch::Batch;
+use super::{ForecastStep, LEVEL_SLACK, Quantiles, TAIL, Wanted};
 use crate::budget::Monitor;
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
-use crate::model::{Coded, DesignRow, Designer, Emissions, Model, Observation, Part};
-use crate::numeric::{BATCHES, ValueWithError, dot, least_whole, normal_quantile, solve};
+use crate::model::{Coded, Designer, Model, Observation, Part};
+use crate::numeric::{BATCHES, ValueWithError, least_whole, normal_quantile, solve};
 use crate::parallel;
-use hashbrown::HashMap;
-
-/// The most probabilities that a batch remembers.
-const MOST_REMEMBERED: usize = 1 << 17;
 
 /// The quantiles of a larger count would take too long to find.
 const MOST_COUNT: f64 = 1e12;
-
-/// Some sets of values, carried into the future together.
-struct Batch<'a> {
-    model: &'a Model,
-    /// The column of the data that is forecast.
-    margin: usize,
-    draws: &'a [Vec<f64>],
-    /// For each draw, at the covariates of the step in hand.
-    emissions: Vec<Emissions<'a>>,
-    /// Likewise each draw's transition matrix.
-    transitions: Vec<f64>,
-    /// For each draw, the probability of each context and past.
-    joint: Vec<f64>,
-    /// For each draw, the probability of each state at the step in hand.
-    states: Vec<f64>,
-    /// The probability of each symbol there, summed over the draws.
-    symbols: Vec<f64>,
-    /// At a count and a size, each draw's and state's distribution function, which no step changes.
-    cdfs: HashMap<[u64; 2], Vec<f64>>,
-    /// The quantiles at the step before.
-    quantiles: Option<Quantiles>,
-}
-
-impl<'a> Batch<'a> {
-    fn new(
-        model: &'a Model,
-        coded: &Coded,
-        margin: usize,
-        draws: &'a [Vec<f64>],
-        monitor: &Monitor,
-    ) -> Result<Self> {
-        let (k, windows, contexts) = (model.states(), coded.windows, model.contexts());
-        let pasts = model.pasts().len();
-        let mut joint = vec![0.0; draws.len() * contexts * pasts];
-        for (values, joint) in draws.iter().zip(joint.chunks_mut(contexts * pasts)) {
-            monitor.check()?;
-            for (at, p) in Given::new(model, coded, values).last_filtered().into_iter().enumerate()
-            {
-                let context =
-                    if windows == 1 { coded.final_context.unwrap_or(0) } else { at % contexts };
-                joint[context * pasts + model.pasts().at_place(at / windows)] += p;
-            }
-        }
-        Ok(Self {
-            model,
-            margin,
-            draws,
-            emissions: Vec::new(),
-            transitions: vec![0.0; draws.len() * pasts * k],
-            joint,
-            states: vec![0.0; draws.len() * k],
-            symbols: vec![0.0; model.margins()[margin].symbols().len()],
-            cdfs: HashMap::new(),
-            quantiles: None,
-        })
-    }
-
-    fn set_covariates(&mut self, [transition, emission]: [DesignRow; 2]) {
-        let (model, k) = (self.model, self.model.states());
-        for (values, matrix) in
-            self.draws.iter().zip(self.transitions.chunks_exact_mut(model.pasts().len() * k))
-        {
-            for (from, row) in matrix.chunks_exact_mut(k).enumerate() {
-                model.set_next_states(values, transition, Some(from), row);
-            }
-        }
-        self.emissions = self
-            .draws
-            .iter()
-            .map(|values| Emissions::of(model, values, self.margin, emission))
-            .collect();
-        self.cdfs.clear();
-    }
-
-    /// Makes every past lead into one state.
-    fn hold(&mut self, state: usize) {
-        let k = self.model.states();
-        self.transitions.iter_mut().enumerate().for_each(|(at, p)| *p = f64::from(at % k == state));
-    }
-
-    fn advance(&mut self) {
-        let (model, k, pasts) = (self.model, self.model.states(), self.model.pasts());
-        let (mut before, mut moved) =
-            (vec![0.0; model.contexts() * pasts.len()], vec![0.0; pasts.len()]);
-        self.states.fill(0.0);
-        self.symbols.fill(0.0);
-        let each = self.joint.chunks_mut(before.len()).zip(self.states.chunks_mut(k));
-        for ((emissions, matrix), (joint, states)) in
-            self.emissions.iter().zip(self.transitions.chunks_exact(moved.len() * k)).zip(each)
-        {
-            before.copy_from_slice(joint);
-            joint.fill(0.0);
-            for (context, before) in before
-                .chunks(moved.len())
-                .enumerate()
-                .filter(|(_, row)| row.iter().any(|&p| p > 0.0))
-            {
-                pasts.advance(before, matrix, &mut moved);
-                for ((past, &p), state) in moved.iter().enumerate().zip((0..k).cycle()) {
-                    states[state] += p;
-                    for (symbol, sum) in self.symbols.iter_mut().enumerate() {
-                        let at = Observation { value: symbol as f64, size: 1.0, context };
-                        let emitted = p * emissions.symbol_probability(state, at);
-                        *sum += emitted;
-                        joint[model.next_context(at) * moved.len() + past] += emitted;
-                    }
-                }
-            }
-            if self.symbols.is_empty() {
-                joint.copy_from_slice(&moved);
-            }
-        }
-    }
-
-    /// Something of each draw and state.
-    fn each(&self, of: impl Fn(&Emissions, usize) -> f64) -> Vec<f64> {
-        let (states, of) = (0..self.model.states(), &of);
-        self.emissions
-            .iter()
-            .flat_map(|emissions| states.clone().map(move |state| of(emissions, state)))
-            .collect()
-    }
-
-    /// Its sum over the draws, each with its states mixed.
-    fn mixed(&self, of: impl Fn(&Emissions, usize) -> f64) -> f64 {
-        dot(&self.states, &self.each(of))
-    }
-
-    /// The distribution function, summed over the draws.
-    fn cdf(&mut self, at: Observation) -> f64 {
-        let key = [at.value, at.size].map(f64::to_bits);
-        if self.cdfs.len() * self.states.len() > MOST_REMEMBERED
-            || !self.model.family_of(self.margin).is_discrete()
-        {
-            self.cdfs.clear();
-        }
-        if !self.cdfs.contains_key(&key) {
-            self.cdfs.insert(key, self.each(|emissions, state| emissions.cdf(state, at)));
-        }
-        dot(&self.states, &self.cdfs[&key])
-    }
-}
 
 /// The steps ahead: their sizes and covariates, and the state of each if it is held.
 #[derive(Clone, Copy)]
@@ -170,15 +25,11 @@ pub fn forecast(
     coded: &Coded,
     draws: &[Vec<f64>],
     ahead: Ahead,
-    level: f64,
+    wanted: Wanted,
     monitor: &Monitor,
 ) -> Result<Vec<ForecastStep>> {
-    ensure!(
-        coded.step_lists().last().is_some_and(|run| !run.is_empty()),
-        Error::unavailable("forecast", "the last sequence is too short")
-    );
     let of_margin =
-        |margin: usize| forecast_margin(model, coded, margin, draws, ahead, level, monitor);
+        |margin: usize| forecast_margin(model, coded, margin, draws, ahead, wanted, monitor);
     let mut steps = of_margin(0)?;
     for (margin, name) in model.response_names().into_iter().enumerate() {
         let own = if margin == 0 { steps.clone() } else { of_margin(margin)? };
@@ -193,17 +44,18 @@ fn forecast_margin(
     margin: usize,
     draws: &[Vec<f64>],
     ahead: Ahead,
-    level: f64,
+    wanted: Wanted,
     monitor: &Monitor,
 ) -> Result<Vec<ForecastStep>> {
-    let batches = draws.chunks(draws.len().div_ceil(BATCHES));
+    // The batches are equal, so that the average of their averages is that of the draws.
+    let batches = draws.chunks_exact((draws.len() / BATCHES).max(1)).take(BATCHES);
     let mut batches =
         parallel::try_map(batches, 1, |draws| Batch::new(model, coded, margin, draws, monitor))?;
     let sizes = model.sizes_in(margin, &ahead.steps.sequences[0]);
     let [transition, emission] = [Part::Transition, Part::Emission]
         .map(|part| Designer::new(model.predictors(part), ahead.steps));
     let (mut designers, mut last_rows) = ([transition?, emission?], None);
-    let mut steps = Vec::new();
+    let (mut steps, mut ends) = (Vec::new(), None);
     for (step, &size) in sizes.iter().enumerate() {
         monitor.report("forecasting", step as f64 / sizes.len() as f64)?;
         let at = Observation { value: 0.0, size, context: 0 };
@@ -228,24 +80,69 @@ fn forecast_margin(
             ahead.states.get(step).into_iter().for_each(|&state| batch.hold(state));
             batch.advance();
             let near = batch.quantiles.filter(|_| step > 1 && sizes[step - 1] == size && !is_new);
-            let found = average(model, std::slice::from_mut(batch), size, level, near);
+            let found = average(model, std::slice::from_mut(batch), size, wanted.level, near);
             batch.quantiles = found.quantiles;
             Ok(found)
         };
         let mut each = parallel::try_map(&mut batches, 1, found)?;
+        if model.margins()[margin].symbols().is_empty() {
+            add_probabilities(model, &mut batches, &mut each, size, wanted, &mut ends);
+        }
         let all = if draws.len() == 1 {
             each.swap_remove(0)
         } else {
-            let near = across(&each, |found| found.value).quantiles;
+            let ForecastStep { quantiles: near, probabilities, at_least, .. } =
+                across(&each, |found| found.value);
             let errors = across(&each, |found| found.mc_error.unwrap_or(0.0));
             ForecastStep {
                 mc_error: Some(errors.into()),
-                ..average(model, &mut batches, size, level, near)
+                probabilities,
+                at_least,
+                ..average(model, &mut batches, size, wanted.level, near)
             }
         };
         steps.push(ForecastStep { horizon: step + 1, ..all });
     }
     Ok(steps)
+}
+
+/// Gives the step of each batch its tails, and the distribution of a count. `ends` are the least and the greatest
+/// count that were listed at the step before.
+fn add_probabilities(
+    model: &Model,
+    batches: &mut [Batch],
+    steps: &mut [ForecastStep],
+    size: f64,
+    wanted: Wanted,
+    ends: &mut Option<[f64; 2]>,
+) {
+    let (at, draws) =
+        (|value| Observation { value, size, context: 0 }, batches[0].draws.len() as f64);
+    let bins =
+        (model.family_of(batches[0].margin).is_discrete() && wanted.most_bins > 0).then(|| {
+            let guesses = ends
+                .or(steps[0].quantiles.map(|found| [found.lower, found.upper]))
+                .unwrap_or_default();
+            let total = draws * batches.len() as f64;
+            let mut quantile = |p: f64, guess: f64| {
+                least_whole(guess, |value| {
+                    value >= MOST_COUNT
+                        || batches.iter_mut().map(|batch| batch.cdf(at(value))).sum::<f64>()
+                            >= p * total
+                })
+            };
+            wanted.bins(
+                ends.insert([quantile(TAIL, guesses[0]), quantile(1.0 - TAIL, guesses[1])])
+                    .map(|end| end as u64),
+            )
+        });
+    parallel::map(batches.iter_mut().zip(steps), 1, |(batch, step)| {
+        step.at_least = wanted.tails(|value| batch.below(at(value)) / draws);
+        if let Some(bins) = &bins {
+            step.probabilities = bins
+                .labelled(batch.masses(bins, size).into_iter().map(|mass| mass / draws).collect());
+        }
+    });
 }
 
 /// A part of the average over the batches, for each number of a step.
@@ -256,16 +153,17 @@ fn across(batches: &[ForecastStep], part: fn(ValueWithError) -> f64) -> Forecast
     let (first, quantile) = (&batches[0], |step_of_batch: &ForecastStep, at: usize| {
         step_of_batch.quantiles.map_or(0.0, |all| all.get(at))
     });
-    let symbols = first.probabilities.iter().enumerate();
+    let labelled = |list: fn(&ForecastStep) -> &[(String, f64)]| {
+        Vec::from_iter(list(first).iter().enumerate().map(|(at, (label, _))| {
+            (label.clone(), over(&|step_of_batch| list(step_of_batch)[at].1))
+        }))
+    };
     ForecastStep {
         states: (0..first.states.len())
             .map(|state| over(&|step_of_batch| step_of_batch.states[state]))
             .collect(),
-        probabilities: symbols
-            .map(|(at, (symbol, _))| {
-                (symbol.clone(), over(&|step_of_batch| step_of_batch.probabilities[at].1))
-            })
-            .collect(),
+        probabilities: labelled(|step| &step.probabilities),
+        at_least: labelled(|step| &step.at_least),
         mean: first.mean.map(|_| over(&|step_of_batch| step_of_batch.mean.unwrap_or(0.0))),
         quantiles: first
             .quantiles

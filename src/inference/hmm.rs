@@ -1,6 +1,6 @@
 //! A model at one set of parameter values.
 
-use super::{Ahead, Forecast, Given, forecast, future};
+use super::{Ahead, Forecast, Given, Wanted, check_last_sequence, forecast, future};
 use crate::budget::Monitor;
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
@@ -220,16 +220,17 @@ impl Hmm {
             future(&self.model, data, steps, &NewSteps::of_sizes(sizes))?,
         );
         Given::new(&self.model, &coded, &self.values).check_possible(data)?;
+        check_last_sequence(&coded)?;
         ensure!(level > 0.0 && level < 1.0, Error::range("the level", "between 0 and 1", level));
         let steps = forecast(
             &self.model,
             &coded,
             std::slice::from_ref(&self.values),
             Ahead { steps: &future, states: &[] },
-            level,
+            Wanted::new(&self.model, level, &[], steps)?,
             &Monitor::default(),
         )?;
-        Ok(Forecast::new(data, level, steps, Vec::new()))
+        Ok(Forecast::new(&self.model, data, level, steps, Vec::new()))
     }
 
     /// Draws sequences of these lengths. `size` is the trials or exposure at every step.

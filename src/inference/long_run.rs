@@ -38,7 +38,7 @@ impl Hmm {
         check_count("the number of states times contexts, in the long run,", size, MOST_PAIRS)?;
         let at =
             |context: usize, value: usize| Observation { value: value as f64, size: 1.0, context };
-        let numbers = model.symbols_as_numbers();
+        let numbers = model.margins()[0].symbols_as_numbers();
         let number =
             |symbol: usize| numbers.as_ref().map_or(symbol as f64, |numbers| numbers[symbol]);
         // `moves[1]` weighs each move by the mean of the observation that it emits.

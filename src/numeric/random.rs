@@ -28,6 +28,7 @@ pub enum Purpose {
     Exploring,
     ModeJumpPaths,
     Tuning,
+    Replicates,
 }
 
 impl Purpose {

@@ -10,7 +10,7 @@ use crate::advice::Note;
 use crate::budget::Budget;
 use crate::data::Data;
 use crate::error::Result;
-use crate::inference::ForecastStep;
+use crate::inference::{ForecastStep, Wanted};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::{Random, ValueWithError};
 
@@ -89,9 +89,13 @@ pub trait Posterior: std::any::Any + std::fmt::Debug + Send + Sync {
         Ok(None)
     }
 
-    /// The first steps of a plain model's forecast with these trials or exposures, or as many as it can give.
-    /// The last of them may lack its mean or its quantiles.
-    fn forecast(&self, _inputs: Inputs, _sizes: &[f64], _level: f64) -> Result<Vec<ForecastStep>> {
-        Ok(Vec::new())
+    /// The next step of a plain model, with these trials or this exposure. It may lack its mean, and all but its states.
+    fn next_step(
+        &self,
+        _inputs: Inputs,
+        _size: f64,
+        _wanted: Wanted,
+    ) -> Result<Option<ForecastStep>> {
+        Ok(None)
     }
 }

@@ -9,7 +9,7 @@ use super::states::total_by_state;
 use super::sums::emission_values;
 use super::sweep::Nodes;
 use crate::error::Result;
-use crate::inference::ForecastStep;
+use crate::inference::{ForecastStep, Wanted};
 use crate::model::{Model, Restriction};
 use crate::numeric::{Matrix, Random, ValueWithError, add_scaled};
 use crate::posterior::{Accuracy, Distribution, Inputs, Posterior};
@@ -102,7 +102,7 @@ impl Posterior for Quadrature {
         Ok(Some(total_by_state(&self.endings(inputs, Ending::InStateOne)?)))
     }
 
-    fn forecast(&self, inputs: Inputs, sizes: &[f64], level: f64) -> Result<Vec<ForecastStep>> {
-        Ok(vec![self.next(inputs, sizes[0], level)?])
+    fn next_step(&self, inputs: Inputs, size: f64, wanted: Wanted) -> Result<Option<ForecastStep>> {
+        self.next(inputs, size, wanted).map(Some)
     }
 }

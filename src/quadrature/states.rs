@@ -8,7 +8,7 @@ use super::rule::Rule;
 use super::sums::emission_values;
 use super::sweep::{Nodes, Sweep};
 use crate::error::{Error, Limit, Result, ensure};
-use crate::inference::{ForecastStep, LEVEL_SLACK, Quantiles};
+use crate::inference::{ForecastStep, Wanted};
 use crate::model::{Emissions, Observation, Order};
 use crate::numeric::{add_scaled, least_whole};
 use crate::posterior::Inputs;
@@ -117,9 +117,9 @@ impl Quadrature {
         Ok(sweep.run("quadrature", is_heavy, Vec::new, add_group)?.concat())
     }
 
-    /// The next step. A number has no mean here unless that is linear, and no quantiles if it has more
+    /// The next step. A number has no mean here unless that is linear, and no distribution if it has more
     /// trials or exposure than any step so far, since the rule may be too coarse for it.
-    pub(super) fn next(&self, inputs: Inputs, size: f64, level: f64) -> Result<ForecastStep> {
+    pub(super) fn next(&self, inputs: Inputs, size: f64, wanted: Wanted) -> Result<ForecastStep> {
         let Inputs { model, coded, .. } = inputs;
         let endings = self.endings(inputs, Ending::MovingToStateOne)?;
         let mut step = ForecastStep {
@@ -164,15 +164,11 @@ impl Quadrature {
             .has_linear_mean()
             .then(|| mixed(&|emissions, state| emissions.moments(state, at(0.0)).0));
         let is_resolved = coded.observations[coded.column(0)].iter().any(|seen| seen.size >= size);
-        step.quantiles = step.mean.filter(|_| is_resolved).map(|mean| {
-            let quantile = |p: f64| {
-                least_whole(mean, |value| {
-                    mixed(&|emissions, state| emissions.cdf(state, at(value))) >= p - LEVEL_SLACK
-                })
-            };
-            Quantiles::levels(level).map(quantile).into()
-        });
-        Ok(step)
+        let Some(mean) = step.mean.filter(|_| is_resolved) else { return Ok(step) };
+        // The nodes that were left out must not count as a tail.
+        let total = mixed(&|_, _| 1.0);
+        let cdf = |value: f64| mixed(&|emissions, state| emissions.cdf(state, at(value))) / total;
+        Ok(wanted.of_count(step, cdf, |p| least_whole(mean, |value| cdf(value) >= p)))
     }
 }
 

@@ -13,11 +13,11 @@ use super::{Accuracy, Deterministic, Distribution, Inputs, Posterior};
 use crate::budget::Budget;
 use crate::count::{Precision, Table};
 use crate::error::{Error, Result, ensure};
-use crate::inference::ForecastStep;
+use crate::inference::{ForecastStep, Wanted};
 use crate::integral::{FactorIntegral, GRID_ERROR, Integrated, Marginal, prior_probability};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::{ExtendedFloat, Random, ValueWithError, normal_quantile};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// Tables with fewer statistics are integrated on one thread.
 const PARALLEL_STATISTICS: usize = 8_000;
@@ -49,7 +49,8 @@ struct Ordered {
 
 #[derive(Debug)]
 pub struct Exact {
-    pub table: Table,
+    /// Posteriors under several priors share it.
+    pub table: Arc<Table>,
     ordered: Ordered,
     exchangeable: bool,
     tabulates: bool,
@@ -122,8 +123,32 @@ impl Exact {
             Some(earlier) => earlier.table.extended(plan.problem, budget)?,
             None => Table::new(plan.problem, plan.cost.layout, Precision::Float, budget)?,
         };
+        Self::of_table(model, coded, table.into(), plan.restrictions, plan.tabulates, budget)
+    }
+
+    /// The posterior under another prior and the same order, without counting again.
+    pub fn under(&self, model: &Model, coded: &Coded, budget: &Budget) -> Result<Self> {
+        Self::of_table(
+            model,
+            coded,
+            self.table.clone(),
+            vec![self.ordered.restriction.clone()],
+            self.tabulates,
+            budget,
+        )
+    }
+
+    /// Integrates under whichever of the restrictions leaves the least variance.
+    fn of_table(
+        model: &Model,
+        coded: &Coded,
+        table: Arc<Table>,
+        restrictions: Vec<Restriction>,
+        tabulates: bool,
+        budget: &Budget,
+    ) -> Result<Self> {
         let mut best: Option<Ordered> = None;
-        for restriction in plan.restrictions {
+        for restriction in restrictions {
             budget.monitor.check()?;
             let ordered = Ordered::new(model, &table, restriction)?;
 
@@ -140,7 +165,7 @@ impl Exact {
             table,
             ordered,
             exchangeable: model.is_exchangeable(coded),
-            tabulates: plan.tabulates,
+            tabulates,
             order_probability: OnceLock::new(),
             ln_evidence,
         };
@@ -204,15 +229,6 @@ impl Exact {
             }
         };
         roundings * f64::EPSILON + quadrature
-    }
-
-    /// The log evidence of the same table under another prior.
-    pub fn ln_evidence_under(&self, model: &Model, coded: &Coded) -> Result<f64> {
-        Ok(ln_evidence(
-            model,
-            coded,
-            &Ordered::new(model, &self.table, self.ordered.restriction.clone())?,
-        ))
     }
 }
 
@@ -297,8 +313,8 @@ impl Posterior for Exact {
         Ok(Some(states))
     }
 
-    fn forecast(&self, inputs: Inputs, sizes: &[f64], level: f64) -> Result<Vec<ForecastStep>> {
-        Ok(vec![self.next(inputs.model, sizes[0], level, &inputs.budget.monitor)?])
+    fn next_step(&self, inputs: Inputs, size: f64, wanted: Wanted) -> Result<Option<ForecastStep>> {
+        self.next(inputs.model, size, wanted, &inputs.budget.monitor).map(Some)
     }
 }
 

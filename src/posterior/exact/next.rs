@@ -4,7 +4,7 @@ use super::Exact;
 use crate::budget::Monitor;
 use crate::count::{Statistics, decimal_scales};
 use crate::error::Result;
-use crate::inference::{ForecastStep, LEVEL_SLACK, Quantiles};
+use crate::inference::{ForecastStep, LEVEL_SLACK, Quantiles, TAIL, Wanted};
 use crate::integral::FactorIntegral;
 use crate::model::Factor;
 use crate::model::{Model, Observation, Restriction};
@@ -18,6 +18,8 @@ const MOST_TERMS: usize = 20_000_000;
 /// About so many of them are integrated at a time.
 const BATCH: usize = 30_000;
 
+/// The sums stop short of a wanted tail once less than this is left.
+const NEGLIGIBLE: f64 = 1e-10;
 /// Setting up the integrals of one more value costs as much as so many terms for each state.
 const SET_UP_TERMS: usize = 1000;
 
@@ -29,13 +31,13 @@ struct Arrival {
 
 impl Exact {
     /// The distribution of the next state and observation, with so many trials or so much exposure.
-    /// A count has no quantiles here if it has too many likely values to sum over, and no mean
+    /// A count has no distribution here if it has too many likely values to sum over, and no mean
     /// unless that is linear.
     pub(super) fn next(
         &self,
         model: &Model,
         size: f64,
-        level: f64,
+        wanted: Wanted,
         monitor: &Monitor,
     ) -> Result<ForecastStep> {
         let (k, table, ordered) = (model.states(), &self.table, &self.ordered);
@@ -164,19 +166,38 @@ impl Exact {
         if step.mean.is_none_or(|mean| 2.0 * mean > most as f64) {
             return Ok(step);
         }
-        let (levels, batch) = (Quantiles::levels(level), batch.min(mean as usize / 4 + 1));
+        let (levels, batch) = (Quantiles::levels(wanted.level), batch.min(mean as usize / 4 + 1));
+        let (reach, farthest) = (
+            (levels[2] - LEVEL_SLACK).max(if wanted.most_bins > 0 { 1.0 - TAIL } else { 0.0 }),
+            wanted.at_least.iter().copied().fold(0.0, f64::max),
+        );
         // The distribution function at each value from 0.
         let mut cdf: Vec<f64> = Vec::new();
-        while cdf.last().is_none_or(|&below| below < levels[2] - LEVEL_SLACK) {
+        let quantile = |cdf: &[f64], p: f64| cdf.partition_point(|&below| below < p) as f64;
+        while cdf.last().is_none_or(|&below| {
+            below < reach || (cdf.len() as f64) < farthest && below < 1.0 - NEGLIGIBLE
+        }) {
             monitor.check()?;
-            let values = cdf.len()..cdf.len() + batch;
-            let Some(more) = (cdf.len() < most).then(|| probabilities(values)).flatten() else {
-                return Ok(step);
+            let possible = (cdf.len()..cdf.len() + batch)
+                .take_while(|&value| model.family().check(at(value as f64, 0)).is_ok());
+            let values = cdf.len()..cdf.len() + possible.count();
+            let Some(more) =
+                (cdf.len() < most && !values.is_empty()).then(|| probabilities(values)).flatten()
+            else {
+                let has_quantiles =
+                    cdf.last().is_some_and(|&below| below >= levels[2] - LEVEL_SLACK);
+                return Ok(ForecastStep {
+                    quantiles: has_quantiles
+                        .then(|| levels.map(|p| quantile(&cdf, p - LEVEL_SLACK)).into()),
+                    ..step
+                });
             };
             more.into_iter().for_each(|integral| cdf.push(cdf.last().unwrap_or(&0.0) + integral));
         }
-        let quantiles =
-            levels.map(|p| cdf.partition_point(|&below| below < p - LEVEL_SLACK) as f64);
-        Ok(ForecastStep { quantiles: Some(quantiles.into()), ..step })
+        Ok(wanted.of_count(
+            step,
+            |value| cdf[(value as usize).min(cdf.len() - 1)],
+            |p| quantile(&cdf, p),
+        ))
     }
 }
