@@ -8,7 +8,7 @@ use std::path::Path;
 ///
 /// # Errors
 /// If the file cannot be written. An earlier file is then as it was.
-pub fn write_atomically(path: &Path, contents: &str) -> Result<()> {
+pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     let write = || {
         // A link is followed, so that it still points at the file afterwards.
         let path = path.canonicalize().unwrap_or(path.into());
@@ -21,7 +21,7 @@ pub fn write_atomically(path: &Path, contents: &str) -> Result<()> {
         let mut file = tempfile::Builder::new()
             .make_in(folder, |temporary| std::fs::File::create_new(temporary))?;
         existing.map(|old| file.as_file().set_permissions(old.permissions())).transpose()?;
-        file.as_file_mut().write_all(contents.as_bytes())?;
+        file.as_file_mut().write_all(contents.as_ref())?;
         file.as_file().sync_all()?;
         file.persist(&path).map(drop).map_err(|failure| failure.error)
     };

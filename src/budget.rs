@@ -116,10 +116,13 @@ impl Budget {
 
 type Callback = dyn Fn(Option<(&str, f64)>) -> ControlFlow<()> + Send + Sync;
 
+type Listener = dyn Fn(&str) + Send + Sync;
+
 /// A callback that long work calls often, from any thread. The default does nothing.
 #[derive(Clone, Default)]
 pub struct Monitor {
     callback: Option<Arc<Callback>>,
+    listener: Option<Arc<Listener>>,
     muted: bool,
 }
 
@@ -129,7 +132,18 @@ impl Monitor {
     pub fn new(
         callback: impl Fn(Option<(&str, f64)>) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { callback: Some(Arc::new(callback)), muted: false }
+        Self { callback: Some(Arc::new(callback)), ..Self::default() }
+    }
+
+    /// This monitor, with a function that gets a line of text for each early result, such as a candidate of a selection.
+    pub fn announcing(self, listener: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
+    pub(crate) fn announce(&self, line: &str) {
+        if let Some(listener) = &self.listener {
+            listener(line);
+        }
     }
 
     /// For one part of a larger task: it can be cancelled, but shows no progress of its own.

@@ -68,8 +68,8 @@ pub use budget::{Budget, Monitor};
 pub use data::{Data, MAX_STEPS, Position, Sequence, Time};
 pub use error::{Error, ErrorKind, Limit, Result};
 pub use fit::{
-    DecodedStep, Decoding, Draws, Estimate, Fit, GroupEvidence, Method, Options, Stream, Summary,
-    Update,
+    DecodedStep, Decoding, Draws, Estimate, Fit, GroupEvidence, JointDraws, Method, Options,
+    Sensitivity, Stream, Summary, UnderPrior, Unit, Update,
 };
 pub use inference::{Forecast, ForecastStep, Hmm, LongRun, Quantiles};
 

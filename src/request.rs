@@ -5,10 +5,12 @@ use crate::budget::{Budget, Monitor};
 use crate::compare::{Design, Study, Truth};
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
-use crate::fit::{Fit, Method, Options};
+use crate::fit::{Fit, Method, Options, admit_replicates};
 use crate::inference::Hmm;
 use crate::mle::{Search, Winner};
-use crate::model::{Model, NewSteps, Simulation, Spec};
+use crate::model::{Model, NewSteps, Part, Simulation, Spec};
+use crate::numeric::{Purpose, stream};
+use rand::Rng;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 
@@ -171,16 +173,34 @@ impl Request {
         Study::run(design, &self.options_over(search)?)
     }
 
-    /// Draws sequences from the model: at its fixed values, and at one draw from the prior of the rest.
+    /// Draws so many replicates of some sequences from the model: at its fixed values, and each at its own draw from
+    /// the prior of the rest.
     ///
     /// # Errors
-    /// As for [`Hmm::from_prior`] and [`Hmm::simulate_with`].
-    pub fn simulate(&self, lengths: &[usize], new: &NewSteps) -> Result<(Model, Simulation)> {
-        let (mut spec, seed) = (self.model.clone(), self.options()?.seed);
+    /// As for [`Hmm::from_prior`] and [`Hmm::simulate_with`], and if they would pass the memory limit.
+    pub fn simulate(
+        &self,
+        lengths: &[usize],
+        new: &NewSteps,
+        count: usize,
+    ) -> Result<(Model, Vec<Simulation>)> {
+        let (mut spec, options) = (self.model.clone(), self.options()?);
         crate::data::check_lengths(lengths)?;
         new.describe(&mut spec, lengths)?;
-        let hmm = Hmm::from_prior(&Model::new(&spec, &Data::default())?, seed)?;
-        hmm.simulate_with(lengths, new, seed).map(|simulation| (hmm.model, simulation))
+        let model = Model::new(&spec, &Data::default())?;
+        let shape = new.shape(&model, &Part::ALL, lengths)?;
+        admit_replicates(&model, &shape, count, &options.budget)?;
+        let replicate = |index: usize| {
+            options.budget.monitor.check()?;
+            let seed = if index == 0 {
+                options.seed
+            } else {
+                Purpose::Replicates.stream(options.seed, index).next_u64()
+            };
+            model.simulate(&Hmm::from_prior(&model, seed)?.values, &shape, &mut stream(seed, 0))
+        };
+        let replicates = (0..count).map(replicate).collect::<Result<_>>()?;
+        Ok((model, replicates))
     }
 
     /// Opens a kept fit, with this request's level and memory.

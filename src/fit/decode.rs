@@ -12,9 +12,11 @@ use serde::Serialize;
 /// The draws that state probabilities are averaged over, where they are not exact.
 pub(super) const DRAWS: usize = 4000;
 
+/// Where only the filtered probabilities need draws, fewer keep decoding quick. Their errors are then at most 0.016.
+const FILTERING_DRAWS: usize = 1000;
 /// What a step takes in a result and in its table, and what each state adds to that.
 const ROW_BYTES: f64 = 120.0;
-const STATE_BYTES: f64 = 60.0;
+const STATE_BYTES: f64 = 120.0;
 
 /// The hidden states of a fit. Each list has an entry or a row for each modelled step.
 #[derive(Debug, Clone)]
@@ -25,8 +27,11 @@ pub struct Decoding<'a> {
     pub probabilities: Vec<f64>,
     /// Their Monte Carlo errors. Empty where they are exact.
     pub mc_errors: Vec<f64>,
-    /// For a mode, the probability of each state given only the data so far. Otherwise empty.
+    /// The probability of each state given only the steps so far, with the parameters from all the data. For a
+    /// posterior that is `E[P(xₜ | y₁, …, yₜ, θ) | y]`.
     pub filtered: Vec<f64>,
+    /// Their Monte Carlo errors. Empty for a mode.
+    pub filtered_mc_errors: Vec<f64>,
     /// The best path. For a mode, the likeliest whole path (Viterbi). For a posterior, the path with
     /// the most expected correct states among those that no structural zero forbids.
     pub path: Vec<usize>,
@@ -48,6 +53,9 @@ pub struct DecodedStep<'a> {
     pub responses: Vec<(&'a str, Option<String>)>,
     /// Its state on the best path.
     pub state: Option<usize>,
+    /// The name of that state, if it was given one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_name: Option<&'a str>,
     /// Its most probable state, taken by itself.
     pub likeliest: Option<usize>,
     /// See [`Decoding::probabilities`].
@@ -58,6 +66,9 @@ pub struct DecodedStep<'a> {
     /// See [`Decoding::mc_errors`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mc_error: Option<&'a [f64]>,
+    /// See [`Decoding::filtered_mc_errors`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub filtered_mc_error: Option<&'a [f64]>,
 }
 
 impl<'a> Decoding<'a> {
@@ -66,26 +77,61 @@ impl<'a> Decoding<'a> {
         self.fit
     }
 
+    /// A function that gives this decoding again, for an owner of its fit.
+    #[cfg(feature = "report")]
+    pub(crate) fn detached(self) -> impl Fn(&Fit) -> Decoding + use<> {
+        let Self { probabilities, mc_errors, filtered, filtered_mc_errors, path, notes, .. } = self;
+        let lists = [probabilities, mc_errors, filtered, filtered_mc_errors];
+        move |fit| {
+            let [probabilities, mc_errors, filtered, filtered_mc_errors] = lists.clone();
+            Decoding {
+                fit,
+                probabilities,
+                mc_errors,
+                filtered,
+                filtered_mc_errors,
+                path: path.clone(),
+                notes: notes.clone(),
+            }
+        }
+    }
+
     /// Every step of the data, in the order of the input.
     pub fn rows(&self) -> impl Iterator<Item = DecodedStep<'_>> {
+        self.rows_of(|_| true)
+    }
+
+    /// Those of some sequences, which are chosen by their place in the data.
+    pub fn rows_of(
+        &self,
+        is_chosen: impl Fn(usize) -> bool,
+    ) -> impl Iterator<Item = DecodedStep<'_>> {
         let (data, k) = (&self.fit.data, self.fit.model.states());
-        self.fit.input_order().into_iter().map(move |(sequence, step, modelled)| {
-            let [probabilities, filtered, mc_error] =
-                [&self.probabilities, &self.filtered, &self.mc_errors]
-                    .map(|list| list.get(modelled? * k..(modelled? + 1) * k));
-            DecodedStep {
-                sequence: data.id(sequence),
-                time: Time::of(data, sequence, step),
-                observed: self.fit.model.label(data, data.sequences[sequence].values[step]),
-                responses: self.fit.model.further_labels(data, sequence, step),
-                state: modelled.map(|t| self.path[t]),
-                likeliest: probabilities
-                    .and_then(|row| (0..k).rev().max_by(|&a, &b| row[a].total_cmp(&row[b]))),
-                probabilities,
-                filtered,
-                mc_error,
-            }
-        })
+        self.fit.input_order().into_iter().filter(move |step| is_chosen(step.0)).map(
+            move |(sequence, step, modelled)| {
+                let [probabilities, filtered, mc_error, filtered_mc_error] = [
+                    &self.probabilities,
+                    &self.filtered,
+                    &self.mc_errors,
+                    &self.filtered_mc_errors,
+                ]
+                .map(|list| list.get(modelled? * k..(modelled? + 1) * k));
+                DecodedStep {
+                    sequence: data.id(sequence),
+                    time: Time::of(data, sequence, step),
+                    observed: self.fit.model.label(data, data.sequences[sequence].values[step]),
+                    responses: self.fit.model.further_labels(data, sequence, step),
+                    state: modelled.map(|t| self.path[t]),
+                    state_name: modelled.and_then(|t| self.fit.model.given_name(self.path[t])),
+                    likeliest: probabilities
+                        .and_then(|row| (0..k).rev().max_by(|&a, &b| row[a].total_cmp(&row[b]))),
+                    probabilities,
+                    filtered,
+                    mc_error,
+                    filtered_mc_error,
+                }
+            },
+        )
     }
 }
 
@@ -121,7 +167,12 @@ impl Fit {
     /// If the result would pass the memory limit, or the data are impossible at given values.
     pub fn decode(&self) -> Result<Decoding<'_>> {
         let mut decoding = self.decode_paths()?;
-        for rows in [&mut decoding.probabilities, &mut decoding.mc_errors, &mut decoding.filtered] {
+        for rows in [
+            &mut decoding.probabilities,
+            &mut decoding.mc_errors,
+            &mut decoding.filtered,
+            &mut decoding.filtered_mc_errors,
+        ] {
             *rows = self.coded.by_data_step(std::mem::take(rows));
         }
         Ok(Decoding { path: self.coded.by_data_step(decoding.path), ..decoding })
@@ -137,6 +188,7 @@ impl Fit {
             probabilities: Vec::new(),
             mc_errors: Vec::new(),
             filtered: Vec::new(),
+            filtered_mc_errors: Vec::new(),
             path: Vec::new(),
             notes: self.caveats(),
         };
@@ -158,14 +210,44 @@ impl Fit {
                 found => decoding.probabilities = found?.unwrap_or_default(),
             },
         }
-        if decoding.probabilities.is_empty() {
-            let smoothed = |values: &[f64]| Given::new(model, coded, values).smoothed();
-            let averages = self.average_over_draws(DRAWS, "decoding", smoothed)?;
-            (decoding.probabilities, decoding.mc_errors) =
-                averages.into_iter().map(|p| (p.value, p.mc_error.unwrap_or(0.0))).unzip();
-        }
+        self.add_averages(&mut decoding)?;
         decoding.path = best_allowed_path(model, coded, &decoding.probabilities);
         Ok(decoding)
+    }
+
+    /// Fills in the filtered probabilities from draws, and the smoothed ones if they are still missing.
+    fn add_averages(&self, decoding: &mut Decoding) -> Result<()> {
+        let (model, coded, k) = (&self.model, &self.coded, self.model.states());
+        let lacks_smoothed = decoding.probabilities.is_empty();
+        let both = |values: &[f64]| {
+            let given = Given::new(model, coded, values);
+            let mut rows = given.filtered();
+            if lacks_smoothed {
+                rows.extend(given.smoothed());
+            }
+            rows
+        };
+        let averages = self.average_over_draws(
+            if lacks_smoothed { DRAWS } else { FILTERING_DRAWS },
+            "decoding",
+            both,
+        )?;
+        let (filtered, smoothed) = averages.split_at(coded.steps.len() * k);
+        let apart = |all: &[ValueWithError]| {
+            all.iter().map(|p| (p.value, p.mc_error.unwrap_or(0.0))).unzip()
+        };
+        (decoding.filtered, decoding.filtered_mc_errors) = apart(filtered);
+        if lacks_smoothed {
+            (decoding.probabilities, decoding.mc_errors) = apart(smoothed);
+            return Ok(());
+        }
+        // At the end of a sequence the two are the same, and the smoothed ones have no noise.
+        for steps in coded.sequences.iter().filter(|steps| !steps.is_empty()) {
+            let last = (steps.end - 1) * k..steps.end * k;
+            decoding.filtered[last.clone()].copy_from_slice(&decoding.probabilities[last.clone()]);
+            decoding.filtered_mc_errors[last].fill(0.0);
+        }
+        Ok(())
     }
 
     /// Refuses a result with a row for each step, if the rows would pass the memory limit.

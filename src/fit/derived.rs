@@ -40,7 +40,9 @@ impl Fit {
                 .level_name(level)
                 .map_or(String::new(), |name| format!("|{name}"));
             for kind in ["stationary", "spell"] {
-                names.extend((0..k).map(|state| format!("{kind}[{state}{group}]")));
+                names.extend(
+                    model.state_names().iter().map(|state| format!("{kind}[{state}{group}]")),
+                );
             }
         }
         names.extend(others.into_iter().map(|(name, _)| name));

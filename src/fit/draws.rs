@@ -2,8 +2,8 @@
 
 use super::{Fit, Method};
 use crate::error::{Result, check_count};
-use crate::inference::{Given, Hmm, Quantiles};
-use crate::model::{NewSteps, Simulation};
+use crate::inference::{Given, Quantiles};
+
 use crate::numeric::{Purpose, ValueWithError, quantile};
 use crate::sample::CHAINS;
 use rand::RngExt;
@@ -47,7 +47,7 @@ impl Draws {
 
 impl Fit {
     /// So many draws of all values, one after another.
-    fn flat_draws(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
+    pub(super) fn flat_draws(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
         check_count("the number of draws", count, MOST_NUMBERS / self.model.value_count())?;
         let mut random = Purpose::PosteriorDraws.stream(seed, 0);
         self.posterior_for("draw")?.draws(self.inputs(), count, &mut random)
@@ -97,7 +97,12 @@ impl Fit {
             count.saturating_mul(2),
             self.model.value_count(),
         )?;
-        let (model, mut values) = (&self.model, self.flat_draws(count, seed)?);
+        self.named_draws(self.flat_draws(count, seed)?)
+    }
+
+    /// Draws of all values, as users see them.
+    pub(super) fn named_draws(&self, mut values: Vec<f64>) -> Result<Draws> {
+        let (model, count) = (&self.model, values.len() / self.model.value_count());
         let names: Vec<String> = model.names().into_iter().map(String::from).collect();
         if names.len() < model.value_count() {
             values =
@@ -109,7 +114,7 @@ impl Fit {
     }
 
     /// So many sets of values: draws of a posterior, with replacement from a sampler's, or the mode alone.
-    fn repeated(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
+    pub(super) fn repeated(&self, count: usize, seed: u64) -> Result<Vec<f64>> {
         if let Some(mode) = self.mode() {
             return Ok(mode.best.values.clone());
         }
@@ -141,28 +146,5 @@ impl Fit {
                 .map(|()| self.coded.by_data_step(given.draw_path(&mut random)))
         };
         values.chunks(self.model.value_count()).cycle().take(count).map(path).collect()
-    }
-
-    /// New sequences from one draw of the posterior, or from the mode. See [`Hmm::simulate`].
-    ///
-    /// # Errors
-    /// If the family needs a size and has none, or the sequences are too long.
-    pub fn simulate(&self, lengths: &[usize], size: Option<f64>, seed: u64) -> Result<Simulation> {
-        self.simulate_with(lengths, &NewSteps::of_sizes(size.as_slice()), seed)
-    }
-
-    /// The same with sizes or covariates that may vary.
-    ///
-    /// # Errors
-    /// As for [`Hmm::simulate_with`].
-    pub fn simulate_with(
-        &self,
-        lengths: &[usize],
-        new: &NewSteps,
-        seed: u64,
-    ) -> Result<Simulation> {
-        new.check_sizes_like(&self.model, &self.data)?;
-        Hmm { model: self.model.clone(), values: self.repeated(1, seed)? }
-            .simulate_with(lengths, new, seed)
     }
 }

@@ -334,7 +334,7 @@ impl Fit {
     /// # Errors
     /// If the file cannot be written. An earlier file is then as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_atomically(path.as_ref(), &self.to_json()?)
+        write_atomically(path.as_ref(), self.to_json()?)
     }
 
     /// Opens a kept fit.

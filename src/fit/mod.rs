@@ -1,5 +1,7 @@
 //! One model fitted to data, by whichever method, and everything that can be read from it.
 
+#[cfg(feature = "report")]
+mod band;
 mod decode;
 mod derived;
 mod distribution;
@@ -7,12 +9,15 @@ mod draws;
 mod forecast;
 mod groups;
 mod headline;
+mod joint;
 mod kept;
 mod kept_draws;
 mod more;
 mod notes;
 mod options;
 mod route;
+mod sensitivity;
+mod simulate;
 mod stream;
 mod summarise;
 mod summary;
@@ -22,7 +27,10 @@ pub use decode::{DecodedStep, Decoding};
 
 pub use draws::Draws;
 pub use groups::GroupEvidence;
+pub use joint::{JointDraws, Unit};
 pub use options::{Method, Options};
+pub use sensitivity::{Sensitivity, UnderPrior};
+pub(crate) use simulate::admit_replicates;
 pub use stream::{Stream, Update};
 pub use summary::{Estimate, Summary};
 

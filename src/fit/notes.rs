@@ -10,11 +10,12 @@ use crate::numeric::significant;
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 
-fn listed(states: &[usize]) -> String {
-    states.iter().map(usize::to_string).collect::<Vec<_>>().join(", ")
-}
-
 impl Fit {
+    fn listed(&self, states: &[usize]) -> String {
+        let names = self.model.state_names();
+        Vec::from_iter(states.iter().map(|&state| names[state].as_str())).join(", ")
+    }
+
     fn spelled(&self, setting: &str) -> String {
         crate::advice::spell(setting, self.options.spelling)
     }
@@ -39,7 +40,7 @@ impl Fit {
         if self.contradicts_kept_results.load(Ordering::Relaxed) {
             notes.push("The kept fit has no draws, and new ones disagree with its results, which may be from a minor peak. These results use the new draws. Fit the data again.".into());
         }
-        notes.extend(self.state_beyond_the_prior().map(|state| format!("The sd of state {state} may be far too large, since the default prior cannot describe a state a million sds from the median. Use {}.", self.spelled("method=baum-welch"))));
+        notes.extend(self.state_beyond_the_prior().map(|state| self.listed(&[state])).map(|state| format!("The sd of state {state} may be far too large, since the default prior cannot describe a state a million sds from the median. Use {}.", self.spelled("method=baum-welch"))));
         // Only an interrupt can stop this comparison, and the caller's next check sees that too.
         if self.support().ok().flatten().is_some_and(|factor| !supports_states(factor.value)) {
             let by = if self.criteria().is_some() { "by BIC, " } else { "" };
@@ -93,8 +94,10 @@ impl Fit {
                 );
             }
             _ if self.restriction().is_none() => {
-                let alike =
-                    model.alike_states(&self.coded).first().map(|group| (group[0], group[1]));
+                let alike = model
+                    .alike_states(&self.coded)
+                    .first()
+                    .map(|group| (self.listed(&group[..1]), self.listed(&group[1..2])));
                 notes.extend(alike.map(|(a, b)| format!(
                     "Nothing tells states {a} and {b} apart, so each one's estimates are an average of both. {} separates them.", self.spelled("order")
                 )));
@@ -149,7 +152,7 @@ impl Fit {
             .next()?
             .1;
         Some(format!(
-            "Regressed parameters are given at {}. A slope, such as {name}, is the change for one unit of its covariate: in a normal mean, in the log of a rate or other mean, or in the log odds against staying, state 0, the first symbol or failure.",
+            "Regressed parameters are given at {}. A slope, such as {name}, is the change for one unit of its covariate: in a normal mean, in the log of a rate or other mean, or in the log odds against staying, the first state, the first symbol or failure.",
             Vec::from_iter(centres).join(", ")
         ))
     }
@@ -164,10 +167,10 @@ impl Fit {
         let undetermined = Vec::from_iter(undetermined.map(|(_, name)| name));
         let notes = [ (!undetermined.is_empty()).then(|| format!(
  "NO FINITE ESTIMATE: {}. The covariates separate the outcomes, or repeat each other, so the value shown is only where the search stopped. A posterior has finite estimates.", undetermined.join(", "))),
- (!errors.empty.is_empty()).then(|| format!("Never visited: state {}.", listed(&errors.empty))),
+ (!errors.empty.is_empty()).then(|| format!("Never visited: state {}.", self.listed(&errors.empty))),
 mode.untouched.contains(&true).then(|| "No step of the data bears on the parameters that are not estimable. AIC and BIC do not count them, and forecasts and scores take their rows to be uniform.".into()),
             floors.first().map(|floor| format!(
-                "The standard deviation of state {} is held at its floor of {floor:.2e} (see {}). Without a floor the likelihood has no bound.", listed(&floored), self.spelled("min-sd")
+                "The standard deviation of state {} is held at its floor of {floor:.2e} (see {}). Without a floor the likelihood has no bound.", self.listed(&floored), self.spelled("min-sd")
             )),
             (mode.collapsed > 0).then(|| format!(
                 "{} starts collapsed onto a few values, and were set aside.",

@@ -125,7 +125,7 @@ fn plan(
     earlier: Option<&Exact>,
 ) -> Result<(Plan, Option<Cost>)> {
     let Inputs { model, data, coded, budget } = inputs;
-    let plan = Plan::new(model, coded, data, earlier.map(|exact| &exact.table), budget)?;
+    let plan = Plan::new(model, coded, data, earlier.map(|exact| &*exact.table), budget)?;
     let fractions = options.rational.then(|| plan.fraction_cost(model, budget)).transpose()?;
     budget.admit("exact counting", fractions.unwrap_or(plan.cost).memory)?;
     let (seconds, is_patient) = (plan.cost.seconds, options.checked_method()? == Method::Exact);

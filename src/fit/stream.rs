@@ -3,8 +3,8 @@
 use super::{Estimate, Fit, Method, Options};
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
-use crate::inference::{ForecastStep, Given};
-use crate::model::{Coded, FamilyName, Model, Spec};
+use crate::inference::{ForecastStep, Given, Wanted};
+use crate::model::{Coded, FamilyName, Model, NewSteps, Spec};
 use serde::Serialize;
 
 /// Observations that arrive one at a time, with the fit of those so far.
@@ -154,6 +154,8 @@ impl Stream {
         if fit.method() == Method::Sample {
             fit.add_intervals(&mut parameters)?;
         }
+        // The whole distribution of a count would slow every line down.
+        let wanted = Wanted { level: fit.options.level, at_least: &[], most_bins: 0 };
         let size = last.sizes.iter().rev().copied().find(|size| !size.is_nan());
         Ok(Update {
             method: Some(fit.method()),
@@ -162,7 +164,7 @@ impl Stream {
             log_evidence_mc_error: fit.log_evidence().and_then(|evidence| evidence.mc_error),
             filtered,
             filtered_mc_error,
-            next: fit.forecast(1, size.as_slice())?.steps.pop(),
+            next: fit.forecast_of(1, &NewSteps::of_sizes(size.as_slice()), wanted)?.steps.pop(),
             parameters,
             notes: fit.caveats(),
             ..update

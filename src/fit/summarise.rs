@@ -65,6 +65,7 @@ impl Fit {
             method: self.method(),
             family: model.family_names(),
             states: model.states(),
+            state_names: model.spec().state_names.clone(),
             memory: model.memory(),
             structure: model.describe_structure(),
             order: self.order().clone(),

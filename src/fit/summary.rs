@@ -93,6 +93,9 @@ pub struct Summary {
     pub family: String,
     /// The number of hidden states.
     pub states: usize,
+    /// Their names, if they were given any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state_names: Option<Vec<String>>,
     /// How many earlier symbols an emission depends on.
     pub memory: usize,
     /// What else sets the model apart, in words, such as `state memory 2`.

@@ -147,10 +147,10 @@ pub fn bootstrap(
     let model = hmm.model.labelled_like(restriction, &hmm.values).starting_at(&hmm.values);
     let (monitor, search) =
         (budget.monitor.muted(), Search { starts: search.starts.min(BOOTSTRAP_STARTS), ..search });
+    let shape = data.expanded(budget)?;
     budget.share("bootstrap", &vec![0.0; replicates], |replicate| {
         let seed = rand::Rng::next_u64(&mut stream(seed, BOOTSTRAP_STREAMS | replicate as u64));
-        let simulated =
-            model.simulate(&hmm.values, &data.expanded(), &mut stream(seed, u64::MAX))?.data;
+        let simulated = model.simulate(&hmm.values, &shape, &mut stream(seed, u64::MAX))?.data;
         let coded = Coded::new(&model, &simulated)?;
         Ok(Problem::new(&model, &coded, &coded.distinct_sequences(), search, &monitor)
             .solve(&simulated, false, seed)?
