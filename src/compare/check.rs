@@ -1,58 +1,17 @@
-//! Whether a model fits: pseudo-residuals and hold-out scores (Hoff, 5.1).
+//! Whether a model fits: predictive checks, and the pseudo-residuals and hold-out scores of Hoff (5.1).
 
-use crate::data::{Data, Sequence, Time};
+use super::predictive::{Predictive, predictive};
+use super::residuals::{Residual, ResidualSummary, ResponseResiduals, residuals};
+use crate::data::{Data, Sequence};
 use crate::error::{Error, Result, ensure};
 use crate::fit::{Fit, Method, Options};
-use crate::inference::{Given, brackets};
 use crate::model::{Coded, Model, Timeline};
-use crate::numeric::{ValueWithError, mean, normal_quantile, stream, variance};
+use crate::numeric::{ValueWithError, stream};
 use rand::seq::SliceRandom;
 use serde::Serialize;
 
-/// The draws that a posterior's residuals are averaged over.
-const DRAWS: usize = 1000;
-const LAGS: usize = 20;
-
 /// Sets the choice of held-out sequences apart from the streams of a fit.
 const HOLD_OUT_STREAM: u64 = 7 << 32;
-
-/// One observation on the scale of a standard normal variable.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Residual {
-    /// The name of its sequence.
-    pub sequence: String,
-    /// Which of several responses it is.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub response: Option<String>,
-    /// When it happened.
-    pub time: Time,
-    /// What was observed.
-    pub observed: Option<String>,
-    /// The mid-pseudo-residual given all other observations.
-    pub ordinary: Option<f64>,
-    /// The ends of its interval, which is a point for a continuous family.
-    pub ordinary_interval: Option<[f64; 2]>,
-    /// The mid-pseudo-residual given the earlier observations.
-    pub forecast: Option<f64>,
-    /// The ends of its interval.
-    pub forecast_interval: Option<[f64; 2]>,
-    /// The largest Monte Carlo error of the probabilities behind these.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub mc_error: Option<f64>,
-}
-
-/// The residuals of one kind, taken together.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct ResidualSummary {
-    /// Their mean.
-    pub mean: f64,
-    /// Their standard deviation. Mid-residuals of few distinct values have one below 1.
-    pub sd: f64,
-    /// How many have their whole interval beyond ±3.
-    pub outliers: usize,
-    /// Their autocorrelation within sequences, at lags 1, 2, ...
-    pub autocorrelation: Vec<f64>,
-}
 
 /// The log probability of held-out observations under a fit that never saw them.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -66,17 +25,6 @@ pub struct Score {
     pub mc_error: Option<f64>,
     /// How many observations were held out.
     pub observations: usize,
-}
-
-/// The residuals of one of several responses, taken together.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct ResponseResiduals {
-    /// Its name.
-    pub response: String,
-    /// The ordinary residuals.
-    pub ordinary: ResidualSummary,
-    /// The forecast residuals.
-    pub forecast: ResidualSummary,
 }
 
 /// The checks of one fit.
@@ -116,6 +64,12 @@ impl Default for HoldOut {
 pub struct Check {
     /// The share held out.
     pub hold_out: HoldOut,
+    /// The data against replicates from the posterior, or else from the mode.
+    pub predictive: Vec<Predictive>,
+    /// The number of those replicates.
+    pub replicates: usize,
+    /// The share of them within each interval.
+    pub level: f64,
     /// `None` if the model has no prior or nothing free, or if the options ask for a mode.
     pub posterior: Option<Checked>,
     /// For the maximum of the likelihood, or for the given values.
@@ -134,31 +88,29 @@ impl Check {
             Error::range("the share held out", "between 0 and 1", hold_out.0)
         );
         let bayesian = options.wants_posterior(model) && model.free_parameters() > 0;
-        let check = |options: Options| {
-            checked(model, &data.expanded(), hold_out.0, &Options { rational: false, ..options })
+        let (data, options) =
+            (data.expanded(&options.budget)?, Options { rational: false, ..options.clone() });
+        let first = Fit::new(
+            model,
+            &data,
+            &if bayesian { options.for_posterior(model) } else { options.for_mode() },
+        )?;
+        let (predictive, replicates) = predictive(&first)?;
+        let first = checked(first, hold_out.0)?;
+        let (posterior, mode) = match bayesian {
+            true => {
+                (Some(first), checked(Fit::new(model, &data, &options.for_mode())?, hold_out.0)?)
+            }
+            false => (None, first),
         };
-        Ok(Self {
-            hold_out,
-            posterior: bayesian.then(|| check(options.for_posterior(model))).transpose()?,
-            mode: check(options.for_mode())?,
-        })
+        Ok(Self { hold_out, predictive, replicates, level: options.level, posterior, mode })
     }
 }
 
-fn checked(model: &Model, data: &Data, share: f64, options: &Options) -> Result<Checked> {
-    let fit = Fit::new(model, data, options)?;
-    fit.admit_rows("the residuals")?;
-    Given::new(model, &fit.coded, &fit.point()?.values).check_possible(data)?;
-    let (mut residuals, mut responses) = (Vec::new(), Vec::new());
-    for (margin, column) in model.columns_of(data)?.iter().enumerate() {
-        let (rows, [ordinary, forecast]) = residuals_of(&fit, margin, column)?;
-        residuals.extend(rows);
-        responses.push(ResponseResiduals {
-            response: model.margins()[margin].name().into(),
-            ordinary,
-            forecast,
-        });
-    }
+/// The fit is dropped before its parts are fitted, since each may fill the memory.
+fn checked(fit: Fit, share: f64) -> Result<Checked> {
+    let (model, data, options) = (&fit.model.clone(), &fit.data.clone(), &fit.options.clone());
+    let (residuals, mut responses) = residuals(&fit)?;
     let ResponseResiduals { ordinary, forecast, .. } =
         if responses.len() > 1 { responses[0].clone() } else { responses.remove(0) };
     let (method, notes) = (fit.method(), fit.caveats());
@@ -214,57 +166,6 @@ fn unobserved(model: &Model, mut sequence: Sequence) -> Sequence {
     Sequence { known: Vec::new(), ..sequence }
 }
 
-/// The residuals of one margin, whose data these are, and the summaries of the ordinary and the forecast ones.
-fn residuals_of(
-    fit: &Fit,
-    margin: usize,
-    data: &Data,
-) -> Result<(Vec<Residual>, [ResidualSummary; 2])> {
-    let model = fit.model();
-    let flat = |values: &[f64]| {
-        brackets(model, &fit.coded, values, margin)
-            .into_iter()
-            .flatten()
-            .flat_map(|bracket| bracket.unwrap_or([f64::NAN; 2]))
-            .collect()
-    };
-    let ends = fit.average_over_draws(DRAWS, "residuals", flat)?;
-    let on_normal_scale = |t: Option<usize>, kind: usize| {
-        let [low, high] =
-            [0, 1].map(|end| t.map_or(f64::NAN, |t| ends[4 * t + 2 * kind + end].value));
-        (!low.is_nan())
-            .then(|| (normal_quantile(0.5 * (low + high)), [low, high].map(normal_quantile)))
-    };
-    let residual = |(sequence, step, t): (usize, usize, Option<usize>)| {
-        let ((ordinary, ordinary_interval), (forecast, forecast_interval)) =
-            (on_normal_scale(t, 0).unzip(), on_normal_scale(t, 1).unzip());
-        let mc_error = t.and_then(|t| {
-            ends[4 * t..][..4].iter().filter_map(|end| end.mc_error).reduce(f64::max)
-        });
-        let observed = model.margins()[margin].label(data, data.sequences[sequence].values[step]);
-        Residual {
-            sequence: data.id(sequence),
-            response: model.response_names().get(margin).map(|&name| name.into()),
-            time: Time::of(data, sequence, step),
-            observed,
-            ordinary,
-            ordinary_interval,
-            forecast,
-            forecast_interval,
-            mc_error,
-        }
-    };
-    let summaries = [0, 1].map(|kind| {
-        summarise(
-            &fit.coded,
-            &(0..fit.coded.data_step_count())
-                .map(|t| on_normal_scale(Some(t), kind))
-                .collect::<Vec<_>>(),
-        )
-    });
-    Ok((fit.input_order().into_iter().map(residual).collect(), summaries))
-}
-
 /// The probability of all the data over that of the part, where only the part is fitted.
 /// `evidence` is that of all the data, which serves unless the part has another default prior.
 fn score(
@@ -302,27 +203,4 @@ fn score(
         mc_error: score.and_then(|score| score.mc_error),
         observations: total - fitted,
     }))
-}
-
-fn summarise(coded: &Coded, residuals: &[Option<(f64, [f64; 2])>]) -> ResidualSummary {
-    let present: Vec<f64> = residuals.iter().flatten().map(|(mid, _)| *mid).collect();
-    let (mean, variance) = (mean(&present), variance(&present));
-    let correlation = |lag: usize| {
-        let pairs = coded
-            .data_sequences()
-            .iter()
-            .flat_map(|range| residuals[range.clone()].windows(lag + 1));
-        let products: Vec<f64> =
-            pairs.filter_map(|pair| Some((pair[0]?.0 - mean) * (pair[lag]?.0 - mean))).collect();
-        (products.len() > 1 && variance > 0.0)
-            .then(|| products.iter().sum::<f64>() / (variance * (present.len() - 1) as f64))
-    };
-    let outliers =
-        residuals.iter().flatten().filter(|(_, [low, high])| *low > 3.0 || *high < -3.0).count();
-    ResidualSummary {
-        mean,
-        sd: variance.sqrt(),
-        outliers,
-        autocorrelation: (1..=LAGS).map_while(correlation).collect(),
-    }
 }

@@ -24,13 +24,20 @@
 mod averaged;
 mod check;
 mod design;
+mod predictive;
+mod residuals;
 mod select;
 mod side_by_side;
+mod statistics;
 mod study;
 
 pub use averaged::Weighted;
-pub use check::{Check, Checked, HoldOut, Residual, ResidualSummary, ResponseResiduals, Score};
+pub use check::{Check, Checked, HoldOut, Score};
 pub use design::{Design, Truth};
-pub use select::{Candidate, Choices, Selection};
+pub use predictive::Predictive;
+pub use residuals::{Residual, ResidualSummary, ResponseResiduals, residuals};
+pub use select::{Candidate, Choices, SampleSize, Selection};
 pub use side_by_side::Comparison;
+#[cfg(feature = "report")]
+pub(crate) use statistics::comparable;
 pub use study::{Pair, Performance, Recovery, Replicate, Study, StudyCell};

@@ -2,19 +2,28 @@
 
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
-use crate::fit::{Fit, Method, Options};
+use crate::fit::{Fit, Method, Options, Sensitivity};
 use crate::mle::Status;
 use crate::model::{Coded, Model, Order};
 use crate::numeric::{ValueWithError, ln_mean_exp, sort_by};
-use crate::posterior::Exact;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 /// A candidate holds its mode, and the integrals under another prior, beside its fit.
 const FITS_IN_MEMORY: f64 = 1.5;
 
-/// What the weights of the weaker and of the stronger prior are multiplied by.
-const STRENGTHS: [f64; 2] = [0.5, 2.0];
+/// What BIC counts as the size of the sample.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SampleSize {
+    /// The modelled observations, as depmixS4 and hmmlearn do
+    #[default]
+    Observations,
+    /// The independent sequences of a panel, as LMest does
+    Sequences,
+}
 
 /// The sizes of model to compare, in every combination. An empty list has a default.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -26,6 +35,8 @@ pub struct Choices {
     pub memories: Vec<usize>,
     /// The memories of the hidden chain: by default that of the model.
     pub state_memories: Vec<usize>,
+    /// Rank by this BIC. By default models with a prior are ranked by evidence, and others by the BIC of observations.
+    pub bic: Option<SampleSize>,
 }
 
 impl Choices {
@@ -44,6 +55,7 @@ impl Choices {
                 &self.memories,
                 if !model.emits_one_symbol() || known.is_some() { &[0] } else { &[0, 1] },
             ),
+            bic: self.bic,
             state_memories: or(&self.state_memories, &[model.spec().state_memory.unwrap_or(1)]),
         }
     }
@@ -89,7 +101,7 @@ pub struct Candidate {
     pub log_evidence: Option<f64>,
     /// The largest Monte Carlo error of its three evidences.
     pub mc_error: Option<f64>,
-    /// Its log Bayes factor against the best model.
+    /// Its log Bayes factor against the model with the most evidence.
     pub log_bayes_factor: Option<f64>,
     /// Its posterior probability, if all candidates are equally likely in advance.
     pub probability: Option<f64>,
@@ -107,15 +119,33 @@ pub struct Candidate {
     pub free_parameters: usize,
     /// Akaike's information criterion.
     pub aic: f64,
-    /// The Bayesian information criterion.
+    /// The Bayesian information criterion, with the observations as the size of the sample.
     pub bic: f64,
+    /// The same with the sequences, if there are several and they share no path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bic_sequences: Option<f64>,
 }
 
-/// Candidates ranked by evidence, or by BIC where they have no prior.
+impl Candidate {
+    /// One line, for those who wait for the others.
+    fn progress(&self) -> String {
+        let Self { model, states, memory, state_memory, bic, .. } = self;
+        let order = if *state_memory > 1 { format!(", G = {state_memory}") } else { String::new() };
+        let evidence =
+            self.log_evidence.map_or(String::new(), |value| format!("log evidence {value:.2}, "));
+        format!("{model}, K = {states}, F = {memory}{order}: {evidence}BIC {bic:.2}")
+    }
+}
+
+/// Candidates ranked by evidence, or by BIC.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Selection {
     /// The observations that every candidate models.
     pub observations: usize,
+    /// The number of sequences.
+    pub sequences: usize,
+    /// The kind of BIC that ranks the candidates. `None` where the evidence does.
+    pub ranked_by_bic: Option<SampleSize>,
     /// How many first symbols of each sequence every candidate conditions on.
     pub conditioned_on: usize,
     /// The priors, in words.
@@ -158,6 +188,13 @@ impl Selection {
                 "priors and fixed values by state do not carry over to other numbers of states"
             )
         );
+        ensure!(
+            choices.bic != Some(SampleSize::Sequences) || is_panel(model, data),
+            Error::unavailable(
+                "count the sequences in BIC",
+                "it takes several, each with its own hidden path"
+            )
+        );
         let choices = choices.filled(model, data);
         let conditioned_on =
             choices.memories.iter().copied().chain(spec.condition_on).max().unwrap_or(0);
@@ -167,7 +204,8 @@ impl Selection {
                 (spec.states, spec.condition_on, spec.order) =
                     (Some(states), Some(conditioned_on), Some(Order::None));
                 (spec.memory, spec.initial) = ((memory > 0).then_some(memory), Default::default());
-                (spec.state_memory, spec.mtd) = (Some(state_memory), Some(mtd));
+                (spec.state_memory, spec.mtd, spec.state_names) =
+                    (Some(state_memory), Some(mtd), None);
             })
         };
         let models: Vec<Model> = choices
@@ -189,8 +227,16 @@ impl Selection {
             (Options { rational: false, ..options.inner() }, options.wants_posterior(model));
         let memory: Vec<f64> =
             models.iter().map(|model| FITS_IN_MEMORY * Fit::memory(model, data, &inner)).collect();
+        let finished = AtomicUsize::new(0);
         let mut found = options.budget.share("fitting models", &memory, |index| {
-            candidate(&models[index], data, bayesian, &inner)
+            let candidate = candidate(&models[index], data, bayesian, &inner)?;
+            let done = finished.fetch_add(1, Ordering::Relaxed) + 1;
+            options.budget.monitor.announce(&format!(
+                "Fitted {done} of {}: {}",
+                models.len(),
+                candidate.progress()
+            ));
+            Ok(candidate)
         })?;
 
         let totals = [0, 1, 2].map(|prior| {
@@ -206,15 +252,17 @@ impl Selection {
                 .collect();
             ln_mean_exp(&logs) + (logs.len() as f64).ln()
         });
-        let merit = |candidate: &Candidate| {
-            candidate.log_evidence.unwrap_or(if bayesian {
-                f64::NEG_INFINITY
-            } else {
-                -candidate.bic
-            })
+        let ranked_by_bic = choices.bic.or((!bayesian).then_some(SampleSize::Observations));
+        let merit = |candidate: &Candidate| match ranked_by_bic {
+            None => candidate.log_evidence.unwrap_or(f64::NEG_INFINITY),
+            Some(SampleSize::Observations) => -candidate.bic,
+            Some(SampleSize::Sequences) => -candidate.bic_sequences.unwrap_or(f64::INFINITY),
         };
         sort_by(&mut found, |a, b| merit(b).total_cmp(&merit(a)));
-        let best = merit(&found[0]);
+        let best = found
+            .iter()
+            .filter_map(|candidate| candidate.log_evidence)
+            .fold(f64::NEG_INFINITY, f64::max);
         for candidate in &mut found {
             let logs = [
                 candidate.log_evidence,
@@ -227,11 +275,18 @@ impl Selection {
         }
         Ok(Self {
             observations,
+            sequences: data.sequence_count(),
+            ranked_by_bic,
             conditioned_on,
             priors: bayesian.then(|| model.describe_priors()),
             models: found,
         })
     }
+}
+
+/// Whether there are several sequences, which are independent.
+fn is_panel(model: &Model, data: &Data) -> bool {
+    data.sequence_count() > 1 && !model.shares_path()
 }
 
 fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> Result<Candidate> {
@@ -243,18 +298,10 @@ fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> R
         let fit = Fit::new(model, data, options)?;
         (evidences[0], method, converged) =
             (fit.log_evidence(), fit.method(), converged && fit.status() == Status::Converged);
-        for (evidence, strength) in evidences[1..].iter_mut().zip(STRENGTHS) {
-            let other = model.clone().with_prior_strength(strength);
-            *evidence = match fit.held::<Exact>() {
-                Some(exact) => {
-                    Some(ValueWithError::exact(exact.ln_evidence_under(&other, &fit.coded)?))
-                }
-                None => {
-                    let fit = Fit::new(&other, data, options)?;
-                    converged &= fit.status() == Status::Converged;
-                    fit.log_evidence()
-                }
-            };
+        for (evidence, strength) in evidences[1..].iter_mut().zip(Sensitivity::STRENGTHS) {
+            let other = fit.with_prior_strength(strength)?;
+            converged &= other.status() == Status::Converged;
+            *evidence = other.log_evidence();
         }
     }
     let [log_evidence, weaker_log_evidence, stronger_log_evidence] =
@@ -281,6 +328,10 @@ fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> R
         free_parameters: mode.free_parameters(),
         aic,
         bic,
+        bic_sequences: is_panel(model, data).then(|| {
+            mode.free_parameters() as f64 * (data.sequence_count() as f64).ln()
+                - 2.0 * log_likelihood
+        }),
         ..Candidate::default()
     })
 }
