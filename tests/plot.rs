@@ -25,8 +25,8 @@ fn points(node: Node) -> Vec<[f64; 2]> {
 }
 
 impl Svg {
-    fn new(svg: Result<String>) -> Self {
-        let svg = svg.unwrap();
+    fn new(figure: Result<plot::Figure>) -> Self {
+        let svg = figure.unwrap().svg();
         let document = Document::parse(&svg).unwrap();
         let page = document.root_element().attribute("viewBox").unwrap();
         let page: Vec<f64> = page.split(' ').map(|side| side.parse().unwrap()).collect();
@@ -135,13 +135,9 @@ fn a_density_peaks_at_its_mode_and_the_mean_is_marked() {
 }
 
 #[test]
-fn a_fit_says_what_is_sampled_or_left_out() {
+fn a_large_fit_shows_every_parameter() {
     let svg = Svg::new(plot::fit(&fitted("states = 4", &binary(), Method::Sample)));
-    assert_eq!(svg.parameters().len(), 18);
-    assert!(
-        svg.says("first 18 of 20 parameters")
-            && svg.says("The posterior densities come from draws")
-    );
+    assert_eq!(svg.parameters().len(), 20);
 }
 
 #[test]
@@ -177,9 +173,11 @@ fn long_and_many_sequences_give_a_small_file() {
             Data::from_sequences(std::iter::once(long).chain(vec![Sequence::new([0, 1]); 9]));
         let hmm = fitted(spec, &binary(), Method::Auto).point().unwrap();
         let fit = Fit::given(&hmm, &data, &Options::default()).unwrap();
-        let svg = Svg::new(plot::decode(&fit.decode().unwrap()));
-        assert!(svg.0.len() < 200_000, "{}", svg.0.len());
-        assert!(svg.says("first 6 of 10 sequences") && svg.says("blocks of steps"));
+        let decoding = fit.decode().unwrap();
+        for figure in [plot::series(&decoding, &[0, 1]), plot::decode(&decoding)] {
+            let svg = Svg::new(figure);
+            assert!(svg.0.len() < 200_000 && svg.says("block"), "{}", svg.0.len());
+        }
     }
 }
 
@@ -189,7 +187,7 @@ fn a_fan_follows_the_history() {
     let svg = Svg::new(plot::forecast(&fit, &fit.forecast(10, &[]).unwrap()));
     let (history, median) = (&svg.shapes("polyline", INK)[1], &svg.shapes("polyline", BLUE)[1]);
     assert_eq!(history.last().unwrap()[0], svg.place("2006")[0]);
-    assert_eq!((median.len(), median[9][0]), (10, svg.place("+10")[0]));
+    assert_eq!((median.len(), median[9][0]), (10, svg.place("2016")[0]));
     let fan = &svg.shapes("polygon", BLUE)[1];
     assert!(fan[0][1] > median[0][1] && median[0][1] > fan[19][1]);
 }
@@ -259,7 +257,10 @@ fn degenerate_input_is_drawn() {
         ("memory = 1", Data::from_sequences([Sequence::new([1]), Sequence::new([0, 1, 1, 0])])),
     ];
     for (spec, data) in cases {
-        for svg in figures_of(&fitted(spec, &data, Method::Auto)) {
+        let fit = fitted(spec, &data, Method::Auto);
+        let index = plot::index(&fit.decode().unwrap(), &[0]);
+        let further = [plot::transitions(&fit), plot::fitted(&fit), index].map(Svg::new);
+        for svg in figures_of(&fit).into_iter().chain(further) {
             assert!(!svg.says("NaN") && !svg.says("inf"), "{spec}");
         }
         Svg::new(plot::check(&checked(spec, &data, Method::Auto)));
@@ -267,4 +268,50 @@ fn degenerate_input_is_drawn() {
     let hmm = fitted("", &binary(), Method::Auto).point().unwrap();
     let [given, ..] = figures_of(&Fit::given(&hmm, &binary(), &Options::default()).unwrap());
     assert!(given.says("No parameter is free") && given.parameters().len() == 10);
+}
+
+#[test]
+fn a_diagram_has_each_transition_that_can_happen() {
+    let spec = "state-names = ['early', 'late']\nfixed.'transition[late,early]' = 0";
+    let fit = fitted(spec, &binary(), Method::Exact);
+    let (svg, leaving) = (Svg::new(plot::transitions(&fit)), &fit.summary().unwrap().parameters[3]);
+    assert!(svg.says("early") && svg.says("late"));
+    assert!(
+        svg.says(&format!("{:.2}", leaving.estimate))
+            && svg.says(&format!("{:.2}", leaving.upper.unwrap()))
+    );
+}
+
+#[test]
+fn an_index_plot_names_every_sequence_of_a_small_panel() {
+    let person =
+        |at: u8| Sequence { id: format!("person {at}"), ..Sequence::new([at % 2, at % 3 / 2, 1]) };
+    let fit = fitted("", &Data::from_sequences((0..9).map(person)), Method::BaumWelch);
+    let svg = Svg::new(plot::decode(&fit.decode().unwrap()));
+    assert!((0..9).all(|at| svg.says(&format!("person {at}"))));
+}
+
+#[test]
+fn labels_are_replaced_or_left_out() {
+    let fit = fitted("", &binary(), Method::Sample);
+    let with = |labels| Svg::new(plot::fit(&fit).map(|figure| figure.labelled(&labels)));
+    let own = with(plot::Labels::default());
+    let (title, footer) = (Some("Mine & <yours>".into()), Some(String::new()));
+    let changed = with(plot::Labels { title, footer, ..Default::default() });
+    assert!(own.says("come from draws") && !changed.says("come from draws"));
+    assert!(changed.says("Mine & <yours>") && !changed.says(&own.texts()[0]));
+}
+
+#[test]
+#[cfg(feature = "render")]
+fn png_and_pdf_keep_the_text() {
+    let fit = fitted("", &binary(), Method::Exact);
+    let titled = |title: &str| {
+        let labels = plot::Labels { title: Some(title.into()), ..Default::default() };
+        plot::fit(&fit).unwrap().labelled(&labels).svg()
+    };
+    assert_ne!(plot::pixels(&titled("One")).unwrap(), plot::pixels(&titled("Two")).unwrap());
+    assert!(plot::Format::Png.encode(&titled("One")).unwrap().starts_with(b"\x89PNG"));
+    let pdf = plot::Format::Pdf.encode(&titled("One")).unwrap();
+    assert!(pdf.starts_with(b"%PDF") && String::from_utf8_lossy(&pdf).contains("DejaVuSans"));
 }

@@ -36,7 +36,7 @@ const KINDS: [Kind; 2] = [
 
 /// Normal QQ plots and autocorrelations of the forecast and the ordinary residuals, for the posterior
 /// and for the mode.
-pub fn check(check: &Check) -> Result<String> {
+pub fn check(check: &Check) -> Result<Figure> {
     let mut figure = Figure::new("Pseudo-residuals");
     let posterior = check
         .posterior
@@ -57,7 +57,7 @@ pub fn check(check: &Check) -> Result<String> {
         let panels = [quantiles(&mut figure, kind, &fits), correlations(&mut figure, kind, &fits)];
         figure.grid(2, panels);
     }
-    Ok(figure.svg())
+    Ok(figure)
 }
 
 fn quantiles(figure: &mut Figure, kind: &Kind, fits: &[(Estimator, &Checked)]) -> Panel {

@@ -1,8 +1,10 @@
 //! How each estimator and its intervals are named and drawn, alike in every figure.
 
-use super::draw::{BLUE, Colour, Figure, Mark, Point, Shape, VERMILION};
+use super::draw::{BLUE, Colour, Figure, Mark, PALETTE, Point, Shape, VERMILION};
+use crate::data::Data;
 use crate::fit::Method;
 use crate::mle::Status;
+use crate::model::{Model, Sizes};
 
 /// A way to estimate, which looks the same in every figure.
 #[derive(Clone, Copy)]
@@ -32,6 +34,10 @@ impl Estimator {
         Self { name, ..self }
     }
 
+    pub const fn coloured(self, colour: Colour) -> Self {
+        Self { colour, ..self }
+    }
+
     pub fn points(self, radius: f64, points: impl IntoIterator<Item = Point>) -> Mark {
         Mark::new((self.shape)(radius), self.colour, points).named(self.name)
     }
@@ -54,5 +60,29 @@ pub fn note_method(figure: &mut Figure, method: Method, status: Option<Status>) 
     if status.is_some_and(|status| status != Status::Converged) {
         let search = if method == Method::Sample { "sampler" } else { "search for the mode" };
         figure.note(format!("The {search} did not converge."));
+    }
+}
+
+/// What a legend calls each state.
+pub fn state_names(model: &Model) -> Vec<String> {
+    (0..model.states())
+        .map(|state| model.given_name(state).map_or(format!("state {state}"), Into::into))
+        .collect()
+}
+
+/// The colour of a state or a symbol. The last stands for all that are left.
+pub fn colour(index: usize) -> Colour {
+    PALETTE[index.min(PALETTE.len() - 1)]
+}
+
+/// What an axis calls a response, which is drawn for one trial or unit of exposure.
+pub fn response_label(model: &Model, data: &Data, margin: usize) -> String {
+    let name = model.margins()[margin].spec.column.as_deref();
+    match (model.has_sizes_in(margin, data).then(|| model.family_of(margin).sizes()), name) {
+        (None, name) => name.unwrap_or("observed").into(),
+        (Some(Sizes::Required), name) => {
+            name.map_or("proportion".into(), |name| format!("{name} (proportion)"))
+        }
+        (Some(_), name) => name.map_or("rate".into(), |name| format!("{name} (rate)")),
     }
 }

@@ -1,5 +1,6 @@
 //! Posterior densities over their priors.
 
+use super::Kind;
 use super::draw::{Axis, BLUE, Figure, GREY, Mark, Panel, Point, Shape};
 use super::estimator::{MEAN, interval, note_method};
 use super::intervals::intervals;
@@ -16,22 +17,22 @@ const PIECES: u32 = 120;
 const TAIL: f64 = 0.001;
 
 /// The posterior density of each free parameter, with its mean and interval, over its prior. For a
-/// mode, the estimates with their intervals.
+/// mode, or for over 18 parameters, the estimates with their intervals.
 ///
 /// Of two complementary probabilities only one is shown, and the start of a single sequence is left
-/// out. There are 18 panels at most.
+/// out.
 ///
 /// # Errors
 /// If the work is interrupted.
-pub fn fit(fit: &Fit) -> Result<String> {
+pub fn fit(fit: &Fit) -> Result<Figure> {
     let summary = fit.summary()?;
-    let mut shown = shown(summary);
-    if shown.is_empty() || !summary.method.is_posterior() {
+    let shown = shown(summary);
+    if !(1..=MOST_PANELS).contains(&shown.len()) || !summary.method.is_posterior() {
         return intervals("Estimates", &[summary]);
     }
     let mut figure = Figure::new("Posterior densities");
     note_method(&mut figure, summary.method, summary.status);
-    figure.keep_first(MOST_PANELS, &mut shown, "parameters");
+
     let (posteriors, priors) = (fit.distributions()?, fit.prior_distributions()?);
     for (kind, all) in [("posterior", &posteriors), ("prior", &priors)] {
         match shown
@@ -52,7 +53,20 @@ pub fn fit(fit: &Fit) -> Result<String> {
         panel(row, x, [posterior, &priors[parameter.index]], summary.level)
     });
     figure.grid(if matches!(shown.len(), 1 | 2 | 4) { shown.len().min(2) } else { 3 }, panels);
-    Ok(figure.svg())
+    Ok(figure)
+}
+
+/// One of [`Kind::OF_FIT`], and by default the parameters.
+///
+/// # Errors
+/// If it is another kind, and as for the function that draws it.
+pub fn of_fit(fitted: &Fit, kind: Option<Kind>) -> Result<Figure> {
+    match Kind::among(kind, Kind::OF_FIT)? {
+        Some(Kind::Transitions) => super::transitions(fitted),
+        Some(Kind::Distribution) => super::fitted(fitted),
+        Some(Kind::Effects) => super::effects(fitted),
+        _ => fit(fitted),
+    }
 }
 
 /// An axis over the bulk of the posterior. A probability gets its whole range unless it is narrow.

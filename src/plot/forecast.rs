@@ -2,17 +2,21 @@
 
 use super::draw::{Axis, BLUE, Figure, Mark, Panel, Shape, VERMILION, thinned};
 use super::estimator::{interval, note_method};
-use super::timeline::{Columns, MOST_RESPONSES, observations, time_axis};
+use super::timeline::{Columns, Response, round_anchor, time_axis};
+use crate::data::Time;
 use crate::error::Result;
 use crate::fit::Fit;
-use crate::inference::{Forecast, ForecastStep};
+use crate::inference::{Forecast, ForecastStep, Quantiles};
 
 /// The most future steps that a fan passes through.
 const MOST_POINTS: usize = 400;
 
 /// The end of the last sequence, then the interval, median and mean of each step ahead. For symbols,
 /// the probability of each.
-pub fn forecast(fit: &Fit, forecast: &Forecast) -> Result<String> {
+///
+/// # Errors
+/// If the data lack a response.
+pub fn forecast(fit: &Fit, forecast: &Forecast) -> Result<Figure> {
     let (data, ahead) = (fit.data(), forecast.steps.len());
     let sequence = data.sequences.len() - 1;
     let mut figure = Figure::new(match sequence {
@@ -23,45 +27,48 @@ pub fn forecast(fit: &Fit, forecast: &Forecast) -> Result<String> {
     if forecast.steps.iter().any(|step| step.mc_error.is_some()) {
         figure.note("Forecasts with no closed form are averaged over draws.");
     }
-    figure.note("+n is n steps ahead.");
+
     let end = data.sequences[sequence].values.len();
     let start = end.saturating_sub((3 * ahead).clamp(30, 300));
-    let x = time_axis(fit, sequence, start..end + ahead, end as i64 - 1);
-    let all = fit.model().columns_of(data)?;
-    let mut responses = Vec::from_iter(fit.model().margins().iter().zip(&all).enumerate());
-    figure.keep_first(MOST_RESPONSES, &mut responses, "responses");
+    let has_times = forecast.steps.iter().all(|step| step.time.is_some());
+    let time = |step: usize| match step.checked_sub(end) {
+        Some(ahead) => {
+            forecast.steps[ahead].time.as_ref().map_or(format!("+{}", ahead + 1), Time::to_string)
+        }
+        None => Time::of(data, sequence, step).to_string(),
+    };
+    if !has_times {
+        figure.note("+n is n steps ahead.");
+    }
+    let anchor =
+        if has_times { round_anchor(&Time::of(data, sequence, 0)) } else { end as i64 - 1 };
+    let x = time_axis(!data.sequences[sequence].times.is_empty(), start..end + ahead, anchor, time);
+    let responses =
+        Response::all(&mut figure, fit, &data.with_sequences([data.sequences[sequence].clone()]))?;
     let kinds = [
         (&forecast.steps, ""),
         (&forecast.scenario, "with the hidden states held on the scenario"),
     ];
     let kinds = kinds.into_iter().filter(|(steps, _)| !steps.is_empty());
-    for ((steps, title), &(index, (margin, data))) in
-        kinds.flat_map(|kind| std::iter::repeat(kind).zip(&responses))
+    for ((steps, title), response) in kinds.flat_map(|kind| std::iter::repeat(kind).zip(&responses))
     {
         let steps = Vec::from_iter(
-            steps.iter().map(|step| step.responses.get(index).map_or(step, |(_, own)| own)),
+            steps
+                .iter()
+                .map(|step| step.responses.get(response.margin).map_or(step, |(_, own)| own)),
         );
-        let mut history = observations(
-            &mut figure,
-            (margin, data),
-            sequence,
-            &Columns::new(start..end),
-            x.clone(),
-        );
+        let mut history = response.panel(&mut figure, 0, &Columns::new(start..end), x.clone());
         history.title.push_str(title);
-        if margin.symbols().is_empty() {
+        if response.symbols.is_empty() {
             history.marks.extend(fan(&steps, forecast.level, end));
-            let y = Axis::around(
-                margin.spec.column.as_deref().unwrap_or("value"),
-                Mark::coordinates(&history.marks, 1),
-            );
+            let y = Axis::around(&response.label, Mark::coordinates(&history.marks, 1));
             figure.grid(1, [Panel { y, height: 300.0, ..history }]);
         } else {
             let chances =
                 |step: &ForecastStep| step.probabilities.iter().map(|(_, p)| *p).collect();
             let chances: Vec<Vec<f64>> = steps.iter().copied().map(chances).collect();
             let names: Vec<String> =
-                margin.symbols().iter().map(|symbol| format!("P({symbol})")).collect();
+                response.symbols.iter().map(|symbol| format!("P({symbol})")).collect();
             let columns = Columns::new(end..end + ahead);
             if columns.width() > 1 {
                 figure.note(format!("Probabilities are averaged over {} steps.", columns.width()));
@@ -75,18 +82,21 @@ pub fn forecast(fit: &Fit, forecast: &Forecast) -> Result<String> {
             );
         }
     }
-    Ok(figure.svg())
+    Ok(figure)
 }
 
-/// The forecast of a number, for a sequence of `end` steps.
+/// The forecast of a number for one trial or unit of exposure, after a sequence of `end` steps.
 fn fan(steps: &[&ForecastStep], level: f64, end: usize) -> [Mark; 3] {
     // A single step is given a width, so that its interval can be seen.
     let sides: &[f64] = if steps.len() == 1 { &[-0.4, 0.4] } else { &[0.0] };
     let steps = thinned(steps, MOST_POINTS).flat_map(|step| {
         sides.iter().map(move |side| ((end + step.horizon) as f64 - 1.0 + side, step))
     });
-    let quantiles = steps.clone().filter_map(|(x, step)| Some((x, step.quantiles?)));
-    let means = steps.filter_map(|(x, step)| Some([x, step.mean?]));
+    let quantiles = steps.clone().filter_map(|(x, step)| {
+        let (ends, size) = (step.quantiles?, step.size.unwrap_or(1.0));
+        Some((x, Quantiles::from([ends.median, ends.lower, ends.upper].map(|end| end / size))))
+    });
+    let means = steps.filter_map(|(x, step)| Some([x, step.mean? / step.size.unwrap_or(1.0)]));
     let spans = quantiles.clone().map(|(x, ends)| [x, ends.lower, ends.upper]);
     [
         Mark::band(BLUE, spans).faded(0.22).named(interval(level)),

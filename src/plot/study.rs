@@ -19,7 +19,7 @@ const ESTIMATORS: [Estimator; 2] = [MODE.called("mode (Baum-Welch)"), MEAN];
 
 /// Both estimates of each parameter against the truth, and their distances from it. With several
 /// lengths, the estimates are those of the shortest, and the error is drawn against the length.
-pub fn study(study: &Study) -> Result<String> {
+pub fn study(study: &Study) -> Result<Figure> {
     let shortest = study.rows.chunk_by(|a, b| a.length == b.length).next().unwrap_or_default();
     ensure!(!shortest.is_empty(), Error::unavailable("draw the study", "it has no replicates"));
     let [mode, mean] = both(&study.mean_distance);
@@ -57,7 +57,7 @@ pub fn study(study: &Study) -> Result<String> {
         summaries.push(error_by_length(study));
     }
     figure.grid(summaries.len(), summaries);
-    Ok(figure.svg())
+    Ok(figure)
 }
 
 /// Says how often each estimator lands on the edge, at the shortest length.

@@ -1,15 +1,18 @@
 //! A stretch of one sequence along a time axis, in a bounded number of columns.
 
-use super::draw::{Axis, BLACK, Colour, Figure, GREY, Mark, PALETTE, Panel, Shape, round_step};
+use super::draw::{
+    Axis, BLACK, Colour, Figure, GREY, INK, Mark, PALETTE, Panel, Shape, round_step,
+};
+use super::estimator::response_label;
+use crate::compare::comparable;
 use crate::data::{Data, Time};
+use crate::error::Result;
 use crate::fit::Fit;
-use crate::model::Margin;
 use crate::numeric::mean;
 use std::ops::Range;
 
 const MOST_COLUMNS: usize = 400;
-pub const MOST_RESPONSES: usize = 6;
-const INK: Colour = Colour::new(0x323232);
+const MOST_RESPONSES: usize = 6;
 
 /// Consecutive steps, drawn together where they are too many to tell apart.
 pub struct Columns(Vec<Range<usize>>);
@@ -23,6 +26,10 @@ impl Columns {
     /// The steps in a full column.
     pub fn width(&self) -> usize {
         self.0.first().map_or(1, Range::len)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Range<usize>> + Clone {
+        self.0.iter().cloned()
     }
 
     /// A band with a level stretch from low to high for each column.
@@ -57,7 +64,7 @@ impl Columns {
 }
 
 /// No more names than there are colours: the last stands for all that are left.
-fn grouped(names: &[String]) -> Vec<String> {
+pub fn grouped(names: &[String]) -> Vec<String> {
     let coloured = PALETTE.len() - 1;
     match names.len() > PALETTE.len() {
         true => [&names[..coloured], &[format!("{} others", names.len() - coloured)]].concat(),
@@ -65,59 +72,86 @@ fn grouped(names: &[String]) -> Vec<String> {
     }
 }
 
-/// An axis over `steps`, with ticks a round number of steps from `anchor`. Steps past the end of the
-/// sequence are labelled with how far ahead they are.
-pub fn time_axis(fit: &Fit, sequence: usize, steps: Range<usize>, anchor: i64) -> Axis {
-    let observed = &fit.data().sequences[sequence];
-    let label = |step: usize| match step.checked_sub(observed.values.len()) {
-        Some(past) => format!("+{}", past + 1),
-        None => Time::of(fit.data(), sequence, step).to_string(),
-    };
-    let most = if label(steps.start).len() > 7 { 8.0 } else { 12.0 };
+/// An axis over `steps`, with ticks a round number of steps from `anchor`.
+pub fn time_axis(
+    has_times: bool,
+    steps: Range<usize>,
+    anchor: i64,
+    time: impl Fn(usize) -> String,
+) -> Axis {
+    let most = if time(steps.start).len() > 7 { 8.0 } else { 14.0 };
     let stride = round_step((steps.len() as f64 / most).max(1.0)) as usize;
     let first = (anchor.saturating_sub(steps.start as i64)).rem_euclid(stride as i64) as usize;
-    let ticks = steps.clone().skip(first).step_by(stride).map(|step| (step as f64, label(step)));
+    let ticks = steps.clone().skip(first).step_by(stride).map(|step| (step as f64, time(step)));
     Axis {
-        label: if observed.times.is_empty() { "step" } else { "time" }.into(),
+        label: if has_times { "time" } else { "step" }.into(),
         range: [steps.start as f64 - 0.5, steps.end as f64 - 0.5],
         ticks: ticks.collect(),
     }
 }
 
-/// The observations of a sequence in one margin, whose data these are: a row for each symbol, or else a curve. Gaps are shaded.
-pub fn observations(
-    figure: &mut Figure,
-    (margin, data): (&Margin, &Data),
-    sequence: usize,
-    columns: &Columns,
-    x: Axis,
-) -> Panel {
-    let values = &data.sequences[sequence].values;
-    let (mut y, mut marks, height) = match margin.symbols().len() {
-        0 => {
-            let marks = curve(values, columns);
-            (Axis::around("observed", Mark::coordinates(&marks, 1)), marks, 140.0)
-        }
-        count => {
-            let (y, marks) = symbol_rows(margin, data, values, columns);
-            (y, marks, 30.0 + 18.0 * count.min(PALETTE.len()) as f64)
-        }
-    };
-    y.label = margin.spec.column.clone().unwrap_or(y.label);
-    let gap = |steps: Range<usize>| match values[steps].iter().all(|value| value.is_nan()) {
-        true => [f64::NEG_INFINITY, f64::INFINITY],
-        false => [f64::NAN; 2],
-    };
-    marks.insert(0, columns.bars(GREY, gap).faded(0.18).named("missing"));
-    if columns.width() > 1 {
-        figure.note(match margin.symbols().is_empty() {
-            true => "Long sequences are drawn in blocks of steps, each with its mean and range.",
-            false => {
-                "Long sequences are drawn in blocks of steps, each with the share of each symbol."
-            }
-        });
+/// The step that would be numbered zero. Counting from it puts the ticks on round years.
+pub fn round_anchor(first: &Time) -> i64 {
+    match first {
+        Time::Number(first) => first.saturating_neg(),
+        Time::Label(_) => 0,
     }
-    Panel { title: String::new(), x, y, marks, height }
+}
+
+/// One response of some sequences, ready to draw.
+pub struct Response<'a> {
+    pub margin: usize,
+    pub label: String,
+    pub symbols: &'a [String],
+    /// See [`comparable`].
+    pub sequences: Vec<Vec<f64>>,
+}
+
+impl<'a> Response<'a> {
+    /// The first responses of some of a fit's data.
+    pub fn all(figure: &mut Figure, fit: &'a Fit, data: &Data) -> Result<Vec<Self>> {
+        let (model, mut margins) = (fit.model(), Vec::from_iter(0..fit.model().margins().len()));
+        figure.keep_first(MOST_RESPONSES, &mut margins, "responses");
+        let data = model.in_alphabets(data)?;
+        let response = |margin: usize| Self {
+            margin,
+            label: response_label(model, &data, margin),
+            symbols: model.margins()[margin].symbols(),
+            sequences: comparable(model, &data, margin),
+        };
+        Ok(margins.into_iter().map(response).collect())
+    }
+
+    /// The observations of one of its sequences: a row for each symbol, or else a curve. Gaps are shaded.
+    pub fn panel(&self, figure: &mut Figure, sequence: usize, columns: &Columns, x: Axis) -> Panel {
+        let values = &self.sequences[sequence];
+        let (y, mut marks, height) = match self.symbols.len() {
+            0 => {
+                let marks = curve(values, columns);
+                (Axis::around(&self.label, Mark::coordinates(&marks, 1)), marks, 140.0)
+            }
+            count => {
+                let names = grouped(self.symbols);
+                (
+                    Axis::named(&self.label, names.clone()),
+                    symbol_rows(names.len(), values, columns),
+                    30.0 + 18.0 * count.min(PALETTE.len()) as f64,
+                )
+            }
+        };
+        let gap = |steps: Range<usize>| match values[steps].iter().all(|value| value.is_nan()) {
+            true => [f64::NEG_INFINITY, f64::INFINITY],
+            false => [f64::NAN; 2],
+        };
+        marks.insert(0, columns.bars(GREY, gap).faded(0.18).named("missing"));
+        if columns.width() > 1 {
+            figure.note(match self.symbols.is_empty() {
+            true => "Long sequences are drawn in blocks of steps, each with its mean and range.",
+            false => "Long sequences are drawn in blocks of steps, each with the share of each symbol.",
+        });
+        }
+        Panel { title: String::new(), x, y, marks, height }
+    }
 }
 
 fn curve(values: &[f64], columns: &Columns) -> Vec<Mark> {
@@ -138,19 +172,10 @@ fn curve(values: &[f64], columns: &Columns) -> Vec<Mark> {
     vec![columns.bars(BLACK, range).faded(0.35).named("range in a block"), means.named("observed")]
 }
 
-fn symbol_rows(
-    margin: &Margin,
-    data: &Data,
-    values: &[f64],
-    columns: &Columns,
-) -> (Axis, Vec<Mark>) {
-    let names = grouped(margin.symbols());
-    let row_of = |&value: &f64| {
-        let label = margin.label(data, value)?;
-        let entry = margin.symbols()[..names.len() - 1].iter().position(|symbol| *symbol == label);
-        Some(entry.unwrap_or(names.len() - 1))
-    };
-    let rows: Vec<Option<usize>> = values.iter().map(row_of).collect();
+fn symbol_rows(count: usize, values: &[f64], columns: &Columns) -> Vec<Mark> {
+    let rows = Vec::from_iter(
+        values.iter().map(|&value| (!value.is_nan()).then(|| (value as usize).min(count - 1))),
+    );
     let bars = |row: usize| {
         let span = |steps: Range<usize>| {
             let seen = rows[steps].iter().flatten();
@@ -160,5 +185,5 @@ fn symbol_rows(
         };
         columns.bars(INK, span).named("observed")
     };
-    (Axis::named("observed", names.clone()), (0..names.len()).map(bars).collect())
+    (0..count).map(bars).collect()
 }

@@ -51,6 +51,11 @@ impl Axis {
         Self { label: label.into(), range: [-0.6, ticks.len() as f64 - 0.4], ticks }
     }
 
+    /// An axis with no label and no ticks.
+    pub fn bare(range: [f64; 2]) -> Self {
+        Self { label: String::new(), range, ticks: Vec::new() }
+    }
+
     /// The axis without its ticks between whole numbers.
     pub fn whole(mut self) -> Self {
         self.ticks.retain(|(value, _)| (value - value.round()).abs() < 1e-9);

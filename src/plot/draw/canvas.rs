@@ -35,7 +35,7 @@ fn positions(points: &[Point]) -> String {
 
 /// The attributes that paint the `fill` or the `stroke` of a shape.
 fn paint(part: &str, Colour { rgb, opacity }: Colour) -> String {
-    format!(r##"{part}="#{rgb:06X}" opacity="{opacity}""##)
+    format!(r##"{part}="#{rgb:06X}" {part}-opacity="{opacity}""##)
 }
 
 impl Canvas {
@@ -67,6 +67,18 @@ impl Canvas {
             r#"<polygon {} points="{}"/>"#,
             paint("fill", colour),
             positions(outline)
+        ));
+    }
+
+    /// Rectangles from pairs of opposite corners. As one shape, they show no seams where they meet.
+    pub fn boxes(&mut self, corners: &[Point], colour: Colour) {
+        let outline = |&[[left, top], [right, bottom]]: &[Point; 2]| {
+            format!("M{},{}H{}V{}H{0}z", units(left), units(top), units(right), units(bottom))
+        };
+        self.add(format!(
+            r#"<path {} d="{}"/>"#,
+            paint("fill", colour),
+            String::from_iter(corners.as_chunks().0.iter().map(outline))
         ));
     }
 

@@ -1,7 +1,9 @@
 //! One series of points, and the way that it is drawn.
 
-use super::Colour;
-use super::canvas::Canvas;
+use super::canvas::{Align, Canvas, Font};
+use super::{Colour, text};
+
+const TEXT_SIZE: f64 = 12.0;
 
 pub type Point = [f64; 2];
 
@@ -17,6 +19,12 @@ pub enum Shape {
     Diamonds(f64),
     /// The area swept by pairs of a lower and an upper point.
     Band,
+    /// The polygon of the points.
+    Area,
+    /// A rectangle between the points of each pair.
+    Boxes,
+    /// The mark's words, in at most this width.
+    Text(f64),
 }
 
 /// A point with a NaN is left out, and breaks a line or a band. An infinite one lies on the edge.
@@ -24,6 +32,7 @@ pub enum Shape {
 pub struct Mark {
     /// Its entry in the legend, unless it is empty.
     pub name: String,
+    words: String,
     shape: Shape,
     colour: Colour,
     pub points: Vec<Point>,
@@ -32,7 +41,12 @@ pub struct Mark {
 impl Mark {
     pub fn new(shape: Shape, colour: Colour, points: impl IntoIterator<Item = Point>) -> Self {
         let points = points.into_iter().collect();
-        Self { name: String::new(), shape, colour, points }
+        Self { name: String::new(), words: String::new(), shape, colour, points }
+    }
+
+    /// Words around a point, on a backing of this colour.
+    pub fn text(words: impl Into<String>, at: Point, room: f64, backing: Colour) -> Self {
+        Self { words: words.into(), ..Self::new(Shape::Text(room), backing, [at]) }
     }
 
     /// A band through `[x, low, high]`.
@@ -72,6 +86,17 @@ impl Mark {
                 Shape::Diamonds(r) => run.iter().for_each(|&[x, y]| {
                     canvas.area(&[[x - r, y], [x, y - r], [x + r, y], [x, y + r]], colour)
                 }),
+                Shape::Area => canvas.area(&run, colour),
+                Shape::Boxes => canvas.boxes(&run, colour),
+                Shape::Text(room) => {
+                    let ([x, y], reach) =
+                        (run[0], 0.5 * text::width(&self.words, TEXT_SIZE).min(room));
+                    canvas.boxes(
+                        &[[x - reach, y - 0.6 * TEXT_SIZE], [x + reach, y + 0.6 * TEXT_SIZE]],
+                        colour,
+                    );
+                    canvas.text(&self.words, run[0], Font(TEXT_SIZE, Align::Centre), room);
+                }
                 Shape::Band => {
                     let (lower, upper) = (run.iter().step_by(2), run.iter().skip(1).step_by(2));
                     canvas.area(&lower.chain(upper.rev()).copied().collect::<Vec<_>>(), colour)
@@ -86,7 +111,9 @@ impl Mark {
             Shape::Line(_) | Shape::Segments(_) => (self.shape, vec![[-9.0, 0.0], [9.0, 0.0]]),
             Shape::Dots(_) => (Shape::Dots(4.0), vec![[0.0; 2]]),
             Shape::Diamonds(_) => (Shape::Diamonds(5.0), vec![[0.0; 2]]),
-            Shape::Band => (self.shape, vec![[-9.0, -6.0], [-9.0, 6.0], [9.0, -6.0], [9.0, 6.0]]),
+            Shape::Band | Shape::Area | Shape::Boxes | Shape::Text(_) => {
+                (Shape::Band, vec![[-9.0, -6.0], [-9.0, 6.0], [9.0, -6.0], [9.0, 6.0]])
+            }
         };
         Self { shape, points, ..self.clone() }.draw(canvas, |[dx, dy]| [x + dx, y + dy])
     }

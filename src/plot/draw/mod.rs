@@ -8,7 +8,7 @@ mod panel;
 mod text;
 
 pub use axis::{Axis, round_step};
-pub use figure::Figure;
+pub use figure::{BARE_WIDTH, Figure, Labels};
 pub use mark::{Mark, Point, Shape};
 pub use panel::Panel;
 
@@ -23,7 +23,7 @@ impl Colour {
         Self { rgb, opacity: 1.0 }
     }
 
-    fn faded(self, opacity: f64) -> Self {
+    pub fn faded(self, opacity: f64) -> Self {
         Self { opacity: self.opacity * opacity, ..self }
     }
 }
@@ -31,6 +31,8 @@ impl Colour {
 pub const BLUE: Colour = Colour::new(0x0072B2);
 pub const VERMILION: Colour = Colour::new(0xD55E00);
 pub const BLACK: Colour = Colour::new(0x000000);
+pub const WHITE: Colour = Colour::new(0xFFFFFF);
+pub const INK: Colour = Colour::new(0x323232);
 pub const GREY: Colour = Colour::new(0x6E6E6E);
 
 /// The colours of states and symbols.

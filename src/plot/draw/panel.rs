@@ -8,7 +8,9 @@ const LABEL: f64 = 12.0;
 const TICK: f64 = 11.0;
 /// The widest label of a tick.
 const TICK_ROOM: f64 = 190.0;
-const RIGHT_MARGIN: f64 = 18.0;
+pub(super) const RIGHT_MARGIN: f64 = 18.0;
+/// The room for the label of the vertical axis, beside that for its ticks.
+pub(super) const LEFT_MARGIN: f64 = 32.0;
 
 pub struct Panel {
     /// May be empty, and then takes no room. So may the label of the horizontal axis.
@@ -27,7 +29,7 @@ fn tick_width(label: &str) -> f64 {
 impl Panel {
     /// The room that the vertical axis needs.
     pub(super) fn left_margin(&self) -> f64 {
-        32.0 + self.y.ticks.iter().map(|(_, label)| tick_width(label)).fold(0.0, f64::max)
+        LEFT_MARGIN + self.y.ticks.iter().map(|(_, label)| tick_width(label)).fold(0.0, f64::max)
     }
 
     fn top_margin(&self) -> f64 {
@@ -63,7 +65,9 @@ impl Panel {
             }
         }
         self.marks.iter().for_each(|mark| mark.draw(canvas, pixel));
-        canvas.line(&[[left, top], [left, bottom], [right, bottom]], ink, 0.8);
+        if !self.x.ticks.is_empty() || !self.y.ticks.is_empty() {
+            canvas.line(&[[left, top], [left, bottom], [right, bottom]], ink, 0.8);
+        }
 
         canvas.text(&self.title, [middle, top - 15.0], Font(TITLE, Align::Centre), room);
         canvas.text(&self.x.label, [middle, bottom + 31.0], Font(LABEL, Align::Centre), room);
