@@ -19,6 +19,8 @@ pub(super) struct WithoutFooter<'a> {
     pub held: Vec<Row>,
     /// Which of [`TOTALS`] have occurred. One that occurs twice is a label.
     has_occurred: [bool; TOTALS.len()],
+    /// False for a data frame, whose rows are all data.
+    pub can_have_footer: bool,
 }
 
 impl<'a> WithoutFooter<'a> {
@@ -28,6 +30,7 @@ impl<'a> WithoutFooter<'a> {
             released: VecDeque::new(),
             held: Vec::new(),
             has_occurred: Default::default(),
+            can_have_footer: true,
         }
     }
 
@@ -57,7 +60,7 @@ impl<'a> WithoutFooter<'a> {
         while self.released.is_empty() {
             if !self.rows.read(row, input)? {
                 return Ok(false);
-            } else if self.is_like_a_footer(row) {
+            } else if self.can_have_footer && self.is_like_a_footer(row) {
                 self.held.push(row.clone());
             } else if self.held.is_empty() {
                 return Ok(true);

@@ -1,4 +1,4 @@
-//! Reading data from CSV, workbooks, FASTA and bare text.
+//! Reading data from CSV, workbooks, FASTA, bare text and data frames.
 //!
 //! Whatever is skipped or filled in is listed in [`Reading::notes`]. A file that could mean two
 //! things is an error that names the option that settles it.
@@ -17,6 +17,7 @@ mod bare;
 mod column;
 mod dates;
 mod footer;
+mod frame;
 mod further;
 mod grid;
 mod header;
@@ -34,9 +35,11 @@ mod value;
 mod wide;
 mod workbook;
 
+pub use frame::{Frame, FrameColumn, FrameValue};
 pub use options::{
     BlankLines, DateOrder, Decimal, FurtherColumn, Header, Quotes, ReadOptions, Separator,
 };
+pub(crate) use scale::later_times;
 pub use value::{Value, escape, read_value};
 
 use crate::advice::{Advice, Note};

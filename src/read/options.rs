@@ -26,6 +26,8 @@ pub struct ReadOptions {
     pub exposure: Option<String>,
     /// The column of known states, counted from 0 and empty where unknown
     pub known: Option<String>,
+    /// Names that the column of known states may use in place of numbers
+    pub state_names: Vec<String>,
     /// Further responses and covariates. [`for_model`](Self::for_model) fills these in.
     pub further: Vec<FurtherColumn>,
     /// The column that says how many times each sequence occurred
@@ -124,6 +126,7 @@ impl ReadOptions {
         trials: &[String],
         exposures: &[String],
     ) -> Result<Self> {
+        self.state_names = spec.state_names.clone().unwrap_or_default();
         if spec.responses.is_empty() {
             ensure!(
                 trials.len().max(exposures.len()) <= 1,

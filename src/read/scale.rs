@@ -1,12 +1,16 @@
 //! Measuring times in numbers, months or seconds.
 
-use super::dates::Style;
+use super::dates::{Moment, Style, moment, stata_week};
 use super::time::Times;
+use crate::data::Sequence;
 use crate::error::{Error, Result};
 use jiff::civil::DateTime;
 use jiff::{SignedDuration, Span, SpanRelativeTo, Unit};
 
 const DAY: f64 = 86_400.0;
+
+/// So many dates show whether a series keeps to the ends of months.
+const MONTH_ENDS_SEEN: usize = 24;
 
 /// What the positions of times are counted in.
 #[derive(Clone, Copy, PartialEq)]
@@ -95,7 +99,8 @@ pub(super) fn label(times: &Times, at: usize, scale: Scale, step: f64, ahead: f6
         Times::Dates(dates, style) if ahead == 0.0 => style.label(dates[at]),
         Times::Dates(dates, style) if scale == Scale::Months => {
             let date = dates[at].saturating_add(Span::new().months((ahead * step) as i64));
-            let month_ends = dates.iter().take(24).all(|date| date.day() == date.days_in_month());
+            let month_ends =
+                dates.iter().take(MONTH_ENDS_SEEN).all(|date| date.day() == date.days_in_month());
             style.label(if month_ends { date.last_of_month() } else { date })
         }
         Times::Dates(dates, style) => {
@@ -103,6 +108,36 @@ pub(super) fn label(times: &Times, at: usize, scale: Scale, step: f64, ahead: f6
             style.label(dates[at].saturating_add(later))
         }
     }
+}
+
+/// The labels of so many steps after a sequence, if its times were read as numbers or dates.
+pub(crate) fn later_times(sequence: &Sequence, steps: usize) -> Option<Vec<String>> {
+    let step = sequence.position?.step;
+    let labels = sequence.times.iter().rev().take(MONTH_ENDS_SEEN);
+    let (times, scale) = match labels.clone().map(|label| super::value::number(label)).collect() {
+        Some(numbers) => (Times::Numbers(numbers), Scale::Number),
+        None => {
+            let moments: Vec<Moment> = labels
+                .map(|label| stata_week(label).or_else(|| moment(label, None)))
+                .collect::<Option<_>>()?;
+            let style = if moments[0].offset.is_some() || sequence.times[0].ends_with('Z') {
+                Style::Utc
+            } else {
+                moments[0].style
+            };
+            let dates = Vec::from_iter(moments.iter().map(|moment| moment.local));
+            // The step is a number of months unless it is the seconds between two labels.
+            let is_seconds = match dates[..] {
+                [last, before, ..] => {
+                    (last.duration_since(before).as_secs_f64() / step - 1.0).abs() < 1e-3
+                }
+                _ => style > Style::Day || step >= DAY,
+            };
+            (Times::Dates(dates, style), if is_seconds { Scale::Seconds } else { Scale::Months })
+        }
+    };
+    (!sequence.times.is_empty())
+        .then(|| (1..=steps).map(|ahead| label(&times, 0, scale, step, ahead as f64)).collect())
 }
 
 /// A number without the noise that arithmetic leaves in its last digits.

@@ -3,9 +3,11 @@
 use super::further::{Further, Placed, frequencies};
 use super::rows::Row;
 use super::table::Table;
+use super::value::is_missing;
 use super::{Input, column::Column, grid, quoted, time::Times, value::Cell};
 use crate::data::{Data, MAX_STEPS, Sequence};
 use crate::error::{Error, Result};
+use crate::model::state_among;
 use hashbrown::HashMap;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -185,7 +187,15 @@ impl Steps {
 
     fn read_known(&self, rows: &[u32], input: &mut Input) -> Result<Vec<Option<usize>>> {
         let Some(column) = &self.known else { return Ok(Vec::new()) };
-        let states = column.numbers(rows, input)?;
+        let Some(states) = column.as_numbers(rows, input)? else {
+            let state = |(cell, row): (&str, &u32)| {
+                (!is_missing(cell))
+                    .then(|| state_among(&input.options.state_names, cell))
+                    .transpose()
+                    .map_err(|error| error.at(format!("{}, row {row}", column.source(input))))
+            };
+            return column.cells().zip(rows).map(state).collect();
+        };
         let problem = "is not a state; states are whole numbers from 0";
         match states.iter().position(|&s| !s.is_nan() && f64::from(s as u32) != s) {
             Some(index) => Err(column.error(index, problem, rows, input)),

@@ -64,6 +64,20 @@ impl<'a> Table<'a> {
         Ok(Self { names, has_header, sample, top, margin, rows })
     }
 
+    /// A table that has these names, and nothing but data in its rows.
+    pub fn of_data(names: Vec<String>, rows: impl Rows + 'a, input: &Input) -> Result<Self> {
+        let (mut rows, mut row, mut sample) =
+            (WithoutFooter::new(rows), Row::default(), Vec::new());
+        rows.can_have_footer = false;
+        while sample.len() < SAMPLE_ROWS && rows.read(&mut row, input)? {
+            sample.push(row.clone());
+        }
+        if sample.is_empty() {
+            return Err(input.error("there is no data"));
+        }
+        Ok(Self { names, has_header: true, sample, top: 0, margin: 0, rows })
+    }
+
     /// The place of the column that an option names, or else gives the position of.
     pub fn column(&self, name: &str, input: &Input) -> Result<usize> {
         let matching = |same: &dyn Fn(&str) -> bool| -> Vec<usize> {

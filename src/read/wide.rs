@@ -8,7 +8,7 @@ use crate::data::Data;
 use crate::error::Result;
 use hashbrown::{HashMap, HashSet};
 
-const ID_NAMES: [&str; 7] =
+pub(super) const ID_NAMES: [&str; 7] =
     ["id", "subject", "patient", "person", "participant", "name", "sequence"];
 
 pub(super) fn read(mut table: Table, input: &mut Input) -> Result<Data> {
