@@ -5,7 +5,8 @@ use super::{Report, widened};
 use crate::compare::{Check, Comparison, Replicate, Selection, Study};
 use crate::count::Cost;
 use crate::error::{MEBIBYTE, Result};
-use crate::plot;
+use crate::fit::Sensitivity;
+use crate::plot::{self, Figure, Kind};
 use crate::text::number;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -30,8 +31,8 @@ impl Report for Comparison {
         [self.posterior.notes.as_slice(), &self.mode.notes].concat()
     }
 
-    fn figure(&self) -> Result<String> {
-        plot::comparison(self)
+    fn figure(&self, kind: Option<Kind>) -> Result<Figure> {
+        Kind::among(kind, &[]).and_then(|_| plot::comparison(self))
     }
 }
 
@@ -53,8 +54,8 @@ impl Report for Study {
         })
     }
 
-    fn figure(&self) -> Result<String> {
-        plot::study(self)
+    fn figure(&self, kind: Option<Kind>) -> Result<Figure> {
+        Kind::among(kind, &[]).and_then(|_| plot::study(self))
     }
 }
 
@@ -71,12 +72,36 @@ impl Report for Check {
         })
     }
 
+    fn table(&self, name: &str) -> Option<Vec<Value>> {
+        (name == "predictive").then(|| self.predictive.iter().map(|row| json!(row)).collect())
+    }
+
     fn notes(&self) -> Vec<String> {
         self.posterior.iter().chain([&self.mode]).flat_map(|fit| fit.notes.clone()).collect()
     }
 
-    fn figure(&self) -> Result<String> {
-        plot::check(self)
+    fn figure(&self, kind: Option<Kind>) -> Result<Figure> {
+        match Kind::among(kind, Kind::OF_CHECK)? {
+            Some(Kind::Predictive) => plot::predictive(self),
+            _ => plot::check(self),
+        }
+    }
+}
+
+impl Report for Sensitivity {
+    fn rows(&self) -> impl Iterator<Item = Value> {
+        self.fits.iter().flat_map(move |fit| fit.parameters.iter().enumerate().map(move |(index, row)| {
+let about = json!({"shift": self.shift(fit, index), "method": fit.method, "status": fit.status, "log_evidence": fit.log_evidence, "log_evidence_mc_error": fit.log_evidence_mc_error});
+widened(json!({"strength": fit.strength}), row, about)
+}))
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.notes.clone()
+    }
+
+    fn figure(&self, kind: Option<Kind>) -> Result<Figure> {
+        Kind::among(kind, &[]).and_then(|_| plot::sensitivity(self))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::fit::{Fit, Options, Summary};
 use crate::mle::Status;
 use crate::model::Model;
-use crate::plot;
+use crate::plot::{self, Figure, Kind};
 use crate::text::{Table, number, paragraph};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -51,17 +51,35 @@ impl Serialize for Estimates<'_> {
     }
 }
 
-impl Report for Estimates<'_> {
+impl Report for Summary {
     fn rows(&self) -> impl Iterator<Item = Value> {
-        parameter_rows(self.summary, Value::Null)
+        parameter_rows(self, Value::Null)
+    }
+
+    fn table(&self, name: &str) -> Option<Vec<Value>> {
+        (name == "differences").then(|| self.differences.iter().map(|row| json!(row)).collect())
     }
 
     fn notes(&self) -> Vec<String> {
-        self.summary.notes.clone()
+        self.notes.clone()
+    }
+}
+
+impl Report for Estimates<'_> {
+    fn rows(&self) -> impl Iterator<Item = Value> {
+        self.summary.rows()
     }
 
-    fn figure(&self) -> Result<String> {
-        plot::fit(self.fit)
+    fn table(&self, name: &str) -> Option<Vec<Value>> {
+        self.summary.table(name)
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.summary.notes()
+    }
+
+    fn figure(&self, kind: Option<Kind>) -> Result<Figure> {
+        plot::of_fit(self.fit, kind)
     }
 }
 

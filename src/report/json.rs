@@ -37,3 +37,13 @@ pub fn widened(before: Value, row: &impl Serialize, after: Value) -> Value {
         .filter_map(|part| if let Value::Object(map) = part { Some(map) } else { None });
     Value::Object(fields.flatten().collect())
 }
+
+/// Turns the lists by state of a record into maps by name, where the states have names.
+pub(super) fn name_states(record: &mut Value, lists: &[&str], names: Option<&Vec<String>>) {
+    for (list, names) in lists.iter().flat_map(|list| std::iter::repeat(list).zip(names)) {
+        if let Some(by_state) = record.pointer_mut(list).filter(|list| list.is_array()) {
+            *by_state =
+                names.iter().zip(0..).map(|(name, state)| (name, by_state[state].take())).collect();
+        }
+    }
+}

@@ -4,7 +4,7 @@ use super::{Lazily, Report, Rows, about, headed, widened};
 use crate::error::Result;
 use crate::fit::Fit;
 use crate::numeric::ValueWithError;
-use crate::plot;
+use crate::plot::{self, Figure, Kind};
 use crate::text::{Table, number};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -140,7 +140,7 @@ impl Report for Measures<'_> {
         self.fit.caveats()
     }
 
-    fn figure(&self) -> Result<String> {
-        plot::fit(self.fit)
+    fn figure(&self, kind: Option<Kind>) -> Result<Figure> {
+        plot::of_fit(self.fit, kind)
     }
 }

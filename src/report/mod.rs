@@ -5,7 +5,7 @@
 //! use exact_hmm::{Data, Request};
 //!
 //! let fit = Request::default().fit(&Data::from_values([0, 0, 0, 1, 1, 1]))?;
-//! let states = States::new(&fit, 0)?;
+//! let states = States::new(&fit)?;
 //! assert!(states.to_string().starts_with("Exact posterior"));
 //! assert_eq!(states.rows().last().unwrap()["state"], 1);
 //! # Ok::<(), exact_hmm::Error>(())
@@ -13,21 +13,28 @@
 
 mod comparisons;
 mod estimates;
+mod held;
 mod json;
 mod measures;
+mod outlook;
 mod scores;
 mod simulation;
 mod states;
+mod table;
 
 pub use estimates::{Estimates, SeparateFits};
+pub use held::{Form, Held};
 pub use json::{Lazily, Rows, about, widened};
 pub use measures::Measures;
+pub use outlook::Outlook;
 pub use scores::Scores;
-pub use simulation::simulated_rows;
-pub use states::{Outlook, States};
+pub use simulation::Simulations;
+pub use states::{Paths, States};
+pub use table::{Cells, by_column, cells, column_names, under};
 
 use crate::error::{Error, Result};
 use crate::fit::Fit;
+use crate::plot::{Figure, Kind};
 use crate::text;
 use serde::Serialize;
 use serde_json::Value;
@@ -38,16 +45,21 @@ pub trait Report: Display + Serialize {
     /// Its main table, with a record for each row.
     fn rows(&self) -> impl Iterator<Item = Value>;
 
+    /// A further table: `differences` of a fit, `distribution` of a forecast, or `predictive` of a check.
+    fn table(&self, _name: &str) -> Option<Vec<Value>> {
+        None
+    }
+
     /// What a reader of the rows must know. The text and the JSON already say it.
     fn notes(&self) -> Vec<String> {
         Vec::new()
     }
 
-    /// Its figure, as SVG.
+    /// One of its figures, or else its main one.
     ///
     /// # Errors
-    /// If it has none, or the work is interrupted.
-    fn figure(&self) -> Result<String> {
+    /// If it has no such figure, or the work is interrupted.
+    fn figure(&self, _kind: Option<Kind>) -> Result<Figure> {
         Err(Error::unavailable("draw this result", "it has no figure"))
     }
 }

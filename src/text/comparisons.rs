@@ -1,9 +1,8 @@
-//! Model choice, checks and simulation studies.
+//! Model choice and simulation studies.
 
-use super::fits::title;
-use super::{Table, logarithm, notes, number, optional, say};
-use crate::compare::{Check, Selection, Study};
-use crate::fit::Method;
+use super::{Table, logarithm, number, say};
+use crate::compare::{SampleSize, Selection, Study};
+
 use std::fmt::{Display, Formatter, Result};
 
 impl Display for Selection {
@@ -17,7 +16,11 @@ impl Display for Selection {
             f,
             &format!(
                 "Models ranked by {}, all on the same {} observations{conditioned}",
-                if self.priors.is_some() { "evidence" } else { "BIC" },
+                match self.ranked_by_bic {
+                    None => "evidence",
+                    Some(SampleSize::Observations) => "BIC",
+                    Some(SampleSize::Sequences) => "BICs",
+                },
                 self.observations
             ),
         )?;
@@ -25,7 +28,10 @@ impl Display for Selection {
         let sizes = &["model", "K", "F", "G"][..3 + usize::from(has_higher_order)];
         let table = |headings: &[&'static str]| Table::new(sizes.len(), [sizes, headings].concat());
         let mut evidence = table(&["log evidence", "log BF", "P", "weaker", "stronger"]);
-        let mut mode = table(&["log-likelihood", "parameters", "AIC", "BIC"]);
+        let is_panel = self.models.iter().any(|candidate| candidate.bic_sequences.is_some());
+        let mut mode = table(
+            &["log-likelihood", "parameters", "AIC", "BIC", "BICs"][..4 + usize::from(is_panel)],
+        );
         for candidate in &self.models {
             let labels = [
                 candidate.model.clone() + if candidate.converged { "" } else { "*" },
@@ -57,22 +63,35 @@ impl Display for Selection {
                     ])
                     .chain(shares),
             );
-            mode.push(labels.chain([
-                format!("{:.4}", candidate.log_likelihood),
-                candidate.free_parameters.to_string(),
-                format!("{:.2}", candidate.aic),
-                format!("{:.2}", candidate.bic),
-            ]));
+            mode.push(
+                labels
+                    .chain([
+                        format!("{:.4}", candidate.log_likelihood),
+                        candidate.free_parameters.to_string(),
+                        format!("{:.2}", candidate.aic),
+                        format!("{:.2}", candidate.bic),
+                    ])
+                    .chain(candidate.bic_sequences.map(|bic| format!("{bic:.2}"))),
+            );
         }
         if let Some(priors) = &self.priors {
             say(f, &format!("Priors: {priors}"))?;
             writeln!(f, "\n{evidence}")?;
             say(
                 f,
-                "BF is the Bayes factor against the best model, and P the posterior probability; weaker and stronger are P with all prior weights halved and doubled. An evidence with ± was sampled; the others have no Monte Carlo error.",
+                "BF is the Bayes factor against the model with the most evidence, and P the posterior probability; weaker and stronger are P with all prior weights halved and doubled. An evidence with ± was sampled; the others have no Monte Carlo error.",
             )?;
         }
         writeln!(f, "\n{mode}\nK is the number of states, and F the memory.")?;
+        if is_panel {
+            say(
+                f,
+                &format!(
+                    "BIC counts the {} observations, and BICs the {} sequences.",
+                    self.observations, self.sequences
+                ),
+            )?;
+        }
         if has_higher_order {
             writeln!(f, "G is the memory of the hidden chain.")?;
         }
@@ -83,80 +102,6 @@ impl Display for Selection {
             )?;
         }
         Ok(())
-    }
-}
-
-impl Display for Check {
-    fn fmt(&self, f: &mut Formatter) -> Result {
-        let mut residuals = Table::new(2, ["fit", "residuals", "mean", "sd", "lag 1", "outliers"]);
-        let mut scores = Table::new(2, ["fit", "held out", "observations", "log score", "each"]);
-        let fits = || self.posterior.iter().chain([&self.mode]);
-        for checked in fits() {
-            let name = match checked.method {
-                method if method.is_posterior() => title(method).to_lowercase(),
-                method => if method == Method::Given { "given" } else { "mode" }.into(),
-            };
-            let each = checked
-                .responses
-                .iter()
-                .map(|own| (format!("{}: ", own.response), &own.ordinary, &own.forecast));
-            let each = each.chain(
-                checked
-                    .responses
-                    .is_empty()
-                    .then(|| (String::new(), &checked.ordinary, &checked.forecast)),
-            );
-            for (kind, summary) in each
-                .flat_map(|(name, ordinary, forecast)| {
-                    [(name.clone() + "ordinary", ordinary), (name + "forecast", forecast)]
-                })
-                .filter(|(_, summary)| !summary.mean.is_nan())
-            {
-                let numbers = [
-                    Some(summary.mean),
-                    Some(summary.sd),
-                    summary.autocorrelation.first().copied(),
-                ]
-                .map(|x| x.map_or("-".into(), |x| format!("{x:.3}")));
-                residuals.push(
-                    [name.clone(), kind]
-                        .into_iter()
-                        .chain(numbers)
-                        .chain([summary.outliers.to_string()]),
-                );
-            }
-            for (kind, score) in
-                [("out of time", checked.out_of_time), ("out of sample", checked.out_of_sample)]
-            {
-                let Some(score) = score else { continue };
-                let total = score
-                    .log_score
-                    .map_or("impossible".into(), |value| logarithm(value, score.mc_error));
-                scores.push([
-                    name.clone(),
-                    kind.into(),
-                    score.observations.to_string(),
-                    total,
-                    optional(score.log_score.map(|value| value / score.observations as f64)),
-                ]);
-            }
-        }
-        writeln!(f, "{residuals}")?;
-        say(
-            f,
-            "Under a good model, pseudo-residuals are near standard normal (narrower for few distinct values), and forecast ones are uncorrelated. Outliers lie wholly beyond ±3. A posterior's are averaged over draws. The data of the result list each step.",
-        )?;
-        if scores.rows.len() > 1 {
-            writeln!(f, "\n{scores}")?;
-            say(
-                f,
-                &format!(
-                    "A score is the log probability of the last {0}% of each sequence, or of {0}% of the sequences, under a fit to the rest. Higher is better.",
-                    (self.hold_out.0 * 1e4).round() / 100.0
-                ),
-            )?;
-        }
-        notes(f, fits().flat_map(|checked| &checked.notes))
     }
 }
 

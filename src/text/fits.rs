@@ -94,7 +94,7 @@ impl Summary {
         )
     }
 
-    fn table(&self, title: &str, rows: &[Estimate]) -> Table {
+    fn estimates(&self, title: &str, rows: &[Estimate]) -> Table {
         let [lower, upper] = ends(self.level);
         let error = |row: &Estimate| {
             row.mc_error
@@ -225,8 +225,18 @@ impl Summary {
             say(f, &format!("Optima (starts): {}{more}{abandoned}", optima.join(", ")))?;
         }
         if let Some(long_run) = &self.long_run {
-            let states: Vec<String> =
-                long_run.states.iter().map(|&share| format!("{share:.4}")).collect();
+            let name = |state: usize| {
+                self.state_names
+                    .as_ref()
+                    .map_or(String::new(), |names| format!("{} ", names[state]))
+            };
+            let states = Vec::from_iter(
+                long_run
+                    .states
+                    .iter()
+                    .enumerate()
+                    .map(|(state, share)| format!("{}{share:.4}", name(state))),
+            );
             let figures = [
                 ("mean", long_run.mean),
                 ("variance", long_run.variance),
@@ -246,9 +256,9 @@ impl Summary {
 
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        writeln!(f, "{}\n{}", self.heading(), self.table("parameter", &self.parameters))?;
+        writeln!(f, "{}\n{}", self.heading(), self.estimates("parameter", &self.parameters))?;
         if !self.differences.is_empty() {
-            writeln!(f, "{}", self.table("difference between groups", &self.differences))?;
+            writeln!(f, "{}", self.estimates("difference between groups", &self.differences))?;
         }
         self.totals(f)?;
         if let Some(evidence) = &self.evidence {

@@ -1,5 +1,6 @@
 //! Results as readable text of at most 80 columns: the `Display` of each result.
 
+mod checks;
 mod comparisons;
 mod fits;
 mod states;
