@@ -82,3 +82,13 @@ fn one_table_of_settings_serves_every_group() {
     assert_eq!(model.select("transition", &values), [0.9, 0.1, 0.2, 0.8].repeat(2));
     assert_eq!(model.select("emission", &values), [0.7, 0.3, 0.7, 0.3, 0.4, 0.6, 0.4, 0.6]);
 }
+
+#[test]
+fn a_large_frequency_is_not_written_out_past_the_memory() {
+    let (job, data) = (
+        "- --wide --no-id --frequency n --states 1 --max-memory 50MiB",
+        "a,b,n\n0,1,30000000\n1,1,1\n",
+    );
+    assert_says(&run(&format!("fit {job}"), data).err, "60000002 observations");
+    assert_refused(&format!("check {job}"), data, "as often as it occurred");
+}

@@ -214,7 +214,8 @@ fn a_mixture_has_the_posterior_and_the_maximum_of_its_grid() {
 #[test]
 fn select_ranks_orders_and_mixtures_together() {
     let (data, options) = (flips(14, 2), Options::using(Method::BaumWelch));
-    let choices = Choices { states: vec![1, 2], memories: vec![0, 2], state_memories: vec![1, 2] };
+    let choices =
+        Choices { states: vec![1, 2], memories: vec![0, 2], state_memories: vec![1, 2], bic: None };
     let selection =
         Selection::among(&model("mtd = true", &data), &data, &choices, &options).unwrap();
     assert_eq!(selection.models.len(), 10);

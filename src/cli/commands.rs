@@ -1,16 +1,21 @@
 //! The commands that are one call to the library.
 
-use crate::args::{CheckArgs, CompareArgs, DecodeArgs, ForecastArgs, Job, SimulateArgs};
+use crate::args::{
+    CheckArgs, CompareArgs, DecodeArgs, ForecastArgs, Job, SelectArgs, Shared, SimulateArgs,
+};
 use crate::output::{Outcome, fail, note, print_csv, print_json};
 use crate::session::Uses;
 use exact_hmm::compare::{Check, Choices, Comparison, Design, HoldOut, Selection, Truth};
-use exact_hmm::report::{Lazily, Outlook, Rows, Scores, States, about, simulated_rows, widened};
-use exact_hmm::{Data, Fit, Hmm, Model, NewSteps, Request, Time, text};
+use exact_hmm::plot::Kind;
+use exact_hmm::report::{
+    Lazily, Outlook, Paths, Report, Rows, Scores, Simulations, States, about, widened,
+};
+use exact_hmm::{Data, Fit, Hmm, Model, NewSteps, Request, text};
 use serde_json::{Value, json};
 
 pub fn compare(args: CompareArgs) -> Outcome {
     let (job, shared) = (&args.job, &args.job.shared);
-    job.begin(Uses { plot: true, ..Uses::NONE })?;
+    job.begin(Uses { plot: Some(&[]), ..Uses::NONE })?;
     if job.file.is_some() || shared.load.is_some() {
         let (model, data, options) = job.problem(Request::options)?;
         return shared.deliver(&Comparison::new(&model, &data, &options)?, None);
@@ -32,29 +37,44 @@ pub fn compare(args: CompareArgs) -> Outcome {
 
 pub fn decode(args: DecodeArgs) -> Outcome {
     let shared = &args.job.shared;
-    args.job.begin(Uses::FILES)?;
+    args.job.begin(Uses::files(Kind::OF_DECODING))?;
     let (fit, earlier) = args.job.fit()?;
-    if let Some(count) = args.draws {
-        let (paths, steps, data, notes) =
-            (fit.paths(count, shared.seed()?)?, fit.input_order(), fit.data(), fit.caveats());
-        let row = |draw: usize, &(sequence, step, t): &(usize, usize, Option<usize>)| json!({"draw": draw, "sequence": data.id(sequence), "time": Time::of(data, sequence, step), "state": t.map(|t| paths[draw][t])});
-        let rows =
-            || (0..count).flat_map(|draw| steps[earlier..].iter().map(move |step| row(draw, step)));
-        notes.iter().for_each(|text| note(text));
-        let printed = if shared.output.json {
-            print_json(&Rows { about: about(&fit), rows: Lazily(rows), notes: &notes })
-        } else {
-            print_csv(&mut rows().map(|row| widened(Value::Null, &row, about(&fit))))
-        };
-        return shared.finish(printed, Some(&fit), || unreachable!("--draws takes no --plot"));
-    }
-    shared.deliver(&States::new(&fit, earlier)?, Some(&fit))
+    let sequences = fit.data().places_of(&args.sequence, earlier)?;
+    let Some(count) = args.draws else {
+        return shared.deliver(&States::of_sequences(&fit, sequences)?, Some(&fit));
+    };
+    let paths = Paths::new(&fit, &sequences, count, shared.seed()?)?;
+    deliver_draws(shared, &fit, || paths.rows())
+}
+
+/// Prints rows that were drawn from a fit, as JSON or else as CSV.
+fn deliver_draws<I: Iterator<Item = Value>>(
+    shared: &Shared,
+    fit: &Fit,
+    rows: impl Fn() -> I,
+) -> Outcome {
+    let notes = fit.caveats();
+    notes.iter().for_each(|text| note(text));
+    let printed = if shared.output.json {
+        print_json(&Rows { about: about(fit), rows: Lazily(rows), notes: &notes })
+    } else {
+        print_csv(&mut rows().map(|row| widened(Value::Null, &row, about(fit))))
+    };
+    shared.finish(printed, Some(fit), |_| unreachable!("--draws takes no --plot"))
+}
+
+/// Prints another table of a result than its main one, as CSV.
+fn deliver_table(shared: &Shared, report: &impl Report, fit: Option<&Fit>, name: &str) -> Outcome {
+    report.notes().iter().for_each(|text| note(text));
+    shared.finish(print_csv(&mut report.table(name).into_iter().flatten()), fit, |kind| {
+        report.figure(kind)
+    })
 }
 
 pub fn forecast(args: ForecastArgs) -> Outcome {
     let (job, shared) = (&args.job, &args.job.shared);
-    job.begin(Uses::FILES)?;
-    if shared.load.is_some() && shared.method.seed.is_some() {
+    job.begin(Uses::files(Kind::OF_FORECAST))?;
+    if shared.load.is_some() && shared.method.seed.is_some() && args.draws.is_none() {
         return fail("a kept fit forecasts with its own seed");
     }
     let fit = match &args.sequence {
@@ -64,18 +84,33 @@ pub fn forecast(args: ForecastArgs) -> Outcome {
             Fit::new(&model, &data.ending_with(id)?, &options)?
         }
     };
-    let forecast = fit.forecast_with(
-        args.steps.unwrap_or(args.scenario.len().max(1)),
-        &NewSteps {
-            sizes: args.size,
-            covariates: args.covariate.into_iter().collect(),
-            scenario: args.scenario,
-        },
-    )?;
-    shared.deliver(&Outlook { fit: &fit, forecast: &forecast }, Some(&fit))
+    let steps = args.steps.unwrap_or(args.scenario.len().max(1));
+    let new = NewSteps {
+        sizes: args.size,
+        covariates: args.covariate.into_iter().collect(),
+        scenario: args
+            .scenario
+            .iter()
+            .map(|name| fit.model().spec().state(name))
+            .collect::<Result<_, _>>()?,
+        at_least: args.at_least,
+    };
+    if let Some(count) = args.draws {
+        let replicates = &fit.future_paths(steps, &new, count, shared.seed()?)?;
+        let paths = Simulations { model: fit.model(), replicates, numbered_by: Some("draw") };
+        return deliver_draws(shared, &fit, || paths.rows());
+    }
+    let outlook = Outlook { fit: &fit, new: &new, forecast: &fit.forecast_with(steps, &new)? };
+    match args.distribution {
+        true if outlook.table("distribution").is_none_or(|rows| rows.is_empty()) => {
+            fail("a measurement has no list of probabilities: use --at-least or --draws")
+        }
+        true => deliver_table(shared, &outlook, Some(&fit), "distribution"),
+        false => shared.deliver(&outlook, Some(&fit)),
+    }
 }
 
-pub fn select(mut job: Job) -> Outcome {
+pub fn select(SelectArgs { bic, mut job }: SelectArgs) -> Outcome {
     job.begin(Uses::NONE)?;
     let [states, memories, state_memories] =
         [job.shared.states.take(), job.shared.memory.take(), job.shared.state_memory.take()]
@@ -84,16 +119,23 @@ pub fn select(mut job: Job) -> Outcome {
     let longest = memories.iter().max().filter(|_| job.shared.load.is_none());
     job.shared.memory = longest.map(|&longest| crate::args::Numbers(vec![longest]));
     let (model, data, options) = job.problem(Request::options)?;
-    let selection =
-        Selection::among(&model, &data, &Choices { states, memories, state_memories }, &options)?;
+    let selection = Selection::among(
+        &model,
+        &data,
+        &Choices { states, memories, state_memories, bic },
+        &options,
+    )?;
     job.shared.deliver(&selection, None)
 }
 
 pub fn check(args: CheckArgs) -> Outcome {
     let shared = &args.job.shared;
-    args.job.begin(Uses { plot: true, ..Uses::NONE })?;
+    args.job.begin(Uses { plot: Some(Kind::OF_CHECK), ..Uses::NONE })?;
     let (model, data, options) = args.job.problem(Request::options)?;
     let check = Check::new(&model, &data, HoldOut(args.hold_out), &options)?;
+    if args.predictive {
+        return deliver_table(shared, &check, None, "predictive");
+    }
     shared.deliver(&check, None)
 }
 
@@ -113,31 +155,40 @@ pub fn simulate(args: SimulateArgs) -> Outcome {
         covariates: args.covariate.into_iter().collect(),
         ..NewSteps::default()
     };
-    let (model, simulation, notes) = match shared.loaded()? {
-        Some(fit) => (fit.model().clone(), fit.simulate_with(&lengths, &new, seed)?, fit.caveats()),
+    let count = args.replicates.unwrap_or(1);
+    let (model, replicates, notes) = match shared.loaded()? {
+        Some(fit) if args.like_data => {
+            (fit.model().clone(), fit.replicates(count, seed)?, fit.caveats())
+        }
+        Some(fit) => {
+            (fit.model().clone(), fit.simulations(&lengths, &new, count, seed)?, fit.caveats())
+        }
         None => {
-            let (model, simulation) = shared.request()?.simulate(&lengths, &new)?;
-            (model, simulation, Vec::new())
+            let (model, replicates) = shared.request()?.simulate(&lengths, &new, count)?;
+            (model, replicates, Vec::new())
         }
     };
-    let named = || model.names().into_iter().zip(&simulation.parameters);
-    let rows = || simulated_rows(&model, &simulation);
+    let all = Simulations {
+        model: &model,
+        replicates: &replicates,
+        numbered_by: args.replicates.map(|_| "replicate"),
+    };
     if shared.output.json {
-        let parameters: Vec<Value> =
-            named().map(|(name, value)| json!({"name": name, "value": value})).collect();
         return print_json(&Rows {
-            about: json!({"parameters": parameters}),
-            rows: Lazily(rows),
+            about: json!({"parameters": Lazily(|| all.parameters())}),
+            rows: Lazily(|| all.rows()),
             notes: &notes,
         });
     }
     notes.iter().for_each(|text| note(text));
-    note(&format!(
-        "Simulated from {}",
-        named()
-            .map(|(name, &value)| format!("{name}={}", text::number(value)))
-            .collect::<Vec<_>>()
-            .join(", ")
-    ));
-    print_csv(&mut rows())
+    let values = model
+        .names()
+        .into_iter()
+        .zip(&replicates[0].parameters)
+        .map(|(name, &value)| format!("{name}={}", text::number(value)));
+    note(&match count {
+        1 => format!("Simulated from {}", Vec::from_iter(values).join(", ")),
+        _ => "--json lists the parameters of each replicate.".into(),
+    });
+    print_csv(&mut all.rows())
 }

@@ -29,9 +29,7 @@ fn statistic(count: &PathCount, simplest: bool) -> Vec<f64> {
         let Statistic { k1, k11, l11, x1, xn } = count.into();
         return [k1, k11, l11, x1, xn].map(f64::from).into();
     }
-    let chain =
-        count.starts.iter().chain(count.transitions.iter().flatten()).map(|&n| f64::from(n));
-    chain.chain(count.emissions.iter().flatten().copied()).chain([count.last as f64]).collect()
+    count.statistic()
 }
 
 pub fn run(job: Job) -> Outcome {

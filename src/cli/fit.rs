@@ -3,13 +3,17 @@
 use crate::args::{FitArgs, OutputArgs};
 use crate::output::{Csv, Outcome, fail, flag, note, print_json};
 use crate::session::Uses;
+use exact_hmm::plot::{self, Kind};
 use exact_hmm::report::{Estimates, Lazily, Measures, SeparateFits, about};
-use exact_hmm::{Fit, Method, Request, plot};
+use exact_hmm::{Fit, Method, Request};
 use serde_json::{Value, json};
 
 pub fn run(args: FitArgs) -> Outcome {
     let (job, shared) = (&args.job, &args.job.shared);
-    job.begin(Uses { rational: true, ..Uses::FILES })?;
+    job.begin(Uses {
+        rational: true,
+        ..Uses::files(if args.sensitivity.is_some() { &[] } else { Kind::OF_FIT })
+    })?;
     if job.file.is_some() && job.shared.load.is_some() && !args.each && !args.cost {
         return fail(
             "fit takes a file or --load, not both. To use a kept fit on new data, see score, decode, forecast and stream",
@@ -21,6 +25,9 @@ pub fn run(args: FitArgs) -> Outcome {
         return shared.deliver(&Fit::cost(&model, &data, &options)?, None);
     }
     let (fit, seed) = (job.fit()?.0, shared.seed()?);
+    if let Some(strengths) = &args.sensitivity {
+        return shared.deliver(&fit.sensitivity(strengths)?, Some(&fit));
+    }
     let print = || match (args.draws, args.density) {
         (Some(count), _) => draws(&fit, count, seed, &shared.output),
         (_, Some(points)) => shared.output.show(&Measures::density(&fit, points.into())?),
@@ -28,7 +35,7 @@ pub fn run(args: FitArgs) -> Outcome {
         _ if args.covariance => shared.output.show(&Measures::covariance(&fit)?),
         _ => shared.output.show(&Estimates::new(&fit)?),
     };
-    shared.finish(print(), Some(&fit), || plot::fit(&fit))
+    shared.finish(print(), Some(&fit), |kind| plot::of_fit(&fit, kind))
 }
 
 fn each(args: &FitArgs) -> Outcome {

@@ -3,7 +3,7 @@
 use crate::args::OutputArgs;
 use exact_hmm::Monitor;
 use exact_hmm::read::escape;
-use exact_hmm::report::Report;
+use exact_hmm::report::{Report, cells, column_names, under};
 use exact_hmm::text::paragraph;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -106,29 +106,6 @@ pub fn print_json(value: &impl Serialize) -> Outcome {
     Ok(out.flush()?)
 }
 
-/// The cells of a row by column name. Lists and maps spread into `name[key]`.
-fn cells(row: &Value) -> Vec<(String, String)> {
-    fn spread(name: String, value: &Value, cells: &mut Vec<(String, String)>) {
-        let within = |key: &dyn Display| {
-            if name.is_empty() { key.to_string() } else { format!("{name}[{key}]") }
-        };
-        match value {
-            Value::Array(list) => {
-                list.iter().enumerate().for_each(|(key, value)| spread(within(&key), value, cells))
-            }
-            Value::Object(map) => {
-                map.iter().for_each(|(key, value)| spread(within(key), value, cells))
-            }
-            Value::Null => cells.push((name, String::new())),
-            Value::String(text) => cells.push((name, escape(text).into())),
-            plain => cells.push((name, plain.to_string())),
-        }
-    }
-    let mut cells = Vec::new();
-    spread(String::new(), row, &mut cells);
-    cells
-}
-
 /// Writes records of CSV to standard output.
 pub struct Csv(csv::Writer<BufWriter<io::StdoutLock<'static>>>);
 
@@ -153,31 +130,17 @@ impl Csv {
 
 /// Writes rows as CSV, with a column for everything that any of the first 10,000 has.
 pub fn print_csv(rows: &mut dyn Iterator<Item = Value>) -> Outcome {
-    let mut rows = rows.map(|row| cells(&row));
-    let (first, mut columns) =
-        (rows.by_ref().take(10_000).collect::<Vec<_>>(), Vec::<String>::new());
-    let mut widest_first: Vec<_> = first.iter().collect();
-    widest_first.sort_by_key(|row| std::cmp::Reverse(row.len()));
-    widest_first.dedup_by(|a, b| a.iter().map(|cell| &cell.0).eq(b.iter().map(|cell| &cell.0)));
-    for (name, value) in widest_first.into_iter().flatten() {
-        // A null in one row stands for a whole list in another.
-        let spread = |column: &String| {
-            value.is_empty() && column.strip_prefix(name).is_some_and(|rest| rest.starts_with('['))
-        };
-        if !columns.iter().any(|column| column == name || spread(column)) {
-            columns.push(name.clone());
-        }
-    }
+    let mut rows = rows.map(cells);
+    let first = Vec::from_iter(rows.by_ref().take(10_000));
+    let columns = column_names(&first);
     let mut csv = Csv::new(&columns)?;
     for row in first.into_iter().chain(rows) {
-        let find = |(at, column): (usize, &String)| {
-            row.iter()
-                .skip(at)
-                .chain(&row)
-                .find(|cell| cell.0 == *column)
-                .map_or("", |cell| &cell.1)
+        let text = |value: &Value| match value {
+            Value::Null => String::new(),
+            Value::String(text) => escape(text).into(),
+            plain => plain.to_string(),
         };
-        csv.write(columns.iter().enumerate().map(find))?;
+        csv.write(under(&columns, &row).map(text))?;
     }
     csv.flush()
 }

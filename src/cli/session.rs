@@ -2,25 +2,29 @@
 
 use crate::args::{Job, Numbers, Shared};
 use crate::output::{Failure, Outcome, fail, flag, note, progress};
+use exact_hmm::plot::{self, Figure, Format, Kind};
 use exact_hmm::read::{self, ReadOptions};
 use exact_hmm::report::Report;
-use exact_hmm::{Data, Error, Fit, Model, Options, Request, Spec, write_atomically};
+use exact_hmm::{Data, Error, Fit, Model, Options, Request, Spec};
 use std::path::{Path, PathBuf};
 
 /// Which of `--save`, `--plot` and `--rational` a command has a use for.
 pub struct Uses {
     pub save: bool,
-    pub plot: bool,
+    /// The figures to choose among, unless it draws none.
+    pub plot: Option<&'static [Kind]>,
     pub rational: bool,
     /// Whether it may save over the fit that it loaded, as a stream does to carry on.
     pub saves_over_load: bool,
 }
 
 impl Uses {
-    pub const FILES: Self =
-        Self { save: true, plot: true, rational: false, saves_over_load: false };
+    /// For a command that has a fit to keep, and these figures.
+    pub const fn files(figures: &'static [Kind]) -> Self {
+        Self { save: true, plot: Some(figures), ..Self::NONE }
+    }
     pub const NONE: Self =
-        Self { save: false, plot: false, rational: false, saves_over_load: false };
+        Self { save: false, plot: None, rational: false, saves_over_load: false };
 }
 
 impl Shared {
@@ -32,7 +36,8 @@ impl Shared {
             ("--plot", plot.is_some()),
             ("--rational", self.method.rational),
         ];
-        for ((option, given), used) in given.into_iter().zip([uses.save, uses.plot, uses.rational])
+        for ((option, given), used) in
+            given.into_iter().zip([uses.save, uses.plot.is_some(), uses.rational])
         {
             if given && !used {
                 return fail(format!("this command has no use for {option}"));
@@ -67,11 +72,8 @@ impl Shared {
                 ));
             }
         }
-        if plot.as_ref().is_some_and(|path| {
-            !path.extension().is_some_and(|end| end.eq_ignore_ascii_case("svg"))
-        }) {
-            return fail("--plot writes SVG, so its file must end in .svg");
-        }
+        plot.as_deref().map(Format::of).transpose()?;
+        Kind::among(self.output.figure, uses.plot.unwrap_or_default())?;
         if let Some(threads) = self.method.threads {
             rayon::ThreadPoolBuilder::new()
                 .num_threads(threads.into())
@@ -89,7 +91,12 @@ impl Shared {
     /// The same for some columns of observations.
     fn request_for(&self, columns: &[String]) -> Outcome<Request> {
         let model = self.typed_spec()?.with_columns(columns)?.or(self.file_spec()?);
-        Ok(Request { model, monitor: progress(), spelling: Some(flag), ..(&self.method).into() })
+        Ok(Request {
+            model,
+            monitor: progress().announcing(note),
+            spelling: Some(flag),
+            ..(&self.method).into()
+        })
     }
 
     /// The seed, which needs no model.
@@ -133,7 +140,7 @@ impl Shared {
 
     /// Prints a result, and writes the files asked for.
     pub fn deliver(&self, report: &impl Report, fit: Option<&Fit>) -> Outcome {
-        self.finish(self.output.show(report), fit, || report.figure())
+        self.finish(self.output.show(report), fit, |kind| report.figure(kind))
     }
 
     /// Writes the files asked for, even if printing the results failed.
@@ -141,10 +148,16 @@ impl Shared {
         &self,
         printed: Outcome,
         fit: Option<&Fit>,
-        plot: impl FnOnce() -> exact_hmm::Result<String>,
+        plot: impl FnOnce(Option<Kind>) -> exact_hmm::Result<Figure>,
     ) -> Outcome {
         self.output.save.as_ref().zip(fit).map(|(path, fit)| fit.save(path)).transpose()?;
-        self.output.plot.as_ref().map(|path| write_atomically(path, &plot()?)).transpose()?;
+        self.output
+            .plot
+            .as_ref()
+            .map(|path| {
+                plot::save(&plot(self.output.figure)?.labelled(&self.output.labels()).svg(), path)
+            })
+            .transpose()?;
         printed
     }
 }
@@ -212,7 +225,7 @@ impl Job {
         Ok((request, model, data))
     }
 
-    /// The fit to work with, and how many of its first steps came from a kept fit rather than the
+    /// The fit to work with, and how many of its first sequences came from a kept fit rather than the
     /// file. With both, the file's sequences are new ones under the kept fit.
     pub fn fit(&self) -> Outcome<(Fit, usize)> {
         match self.shared.loaded()? {
@@ -220,7 +233,7 @@ impl Job {
             Some(kept) => {
                 let data = self.data_for(kept.model())?;
                 let fit = kept.applied_to(&data)?.unwrap_or(kept);
-                let earlier = fit.data().steps() - data.steps();
+                let earlier = fit.data().sequences.len() - data.sequences.len();
                 Ok((fit, earlier))
             }
             None => {

@@ -43,9 +43,9 @@ fn numbers(update: &Update, model: &Model) -> Vec<(String, f64, Option<f64>)> {
     let named = |name: String, value: Option<f64>, error: Option<f64>| {
         (name, value.unwrap_or(f64::NAN), error)
     };
-    let filtered = (0..model.states()).map(|state| {
+    let filtered = model.state_names().into_iter().enumerate().map(|(state, name)| {
         named(
-            format!("filtered[{state}]"),
+            format!("filtered[{name}]"),
             update.filtered.get(state).copied(),
             update.filtered_mc_error.get(state).copied(),
         )
@@ -130,7 +130,7 @@ fn lines(save: bool) -> Outcome<impl Iterator<Item = std::io::Result<Vec<u8>>>> 
 }
 
 pub fn run(shared: Shared) -> Outcome {
-    shared.begin(Uses { plot: false, saves_over_load: true, ..Uses::FILES }, None)?;
+    shared.begin(Uses { save: true, saves_over_load: true, ..Uses::NONE }, None)?;
     let mut stream = match shared.loaded()? {
         Some(fit) => Stream::resume(fit),
         None => Stream::new(&shared.request()?.model, &shared.request()?.fit_options()?)?,
@@ -191,6 +191,6 @@ pub fn run(shared: Shared) -> Outcome {
         }
         _ => {}
     }
-    shared.finish(read, stream.fit(), || unreachable!("a stream takes no --plot"))?;
+    shared.finish(read, stream.fit(), |_| unreachable!("a stream takes no --plot"))?;
     if bad > 0 { fail(format!("{bad} rows were skipped")) } else { Ok(()) }
 }

@@ -3,12 +3,16 @@
 mod choice;
 mod method;
 mod model;
+mod output;
 mod reading;
 
+use choice::{choice, word};
+use clap::builder::TypedValueParser;
 use clap::{Args, Parser, Subcommand};
-use exact_hmm::compare::{Design, HoldOut};
+use exact_hmm::compare::{Design, HoldOut, SampleSize};
 use method::MethodArgs;
 use model::ModelArgs;
+pub use output::OutputArgs;
 use reading::ReadArgs;
 use std::path::PathBuf;
 
@@ -55,8 +59,8 @@ pub enum Command {
     #[command(
         after_help = "Example:\n  exact-hmm select geyser.csv --column long --states 1-3 --memory 0-2"
     )]
-    Select(Job),
-    /// Pseudo-residuals and hold-out scores
+    Select(SelectArgs),
+    /// Predictive checks, pseudo-residuals and hold-out scores
     #[command(
         after_help = "Example:\n  exact-hmm check earthquakes.csv --column count --family poisson --plot check.svg"
     )]
@@ -121,22 +125,6 @@ pub struct Shared {
 }
 
 #[derive(Args)]
-pub struct OutputArgs {
-    /// Print JSON, at full precision
-    #[arg(long, conflicts_with = "csv")]
-    pub json: bool,
-    /// Print tidy CSV, at full precision
-    #[arg(long)]
-    pub csv: bool,
-    /// Draw the result (fit, compare, decode, forecast, check)
-    #[arg(long, value_name = "FILE.svg")]
-    pub plot: Option<PathBuf>,
-    /// Keep the fit (fit, decode, forecast, stream)
-    #[arg(long, value_name = "FILE")]
-    pub save: Option<PathBuf>,
-}
-
-#[derive(Args)]
 pub struct FitArgs {
     /// Fit every sequence by itself, into one table
     #[arg(long, group = "view", conflicts_with_all = ["save", "plot"])]
@@ -153,6 +141,9 @@ pub struct FitArgs {
     /// Print each parameter's density and distribution function at so many points
     #[arg(long, value_name = "POINTS", group = "view", value_parser = clap::value_parser!(u16).range(2..))]
     pub density: Option<u16>,
+    /// Print the estimates and the evidence with the prior weights multiplied by these (default: 0.5,2)
+    #[arg(long, value_name = "F,F", group = "view", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
+    pub sensitivity: Option<Vec<f64>>,
     /// Print what an exact fit would take, without doing it
     #[arg(long, group = "view", conflicts_with_all = ["save", "plot"])]
     pub cost: bool,
@@ -191,6 +182,18 @@ pub struct DecodeArgs {
     /// Print so many whole paths, drawn given the data, as CSV
     #[arg(long, value_name = "N", conflicts_with = "plot")]
     pub draws: Option<usize>,
+    /// Show only this sequence; repeat it for several
+    #[arg(long, value_name = "ID")]
+    pub sequence: Vec<String>,
+    #[command(flatten)]
+    pub job: Job,
+}
+
+#[derive(Args)]
+pub struct SelectArgs {
+    /// Rank by BIC, with this as the size of the sample (default: by evidence if there is a prior)
+    #[arg(long, value_name = "SIZE", ignore_case = true, value_parser = sample_sizes())]
+    pub bic: Option<SampleSize>,
     #[command(flatten)]
     pub job: Job,
 }
@@ -208,7 +211,16 @@ pub struct ForecastArgs {
     pub covariate: Vec<(String, Vec<String>)>,
     /// Also forecast with the hidden state held on this path: one state for all steps, or one each
     #[arg(long, value_name = "STATE,STATE", value_delimiter = ',')]
-    pub scenario: Vec<usize>,
+    pub scenario: Vec<String>,
+    /// Also give the probability of each of these values or more
+    #[arg(long, value_name = "X,X", value_delimiter = ',', allow_hyphen_values = true)]
+    pub at_least: Vec<f64>,
+    /// Print the probability of each count or symbol at each step, as CSV
+    #[arg(long, conflicts_with_all = ["json", "draws"])]
+    pub distribution: bool,
+    /// Print so many future paths of states and observations, as CSV
+    #[arg(long, value_name = "N", conflicts_with_all = ["plot", "at_least"])]
+    pub draws: Option<usize>,
     /// The sequence to carry on (default: the last)
     #[arg(long, value_name = "ID", conflicts_with = "load")]
     pub sequence: Option<String>,
@@ -221,6 +233,9 @@ pub struct CheckArgs {
     /// The share of steps, and of sequences, that the scores hold out
     #[arg(long, value_name = "SHARE", default_value_t = HoldOut::default().0, alias = "holdout")]
     pub hold_out: f64,
+    /// Print the predictive checks as CSV, in place of the residuals
+    #[arg(long, conflicts_with = "json")]
+    pub predictive: bool,
     #[command(flatten)]
     pub job: Job,
 }
@@ -233,6 +248,12 @@ pub struct SimulateArgs {
     /// The number of sequences; they share one draw of any parameters that are not fixed
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10_000_000))]
     pub sequences: u32,
+    /// Repeat it all so many times, each from its own draw of the parameters
+    #[arg(long, value_name = "N")]
+    pub replicates: Option<usize>,
+    /// Keep the lengths, gaps, sizes and covariates of the kept fit's data
+    #[arg(long, requires = "load", conflicts_with_all = ["length", "sequences", "size", "covariate"])]
+    pub like_data: bool,
     /// The trials or exposure at every step
     #[arg(long, value_name = "N", visible_aliases = ["trials", "exposure"])]
     pub size: Option<f64>,
@@ -268,4 +289,11 @@ fn covariate(text: &str) -> Result<(String, Vec<String>), &'static str> {
     let (name, values) =
         text.split_once('=').ok_or("expected a name and its values, as in dose=1,2,3")?;
     Ok((name.trim().into(), values.split(',').map(|value| value.trim().into()).collect()))
+}
+
+fn sample_sizes() -> impl TypedValueParser<Value = SampleSize> {
+    choice([
+        (SampleSize::Observations, word("observations", "The modelled observations")),
+        (SampleSize::Sequences, word("sequences", "The sequences of a panel")),
+    ])
 }

@@ -11,6 +11,9 @@ pub struct ModelArgs {
     /// distinct values)
     #[arg(long, ignore_case = true, value_parser = families())]
     pub family: Vec<FamilyName>,
+    /// A name for each state, in the order of their numbers
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub state_names: Option<Vec<String>>,
     /// The covariance of a multivariate normal state (default: full)
     #[arg(long, ignore_case = true, value_parser = covariances())]
     pub covariance_type: Option<Covariance>,
@@ -96,6 +99,7 @@ impl From<ModelArgs> for Spec {
             covariance_type: args.covariance_type,
             zero_inflated: args.zero_inflated.then_some(true),
             tie: args.tie,
+            state_names: args.state_names,
             shared_path: args.shared_path.then_some(true),
             mtd: args.mtd.then_some(true),
             prior_mean: args.prior_mean,

@@ -37,7 +37,7 @@ pub struct ReadArgs {
     /// The column that says how many times each sequence occurred
     #[arg(long, value_name = "NAME")]
     pub frequency: Option<String>,
-    /// The column of known states, counted from 0 and empty where unknown
+    /// The column of known states, by name or counted from 0, and empty where unknown
     #[arg(long, value_name = "NAME")]
     pub known: Option<String>,
     /// More spellings of a missing value, such as -99,?
