@@ -36,9 +36,13 @@ pub fn aligned<T: Copy>(
     all
 }
 
-/// The one sequence of a simulation.
-pub fn simulated(py: Python<'_>, simulation: Simulation) -> Simulated<'_> {
-    let values = simulation.data.sequences.into_iter().flat_map(|sequence| sequence.values);
+/// The one sequence of a simulation, with a row of responses for each step.
+pub fn simulated<'py>(py: Python<'py>, model: &Model, simulation: Simulation) -> Simulated<'py> {
+    let first = &simulation.data.sequences[0];
+    let further = model.response_names().into_iter().skip(1).map(|name| &first.columns[name]);
+    let columns = Vec::from_iter([first].into_iter().chain(further));
+    let values = (0..first.values.len())
+        .flat_map(|step| columns.iter().map(move |column| column.values[step]));
     let states = simulation.states.into_iter().flatten().map(|s| s.map_or(-1, |s| s as i64));
     (PyArray1::from_iter(py, values), PyArray1::from_iter(py, states))
 }

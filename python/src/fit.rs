@@ -2,14 +2,15 @@
 
 use crate::arrays::{Array, Simulated, simulated, states};
 use crate::input::Data;
-use crate::report::{Report, rows_json, to_json};
+use crate::report::{Report, columns_json, to_json};
 use crate::settings::{parse, request};
 use crate::work::{guarded, run};
-use exact_hmm::report::{Outlook, States};
-use exact_hmm::{Request, Result, Status, ValueWithError, plot};
+use exact_hmm::report::Held;
+use exact_hmm::{Request, Result, Status, ValueWithError};
 use num_rational::BigRational;
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -103,10 +104,17 @@ impl Fit {
         Ok(guarded(|| Ok(self.0.point()?.parameters()))?.into_pyarray(py))
     }
 
-    /// Those of one kind, such as `transition`.
-    fn select<'py>(&self, py: Python<'py>, kind: &str) -> PyResult<Array<'py, f64>> {
-        Ok(guarded(|| Ok(self.0.model().select(kind, &self.0.point()?.parameters())))?
-            .into_pyarray(py))
+    /// The names of the columns with the responses, if they have any.
+    fn columns(&self) -> Vec<&String> {
+        let spec = self.0.model().spec();
+        match &spec.responses[..] {
+            [] => spec.column.iter().collect(),
+            several => several.iter().flat_map(|response| &response.column).collect(),
+        }
+    }
+
+    fn data(&self) -> Data {
+        Data(Arc::new(self.0.data().clone()))
     }
 
     fn has_sizes(&self) -> bool {
@@ -122,11 +130,16 @@ impl Fit {
     }
 
     fn summary(&self, py: Python<'_>) -> PyResult<Report> {
-        self.run(py, |fit| fit.summary().map(Report::of))
+        self.run(py, |fit| fit.summary().cloned().map(Report::of))
     }
 
-    fn svg(&self, py: Python<'_>) -> PyResult<String> {
-        self.run(py, |fit| plot::fit(fit))
+    /// The summary with the figures of the fit.
+    fn drawn(&self) -> Report {
+        Report(Held::estimates(self.0.clone()))
+    }
+
+    fn sensitivity(&self, py: Python<'_>, strengths: Vec<f64>) -> PyResult<Report> {
+        self.run(py, move |fit| fit.sensitivity(&strengths).map(Report::of))
     }
 
     fn continued(&self, py: Python<'_>, more: &Data) -> PyResult<Self> {
@@ -144,19 +157,72 @@ impl Fit {
         self.run(py, move |fit| fit.score(&more).map(pair))
     }
 
-    fn decode(&self, py: Python<'_>) -> PyResult<Report> {
-        self.run(py, |fit| {
-            let (report, fit) = (Report::of(&States::new(fit, 0)?), fit.clone());
-            Ok(report.drawn_by(move || plot::decode(&fit.decode()?)))
-        })
+    fn decode(&self, py: Python<'_>, ids: Vec<String>) -> PyResult<Report> {
+        self.run(py, move |fit| Held::states(fit.clone(), &ids, 0).map(Report))
     }
 
     fn forecast(&self, py: Python<'_>, steps: usize, new: String) -> PyResult<Report> {
+        self.run(py, move |fit| Held::outlook(fit.clone(), steps, parse(&new)?).map(Report))
+    }
+
+    /// Draws of the steps ahead, as JSON columns.
+    fn future_paths(
+        &self,
+        py: Python<'_>,
+        steps: usize,
+        new: String,
+        count: usize,
+        seed: u64,
+    ) -> PyResult<String> {
         self.run(py, move |fit| {
-            let (forecast, fit) = (fit.forecast_with(steps, &parse(&new)?)?, fit.clone());
-            let report = Report::of(&Outlook { fit: &fit, forecast: &forecast });
-            Ok(report.drawn_by(move || plot::forecast(&fit, &forecast)))
+            Ok(columns_json(
+                fit.model(),
+                &fit.future_paths(steps, &parse(&new)?, count, seed)?,
+                Some("draw"),
+            ))
         })
+    }
+
+    /// Replicates of the data, as JSON columns.
+    fn replicates(&self, py: Python<'_>, count: usize, seed: u64) -> PyResult<String> {
+        self.run(py, move |fit| {
+            Ok(columns_json(fit.model(), &fit.replicates(count, seed)?, Some("replicate")))
+        })
+    }
+
+    /// The fields of [`exact_hmm::JointDraws`] by name, with the id and the time of each step.
+    fn joint_draws<'py>(
+        &self,
+        py: Python<'py>,
+        count: usize,
+        seed: u64,
+        unit: String,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let joint = self.run(py, move |fit| fit.joint_draws(count, seed, parse(&unit)?))?;
+        let (fields, data) = (PyDict::new(py), &joint.data);
+        let arrays = |lists: Vec<Vec<f64>>| {
+            Vec::from_iter(lists.into_iter().map(|list| list.into_pyarray(py)))
+        };
+        let steps =
+            data.sequences.iter().enumerate().flat_map(|(index, sequence)| {
+                std::iter::repeat(index).zip(0..sequence.values.len())
+            });
+        fields.set_item(
+            "steps",
+            to_json(&Vec::from_iter(
+                steps.map(|(index, step)| (data.id(index), exact_hmm::Time::of(data, index, step))),
+            )),
+        )?;
+        fields.set_item(
+            "draws",
+            (joint.draws.names, joint.draws.values.into_pyarray(py), joint.draws.chains),
+        )?;
+        fields.set_item("ids", Vec::from_iter((0..data.sequences.len()).map(|at| data.id(at))))?;
+        fields.set_item("observed", arrays(joint.observed))?;
+        fields.set_item("replicated", arrays(joint.replicated))?;
+        fields.set_item("by_sequence", joint.unit == exact_hmm::Unit::Sequence)?;
+        fields.set_item("log_likelihoods", joint.log_likelihoods.concat().into_pyarray(py))?;
+        Ok(fields)
     }
 
     /// The names, the rows of values and the number of chains.
@@ -189,19 +255,28 @@ impl Fit {
         size: Option<f64>,
         seed: u64,
     ) -> PyResult<Simulated<'py>> {
-        Ok(simulated(py, self.run(py, move |fit| fit.simulate(&[steps], size, seed))?))
+        Ok(simulated(
+            py,
+            self.0.model(),
+            self.run(py, move |fit| fit.simulate(&[steps], size, seed))?,
+        ))
     }
 
-    /// New sequences, as JSON rows.
-    fn simulate_rows(
+    /// New sequences, as JSON columns.
+    fn simulate_columns(
         &self,
         py: Python<'_>,
         lengths: Vec<usize>,
         new: String,
+        replicates: Option<usize>,
         seed: u64,
     ) -> PyResult<String> {
         self.run(py, move |fit| {
-            Ok(rows_json(fit.model(), &fit.simulate_with(&lengths, &parse(&new)?, seed)?))
+            Ok(columns_json(
+                fit.model(),
+                &fit.simulations(&lengths, &parse(&new)?, replicates.unwrap_or(1), seed)?,
+                replicates.and(Some("replicate")),
+            ))
         })
     }
 

@@ -5,7 +5,7 @@ use crate::fit::Fit;
 use crate::input::Data;
 use crate::settings::{parse, request};
 use crate::work::{guarded, run, run_passes};
-use exact_hmm::{Model, Result};
+use exact_hmm::{Model, NewSteps, Result};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use std::sync::Arc;
@@ -66,11 +66,15 @@ impl Hmm {
         &self,
         py: Python<'py>,
         steps: usize,
-        size: Option<f64>,
+        sizes: Vec<f64>,
         seed: u64,
     ) -> PyResult<Simulated<'py>> {
         let hmm = self.0.clone();
-        Ok(simulated(py, run(py, move || hmm.simulate(&[steps], size, seed))?))
+        Ok(simulated(
+            py,
+            self.0.model(),
+            run(py, move || hmm.simulate_with(&[steps], &NewSteps::of_sizes(&sizes), seed))?,
+        ))
     }
 
     fn stationary(&self) -> PyResult<Option<Vec<f64>>> {

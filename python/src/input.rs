@@ -1,8 +1,15 @@
 //! Observations, as they come from Python.
 
+use crate::arrays::Array;
+use crate::report::to_json;
+use crate::settings::parse;
+use crate::spelling::keyword;
 use crate::work::guarded;
 use exact_hmm::Sequence;
-use numpy::{PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods};
+use exact_hmm::read::Frame;
+use numpy::{
+    PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -40,6 +47,38 @@ impl Data {
             values,
             ..Sequence::default()
         }]))))
+    }
+
+    /// The row of the data frame that each step came from, from 1, or 0 for a skipped step. Empty for other data.
+    fn rows<'py>(&self, py: Python<'py>) -> Array<'py, u32> {
+        PyArray1::from_iter(
+            py,
+            self.0.sequences.iter().flat_map(|sequence| &sequence.rows).copied(),
+        )
+    }
+
+    /// At each step, the sum of the first column and some further ones.
+    fn totals<'py>(&self, py: Python<'py>, further: Vec<String>) -> Array<'py, f64> {
+        let totals = self.0.sequences.iter().flat_map(|first| {
+            let others = Vec::from_iter(further.iter().filter_map(|name| first.columns.get(name)));
+            (0..first.values.len()).map(move |step| {
+                others.iter().fold(first.values[step], |sum, own| sum + own.values[step])
+            })
+        });
+        PyArray1::from_iter(py, totals)
+    }
+
+    /// These data after an empty sequence, which ends an earlier one.
+    fn apart(&self) -> Self {
+        let empty = Sequence {
+            columns: self.0.sequences[0]
+                .columns
+                .keys()
+                .map(|name| (name.clone(), Sequence::default()))
+                .collect(),
+            ..Sequence::default()
+        };
+        Self(Arc::new(self.0.with_sequences([empty].into_iter().chain(self.0.sequences.clone()))))
     }
 
     /// These data with further columns, and with how many times each sequence occurred.
@@ -101,4 +140,30 @@ impl Data {
         }
         Ok(Self(Arc::new(exact_hmm::Data { sequences, labels, ..Default::default() })))
     }
+}
+
+/// The data in a frame, the description with what the frame adds to it, and notes on the reading.
+#[pyfunction]
+pub fn read_frame(
+    py: Python<'_>,
+    frame: &str,
+    spec: &str,
+) -> PyResult<(Data, String, Vec<String>)> {
+    py.detach(|| {
+        guarded(|| {
+            let mut spec = parse(spec)?;
+            let reading = parse::<Frame>(frame)?.read(&mut spec)?;
+            Ok((
+                Data(Arc::new(reading.data)),
+                to_json(&spec),
+                reading.notes.iter().map(|note| note.worded(keyword)).collect(),
+            ))
+        })
+    })
+}
+
+/// Whether the name of a column suggests that it holds no observations.
+#[pyfunction]
+pub fn is_id_or_time(name: &str) -> bool {
+    Frame::is_id_or_time(name)
 }

@@ -3,7 +3,7 @@
 use crate::fit::Fit;
 use crate::hmm::hmm_at;
 use crate::input::Data;
-use crate::report::{Report, rows_json};
+use crate::report::{Report, columns_json};
 use crate::settings::{parse, request};
 use crate::spelling::keyword;
 use crate::work::{guarded, run, run_passes};
@@ -73,7 +73,7 @@ impl Job {
         self.run(py, move |model, data, _| {
             let each = exact_hmm::Fit::each(model, data, &options)?.into_iter();
             let outcomes = each.map(|outcome| match outcome {
-                Ok(summary) => (Some(Report::of(&summary)), String::new()),
+                Ok(summary) => (Some(Report::of(summary)), String::new()),
                 Err(error) => (None, error.worded(keyword)),
             });
             Ok(outcomes.collect())
@@ -86,21 +86,23 @@ impl Job {
     }
 
     fn compare(&self, py: Python<'_>) -> PyResult<Report> {
-        self.run(py, |model, data, options| {
-            Ok(Report::with_figure(Comparison::new(model, data, options)?))
-        })
+        self.run(py, |model, data, options| Ok(Report::of(Comparison::new(model, data, options)?)))
     }
 
-    fn select(&self, py: Python<'_>, choices: String) -> PyResult<Report> {
+    fn select(&self, py: Python<'_>, choices: String, verbose: bool) -> PyResult<Report> {
         self.run(py, move |model, data, options| {
-            Ok(Report::of(&Selection::among(model, data, &parse(&choices)?, options)?))
+            let mut options = options.clone();
+            if verbose {
+                options.budget.monitor = options.budget.monitor.announcing(print_to_stderr);
+            }
+            Ok(Report::of(Selection::among(model, data, &parse(&choices)?, &options)?))
         })
     }
 
     fn check(&self, py: Python<'_>, hold_out: f64) -> PyResult<Report> {
         self.run(py, move |model, data, options| {
             let check = Check::new(model, data, HoldOut(hold_out), options)?;
-            Ok(Report::with_figure(check))
+            Ok(Report::of(check))
         })
     }
 
@@ -135,18 +137,26 @@ impl Job {
     }
 }
 
-/// Sequences from a description, as JSON rows.
+/// Writes a line where Python would, which in a notebook is not the process's standard error.
+fn print_to_stderr(line: &str) {
+    Python::try_attach(|py| {
+        py.import("sys")?.getattr("stderr")?.call_method1("write", (format!("{line}\n"),)).map(drop)
+    });
+}
+
+/// Sequences from a description, as JSON columns.
 #[pyfunction]
-pub fn simulate_rows(
+pub fn simulate_columns(
     py: Python<'_>,
     settings: String,
     lengths: Vec<usize>,
     new: String,
+    replicates: Option<usize>,
 ) -> PyResult<String> {
     run(py, move || {
-        request(&settings)?
-            .simulate(&lengths, &parse(&new)?)
-            .map(|(model, simulation)| rows_json(&model, &simulation))
+        let (model, all) =
+            request(&settings)?.simulate(&lengths, &parse(&new)?, replicates.unwrap_or(1))?;
+        Ok(columns_json(&model, &all, replicates.and(Some("replicate"))))
     })
 }
 
@@ -180,11 +190,11 @@ impl Design {
 
     fn run(&self, py: Python<'_>, first: usize, end: usize, settings: String) -> PyResult<Report> {
         let design = exact_hmm::compare::Design { replicates: first..end, ..self.0.clone() };
-        run(py, move || request(&settings)?.study(&design).map(Report::with_figure))
+        run(py, move || request(&settings)?.study(&design).map(Report::of))
     }
 
     fn join(&self, py: Python<'_>, rows: String) -> PyResult<Report> {
         let design = self.0.clone();
-        run(py, move || Ok(Report::with_figure(Study::from_rows(&design, parse(&rows)?)?)))
+        run(py, move || Ok(Report::of(Study::from_rows(&design, parse(&rows)?)?)))
     }
 }

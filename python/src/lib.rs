@@ -20,10 +20,10 @@ mod _core {
         fingerprint::fingerprint,
         fit::{Distribution, Fit},
         hmm::Hmm,
-        input::Data,
-        job::{Design, Job, simulate_rows},
-        report::Report,
-        settings::to_json,
+        input::{Data, is_id_or_time, read_frame},
+        job::{Design, Job, simulate_columns},
+        report::{Report, save_figure},
+        settings::{state_numbers, to_json},
     };
 
     #[pymodule_init]

@@ -58,3 +58,13 @@ pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
 pub fn request(json: &str) -> Result<Request> {
     Ok(Request { monitor: monitor(), spelling: Some(keyword), ..parse(json)? })
 }
+
+/// The number of each state, from its name among these or from its number.
+#[pyfunction]
+pub fn state_numbers(
+    state_names: Option<Vec<String>>,
+    states: Vec<String>,
+) -> PyResult<Vec<usize>> {
+    let spec = exact_hmm::Spec { state_names, ..Default::default() };
+    crate::work::guarded(|| states.iter().map(|state| spec.state(state)).collect())
+}

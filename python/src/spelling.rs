@@ -11,7 +11,9 @@ pub fn keyword(name: &str, value: Option<&str>) -> String {
         "size" => "trials or exposure",
         "model" => "truth",
         "covariate" => "covariates",
-        "column" => "responses",
+        "no-id" => return "id=False".into(),
+        "missing" => return "None".into(),
+        "figure" => "kind",
         name => name,
     };
     match (name.replace('-', "_"), value) {
