@@ -18,6 +18,7 @@ Reals: TypeAlias = NDArray[np.float64]
 States: TypeAlias = NDArray[np.int64]
 
 SIZE_NAMES = {"binomial": "trials", "poisson": "exposure"}
+MEASUREMENTS = ("normal", "multivariate-normal", "gamma")
 
 
 class Sizes(TypedDict, total=False):
@@ -28,13 +29,20 @@ class Sizes(TypedDict, total=False):
 
 
 class Columns(Sizes, total=False):
-    """What goes with the observations.
+    """What goes with the observations. With a data frame, each may be the name of a column.
 
-    `known` has a state, or None, for each step. `frequency` has a count for each sequence.
+    `known` has a state, or None, for each step. `frequency` has a count for each sequence. A long
+    frame has its observations in `column`, and may have an `id` and a `time`, which moves on by
+    `time_step`. A `wide` one has a row for each sequence.
     """
 
     known: Any
     frequency: Any
+    column: str | Iterable[str]
+    id: Any
+    time: Any
+    time_step: str | float
+    wide: bool
 
 
 class _Column(NamedTuple):
@@ -63,22 +71,20 @@ def label(value: Any) -> str:
     return str(int(value) if isinstance(value, bool | np.bool_) else value)
 
 
-def categories(X: Observations) -> list[str] | None:
-    """The alphabet that a pandas categorical declares."""
-    declared = getattr(getattr(_series(X), "dtype", None), "categories", None)
-    return None if declared is None else [label(category) for category in declared]
+def categories(X: Any) -> list[str] | None:
+    """The alphabet that a pandas categorical or a polars enum declares."""
+    kind: Any = getattr(X, "dtype", None)
+    is_declared = type(kind).__name__ in ("CategoricalDtype", "Enum")
+    return list(map(label, kind.categories)) if is_declared else None
 
 
-def _series(X: Any) -> Any:
-    """The column of a data frame that has just one. Anything else stays as it is."""
-    return X.iloc[:, 0] if hasattr(X, "columns") and hasattr(X, "iloc") and X.shape[1] == 1 else X
-
-
-def _is_list(item: Any) -> bool:
+def is_list(item: Any) -> bool:
+    """Whether an item holds several values."""
     return isinstance(item, list | tuple | range) or getattr(item, "ndim", 0) > 0
 
 
-def _is_missing(item: Any) -> bool:
+def is_missing(item: Any) -> bool:
+    """Whether an item stands for no value."""
     # NaN and NaT differ from themselves, and pandas' NA refuses to say.
     try:
         return item is None or item is np.ma.masked or bool(item != item)
@@ -87,7 +93,7 @@ def _is_missing(item: Any) -> bool:
 
 
 def _from_items(items: Iterable[Any], name: str) -> _Column:
-    seen = [None if _is_missing(item) else item for item in items]
+    seen = [None if is_missing(item) else item for item in items]
     if all(item is None or isinstance(item, numbers.Real | np.bool_) for item in seen):
         try:
             return _Column(np.array(seen, dtype=np.float64), [])
@@ -96,7 +102,8 @@ def _from_items(items: Iterable[Any], name: str) -> _Column:
     codes: dict[str, int] = {}
     values = np.full(len(seen), np.nan)
     for step, item in enumerate(seen):
-        if isinstance(item, str | bytes | numbers.Real | np.bool_):
+        # The intervals of `pandas.cut` are closed on some side.
+        if isinstance(item, str | bytes | numbers.Real | np.bool_) or hasattr(item, "closed_left"):
             values[step] = codes.setdefault(label(item), len(codes))
         elif item is not None:
             raise ValueError(f"{name}, step {step}: {item!r} is neither a number nor text")
@@ -106,6 +113,9 @@ def _from_items(items: Iterable[Any], name: str) -> _Column:
 def _from_array(X: Any, name: str) -> _Column:
     if isinstance(X, np.ma.MaskedArray):
         X = np.where(np.ma.getmaskarray(X), np.array(None), X.data.astype(object))
+    if type(getattr(X, "dtype", None)).__name__ == "CategoricalDtype":
+        # As an array with gaps, whole categories would become floats.
+        return _from_items(X.tolist(), name)
     array = np.asarray(X)
     if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
         raise ValueError(
@@ -145,9 +155,9 @@ def _column(X: Any, name: str) -> _Column:
     items = list(X)
     if set(map(type, items)) <= {int, float, bool}:
         return _from_array(items, name)
-    if all(map(_is_list, items)):
+    if all(map(is_list, items)):
         return _from_sequences(items, name)
-    if any(map(_is_list, items)):
+    if any(map(is_list, items)):
         raise ValueError(f"{name} mixes single values with sequences")
     return _from_items(items, name)
 
@@ -164,18 +174,47 @@ def numbers_for(given: Any, steps: int, name: str) -> Reals:
     return np.asarray(column.values, dtype=np.float64)
 
 
-def _known(given: Any, steps: int) -> list[int | None]:
+def split(X: Any, width: int) -> list[Any]:
+    """Each feature of a matrix, or of a list of them with one for each sequence."""
+    if isinstance(X, list | tuple) and X and np.ndim(X[0]) == 2:
+        return [list(own) for own in zip(*(split(part, width) for part in X), strict=True)]
+    matrix = np.asanyarray(X)
+    if matrix.shape[1:] != (width,):
+        raise ValueError(f"X has shape {matrix.shape}, but a step holds {width} features")
+    return list(matrix.T)
+
+
+def state_numbers(states: Iterable[Any], names: Any, role: str) -> list[int]:
+    """The number of each of some states, which may be given by name."""
     return [
-        None if state != state else whole(int(state) if state % 1 == 0 else state, "a known state")
-        for state in numbers_for(given, steps, "known").tolist()
+        _core.state_numbers(names and list(map(label, names)), [own])[0]
+        if isinstance(own, str)
+        else whole(int(own) if isinstance(own, float) and own.is_integer() else own, role)
+        for own in states
     ]
 
 
+def _known(given: Any, lengths: list[int], names: Any) -> list[int | None]:
+    if isinstance(given, list | tuple) and len(given) == len(lengths) < sum(lengths):
+        given = [[None] * n if own is None else own for own, n in zip(given, lengths, strict=True)]
+    is_one = isinstance(given, numbers.Real) or (isinstance(given, str) and given in (names or ()))
+    states = [given] * sum(lengths) if is_one else list(_items(_column(given, "known")))
+    if len(states) != sum(lengths):
+        raise ValueError(f"known has {len(states)} values for {sum(lengths)} steps")
+    seen = list({state for state in states if state == state})
+    numbered = dict(zip(seen, state_numbers(seen, names, "a known state"), strict=True))
+    return list(map(numbered.get, states))
+
+
 def read(
-    X: Observations, lengths: Lengths, family: str, columns: Mapping[str, Any], apart: bool = False
+    X: Observations,
+    lengths: Lengths,
+    family: str,
+    columns: Mapping[str, Any],
+    state_names: Any = None,
 ) -> _core.Data:
-    """The data for the library. `apart` puts an empty sequence first, which ends an earlier one."""
-    is_bare = lengths is None and not columns and not apart
+    """One column of data for the library."""
+    is_bare = lengths is None and not columns
     if is_bare and type(X) is np.ndarray and (data := _core.Data.of_column(X)):
         return data
     values, labels, cuts = _column(X, "X")
@@ -192,14 +231,14 @@ def read(
     size, known = size_of(family, columns, ("known", "frequency")), columns.get("known")
     data = _core.Data(
         values,
-        [0] * apart + (cuts or [steps]),
+        cuts or [steps],
         labels,
         None if size is None else numbers_for(size, steps, SIZE_NAMES[family]),
-        None if known is None else _known(known, steps),
+        None if known is None else _known(known, cuts or [steps], state_names),
     )
     if (frequency := columns.get("frequency")) is None:
         return data
-    return data.widened([], [1] * apart + [whole(own, "each frequency") for own in frequency])
+    return data.widened([], [whole(own, "each frequency") for own in frequency])
 
 
 def alphabet(symbols: list[str]) -> NDArray[Any]:
@@ -211,9 +250,10 @@ def alphabet(symbols: list[str]) -> NDArray[Any]:
     return np.array(integers if list(map(str, integers)) == symbols else symbols)
 
 
-def simulated(values: Reals, family: str, symbols: NDArray[Any]) -> NDArray[Any]:
-    """Simulated values as a column of symbols, counts or measurements."""
-    if family in ("normal", "gamma"):
-        return values[:, None]
-    counts = values.astype(np.int64)[:, None]
-    return symbols[counts] if len(symbols) else counts
+def simulated(values: Reals, steps: int, family: str, symbols: NDArray[Any]) -> NDArray[Any]:
+    """Simulated values as rows of symbols, counts or measurements."""
+    rows = values.reshape(steps, -1)
+    if family in MEASUREMENTS:
+        return rows
+    counts = rows.astype(np.int64)
+    return symbols[counts] if family == "categorical" else counts

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core, _data, _table
+from . import _core, _data, _draws, _reading, _table, _tidy
 from ._arguments import Seed, seed_of, whole
 from ._data import Columns, Lengths, Observations, Reals, Sizes, States
-from ._report import Decoding, Figure, Report
+from ._draws import Draws
+from ._report import Decoding, Figure, Labels, Report
+from ._table import Scenario
 
 if TYPE_CHECKING:
     import arviz
@@ -34,30 +35,6 @@ class Fractions(NamedTuple):
 
     evidence: Fraction
     means: dict[str, Fraction]
-
-
-@dataclass(frozen=True, eq=False)
-class Draws:
-    """Draws from a posterior: `values` has shape (chains, draws, names)."""
-
-    names: list[str]
-    values: Reals
-
-    def __getitem__(self, name: str) -> Reals:
-        """All draws of one parameter."""
-        return self.to_dict()[name].reshape(-1)
-
-    def to_dict(self) -> dict[str, Reals]:
-        """An array of shape (chains, draws) for each name, as ArviZ's `from_dict` takes."""
-        return {name: self.values[:, :, at] for at, name in enumerate(self.names)}
-
-    def to_arviz(self) -> arviz.InferenceData:
-        """The draws as ArviZ's own container. Needs ArviZ."""
-        import arviz
-
-        if arviz.__version__.startswith("0."):
-            return arviz.from_dict(posterior=self.to_dict())
-        return arviz.from_dict({"posterior": self.to_dict()})
 
 
 class Distribution:
@@ -93,8 +70,8 @@ class Fit:
     `result_` or `given`.
     """
 
-    def __init__(self, core: _core.Fit) -> None:
-        self._native = core
+    def __init__(self, core: _core.Fit, ids: Mapping[str, Any]) -> None:
+        self._native, self._ids = core, dict(ids)
 
     @cached_property
     def _native(self) -> _core.Fit:
@@ -107,14 +84,14 @@ class Fit:
 
     @cached_property
     def _summary(self) -> Report:
-        return Report(self._native.summary(), "parameters")
+        return Report(self._native.summary())
 
     @cached_property
     def _spec(self) -> dict[str, Any]:
         return dict(json.loads(self._native.spec()))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_kept": self._kept, "_summary": self._summary}
+        return {"_kept": self._kept, "_summary": self._summary, "_ids": self._ids}
 
     def __repr__(self) -> str:
         return repr(self._summary)
@@ -162,31 +139,60 @@ class Fit:
         """The covariance matrix of the parameters, in the order of `names`."""
         return np.array(self._native.covariance()).reshape(len(self.names), -1)
 
-    def decode(self) -> Decoding:
-        """The probability of each state at each step of the data, and a best path."""
-        return Decoding(self._native.decode(), "rows")
+    def sensitivity(self, strengths: Iterable[float] = ()) -> Report:
+        """The estimates and the evidence under priors of other strengths: by default 0.5 and 2."""
+        return Report(self._native.sensitivity(list(strengths)))
+
+    def decode(self, sequence: Any = ()) -> Decoding:
+        """The probability of each state at each step, given all the data and so far, and a path.
+
+        `sequence` keeps only the one with this id, or those with a list of ids.
+        """
+        names = {own: name for name, own in self._ids.items()}
+        is_one = not _data.is_list(sequence) or (isinstance(sequence, tuple) and sequence in names)
+        ids = [names.get(own, str(own)) for own in ([sequence] if is_one else sequence)]
+        return Decoding(self._native.decode(ids), self._ids)
 
     def forecast(
         self,
         steps: int = 1,
         covariates: Mapping[str, Any] | None = None,
-        scenario: int | Iterable[int] = (),
+        scenario: Scenario = (),
+        at_least: ArrayLike = (),
         **sizes: Unpack[Sizes],
     ) -> Report:
         """The states and observations of the next steps of the last sequence.
 
         Each of `covariates` has one value for all steps, or one for each. One that the sequence
         never changes can be left out. A `scenario` of hidden states, given likewise, adds a second
-        forecast with the states held there.
+        forecast with the states held there. `at_least` adds the probability of each such value or
+        more.
         """
-        future = _table.new_steps(self._spec, covariates, sizes, scenario)
-        return Report(self._native.forecast(whole(steps, "steps"), future), "steps")
+        future = _table.new_steps(self._spec, covariates, sizes, scenario, at_least)
+        return Report(self._native.forecast(whole(steps, "steps"), future), self._ids)
+
+    def future_paths(
+        self,
+        steps: int = 1,
+        count: int = 1000,
+        covariates: Mapping[str, Any] | None = None,
+        scenario: Scenario = (),
+        random_state: Seed = None,
+        **sizes: Unpack[Sizes],
+    ) -> dict[str, NDArray[Any]]:
+        """Draws of the next steps, as columns. Each has its own draw of the parameters."""
+        future, seed = (
+            _table.new_steps(self._spec, covariates, sizes, scenario),
+            seed_of(random_state),
+        )
+        steps, count = whole(steps, "steps"), whole(count, "count")
+        return self._arrays(self._native.future_paths(steps, future, count, seed))
 
     def score(
         self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
     ) -> Measured:
         """The log probability of new sequences, given the data of this fit."""
-        return Measured(*self._native.score(_table.read(X, lengths, self._spec, columns)))
+        return Measured(*self._native.score(_reading.read(X, lengths, self._spec, columns).data))
 
     def applied_to(
         self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
@@ -196,7 +202,8 @@ class Fit:
         A mode keeps its values. A posterior takes the sequences in after its own, so their steps
         are the last of its decoding.
         """
-        return Fit(self._native.applied_to(_table.read(X, lengths, self._spec, columns)))
+        other = _reading.read(X, lengths, self._spec, columns)
+        return Fit(self._native.applied_to(other.data), {**self._ids, **other.ids})
 
     def draws(self, count: int = 4000, random_state: Seed = None, derived: bool = False) -> Draws:
         """Draws of the parameters, which from an exact fit are independent.
@@ -204,10 +211,22 @@ class Fit:
         `derived` gives the stationary distribution, the expected spells and the differences between
         states in their place.
         """
-        names, values, chains = self._native.draws(
-            whole(count, "count"), seed_of(random_state), derived
-        )
-        return Draws(names, values.reshape(chains, -1, len(names)))
+        return Draws._of(*self._native.draws(whole(count, "count"), seed_of(random_state), derived))
+
+    def to_arviz(
+        self,
+        count: int = 4000,
+        random_state: Seed = None,
+        unit: Literal["sequence", "step"] | None = None,
+    ) -> arviz.InferenceData:
+        """Draws with the data, a replicate of them and their log-likelihood. Needs ArviZ.
+
+        `unit` is what `loo` leaves out: by default a sequence of a panel, or else a step, whose
+        likelihood is given all the other steps.
+        """
+        count, seed = whole(count, "count"), seed_of(random_state)
+        joint = self._native.joint_draws(count, seed, _core.to_json(unit))
+        return _draws.joint_to_arviz(joint, self._spec)
 
     def paths(self, count: int = 1, random_state: Seed = None) -> States:
         """Draws of the hidden path given the data, of shape (count, steps)."""
@@ -223,26 +242,38 @@ class Fit:
         values, states = self._native.simulate(
             whole(n_samples, "n_samples"), _data.size_of(family, sizes), seed_of(random_state)
         )
-        return _data.simulated(values, family, _data.alphabet(self._native.symbols())), states
+        symbols = _data.alphabet(self._native.symbols())
+        return _data.simulated(values, n_samples, family, symbols), states
 
     def simulate(
         self,
         lengths: int | Iterable[int],
         covariates: Mapping[str, Any] | None = None,
         random_state: Seed = None,
+        replicates: int | None = None,
         **sizes: Unpack[Sizes],
     ) -> dict[str, NDArray[Any]]:
         """The same for several sequences or columns: a dict with the states, and every column.
 
-        A covariate has one value for all steps, one for each step, or one for each sequence.
+        A covariate has one value for all steps, one for each step, or one for each sequence. Each
+        of several `replicates` has its own draw of the parameters.
         """
         new, seed = _table.new_steps(self._spec, covariates, sizes), seed_of(random_state)
-        rows = self._native.simulate_rows(_table.simulated_lengths(lengths), new, seed)
-        return _table.simulated(rows)
+        lengths = _table.simulated_lengths(lengths)
+        return _table.simulated(self._native.simulate_columns(lengths, new, replicates, seed))
 
-    def plot(self) -> Figure:
-        """The figure of the parameters."""
-        return Figure(self._native.svg())
+    def replicates(self, count: int = 1, random_state: Seed = None) -> dict[str, NDArray[Any]]:
+        """Simulations with the ids, times, gaps, sizes and covariates of the data."""
+        columns = self._native.replicates(whole(count, "count"), seed_of(random_state))
+        return self._arrays(columns)
+
+    def _arrays(self, columns: str) -> dict[str, NDArray[Any]]:
+        restored = _tidy.restored(json.loads(columns), self._ids)
+        return {name: np.array(values) for name, values in restored.items()}
+
+    def plot(self, kind: str | None = None, **labels: Unpack[Labels]) -> Figure:
+        """The figure of the "parameters", "transitions", "distribution" or "effects"."""
+        return Report(self._native.drawn()).plot(kind, **labels)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Keeps the fit in a file that `load` and the command line's `--load` read."""

@@ -12,13 +12,13 @@ from typing import Any, Self, Unpack
 
 from numpy.typing import NDArray
 
-from . import _core, _data, _table
+from . import _core, _data, _reading, _table
 from ._arguments import present, seed_of
 from ._data import Columns, Lengths, Sizes
-from ._estimator import NotFittedError
+from ._estimator import not_fitted
 from ._fit import Fit
 from ._report import Report
-from ._settings import Settings
+from ._settings import Refused, Settings
 
 # Settings that pass to the library's description under their own names.
 OWN = (
@@ -95,15 +95,15 @@ class HMM(Settings):
     _PARAMETERS = ()
     _REFUSED = MappingProxyType(
         {
-            "startprob_prior": "give prior",
-            "transmat_prior": "give prior",
-            "params": "give fixed",
-            "init_params": "give initial",
+            "startprob_prior": Refused("give prior"),
+            "transmat_prior": Refused("give prior"),
+            "params": Refused("give fixed"),
+            "init_params": Refused("give initial"),
         }
     )
 
-    def _described(self) -> dict[str, Any]:
-        spec = super()._described() | {n.replace("_", "-"): getattr(self, n) for n in OWN}
+    def _described(self, emissions: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        spec = super()._described(emissions) | {n.replace("_", "-"): getattr(self, n) for n in OWN}
         each = self.responses
         if not isinstance(each, Mapping):
             each = dict.fromkeys(_table.names(each))
@@ -112,34 +112,36 @@ class HMM(Settings):
             spec["symbols"] = list(map(_data.label, self.symbols))
         return present(spec)
 
-    def _job(self, X: Any, lengths: Lengths, columns: Columns) -> _core.Job:
-        spec = self._described()
-        return _core.Job(self._request(spec), _table.read(X, lengths, spec, columns))
+    def _prepared(
+        self, X: Any, lengths: Lengths, columns: Columns
+    ) -> tuple[_core.Job, Mapping[str, Any]]:
+        reading = _reading.read(X, lengths, self._described(), columns)
+        return _core.Job(self._request(reading.spec), reading.data), reading.ids
 
     def fit(self, X: Any, lengths: Lengths = None, **columns: Unpack[Columns]) -> Self:
         """Estimates the parameters.
 
-        The columns of `X` hold sequences end to end with their `lengths`, or lists of sequences.
-        `trials`, `exposure` and `known` may be names of columns, and the first two may be dicts
-        with an entry for each response.
+        An `id` or `lengths` tells the sequences apart, or else the columns hold lists of them.
+        `trials` and `exposure` may be dicts with an entry for each response. See `Columns`.
         """
-        core, unused_settings = self._job(X, lengths, columns).fit()
+        job, ids = self._prepared(X, lengths, columns)
+        core, unused_settings = job.fit()
         if unused_settings:
             warnings.warn(unused_settings, stacklevel=2)
         if complaint := core.complaint():
             warnings.warn(complaint, RuntimeWarning, stacklevel=2)
-        self._adopt(core)
+        self._adopt(core, ids)
         if self.verbose:
             print(self.summary(), file=sys.stderr)
         return self
 
-    def _adopt(self, core: _core.Fit) -> Self:
-        self.result_, self.method_ = Fit(core), core.method()
+    def _adopt(self, core: _core.Fit, ids: Mapping[str, Any]) -> Self:
+        self.result_, self.method_ = Fit(core, ids), core.method()
         return self
 
     def _fitted(self) -> Fit:
         if not hasattr(self, "result_"):
-            raise NotFittedError("call fit first")
+            raise not_fitted("call fit first")
         return self.result_
 
     def summary(self) -> Report:
@@ -154,6 +156,7 @@ class HMM(Settings):
         self,
         lengths: int | Iterable[int],
         covariates: Mapping[str, Any] | None = None,
+        replicates: int | None = None,
         **sizes: Unpack[Sizes],
     ) -> dict[str, NDArray[Any]]:
         """Columns drawn at the `fixed` values, and at one draw from the prior of the rest.
@@ -165,7 +168,7 @@ class HMM(Settings):
         request = _core.to_json({"model": spec, "seed": seed_of(self.random_state)})
         new = _table.new_steps(spec, covariates, sizes)
         return _table.simulated(
-            _core.simulate_rows(request, _table.simulated_lengths(lengths), new)
+            _core.simulate_columns(request, _table.simulated_lengths(lengths), new, replicates)
         )
 
 

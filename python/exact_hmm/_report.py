@@ -2,57 +2,83 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from types import MappingProxyType
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
-from . import _core
+from . import _core, _tidy
 from ._data import Reals, States
+from ._tidy import Library
 
-if TYPE_CHECKING:
-    import pandas
+_JSON, _TEXT = '"json"', '"text"'
+_TABLES = (None, "differences", "distribution", "predictive")
+
+
+class Labels(TypedDict, total=False):
+    """Words in place of a figure's own. An empty text leaves them out."""
+
+    title: str
+    x_label: str
+    y_label: str
+    footer: str
+
+
+def _table_form(name: str | None) -> str:
+    return _core.to_json({"table": name})
+
+
+def _figure_form(kind: str | None, labels: Labels) -> str:
+    return _core.to_json({"figure": {"kind": kind, "labels": labels}})
 
 
 @dataclass(frozen=True)
 class Figure:
-    """An SVG figure, which a notebook shows inline."""
+    """A figure, which a notebook shows inline."""
 
     svg: str = field(repr=False)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Writes the figure to an SVG file."""
-        if Path(path).suffix.lower() != ".svg":
-            raise ValueError(f"a figure is SVG, so its file must end in .svg, unlike {path}")
-        Path(path).write_text(self.svg, encoding="utf-8")
+        """Writes the figure to a file that ends in .svg, .png or .pdf."""
+        _core.save_figure(self.svg, path)
 
     def _repr_svg_(self) -> str:
         return self.svg
 
 
 @dataclass(frozen=True)
-class _Drawn:
-    """A report of the library in a form that pickles."""
+class _Written:
+    """A report of the library that pickles: its text, its tables and its main figure."""
 
-    json: str
-    text: str
-    figure: str | None
+    forms: dict[str, str]
 
-    def svg(self) -> str | None:
-        return self.figure
+    @classmethod
+    def of(cls, source: _core.Report | _Written) -> _Written:
+        forms = {}
+        for form in (_JSON, _TEXT, *map(_table_form, _TABLES), _figure_form(None, {})):
+            with contextlib.suppress(ValueError):
+                forms[form] = source.get(form)
+        return cls(forms)
+
+    def get(self, form: str) -> str:
+        if form not in self.forms:
+            raise ValueError("a pickled result has only its tables and its main figure, if any")
+        return self.forms[form]
 
 
 class Report:
     """A result. It prints as a table, and the fields of its JSON are its attributes and keys."""
 
-    def __init__(self, source: _core.Report, *table: str) -> None:
-        """`table` names the rows of `to_frame`, after the fits that hold them if there are two."""
-        self._source: _core.Report | _Drawn = source
-        self._table = table
+    def __init__(self, source: _core.Report, ids: Mapping[str, Any] = MappingProxyType({})) -> None:
+        """`ids` has the id in the user's frame behind each name of a sequence."""
+        self._source: _core.Report | _Written = source
+        self._ids = dict(ids)
 
     @cached_property
     def _fields(self) -> dict[str, Any]:
@@ -60,27 +86,24 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """Every field, as plain lists and dictionaries."""
-        return dict(json.loads(self._source.json))
+        return dict(json.loads(self._source.get(_JSON)))
 
-    def to_frame(self) -> pandas.DataFrame:
-        """The rows of the main table. Needs pandas."""
-        import pandas
+    def to_frame(self, table: str | None = None, *, library: Library = "pandas") -> Any:
+        """The main table as a data frame, with one value in each cell.
 
-        return pandas.json_normalize(self._rows())
+        A summary also has the table "differences", a forecast "distribution", and a check
+        "predictive".
+        """
+        columns = json.loads(self._source.get(_table_form(table)))
+        return _tidy.frame(_tidy.restored(columns, self._ids), library)
 
-    def _rows(self) -> list[dict[str, Any]]:
-        if len(self._table) == 1:
-            return list(self[self._table[0]])
-        # A posterior beside a mode.
-        *fits, rows = self._table
-        return [{"fit": fit, **row} for fit in fits if self[fit] for row in self[fit][rows]]
+    def plot(self, kind: str | None = None, **labels: Unpack[Labels]) -> Figure:
+        """The main figure of this result, or another `kind`.
 
-    def plot(self) -> Figure:
-        """The figure of this result."""
-        svg = self._source.svg()
-        if svg is None:
-            raise ValueError("this result has no figure; a fit has its own plot()")
-        return Figure(svg)
+        A decoding has "series" and "index", a forecast "series" and "distribution", and a check
+        "residuals" and "predictive".
+        """
+        return Figure(self._source.get(_figure_form(kind, labels)))
 
     def __getitem__(self, name: str) -> Any:
         return self._fields[name]
@@ -96,17 +119,13 @@ class Report:
         return [*super().__dir__(), *self._fields]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Report) and self._source.json == other._source.json
+        return isinstance(other, Report) and self._source.get(_JSON) == other._source.get(_JSON)
 
     def __repr__(self) -> str:
-        return self._source.text.rstrip()
+        return self._source.get(_TEXT).rstrip()
 
     def __getstate__(self) -> dict[str, Any]:
-        try:
-            figure = self._source.svg()
-        except ValueError:
-            figure = None
-        state = {**vars(self), "_source": _Drawn(self._source.json, self._source.text, figure)}
+        state = {**vars(self), "_source": _Written.of(self._source)}
         state.pop("_fields", None)
         return state
 

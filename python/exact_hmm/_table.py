@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from . import _core, _data
+from . import _core, _data, _frames
 from ._arguments import whole
 from ._data import Lengths
+
+Scenario: TypeAlias = int | str | Iterable[int | str]
 
 PREDICTORS = (
     "start_by",
@@ -39,7 +41,8 @@ def covariates(spec: Mapping[str, Any]) -> list[str]:
     return sorted({name for own in PREDICTORS for name in names(spec.get(own.replace("_", "-")))})
 
 
-def _column(X: Any, name: str) -> Any:
+def column(X: Any, name: str) -> Any:
+    """One column by name."""
     try:
         return X[name]
     except (KeyError, IndexError, TypeError, ValueError):
@@ -51,14 +54,15 @@ def read(
 ) -> _core.Data:
     """The data for a description. A value in `columns` may be the name of a column of `X`."""
     (first, family), *others = responses(spec)
+    state_names = spec.get("state-names")
     if first is None and covariates(spec):
         raise ValueError("this fit does not name its response, as fits of wide files do not")
-    if first is None or not (covariates(spec) or others or _is_table(X)):
-        return _data.read(X, lengths, family, columns)
+    if first is None or not (covariates(spec) or others or _frames.is_table(X)):
+        return _data.read(X, lengths, family, columns, state_names)
     lengths = list(lengths) if isinstance(lengths, Iterable) else lengths
 
     def given(value: Any) -> Any:
-        return _column(X, value) if isinstance(value, str) else value
+        return column(X, value) if isinstance(value, str) else value
 
     def sizes(name: str | None, family: str) -> dict[str, Any]:
         own = _data.SIZE_NAMES.get(family, "")
@@ -72,24 +76,22 @@ def read(
     rest = {name: own for name, own in columns.items() if name not in _data.SIZE_NAMES.values()}
     rest["known"] = given(rest.get("known"))
     further = [(str(name), own) for name, own in others] + [(name, "") for name in covariates(spec)]
-    return _data.read(_column(X, first), lengths, family, rest | sizes(first, family)).widened(
+    rest |= sizes(first, family)
+    return _data.read(column(X, first), lengths, family, rest, state_names).widened(
         [
-            (name, _data.read(_column(X, name), lengths, own, sizes(name, own)))
+            (name, _data.read(column(X, name), lengths, own, sizes(name, own)))
             for name, own in further
         ],
         None,
     )
 
 
-def _is_table(X: Any) -> bool:
-    return isinstance(X, Mapping) or hasattr(X, "columns")
-
-
 def new_steps(
     spec: Mapping[str, Any],
     covariates: Mapping[str, Any] | None,
     sizes: Mapping[str, Any],
-    scenario: int | Iterable[int] = (),
+    scenario: Scenario = (),
+    at_least: ArrayLike = (),
 ) -> str:
     """The trials, exposures and covariates of steps to forecast or to simulate."""
     given, each = dict(covariates or {}), responses(spec)
@@ -105,10 +107,15 @@ def new_steps(
                 raise ValueError(f"no response has the family that takes {kind}")
             elif own is not None:
                 given |= own if isinstance(own, Mapping) else dict.fromkeys(map(str, takers), own)
-    states = scenario if isinstance(scenario, Iterable) else [scenario]
+    states = (
+        scenario if isinstance(scenario, Iterable) and not isinstance(scenario, str) else [scenario]
+    )
     return _core.to_json(
         {
-            "scenario": [whole(state, "each state of scenario") for state in states],
+            "scenario": _data.state_numbers(
+                states, spec.get("state-names"), "each state of scenario"
+            ),
+            "at_least": np.asarray(at_least, dtype=np.float64).ravel(),
             "sizes": [] if size is None else np.asarray(size, dtype=np.float64).ravel(),
             "covariates": {
                 name: [_data.label(value) for value in np.ravel(values).tolist()]
@@ -123,7 +130,6 @@ def simulated_lengths(lengths: int | Iterable[int]) -> list[int]:
     return [whole(own, "each of lengths") for own in np.ravel(np.asarray(lengths)).tolist()]
 
 
-def simulated(rows: str) -> dict[str, NDArray[Any]]:
-    """Simulated rows as columns."""
-    records = json.loads(rows)
-    return {name: np.array([record[name] for record in records]) for name in records[0]}
+def simulated(columns: str) -> dict[str, NDArray[Any]]:
+    """Simulated columns as arrays."""
+    return {name: np.array(values) for name, values in json.loads(columns).items()}

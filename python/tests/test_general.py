@@ -56,7 +56,7 @@ def test_a_normal_regression_is_least_squares():
 
 
 def test_a_missing_covariate_is_named():
-    with pytest.raises(ValueError, match=r"visits.*step 4"):
+    with pytest.raises(ValueError, match=r"visits.*row 5"):
         HMM(responses="ill", emission_on="visits").fit(VISITS)
 
 

@@ -112,8 +112,8 @@ def test_draws_and_distributions_agree_with_the_summary(flips):
     assert own.density(0.5) == pytest.approx((own.cdf(0.5001) - own.cdf(0.4999)) / 0.0002)
     assert fit.covariance()[2, 2] == pytest.approx(row["sd"] ** 2, rel=0.03)
     posterior = fit.draws(20_000, 0).to_arviz().posterior
-    assert dict(posterior.sizes) == {"chain": 1, "draw": 20_000}
-    assert float(posterior[row["name"]].mean()) == pytest.approx(row["estimate"], abs=0.01)
+    assert posterior["transition"].shape == (1, 20_000, 2, 2)
+    assert float(posterior["transition"][..., 0, 0].mean()) == pytest.approx(row["estimate"], abs=0.01)
     assert fit.draws(10, 0, derived=True)["spell[0]"] == pytest.approx(
         1 / fit.draws(10, 0)["transition[0,1]"]
     )
@@ -245,7 +245,7 @@ def test_codes_that_equal_as_numbers_stay_apart():
 
 def test_a_figure_is_not_saved_under_another_format(tmp_path):
     with pytest.raises(ValueError, match="must end in"):
-        CategoricalHMM().fit([0, 1, 1]).result_.plot().save(tmp_path / "x.png")
+        CategoricalHMM().fit([0, 1, 1]).result_.plot().save(tmp_path / "x.jpg")
     assert not list(tmp_path.iterdir())
 
 
