@@ -3,8 +3,10 @@
 from . import hmm
 from ._analysis import Cost, PathCount, check, compare, cost, count_paths, fit_each, select
 from ._core import __version__
+from ._data import Columns
+from ._draws import Draws
 from ._estimator import BaseHMM
-from ._fit import Distribution, Draws, Fit, Fractions, Measured
+from ._fit import Distribution, Fit, Fractions, Measured
 from ._general import HMM
 from ._report import Decoding, Figure, Report
 from ._study import Study, join_studies, study
@@ -14,6 +16,7 @@ from .hmm import (
     DoubleChainHMM,
     GammaHMM,
     GaussianHMM,
+    MultinomialHMM,
     NegativeBinomialHMM,
     PoissonHMM,
     load,
@@ -24,6 +27,7 @@ __all__ = [
     "BaseHMM",
     "BinomialHMM",
     "CategoricalHMM",
+    "Columns",
     "Cost",
     "Decoding",
     "Distribution",
@@ -35,6 +39,7 @@ __all__ = [
     "GammaHMM",
     "GaussianHMM",
     "Measured",
+    "MultinomialHMM",
     "NegativeBinomialHMM",
     "PathCount",
     "PoissonHMM",

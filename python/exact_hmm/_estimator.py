@@ -2,31 +2,56 @@
 
 from __future__ import annotations
 
-import json
 import sys
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, Self, Unpack
+from typing import Any, NamedTuple, Self, Unpack
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, _data
+from . import _core, _data, _reading
 from ._arguments import Seed, seed_of, whole
 from ._core import to_json
 from ._data import Columns, Lengths, Observations, Reals, Sizes, States
 from ._fit import Fit
+from ._reading import Reading
 from ._report import Report
-from ._settings import Parameter, Settings
+from ._settings import CHAIN, Settings
 
-# The last model that each estimator built from its attributes, with their fingerprint.
-_POINTS: WeakKeyDictionary[BaseHMM, tuple[bytes | None, _core.Hmm]] = WeakKeyDictionary()
+# What `partial_fit` cannot change.
+_SETTLED = ("states", "symbols", "memory")
+
+
+class _Point(NamedTuple):
+    """The model at some attributes, with their fingerprint and the description to read data by."""
+
+    key: bytes | None
+    hmm: _core.Hmm
+    spec: dict[str, Any]
+
+
+# The last model that each estimator built.
+_POINTS: WeakKeyDictionary[BaseHMM, _Point] = WeakKeyDictionary()
 
 
 class NotFittedError(ValueError, AttributeError):
     """The estimator has not been fitted, and its attributes have not been set."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return not_fitted, self.args
+
+
+def not_fitted(message: str) -> NotFittedError:
+    """The error, which is scikit-learn's too if a program has imported that to catch it."""
+    theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", None)
+    kind: type[NotFittedError] = NotFittedError
+    if theirs:
+        kind = type("NotFittedError", (NotFittedError, theirs), {})
+    return kind(message)
 
 
 @dataclass(frozen=True)
@@ -74,6 +99,8 @@ class BaseHMM(Settings):
     order
         What labels the states: "matched", "emission", "emission:SYMBOL", "sd", "persistence"
         or "none".
+    state_names
+        A name for each state, in that order. They stand in results, `known` and `scenario`.
     condition_on
         How many first steps of each sequence are conditioned on.
     prior_stay, prior_switch
@@ -109,6 +136,10 @@ class BaseHMM(Settings):
     method_: str
     monitor_: Monitor
     log_evidence_: float | None
+    # The names of the columns that were fitted, if they had any.
+    _columns: tuple[str, ...] = ()
+
+    _LAYOUT = (*Settings._LAYOUT, "state_names", "_columns")
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -116,64 +147,82 @@ class BaseHMM(Settings):
         cls._POINT = (*cls._LAYOUT, *fitted)
 
     def _read(
-        self, X: Observations, lengths: Lengths, columns: Columns, apart: bool = False
-    ) -> _core.Data:
-        return _data.read(X, lengths, self._FAMILY, self._sized(columns), apart)
+        self, X: Observations, lengths: Lengths, spec: Mapping[str, Any], given: Mapping[str, Any]
+    ) -> Reading:
+        return _reading.read(X, lengths, spec, given)
 
-    def _read_like_fitted(self, X: Observations, lengths: Lengths, columns: Columns) -> _core.Data:
-        """Data for the attributes. Rates for each unit of exposure mean nothing without one."""
+    def _at_attributes(
+        self, X: Observations, lengths: Lengths, columns: Columns
+    ) -> tuple[_core.Hmm, Reading]:
+        """The model and its data. Rates for each unit of exposure mean nothing without one."""
+        _, hmm, spec = self._point()
         lacks_exposure = self._FAMILY == "poisson" and columns.get("exposure") is None
         if lacks_exposure and hasattr(self, "result_") and self.result_._native.has_sizes():
             raise ValueError(
                 "the fitted data have an exposure, so these need one too. scikit-learn passes it "
                 "to score after sklearn.set_config(enable_metadata_routing=True)"
             )
-        return self._read(X, lengths, columns)
+        return hmm, self._read(X, lengths, spec, columns)
 
-    def _sized(self, columns: Sizes) -> Sizes:
-        """The columns, with any that the settings supply."""
-        return columns
+    def _sample_sizes(self, sizes: Sizes) -> list[float]:
+        """The trials or the exposure of steps to simulate."""
+        size = _data.size_of(self._FAMILY, sizes)
+        return [] if size is None else list(np.asarray(size, dtype=np.float64).ravel())
 
-    def _described_for(self, X: Observations) -> dict[str, Any]:
+    def _described_for(self, X: Any, lengths: Lengths, given: Mapping[str, Any]) -> dict[str, Any]:
         return self._described()
 
-    def _job(self, X: Observations, lengths: Lengths, columns: Columns) -> _core.Job:
-        return _core.Job(self._request(self._described_for(X)), self._read(X, lengths, columns))
+    def _prepared(
+        self, X: Observations, lengths: Lengths, columns: Columns
+    ) -> tuple[_core.Job, Mapping[str, Any]]:
+        """The job, and the ids of its sequences."""
+        reading = self._read(X, lengths, self._described_for(X, lengths, columns), columns)
+        return _core.Job(self._request(reading.spec), reading.data), reading.ids
 
     def _require_attributes(self) -> None:
         for parameter in self._PARAMETERS:
             if not hasattr(self, parameter.attribute):
-                raise NotFittedError(f"call fit, or set {parameter.attribute}")
+                raise not_fitted(f"call fit, or set {parameter.attribute}")
+
+    def _emissions(self) -> Reals:
+        """The emission parameters of each state, in the order of the library's names."""
+        return np.hstack([self._rows(own) for own in self._PARAMETERS[len(CHAIN) :]])
 
     def _values(self) -> list[float]:
         """The attributes, in the order of the library's names."""
         self._require_attributes()
-        start, transitions, *emissions = map(self._rows, self._PARAMETERS)
-        return np.concatenate([start, transitions, np.hstack(emissions)], axis=None).tolist()  # type: ignore[no-any-return]
+        return list(np.concatenate([*map(self._rows, CHAIN), self._emissions()], None).tolist())
 
-    def _point(self) -> _core.Hmm:
-        """The model at the attributes."""
+    def _point(self) -> _Point:
         key, last = _core.fingerprint(self, self._POINT), _POINTS.get(self)
-        if last is None or key is None or last[0] != key:
+        if last is None or key is None or last.key != key:
             self._require_attributes()
-            structure = to_json({**self._structure(), "condition-on": self.condition_on})
-            last = _POINTS[self] = key, _core.Hmm(structure, self._values())
-        return last[1]
+            spec = self._structure()
+            hmm = _core.Hmm(to_json({**spec, "condition-on": self.condition_on}), self._values())
+            if len(self._columns) == 1 and "responses" not in spec:
+                spec["column"] = self._columns[0]
+            last = _POINTS[self] = _Point(key, hmm, spec)
+        return last
 
-    def _assign(self, parameter: Parameter, rows: Reals) -> None:
-        setattr(self, parameter.attribute, rows.reshape(self._shape(parameter)))
+    def _assign_emissions(self, rows: Reals, width: int) -> None:
+        """The reverse of `_emissions`, for so many features."""
+        parameters = self._PARAMETERS[len(CHAIN) :]
+        for parameter, own in zip(parameters, np.hsplit(rows, len(parameters)), strict=True):
+            setattr(self, parameter.attribute, own.reshape(self._shape(parameter)).copy())
 
-    def _adopt(self, core: _core.Fit) -> Self:
+    def _adopt(self, core: _core.Fit, ids: Mapping[str, Any]) -> Self:
         """Sets the attributes from a fit."""
-        for parameter in self._PARAMETERS:
-            self._assign(parameter, core.select(parameter.name))
-        self.result_, self.method_ = Fit(core), core.method()
+        k, values = self.n_components, core.point()
+        self.startprob_, self.transmat_ = values[:k], values[k : k + k * k].reshape(k, k)
+        self._columns = tuple(core.columns())
+        self._assign_emissions(values[k + k * k :].reshape(k, -1), len(self._columns) or 1)
+        self.result_, self.method_ = Fit(core, ids), core.method()
         self.monitor_ = Monitor(core.converged(), self.result_)
         self.log_evidence_ = (core.log_evidence() or (None,))[0]
         return self
 
-    def _fitted(self, core: _core.Fit) -> Self:
-        self._adopt(core)
+    def _fitted(self, core: _core.Fit, ids: Mapping[str, Any]) -> Self:
+        self._adopt(core, ids)
         if complaint := core.complaint():
             warnings.warn(complaint, RuntimeWarning, stacklevel=3)
         if self.verbose:
@@ -182,16 +231,16 @@ class BaseHMM(Settings):
 
     def _result(self) -> Fit:
         if not hasattr(self, "result_"):
-            raise NotFittedError("call fit first")
+            raise not_fitted("call fit first")
         return self.result_
 
     def fit(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> Self:
         """Estimates the parameters.
 
         `X` is a sequence of numbers or symbols with None or NaN for missing, a list of sequences,
-        or sequences end to end with their `lengths`. `trials`, `exposure` and `known` go with it.
+        sequences end to end with their `lengths`, or a data frame. See `Columns` for the rest.
         """
-        job = self._job(X, lengths, columns)
+        job, ids = self._prepared(X, lengths, columns)
         if not hasattr(self, "result_"):
             for attribute, letter, _ in self._PARAMETERS:
                 unused = all(
@@ -203,7 +252,7 @@ class BaseHMM(Settings):
         core, unused_settings = job.fit()
         if unused_settings:
             warnings.warn(unused_settings, stacklevel=2)
-        return self._fitted(core)
+        return self._fitted(core, ids)
 
     def partial_fit(
         self,
@@ -219,11 +268,13 @@ class BaseHMM(Settings):
         """
         if not hasattr(self, "result_"):
             return self.fit(X, lengths, **columns)
-        fit, more = self.result_._native, self._read(X, lengths, columns, new_sequence)
-        fitted = json.loads(fit.spec())
-        if any(fitted[name] != own for name, own in self._structure().items()):
+        fit, fitted = self.result_._native, self.result_._spec
+        structure = self._structure()
+        if any(fitted[name] != structure.get(name, fitted[name]) for name in _SETTLED):
             raise ValueError("the states, symbols or memory have changed, so call fit")
-        return self._fitted(fit.continued(more))
+        more = self._read(X, lengths, fitted, columns)
+        data = more.data.apart() if new_sequence else more.data
+        return self._fitted(fit.continued(data), {**self.result_._ids, **more.ids})
 
     def summary(self) -> Report:
         """The estimates of the fit with their intervals, and the evidence."""
@@ -242,12 +293,13 @@ class BaseHMM(Settings):
 
     def given(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> Fit:
         """The attributes as fixed values on these data, to forecast, tabulate or plot."""
-        hmm, data = self._point(), self._read_like_fitted(X, lengths, columns)
-        return Fit(hmm.given(data, self._request({})))
+        hmm, reading = self._at_attributes(X, lengths, columns)
+        return Fit(hmm.given(reading.data, self._request({})), reading.ids)
 
     def score(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> float:
         """The log-likelihood, which is minus infinity for impossible data."""
-        return self._point().log_likelihood(self._read_like_fitted(X, lengths, columns))
+        hmm, reading = self._at_attributes(X, lengths, columns)
+        return hmm.log_likelihood(reading.data)
 
     def predict_proba(
         self,
@@ -258,16 +310,17 @@ class BaseHMM(Settings):
         **columns: Unpack[Columns],
     ) -> Reals:
         """Each state's probability at each step, given all the data or, if `filtered`, so far."""
-        rows = self._point().probabilities(self._read_like_fitted(X, lengths, columns), filtered)
-        return rows.reshape(-1, self.n_components)
+        hmm, reading = self._at_attributes(X, lengths, columns)
+        rows = hmm.probabilities(reading.data, filtered).reshape(-1, self.n_components)
+        return reading.by_row(rows, np.nan)
 
     def score_samples(
         self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]
     ) -> tuple[float, Reals]:
         """The results of `score` and `predict_proba`."""
-        hmm, data = self._point(), self._read_like_fitted(X, lengths, columns)
-        rows = hmm.probabilities(data, False).reshape(-1, self.n_components)
-        return hmm.log_likelihood(data), rows
+        hmm, reading = self._at_attributes(X, lengths, columns)
+        rows = hmm.probabilities(reading.data, False).reshape(-1, self.n_components)
+        return hmm.log_likelihood(reading.data), reading.by_row(rows, np.nan)
 
     def decode(
         self,
@@ -282,7 +335,9 @@ class BaseHMM(Settings):
         """
         algorithm = algorithm or self.algorithm
         if algorithm == "viterbi":
-            return self._point().viterbi(self._read_like_fitted(X, lengths, columns))
+            hmm, reading = self._at_attributes(X, lengths, columns)
+            ln_probability, path = hmm.viterbi(reading.data)
+            return ln_probability, reading.by_row(path, -1)
         if algorithm != "map":
             raise ValueError(f"the algorithm must be 'viterbi' or 'map', not {algorithm!r}")
         rows = self.predict_proba(X, lengths, **columns)
@@ -296,9 +351,8 @@ class BaseHMM(Settings):
         return self.decode(X, lengths, **columns)[1]
 
     def _criteria(self, X: Observations, lengths: Lengths, columns: Columns) -> list[float]:
-        self._require_attributes()
-        spec = {**self._described(), **self._structure()}
-        data = self._read_like_fitted(X, lengths, columns)
+        data = self._at_attributes(X, lengths, columns)[1].data
+        spec = self._described(self._structure()) | self._structure()
         return _core.Job(self._request(spec), data).criteria()
 
     def aic(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> float:
@@ -316,9 +370,9 @@ class BaseHMM(Settings):
         currstate: int | None = None,
         **sizes: Unpack[Sizes],
     ) -> tuple[NDArray[Any], States]:
-        """A sequence of shape (n_samples, 1) and its states, starting in `currstate` if given."""
+        """A row of features for each step, and the states, starting in `currstate` if given."""
         if currstate is None:
-            hmm = self._point()
+            hmm = self._point().hmm
         else:
             values, k = self._values(), self.n_components
             if currstate not in range(k):
@@ -327,15 +381,20 @@ class BaseHMM(Settings):
             hmm = _core.Hmm(to_json(self._structure()), values)
         observed, states = hmm.simulate(
             whole(n_samples, "n_samples"),
-            _data.size_of(self._FAMILY, self._sized(sizes)),
+            self._sample_sizes(sizes),
             seed_of(self.random_state if random_state is None else random_state),
         )
         symbols = _data.alphabet(self._structure().get("symbols", []))
-        return _data.simulated(observed, self._FAMILY, symbols), states
+        return _data.simulated(observed, n_samples, self._FAMILY, symbols), states
 
     def get_stationary_distribution(self) -> Reals:
-        """The share of time in each state in the long run."""
-        shares = self._point().stationary()
+        """The share of time in each state in the long run. It needs only `transmat_`."""
+        if not hasattr(self, "transmat_"):
+            raise not_fitted("call fit, or set transmat_")
+        # The start and the emissions play no part, so any will do.
+        k, transitions = self.n_components, self._rows(CHAIN[1])
+        values = np.concatenate([np.full(k, 1 / k), transitions, np.ones(k)], None).tolist()
+        shares = _core.Hmm(to_json({"family": "poisson", "states": k}), values).stationary()
         if shares is None:
             raise ValueError("the transitions have no unique stationary distribution")
         return np.array(shares)
@@ -354,6 +413,6 @@ class BaseHMM(Settings):
 
         request = MetadataRequest(owner=type(self).__name__)
         for method in (request.fit, request.partial_fit, request.score, request.predict):
-            for column in Columns.__annotations__:
+            for column in ("lengths", *Columns.__annotations__):
                 method.add_request(param=column, alias=True)
         return request

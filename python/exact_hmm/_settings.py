@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Seed, present, seed_of, whole
 from ._core import to_json
-from ._data import Reals
+from ._data import Reals, label
 
 # Settings that pass to the library's description under their own names.
 DESCRIBED = (
     "start", "order", "condition_on", "memory", "prior_stay", "prior_switch", "prior_emission",
     "prior_rate", "prior_range", "prior_normal", "prior_mean", "prior", "fixed", "initial",
+    "state_names",
 )  # fmt: skip
 # Settings of the search for a mode, with the library's names for them.
 SEARCH = {
@@ -39,6 +41,35 @@ class Parameter(NamedTuple):
     name: str
 
 
+class Refused(NamedTuple):
+    """What to use in place of a setting of hmmlearn, and its default there, which passes."""
+
+    advice: str
+    default: float | None = None
+
+
+_Class = TypeVar("_Class", bound=type)
+
+
+def positional(names: str) -> Callable[[_Class], _Class]:
+    """Lets a constructor take these arguments by position after `n_components`, as in hmmlearn."""
+    order = ["n_components", *names.split()]
+
+    def decorate(estimator: Any) -> Any:
+        by_keyword = estimator.__init__
+
+        @functools.wraps(by_keyword)
+        def by_position(self: Any, *values: Any, **settings: Any) -> None:
+            if len(values) > len(order):
+                raise TypeError(f"{estimator.__name__} takes {len(order)} arguments by position")
+            by_keyword(self, **dict(zip(order, values, strict=False)), **settings)
+
+        estimator.__init__ = by_position
+        return estimator
+
+    return decorate
+
+
 CHAIN = (Parameter("startprob_", "s", "start"), Parameter("transmat_", "t", "transition"))
 
 
@@ -53,6 +84,7 @@ class Settings:
     level: float | None = None
     start: str | None = None
     order: str | None = None
+    state_names: Iterable[str] | None = None
     condition_on: int | None = None
     prior_stay: float | None = None
     prior_switch: float | None = None
@@ -83,7 +115,7 @@ class Settings:
     _LAYOUT: ClassVar[tuple[str, ...]] = ("n_components", "condition_on")
     _POINT: ClassVar[tuple[str, ...]]
     # Settings of hmmlearn that cannot be honoured, with what to do instead.
-    _REFUSED: ClassVar[Mapping[str, str]] = {}
+    _REFUSED: ClassVar[Mapping[str, Refused]] = {}
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The arguments of the constructor."""
@@ -116,31 +148,44 @@ class Settings:
 
     def _structure(self) -> dict[str, Any]:
         """The part of the description that lays out the attributes."""
-        return {"family": self._FAMILY, "states": whole(self.n_components, "n_components")}
+        return self._chain()
 
-    def _described(self) -> dict[str, Any]:
-        """The library's description of the model to fit."""
+    def _chain(self) -> dict[str, Any]:
+        chain = {"family": self._FAMILY, "states": whole(self.n_components, "n_components")}
+        if self.state_names is not None:
+            chain["state-names"] = list(map(label, self.state_names))
+        return chain
+
+    def _by_name(self, parameter: Parameter, spec: Mapping[str, Any]) -> dict[str, Reals]:
+        """An attribute under the library's names for its parts."""
+        return {parameter.name: self._rows(parameter)}
+
+    def _search(self) -> dict[str, Any]:
+        return present({theirs: vars(self)[ours] for ours, theirs in SEARCH.items()})
+
+    def _described(self, emissions: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        """The library's description of the model to fit, with what the data say of `emissions`."""
         own = vars(self)
-        for name, advice in self._REFUSED.items():
-            if own[name] is not None:
+        for name, (advice, default) in self._REFUSED.items():
+            if own[name] is not None and np.any(np.asarray(own[name]) != default):
                 raise ValueError(f"{name} is not supported: {advice}")
         if self.implementation not in ("log", "scaling"):
             raise ValueError(f"unknown implementation {self.implementation!r}")
         spec = {n.replace("_", "-"): own[n] for n in DESCRIBED if own.get(n) is not None}
-        spec["family"], spec["states"] = self._FAMILY, whole(self.n_components, "n_components")
+        spec |= self._chain() | dict(emissions or {})
         for parameter in self._PARAMETERS:
             weights = own.get(parameter.attribute + "prior")
             # A weight of 1 is hmmlearn's way to ask for no prior, and the default here.
             if weights is not None and np.any(np.asarray(weights) != 1):
-                _add(spec, "prior", parameter, weights)
+                _add(spec, "prior", {parameter.name: weights})
             if _lacks(self.params, parameter):
                 if not hasattr(self, parameter.attribute):
                     raise ValueError(
                         f"params lacks {parameter.letter!r}, so set {parameter.attribute}"
                     )
-                _add(spec, "fixed", parameter, self._rows(parameter))
+                _add(spec, "fixed", self._by_name(parameter, spec))
             elif _lacks(self.init_params, parameter) and hasattr(self, parameter.attribute):
-                _add(spec, "initial", parameter, self._rows(parameter))
+                _add(spec, "initial", self._by_name(parameter, spec))
                 # As in hmmlearn, the states keep the labels that they start with.
                 spec.setdefault("order", "none")
         return spec
@@ -149,14 +194,15 @@ class Settings:
         """The library's request to fit a description with these settings."""
         own = vars(self)
         request = present({name: own[name] for name in (*OPTIONS, "max_memory", "max_seconds")})
-        request |= present({theirs: own[ours] for ours, theirs in SEARCH.items()})
+        request |= self._search()
         if isinstance(self.tol, int | float):
             # hmmlearn's users turn the test off with a negative tolerance.
             request["tolerance"] = min(max(self.tol, 0), 1e300)
-        given = (*spec.get("initial", ()), *spec.get("fixed", ()))
+        named = (*(spec.get("initial") or ()), *(spec.get("fixed") or ()))
+        given = {name.rpartition(".")[2] for name in named}
         # As in hmmlearn, a whole start is simply climbed from. A partial one leaves a search.
         needed = {parameter.name for parameter in self._PARAMETERS}
-        if "initial" in spec and needed and needed <= set(given):
+        if spec.get("initial") and needed and needed <= given:
             request.setdefault("starts", 1)
         if self.random_state is not None:
             request["seed"] = seed_of(self.random_state)
@@ -167,5 +213,5 @@ def _lacks(letters: str | None, parameter: Parameter) -> bool:
     return letters is not None and parameter.letter not in letters
 
 
-def _add(spec: dict[str, Any], section: str, parameter: Parameter, values: Any) -> None:
-    spec[section] = {parameter.name: values, **spec.get(section, {})}
+def _add(spec: dict[str, Any], section: str, values: Mapping[str, Any]) -> None:
+    spec[section] = {**values, **spec.get(section, {})}

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple, Unpack
 
-from . import _core, _data
+from . import _core
 from ._arguments import whole
 from ._core import to_json
 from ._data import Sizes
 from ._estimator import BaseHMM
+from ._features import FeatureHMM
 from ._report import Report
 from .hmm import CategoricalHMM
 
@@ -26,7 +27,7 @@ class Study(Report):
     """The results of a study, with a row for each length and replicate."""
 
     def __init__(self, source: _core.Report, design: _Design, options: str) -> None:
-        super().__init__(source, "rows")
+        super().__init__(source)
         self._design, self._options = design, options
 
 
@@ -51,13 +52,15 @@ def study(
         replicates = range(whole(replicates, "replicates"))
     if replicates.step != 1:
         raise ValueError("a range of replicates must have a step of 1")
-    spec = model._described()
+    spec = model._described(
+        truth._emitting(truth._features()) if isinstance(truth, FeatureHMM) else None
+    )
     values = truth._values() if truth else []
     design = _Design(
         (to_json(truth._structure()), values) if truth else None,
         to_json(spec),
         [whole(length, "each of lengths") for length in lengths],
-        _data.size_of(model._FAMILY, (truth or model)._sized(sizes)),
+        next(iter((truth or model)._sample_sizes(sizes)), None),
         whole(sequences, "sequences"),
     )
     first, end = (whole(own, "replicates") for own in (replicates.start, replicates.stop))

@@ -6,21 +6,34 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, _data
 from ._arguments import present, whole
-from ._data import Observations, Reals, Sizes
+from ._data import Lengths, Observations, Reals, Sizes
 from ._estimator import BaseHMM
+from ._features import COVARIANCE_TYPES, MEANS, GaussianHMM, MultinomialHMM, PoissonHMM
 from ._general import HMM, OWN
-from ._settings import CHAIN, DESCRIBED, OPTIONS, SEARCH, Parameter
+from ._reading import Reading
+from ._settings import CHAIN, DESCRIBED, OPTIONS, SEARCH, Parameter, positional
 
-_MEANS = Parameter("means_", "m", "mean")
+__all__ = [
+    "BinomialHMM",
+    "CategoricalHMM",
+    "DoubleChainHMM",
+    "GammaHMM",
+    "GaussianHMM",
+    "MultinomialHMM",
+    "NegativeBinomialHMM",
+    "PoissonHMM",
+    "load",
+]
 
 
+@positional("startprob_prior transmat_prior")
 @dataclass(eq=False, repr=False, kw_only=True)
 class CategoricalHMM(BaseHMM):
     """Symbols from an alphabet. `emissionprob_` has a column for each of `symbols_`.
@@ -81,20 +94,19 @@ class CategoricalHMM(BaseHMM):
     def _structure(self) -> dict[str, Any]:
         return {**super()._structure(), "symbols": self._symbols(), "memory": self._memory()}
 
-    def _described(self) -> dict[str, Any]:
-        return {**super()._described(), **present({"symbols": self._declared()})}
-
-    def _described_for(self, X: Observations) -> dict[str, Any]:
-        spec = self._described()
-        if "symbols" not in spec:
-            kept = any("e" not in own for own in (self.params, self.init_params) if own is not None)
-            by_hand = kept and hasattr(self, "emissionprob_")
-            spec["symbols"] = _data.categories(X) or (self._symbols() if by_hand else None)
+    def _described(self, emissions: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        spec = super()._described(emissions) | present({"symbols": self._declared()})
+        is_kept = any("e" not in own for own in (self.params, self.init_params) if own is not None)
+        if is_kept and hasattr(self, "emissionprob_"):
+            spec.setdefault("symbols", self._symbols())
         return spec
 
-    def _adopt(self, core: _core.Fit) -> Self:
+    def _described_for(self, X: Any, lengths: Lengths, given: Mapping[str, Any]) -> dict[str, Any]:
+        return self._described(present({"symbols": _data.categories(X)}))
+
+    def _adopt(self, core: _core.Fit, ids: Mapping[str, Any]) -> Self:
         self.symbols_ = _data.alphabet(core.symbols())
-        return super()._adopt(core)
+        return super()._adopt(core, ids)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -115,26 +127,6 @@ class DoubleChainHMM(CategoricalHMM):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class PoissonHMM(BaseHMM):
-    """Counts, with an optional `exposure`. The rates are `lambdas_`, of shape (n_components, 1).
-
-    `prior_rate` is the shape and the rate of their Gamma prior, which by default is weak and scaled
-    to the highest rate in the data. See `BaseHMM` for the rest.
-    """
-
-    prior_rate: tuple[float, float] | None = None
-    lambdas_prior: None = None
-    lambdas_weight: None = None
-
-    if TYPE_CHECKING:
-        lambdas_: Reals = field(init=False)
-
-    _FAMILY = "poisson"
-    _PARAMETERS = (*CHAIN, Parameter("lambdas_", "l", "rate"))
-    _REFUSED = dict.fromkeys(("lambdas_prior", "lambdas_weight"), "use prior_rate=(shape, rate)")
-
-
-@dataclass(eq=False, repr=False, kw_only=True)
 class BinomialHMM(BaseHMM):
     """Successes in `n_trials`, or in the `trials` passed with the data.
 
@@ -152,71 +144,13 @@ class BinomialHMM(BaseHMM):
     _FAMILY = "binomial"
     _PARAMETERS = (*CHAIN, Parameter("probs_", "p", "probability"))
 
-    def _sized(self, columns: Sizes) -> Sizes:
-        return {"trials": self.n_trials, **columns}
+    def _read(
+        self, X: Observations, lengths: Lengths, spec: Mapping[str, Any], given: Mapping[str, Any]
+    ) -> Reading:
+        return super()._read(X, lengths, spec, {"trials": self.n_trials, **given})
 
-
-@dataclass(eq=False, repr=False, kw_only=True)
-class GaussianHMM(BaseHMM):
-    """One measurement at each step, with `means_` and `covars_`. The posterior is sampled.
-
-    `prior_range` is the centre and spread of the means, and the least and greatest standard
-    deviation. By default it is scaled to the data. `prior_normal` replaces it with the mean,
-    weight, shape and scale of a normal-inverse-gamma prior. In one dimension the `covariance_type`s
-    "diag", "full" and "spherical" are the same. See `BaseHMM` for the rest.
-    """
-
-    covariance_type: str = "diag"
-    prior_range: tuple[float, float, float, float] | None = None
-    prior_normal: tuple[float, float, float, float] | None = None
-    min_covar: None = None
-    means_prior: None = None
-    means_weight: None = None
-    covars_prior: None = None
-    covars_weight: None = None
-
-    if TYPE_CHECKING:
-        means_: Reals = field(init=False)
-
-    _FAMILY = "normal"
-    _PARAMETERS = (*CHAIN, _MEANS, Parameter("covars_", "c", "sd"))
-    _REFUSED: ClassVar[Mapping[str, str]] = {
-        "min_covar": "use min_sd",
-        **dict.fromkeys(
-            ("means_prior", "means_weight", "covars_prior", "covars_weight"),
-            "use prior_normal=(mean, weight, shape, scale)",
-        ),
-    }
-
-    @property
-    def covars_(self) -> Reals:
-        """The variances, of shape (n_components, 1, 1)."""
-        return self._covars
-
-    @covars_.setter
-    def covars_(self, variances: ArrayLike) -> None:
-        values = np.array(variances, dtype=np.float64)
-        if values.size != self.n_components or not np.all(values > 0):
-            raise ValueError("covars_ needs one positive variance for each state")
-        self._covars = values.reshape(-1, 1, 1)
-
-    def _shape(self, parameter: Parameter) -> tuple[int, ...]:
-        return (self.n_components, 1, 1) if parameter.name == "sd" else super()._shape(parameter)
-
-    def _rows(self, parameter: Parameter) -> Reals:
-        rows = super()._rows(parameter)
-        return np.sqrt(rows) if parameter.name == "sd" else rows
-
-    def _assign(self, parameter: Parameter, rows: Reals) -> None:
-        super()._assign(parameter, rows**2 if parameter.name == "sd" else rows)
-
-    def _described(self) -> dict[str, Any]:
-        if self.covariance_type not in ("diag", "full", "spherical"):
-            raise ValueError(
-                f"covariance_type {self.covariance_type!r} is not supported: each state has its "
-                "own variance, as with 'diag', 'full' or 'spherical'"
-            )
-        return super()._described()
+    def _sample_sizes(self, sizes: Sizes) -> list[float]:
+        return super()._sample_sizes({"trials": self.n_trials, **sizes})
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -233,7 +167,7 @@ class NegativeBinomialHMM(BaseHMM):
         sizes_: Reals = field(init=False)
 
     _FAMILY = "negative-binomial"
-    _PARAMETERS = (*CHAIN, _MEANS, Parameter("sizes_", "r", "size"))
+    _PARAMETERS = (*CHAIN, MEANS, Parameter("sizes_", "r", "size"))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -250,25 +184,45 @@ class GammaHMM(BaseHMM):
         shapes_: Reals = field(init=False)
 
     _FAMILY = "gamma"
-    _PARAMETERS = (*CHAIN, _MEANS, Parameter("shapes_", "a", "shape"))
+    _PARAMETERS = (*CHAIN, MEANS, Parameter("shapes_", "a", "shape"))
 
 
-_ESTIMATORS = (CategoricalHMM, PoissonHMM, BinomialHMM, GaussianHMM, NegativeBinomialHMM, GammaHMM)
+_ONE_VALUE = (CategoricalHMM, PoissonHMM, BinomialHMM, GaussianHMM, NegativeBinomialHMM, GammaHMM)
+_SEVERAL_FEATURES = {
+    "poisson": PoissonHMM,
+    "multinomial": MultinomialHMM,
+    "multivariate-normal": GaussianHMM,
+}
+
+
+def _estimator_for(spec: dict[str, Any]) -> tuple[type[BaseHMM | HMM], dict[str, Any]]:
+    """The simplest estimator that a description suits, and its settings."""
+    settings = {name: spec.get(name.replace("_", "-")) for name in (*DESCRIBED, *OWN)}
+    named = spec.get("responses") or []
+    own = {name for name in OWN if settings[name]} - {"family", "symbols"}
+    family = settings["family"]
+    if not own and not named:
+        kind = next(kind for kind in _ONE_VALUE if family == kind._FAMILY)
+        return DoubleChainHMM if spec["memory"] else kind, settings | {"family": None}
+    covariance = {theirs: ours for ours, theirs in COVARIANCE_TYPES.items()}
+    if family == "normal" and not named and own == {"tie"} and settings["tie"] == ["sd"]:
+        return GaussianHMM, settings | {"family": None, "tie": None, "covariance_type": "tied"}
+    is_alike = all((own.get("family") or family) == family for own in named)
+    if family in _SEVERAL_FEATURES and is_alike and own <= {"covariance_type"}:
+        covariance_type = covariance.get(settings["covariance_type"] or "")
+        return _SEVERAL_FEATURES[family], settings | {
+            "family": None,
+            "covariance_type": covariance_type,
+        }
+    named = named or [{"column": spec["column"]}] * ("column" in spec)
+    return HMM, settings | {"responses": {own.pop("column"): present(own) for own in named}}
 
 
 def load(path: str | PathLike[str], max_memory: int | None = None) -> BaseHMM | HMM:
     """The fitted estimator in a file from `save`, or from the command line's `--save`."""
     core = _core.Fit.load(path, None if max_memory is None else whole(max_memory, "max_memory"))
     spec, options = json.loads(core.spec()), json.loads(core.options())
-    settings = {name: spec.get(name.replace("_", "-")) for name in (*DESCRIBED, *OWN)}
-    kind: type[BaseHMM | HMM] = HMM
-    if spec.get("responses") or any(settings[n] for n in OWN if n not in ("family", "symbols")):
-        named = spec.get("responses") or [{"column": spec["column"]}] * ("column" in spec)
-        settings["responses"] = {own.pop("column"): present(own) for own in named}
-    else:
-        family = settings.pop("family")
-        kind = next(own for own in _ESTIMATORS if family == own._FAMILY)
-        kind = DoubleChainHMM if spec["memory"] else kind
+    kind, settings = _estimator_for(spec)
     settings |= {name: options[name] for name in OPTIONS}
     if core.method() in ("baum-welch", "direct"):
         settings = {name: own for name, own in settings.items() if not name.startswith("prior")}
@@ -279,4 +233,4 @@ def load(path: str | PathLike[str], max_memory: int | None = None) -> BaseHMM | 
         max_memory=max_memory,
         **{name: own for name, own in settings.items() if own},
     )
-    return estimator._adopt(core)
+    return estimator._adopt(core, {})

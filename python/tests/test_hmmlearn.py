@@ -121,8 +121,8 @@ def test_overwriting_a_value_set_by_hand_warns(flips):
 @pytest.mark.parametrize(
     ("model", "message"),
     [
-        (ours.GaussianHMM(covariance_type="tied"), "'tied' is not supported"),
-        (ours.GaussianHMM(min_covar=0.1), "min_covar is not supported"),
+        (ours.GaussianHMM(covariance_type="round"), "must be one of"),
+        (ours.GaussianHMM(covars_prior=0.1), "use prior_normal"),
         (ours.PoissonHMM(lambdas_prior=1), "use prior_rate"),
         (ours.CategoricalHMM(params="st"), "set emissionprob_"),
     ],
