@@ -1,0 +1,20 @@
+//! The compiled part of the R package. R puts a [question](question::Question) as JSON, and waits for the answer.
+
+mod answer;
+mod question;
+mod settings;
+mod task;
+
+use exact_hmm::plot;
+use savvy::{OwnedIntegerSexp, Sexp, savvy};
+
+/// The pixels of a figure, packed as R's `nativeRaster` has them.
+#[savvy]
+fn raster_of(svg: &str) -> savvy::Result<Sexp> {
+    let (width, bytes) = plot::pixels(svg)?;
+    let pixels = bytes.as_chunks().0.iter().map(|&pixel| i32::from_le_bytes(pixel));
+    let mut raster = OwnedIntegerSexp::try_from_iter(pixels)?;
+    raster.set_dim(&[raster.len() / width as usize, width as usize])?;
+    raster.set_class(["nativeRaster"])?;
+    raster.into()
+}

@@ -1,0 +1,68 @@
+//! The library's settings, under the names that they have in R.
+
+use crate::task::monitor;
+use exact_hmm::{Error, Request, Result};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+/// R's arguments by name.
+pub type Arguments = Map<String, Value>;
+
+/// A setting as an argument of an R function.
+pub fn argument(name: &str, value: Option<&str>) -> String {
+    let formula = |part: &str| if part == "emission" { "formula".into() } else { part.to_owned() };
+    match (name.rsplit_once('-'), name, value) {
+        (Some((part, "by")), ..) => format!("a factor in `{}`", formula(part)),
+        (Some((part @ ("start" | "transition" | "emission"), "on")), ..) => {
+            format!("a number in `{}`", formula(part))
+        }
+        (_, "no-id", _) => "`id = FALSE`".into(),
+        (_, "column", _) => "the response in `formula`".into(),
+        (_, "covariate", _) => "`newdata`".into(),
+        (_, "missing", _) => "`NA`".into(),
+        (_, "figure", None) => "`type`".into(),
+        (_, "figure", Some(value)) => format!("`type = {value:?}`"),
+        (_, name, None) => format!("`{}`", name.replace('-', "_")),
+        (_, name, Some(value)) => {
+            let number = value.parse::<f64>().ok().map(|_| value.into());
+            let value = value
+                .strip_suffix("MiB")
+                .map(|size| format!("{size} * 2^20"))
+                .or(number)
+                .unwrap_or(format!("{value:?}"));
+            format!("`{} = {value}`", name.replace('-', "_"))
+        }
+    }
+}
+
+fn from_value<T: DeserializeOwned>(value: Value) -> Result<T> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let (path, problem) = (error.path().to_string(), error.inner().to_string());
+        let name =
+            path.split('.').rfind(|part| !part.is_empty()).unwrap_or("the call").replace('-', "_");
+        match problem.starts_with("unknown field") {
+            true => Error::input(
+                format!("the argument `{name}`"),
+                "there is no such setting; see ?exact_hmm",
+            ),
+            false => Error::input(format!("the argument `{name}`"), problem),
+        }
+    })
+}
+
+/// Reads JSON, and names the argument that is wrong.
+pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
+    from_value(serde_json::from_str(json).map_err(|error| Error::input("the call", error))?)
+}
+
+/// A request from arguments that describe the model and the method side by side.
+pub fn request(arguments: Arguments) -> Result<Request> {
+    let (of_request, mut request) = (json!(Request::default()), json!({"model": {}}));
+    for (name, value) in arguments {
+        match of_request.get(&name) {
+            Some(_) if name != "model" => request[name] = value,
+            _ => request["model"][name.replace('_', "-")] = value,
+        }
+    }
+    Ok(Request { monitor: monitor(), spelling: Some(argument), ..from_value(request)? })
+}
