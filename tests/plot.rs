@@ -310,7 +310,10 @@ fn png_and_pdf_keep_the_text() {
         let labels = plot::Labels { title: Some(title.into()), ..Default::default() };
         plot::fit(&fit).unwrap().labelled(&labels).svg()
     };
-    assert_ne!(plot::pixels(&titled("One")).unwrap(), plot::pixels(&titled("Two")).unwrap());
+    assert_ne!(
+        plot::pixels(&titled("One"), 900).unwrap(),
+        plot::pixels(&titled("Two"), 900).unwrap()
+    );
     assert!(plot::Format::Png.encode(&titled("One")).unwrap().starts_with(b"\x89PNG"));
     let pdf = plot::Format::Pdf.encode(&titled("One")).unwrap();
     assert!(pdf.starts_with(b"%PDF") && String::from_utf8_lossy(&pdf).contains("DejaVuSans"));

@@ -194,6 +194,9 @@ pub fn forecast_distribution(fit: &Fit, forecast: &Forecast, new: &NewSteps) -> 
     let (model, ahead, mut figure) =
         (fit.model(), forecast.steps.len(), Figure::new("The distribution of the forecast"));
     note_method(&mut figure, fit.method(), Some(fit.status()));
+    if forecast.steps.iter().any(|step| step.mc_error.is_some()) {
+        figure.note(super::forecast::AVERAGED);
+    }
     if ahead > MOST_STEPS {
         figure.note(format!("Showing {MOST_STEPS} of the {ahead} steps."));
     }

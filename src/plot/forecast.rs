@@ -8,6 +8,8 @@ use crate::error::Result;
 use crate::fit::Fit;
 use crate::inference::{Forecast, ForecastStep, Quantiles};
 
+pub(super) const AVERAGED: &str = "Forecasts with no closed form are averaged over draws.";
+
 /// The most future steps that a fan passes through.
 const MOST_POINTS: usize = 400;
 
@@ -25,7 +27,7 @@ pub fn forecast(fit: &Fit, forecast: &Forecast) -> Result<Figure> {
     });
     note_method(&mut figure, fit.method(), Some(fit.status()));
     if forecast.steps.iter().any(|step| step.mc_error.is_some()) {
-        figure.note("Forecasts with no closed form are averaged over draws.");
+        figure.note(AVERAGED);
     }
 
     let end = data.sequences[sequence].values.len();

@@ -92,10 +92,21 @@ pub(super) fn add_panels(figure: &mut Figure, mut shown: Vec<Shown>, series: &[S
     );
 }
 
+/// The difference `a[0|x]-a[0|y]` between groups as `a[0]: x − y`. Other names stay as they are.
+fn shortened(name: &str) -> String {
+    let groups = || {
+        let (first, second) = name.strip_suffix(']')?.split_once("]-")?;
+        let (parameter, group) = first.split_once('|')?;
+        let other = second.strip_prefix(parameter)?.strip_prefix('|')?;
+        Some(format!("{parameter}]: {group} − {other}"))
+    };
+    groups().unwrap_or(name.into())
+}
+
 fn panel(group: &[Shown], series: &[Series]) -> Panel {
     let y = Axis::named(
         "parameter",
-        group.iter().rev().map(|parameter| series[0].rows[parameter.index].name.clone()),
+        group.iter().rev().map(|parameter| shortened(&series[0].rows[parameter.index].name)),
     );
     let mut marks = Vec::new();
     for (index, Series { name, estimator, rows }) in series.iter().enumerate() {

@@ -5,8 +5,8 @@ use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{Options, Tree};
 use svg2pdf::{ConversionOptions, PageOptions};
 
-/// The pixels of a PNG for each of the SVG, which gives 300 to the inch on a page nine inches wide.
-const MAGNIFICATION: f32 = 3.0;
+/// The width of a PNG, which gives 300 pixels to the inch on a page nine inches wide.
+const PNG_WIDTH: u32 = 2700;
 /// A taller image would take a gigabyte.
 const MOST_PIXELS: f32 = 2.5e8;
 
@@ -25,28 +25,28 @@ fn parsed(svg: &str) -> Result<Tree> {
     Tree::from_str(svg, &options).map_err(failure)
 }
 
-fn image(svg: &str) -> Result<Pixmap> {
+fn image(svg: &str, width: u32) -> Result<Pixmap> {
     let tree = parsed(svg)?;
-    let [width, height] =
-        [tree.size().width(), tree.size().height()].map(|side| side * MAGNIFICATION);
+    let (width, scale) = (width as f32, width as f32 / tree.size().width());
+    let height = scale * tree.size().height();
     let image =
         (width * height <= MOST_PIXELS).then(|| Pixmap::new(width as u32, height as u32)).flatten();
     let mut image =
         image.ok_or_else(|| failure("it is too tall for PNG, though not for SVG or PDF"))?;
-    resvg::render(&tree, Transform::from_scale(MAGNIFICATION, MAGNIFICATION), &mut image.as_mut());
+    resvg::render(&tree, Transform::from_scale(scale, scale), &mut image.as_mut());
     Ok(image)
 }
 
-/// The pixels of a figure's SVG, to show on a screen: the width, and red, green, blue and alpha row by row.
+/// The pixels of a figure's SVG, so many across, to show on a screen: red, green, blue and alpha row by row.
 ///
 /// # Errors
 /// If it cannot be drawn.
-pub fn pixels(svg: &str) -> Result<(u32, Vec<u8>)> {
-    image(svg).map(|image| (image.width(), image.take()))
+pub fn pixels(svg: &str, width: u32) -> Result<Vec<u8>> {
+    image(svg, width).map(Pixmap::take)
 }
 
 pub fn png(svg: &str) -> Result<Vec<u8>> {
-    image(svg)?.encode_png().map_err(failure)
+    image(svg, PNG_WIDTH)?.encode_png().map_err(failure)
 }
 
 pub fn pdf(svg: &str) -> Result<Vec<u8>> {

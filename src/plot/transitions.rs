@@ -136,8 +136,8 @@ fn switch(from: Point, to: Point, states: usize) -> (Vec<Point>, Point) {
         let aside = 4.0 * share * (1.0 - share) * BEND * if states == 2 { 0.9 } else { 0.7 };
         [from[0] + share * right - aside * up, from[1] + share * up + aside * right]
     };
-    // Arrows cross near their middles.
-    (shares().map(at).collect(), at(if states <= 3 { 0.5 } else { 0.33 }))
+    // With more states, arrows cross or pass each other near their middles.
+    (shares().map(at).collect(), at(if states == 2 { 0.5 } else { 0.35 }))
 }
 
 /// The part of a curve that lies outside its states, with a head.

@@ -7,7 +7,7 @@ const TITLE: f64 = 13.0;
 const LABEL: f64 = 12.0;
 const TICK: f64 = 11.0;
 /// The widest label of a tick.
-const TICK_ROOM: f64 = 190.0;
+const TICK_ROOM: f64 = 240.0;
 pub(super) const RIGHT_MARGIN: f64 = 18.0;
 /// The room for the label of the vertical axis, beside that for its ticks.
 pub(super) const LEFT_MARGIN: f64 = 32.0;
