@@ -78,6 +78,17 @@ def categories(X: Any) -> list[str] | None:
     return list(map(label, kind.categories)) if is_declared else None
 
 
+def is_categorical(X: Any) -> bool:
+    """Whether `X` is a pandas categorical."""
+    return type(getattr(X, "dtype", None)).__name__ == "CategoricalDtype"
+
+
+def categorical_items(X: Any) -> list[Any]:
+    """Its values. Asked for them directly, one with gaps turns its integers into floats."""
+    declared = [*X.dtype.categories.tolist(), None]
+    return [declared[code] for code in getattr(X, "cat", X).codes]
+
+
 def is_list(item: Any) -> bool:
     """Whether an item holds several values."""
     return isinstance(item, list | tuple | range) or getattr(item, "ndim", 0) > 0
@@ -113,9 +124,8 @@ def _from_items(items: Iterable[Any], name: str) -> _Column:
 def _from_array(X: Any, name: str) -> _Column:
     if isinstance(X, np.ma.MaskedArray):
         X = np.where(np.ma.getmaskarray(X), np.array(None), X.data.astype(object))
-    if type(getattr(X, "dtype", None)).__name__ == "CategoricalDtype":
-        # As an array with gaps, whole categories would become floats.
-        return _from_items(X.tolist(), name)
+    if is_categorical(X):
+        return _from_items(categorical_items(X), name)
     array = np.asarray(X)
     if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
         raise ValueError(

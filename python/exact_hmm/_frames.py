@@ -80,6 +80,8 @@ def ungrouped(X: Any) -> tuple[Any, list[Any], list[str]]:
 
 def items(column: Any) -> list[Any]:
     """The cells of a column as Python's own values."""
+    if _data.is_categorical(column):
+        return _data.categorical_items(column)
     if hasattr(column, "to_list"):
         return list(column.to_list())
     if isinstance(column, np.ndarray):

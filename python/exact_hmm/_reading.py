@@ -59,6 +59,8 @@ def read(X: Any, lengths: Lengths, spec: Mapping[str, Any], given: Mapping[str, 
             raise ValueError(f"column has {len(chosen)} names, but the model takes {wanted}")
     if lengths is None and "id" not in given and not given.get("wide"):
         _frames.refuse_stacked_index(X)
+    if "time" not in given and not given.get("wide"):
+        given |= _time_in_index(X, given)
     if lengths is None and _needs_reader(X, given):
         return _read_frame(X, spec, given)
     if "column" in given and not spec.get("responses"):
@@ -81,6 +83,21 @@ def features(X: Any, given: Mapping[str, Any]) -> list[str]:
             "Name the features in column"
         )
     return free
+
+
+def _time_in_index(X: Any, given: Mapping[str, Any]) -> dict[str, str]:
+    """Of two levels of an index, the one that is not the id. Other indexes are not times."""
+    levels = list(_frames.index_levels(X))
+    if len(levels) == 2 and isinstance(given.get("id"), str) and given["id"] in levels:
+        return {"time": levels[1 - levels.index(given["id"])]}
+    index = getattr(X, "index", None)
+    if hasattr(index, "freq") and index is not None and not _has(given, "id"):
+        is_regular = (
+            index.freq is not None or len(index) < 3 or getattr(index, "inferred_freq", None)
+        )
+        if not (is_regular and index.is_monotonic_increasing):
+            _LOG.warning("the dates of the index are unsorted or have gaps; time=X.index uses them")
+    return {}
 
 
 def _has(given: Mapping[str, Any], name: str) -> bool:
@@ -139,7 +156,7 @@ def _read_frame(X: Any, spec: Mapping[str, Any], given: dict[str, Any]) -> Readi
 
 
 def _spelled(cell: float | str | None) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
 
 
 def _laid_out(
@@ -182,6 +199,10 @@ def _laid_out(
         table = {"(id)": X.index} | table
         layout["id"] = "(id)"
     if groups is not None:
+        if lacking := [name for name in roles if name not in table]:
+            raise ValueError(
+                f"the groups have no column {lacking[0]!r}: group the whole frame, and give column"
+            )
         layout["id"] = column_for("id", groups)
     for role in ("id", "time", "known"):
         if _has(given, role):

@@ -30,6 +30,8 @@ SEARCH = {
     "min_sd": "min_sd",
     "winner": "winner",
 }
+# The letters of the attributes that are rows of probabilities.
+PROBABILITIES = "ste"
 OPTIONS = ("method", "rational", "level", "bootstrap")
 
 
@@ -173,6 +175,7 @@ class Settings:
             raise ValueError(f"unknown implementation {self.implementation!r}")
         spec = {n.replace("_", "-"): own[n] for n in DESCRIBED if own.get(n) is not None}
         spec |= self._chain() | dict(emissions or {})
+        started = []
         for parameter in self._PARAMETERS:
             weights = own.get(parameter.attribute + "prior")
             # A weight of 1 is hmmlearn's way to ask for no prior, and the default here.
@@ -188,7 +191,21 @@ class Settings:
                 _add(spec, "initial", self._by_name(parameter, spec))
                 # As in hmmlearn, the states keep the labels that they start with.
                 spec.setdefault("order", "none")
+                started.append(parameter)
+        if started and not self._climbs_once(spec):
+            # Baum-Welch never leaves a zero, so hmmlearn's users forbid a move with one.
+            for parameter in started:
+                if parameter.letter in PROBABILITIES and not self._rows(parameter).all():
+                    zeros = ["free" if own else 0 for own in self._rows(parameter).ravel()]
+                    _add(spec, "fixed", {parameter.name: zeros})
         return spec
+
+    def _climbs_once(self, spec: Mapping[str, Any]) -> bool:
+        """As in hmmlearn, a whole start is simply climbed from. A partial one leaves a search."""
+        named = (*(spec.get("initial") or ()), *(spec.get("fixed") or ()))
+        needed = {parameter.name for parameter in self._PARAMETERS}
+        is_whole = bool(needed) and needed <= {name.rpartition(".")[2] for name in named}
+        return is_whole and bool(spec.get("initial")) and self.n_init in (None, 1)
 
     def _request(self, spec: Mapping[str, Any]) -> str:
         """The library's request to fit a description with these settings."""
@@ -198,12 +215,8 @@ class Settings:
         if isinstance(self.tol, int | float):
             # hmmlearn's users turn the test off with a negative tolerance.
             request["tolerance"] = min(max(self.tol, 0), 1e300)
-        named = (*(spec.get("initial") or ()), *(spec.get("fixed") or ()))
-        given = {name.rpartition(".")[2] for name in named}
-        # As in hmmlearn, a whole start is simply climbed from. A partial one leaves a search.
-        needed = {parameter.name for parameter in self._PARAMETERS}
-        if spec.get("initial") and needed and needed <= given:
-            request.setdefault("starts", 1)
+        if self._climbs_once(spec):
+            request["starts"] = 1
         if self.random_state is not None:
             request["seed"] = seed_of(self.random_state)
         return to_json({"model": spec, **request})

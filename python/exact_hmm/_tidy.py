@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import importlib
 from collections.abc import Mapping
@@ -29,7 +30,7 @@ def restored(columns: dict[str, list[Any]], ids: Mapping[str, Any]) -> dict[str,
         if name == "sequence" and texts and all(text in ids for text in texts):
             originals = dict(ids)
         elif name in ("time", "after") and texts:
-            originals = _dates(texts)
+            originals = _times(texts)
         elif name in ("sequence", "observed") or name.startswith("responses["):
             originals = dict(zip(texts, _data.alphabet(texts).tolist(), strict=True))
         else:
@@ -38,8 +39,8 @@ def restored(columns: dict[str, list[Any]], ids: Mapping[str, Any]) -> dict[str,
     return columns
 
 
-def _dates(texts: list[str]) -> dict[str, Any]:
-    try:
-        return {text: datetime.datetime.fromisoformat(text) for text in texts}
-    except ValueError:
-        return {}
+def _times(texts: list[str]) -> dict[str, Any]:
+    for parse in (float, datetime.datetime.fromisoformat):
+        with contextlib.suppress(ValueError):
+            return {text: parse(text) for text in texts}
+    return {}

@@ -20,7 +20,7 @@ pub fn keyword(name: &str, value: Option<&str>) -> String {
         (name, None) => name,
         (name, Some(value)) => match value.strip_suffix("MiB") {
             Some(mebibytes) => format!("{name}={mebibytes} * 2**20"),
-            None => format!("{name}={value:?}"),
+            None => format!("{name}={:?}", value.trim_matches('"')),
         },
     }
 }

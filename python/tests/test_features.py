@@ -125,3 +125,13 @@ def test_faults_in_features_are_named():
         by_hand(ours, "tied").covars_ = np.ones((3, 3)) - np.eye(3)
     with pytest.warns(UserWarning, match="3 sequences of 2 steps"):
         ours.PoissonHMM().fit([[1, 2], [3, 4], [5, 6]])
+
+
+def test_a_left_right_model_keeps_its_zeros():
+    model = ours.GaussianHMM(3, init_params="cm")
+    model.startprob_ = np.array([1.0, 0, 0])
+    model.transmat_ = np.array([[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]])
+    model.fit(observations("diag")[:60, :1])
+    assert model.startprob_.tolist() == [1, 0, 0]
+    assert not np.tril(model.transmat_, -1).any()
+    assert model.transmat_[0, 2] == 0

@@ -37,6 +37,7 @@ FORMS = {
     "shuffled": lambda d: (d.sample(frac=1, random_state=0), {"id": "subject", "time": "day"}),
     "skipped": lambda d: (d.dropna(), {"id": "subject", "time": "day"}),
     "indexed": lambda d: (d.set_index(["subject", "day"])["y"], {"id": "subject", "time": "day"}),
+    "two levels": lambda d: (d[::-1].set_index(["subject", "day"]), {"id": "subject"}),
     "grouped": lambda d: (d.sort_values(["day", "subject"]).groupby("subject")["y"], {}),
     "wide": lambda d: (d.pivot(index="subject", columns="day", values="y"), {"wide": True}),
     "chosen": lambda d: (d.groupby("subject")[["y"]], {}),

@@ -113,7 +113,9 @@ def test_draws_and_distributions_agree_with_the_summary(flips):
     assert fit.covariance()[2, 2] == pytest.approx(row["sd"] ** 2, rel=0.03)
     posterior = fit.draws(20_000, 0).to_arviz().posterior
     assert posterior["transition"].shape == (1, 20_000, 2, 2)
-    assert float(posterior["transition"][..., 0, 0].mean()) == pytest.approx(row["estimate"], abs=0.01)
+    assert float(posterior["transition"][..., 0, 0].mean()) == pytest.approx(
+        row["estimate"], abs=0.01
+    )
     assert fit.draws(10, 0, derived=True)["spell[0]"] == pytest.approx(
         1 / fit.draws(10, 0)["transition[0,1]"]
     )

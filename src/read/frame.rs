@@ -76,7 +76,7 @@ impl Rows for FrameRows<'_> {
         let cell = |column: &FrameColumn| match &column.values[self.read] {
             None => (String::new(), Kind::Text),
             Some(FrameValue::Number(number)) => (number.to_string(), Kind::Number),
-            Some(FrameValue::Text(text)) => (escape(text).into(), Kind::Text),
+            Some(FrameValue::Text(text)) => (escape(text.trim()).into(), Kind::Text),
         };
         *row = Row::typed(self.read as u32 + 1, self.table.iter().map(cell));
         self.read += 1;
@@ -148,7 +148,9 @@ impl Frame {
 
     fn declare_levels(&self, spec: &mut Spec, options: &ReadOptions) {
         let levels = |name: Option<&String>| {
-            self.table.iter().find(|column| Some(&column.name) == name)?.levels.clone()
+            let levels =
+                self.table.iter().find(|column| Some(&column.name) == name)?.levels.as_ref()?;
+            Some(Vec::from_iter(levels.iter().map(|level| level.trim().to_owned())))
         };
         let is_free =
             |column: &&FrameColumn| options.named_columns().all(|name| name != column.name);
