@@ -37,9 +37,9 @@ NULL
   stop(class, " cannot be modified", call. = FALSE)
 }
 
-#' The pixels of a figure, packed as R's `nativeRaster` has them.
-`raster_of` <- function(`svg`) {
-  .Call(savvy_raster_of__impl, `svg`)
+#' The pixels of a figure, so many across, packed as R's `nativeRaster` has them.
+`raster_of` <- function(`svg`, `width`) {
+  .Call(savvy_raster_of__impl, `svg`, `width`)
 }
 
 ### wrapper functions for Handle

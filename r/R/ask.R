@@ -9,9 +9,25 @@ refuse <- function(..., kind = "argument") {
   stop(errorCondition(paste0(...), class = classes))
 }
 
+# jsonlite keeps 15 digits of a number, and it takes 17 to carry every double.
+in_full <- function(x) {
+  cells <- paste(ifelse(is.finite(x), sprintf("%.17g", x), "null"), collapse = ",")
+  is_array <- length(x) != 1 || inherits(x, "AsIs")
+  structure(if (is_array) sprintf("[%s]", cells) else cells, class = "json")
+}
+
+with_all_digits <- function(x) {
+  if (is.list(x)) {
+    x[] <- lapply(x, with_all_digits)
+  }
+  if (is.double(x)) in_full(x) else x
+}
+
 to_json <- function(x) {
-  # 17 digits carry every double exactly.
-  json <- jsonlite::toJSON(x, auto_unbox = TRUE, digits = I(17), na = "null", null = "null")
+  json <- jsonlite::toJSON(
+    with_all_digits(x),
+    auto_unbox = TRUE, json_verbatim = TRUE, na = "null", null = "null"
+  )
   enc2utf8(as.character(json))
 }
 

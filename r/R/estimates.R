@@ -10,8 +10,9 @@ print.exacthmm <- function(x, ...) {
   invisible(x)
 }
 
-summary.exacthmm <- function(object, ...) {
-  estimates_of(object)
+summary.exacthmm <- function(object, level = NULL, ...) {
+  chkDots(...)
+  at_level(object, level)
 }
 
 as.data.frame.exacthmm <- function(x, ..., table = NULL) {
@@ -42,9 +43,12 @@ confint.exacthmm <- function(object, parm, level = NULL, ...) {
 }
 
 vcov.exacthmm <- function(object, ...) {
-  names <- estimates_of(object)$parameters$name
+  parameters <- estimates_of(object)$parameters
   entries <- as.double(from_json(ask_fit(object, "covariance")))
-  matrix(entries, length(names), dimnames = list(names, names))
+  covariance <- matrix(entries, nrow(parameters), dimnames = rep(list(parameters$name), 2))
+  # A maximum has no standard error on a boundary.
+  is_unknown <- is.na(parameters$sd) & !parameters$fixed
+  replace(covariance, outer(is_unknown, is_unknown, `|`), NA)
 }
 
 nobs.exacthmm <- function(object, ...) {

@@ -1,26 +1,5 @@
 # Fits: made from a formula, and kept in files.
 
-# Settings that are lists even if they have one value.
-listed_settings <- c("symbols", "state_names", "tie")
-
-# The arguments in `...` as the library takes them.
-settings_of <- function(settings) {
-  if (length(settings) > 0 && (is.null(names(settings)) || any(names(settings) == ""))) {
-    refuse("every argument in `...` needs a name")
-  }
-  for (name in intersect(listed_settings, names(present(settings)))) {
-    settings[[name]] <- each(labels_of(settings[[name]]))
-  }
-  # A matrix has a row for each state, and NA leaves a parameter as it is.
-  by_row <- function(values) lapply(c(t(values)), function(own) if (is.na(own)) "free" else own)
-  nested <- function(values) if (length(values) == 1 || is.list(values)) values else by_row(values)
-  for (name in intersect(c("fixed", "prior", "initial"), names(present(settings)))) {
-    settings[[name]] <- present(lapply(settings[[name]], nested))
-  }
-  if (!is.null(settings$family)) settings$family <- family_name(settings$family)
-  present(settings)
-}
-
 # The object for a fit that the library has just made. `origin` tells of the frame behind it.
 new_fit <- function(answer, held, origin = list(), design = NULL, call = NULL) {
   about <- from_json(answer$text)
@@ -106,6 +85,8 @@ refitted <- function(fit, question, origin = fit$origin[c("ids", "responses", "t
 
 # The fit for other sequences. A mode keeps its values, and a posterior takes them in.
 applied_to <- function(fit, newdata, columns = list()) {
+  roles <- c("id", "time", "trials", "exposure", "known", "frequency")
+  for (name in setdiff(names(columns), roles)) refuse("there is no argument `", name, "`")
   if (is.null(newdata)) {
     return(fit)
   }

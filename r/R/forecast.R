@@ -5,7 +5,7 @@ covariates_in <- function(fit, newdata) {
   columns <- if (is.null(fit$design)) {
     as.list(newdata)
   } else {
-    predictors <- do.call(c, unname(fit$design$predictors))
+    predictors <- all_predictors(fit$design)
     is_given <- function(expression) any(all.vars(expression) %in% names(newdata))
     evaluated(Filter(is_given, predictors), newdata, fit$design$env)
   }

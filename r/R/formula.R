@@ -23,7 +23,7 @@ family_name <- function(family) {
 
 families_of <- function(family) {
   is_one <- is.function(family) || inherits(family, "family")
-  unlist(lapply(if (is_one) list(family) else family, family_name), use.names = FALSE)
+  unlist(lapply(if (is_one) list(family) else family, family_name))
 }
 
 named_by_text <- function(expressions) {
@@ -111,7 +111,7 @@ design_of <- function(formulas, data, families, roles, caller) {
   if (length(formula) != 3) refuse("`formula` needs a response, as in y ~ 1")
   responses <- responses_of(formula)
   roles <- lapply(roles, in_terms_of, data, caller)
-  if (identical(families, "binomial") && is.null(roles$trials)) {
+  if (identical(unname(families), "binomial") && is.null(roles$trials)) {
     if (length(responses) == 2) {
       # As in glm, the columns are successes and failures.
       roles$trials <- call("+", responses[[1]], responses[[2]])
@@ -131,6 +131,10 @@ design_of <- function(formulas, data, families, roles, caller) {
   )
 }
 
+all_predictors <- function(design) {
+  Reduce(c, design$predictors, list())
+}
+
 # The values of some expressions. One that gives a matrix has a column for each of its own.
 evaluated <- function(expressions, data, env) {
   spread <- function(expression, name) {
@@ -144,23 +148,38 @@ evaluated <- function(expressions, data, env) {
   do.call(c, c(list(list()), unname(Map(spread, expressions, names(expressions)))))
 }
 
-# The library's description of what a design says. Factors group, and numbers are regressed on.
-described <- function(design, data) {
-  settings <- list()
-  for (part in names(design$predictors)) {
-    columns <- evaluated(design$predictors[[part]], data, design$env)
-    for (name in names(Filter(is_time, columns))) {
-      refuse("`", name, "` holds dates, so wrap it in as.numeric() or factor()")
-    }
-    is_number <- vapply(columns, is.numeric, TRUE)
-    settings[[paste0(part, "_on")]] <- each(names(columns)[is_number])
-    settings[[paste0(part, "_by")]] <- each(names(columns)[!is_number])
+# The library's description of the covariates of one part. Factors group, and numbers regress.
+described_part <- function(part, design, data) {
+  columns <- evaluated(design$predictors[[part]], data, design$env)
+  for (name in names(Filter(is_time, columns))) {
+    refuse("`", name, "` holds dates, so wrap it in as.numeric() or factor()")
   }
-  responses <- names(evaluated(design$responses, data, design$env))
-  families <- design$families
+  is_number <- vapply(columns, is.numeric, TRUE)
+  if (any(is_number) && !all(is_number)) {
+    message("Each group has its own slopes, like x * group in glm")
+  }
+  lists <- list(each(names(columns)[is_number]), each(names(columns)[!is_number]))
+  stats::setNames(lists, paste0(part, c("_on", "_by")))
+}
+
+# One family for all responses, or one for each in their order.
+families_for <- function(responses, families) {
+  if (!is.null(names(families))) {
+    if (!setequal(names(families), responses)) {
+      refuse("the names in `family` must be those of the responses: ", toString(responses))
+    }
+    families <- families[responses]
+  }
   if (length(families) > 1 && length(families) != length(responses)) {
     refuse("`family` has ", length(families), " values for ", length(responses), " responses")
   }
+  unname(families)
+}
+
+described <- function(design, data) {
+  settings <- do.call(c, lapply(names(design$predictors), described_part, design, data))
+  responses <- names(evaluated(design$responses, data, design$env))
+  families <- families_for(responses, design$families)
   if (length(responses) > 1) {
     own <- if (length(families) > 1) families else list(NULL)
     response <- function(name, family) present(list(column = name, family = family))

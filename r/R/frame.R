@@ -9,9 +9,9 @@ labels_of <- function(x) {
   labels <- if (inherits(x, "POSIXt")) {
     time_labels(as.POSIXct(x))
   } else if (is.numeric(x)) {
-    trimws(formatC(as.double(x), digits = 15, format = "fg"))
+    sprintf(ifelse((x %% 1) %in% 0, "%.0f", "%.15g"), as.double(x))
   } else {
-    as.character(x)
+    trimws(x)
   }
   replace(labels, is.na(x), NA)
 }
@@ -61,7 +61,7 @@ check_lengths <- function(columns, rows) {
 
 # The library's frame for a design in some data, with what it takes to hand results back.
 frame_of <- function(design, data) {
-  predictors <- evaluated(do.call(c, unname(design$predictors)), data, design$env)
+  predictors <- evaluated(all_predictors(design), data, design$env)
   predictors <- lapply(predictors, function(own) if (is.factor(own)) droplevels(own) else own)
   responses <- evaluated(design$responses, data, design$env)
   roles <- roles_in(design, data)
@@ -90,7 +90,7 @@ table_of <- function(json) {
 # Symbols in the type of the column that they came from, which `like` is an empty copy of.
 symbols_like <- function(values, like) {
   if (is.factor(like)) {
-    factor(values, levels(like), ordered = is.ordered(like))
+    factor(values, trimws(levels(like)), levels(like), ordered = is.ordered(like))
   } else if (is.null(like)) {
     utils::type.convert(values, as.is = TRUE, na.strings = character())
   } else {
@@ -99,8 +99,8 @@ symbols_like <- function(values, like) {
 }
 
 times_like <- function(values, like) {
-  if (!is.character(values) || !all(grepl("^\\d{4}-\\d\\d-\\d\\d", values))) {
-    return(values)
+  if (!all(grepl("^\\d{4}-\\d\\d-\\d\\d", values))) {
+    return(if (is.numeric(like)) as.numeric(values) else values)
   }
   if (all(nchar(values) == nchar("2000-01-31"))) {
     return(if (inherits(like, "POSIXt")) as.POSIXct(values, zone_of(like)) else as.Date(values))

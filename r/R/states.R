@@ -47,6 +47,6 @@ simulate.exacthmm <- function(object, nsim = 1, seed = NULL, long = FALSE, ...) 
     return(restored(table, object$origin))
   }
   places <- places_in(table[table$replicate == table$replicate[1], ], object)
-  columns <- split(restored(table["observed"], object$origin)$observed, table$replicate)
+  columns <- split(restored(table[c("state", "observed")], object$origin)$observed, table$replicate)
   stats::setNames(data.frame(lapply(columns, `[`, places)), paste0("sim_", seq_len(nsim)))
 }

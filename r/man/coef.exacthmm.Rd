@@ -21,7 +21,7 @@ searches for one.
 \usage{
 \method{coef}{exacthmm}(object, ...)
 \method{print}{exacthmm}(x, ...)
-\method{summary}{exacthmm}(object, ...)
+\method{summary}{exacthmm}(object, level = NULL, ...)
 \method{as.data.frame}{exacthmm}(x, ..., table = NULL)
 \method{confint}{exacthmm}(object, parm, level = NULL, ...)
 \method{vcov}{exacthmm}(object, ...)

@@ -14,8 +14,9 @@ exact_hmm(formula, data = NULL, states = NULL, family = NULL, transition = ~1,
 }
 \arguments{
   \item{formula}{\code{response ~ covariates}, or a vector with one sequence. Factors, text and logical
-    values give each group its own emission parameters, and numbers are regressed on. Several factors
-    are crossed. \code{cbind(a, b)} gives several responses, or successes and failures if the family is
+    values give each group its own emission parameters, and numbers are regressed on. Each group has
+    its own slopes too, and several factors are crossed, so \code{x + group} is \code{x * group} in
+    \code{glm}. Intercepts are at the means of the numbers. \code{cbind(a, b)} gives several responses, or successes and failures if the family is
     binomial. \code{offset(log(x))} gives a Poisson exposure.}
   \item{data}{A data frame with a row for each step. \code{NA} in a response is a missing observation, over
     which time moves on.}
@@ -57,7 +58,8 @@ They are the options of the \code{exact-hmm} command line, with \code{_} for \co
     \code{"spherical"} or \code{"tied"}; a further mass at zero; and emission parameters that all states
     share, such as \code{"sd"}.}
   \item{\code{fixed}, \code{initial}, \code{prior}}{Lists of values, starting values and prior weights by
-    name, such as \code{list("transition[1,0]" = 0)}. A matrix has a row for each state, and \code{NA}
+    name, such as \code{list("transition[1,0]" = 0)}. A matrix has a row for each state, names on
+    values, rows or columns are matched, and \code{NA}
     leaves an entry as it is.}
   \item{\code{prior_stay}, \code{prior_switch}, \code{prior_emission}}{Dirichlet weights.}
   \item{\code{prior_rate}, \code{prior_range}, \code{prior_normal}, \code{prior_mean},

@@ -39,8 +39,8 @@ SEXP handle_result(SEXP res_) {
     return (SEXP)res;
 }
 
-SEXP savvy_raster_of__impl(SEXP c_arg__svg) {
-    SEXP res = savvy_raster_of__ffi(c_arg__svg);
+SEXP savvy_raster_of__impl(SEXP c_arg__svg, SEXP c_arg__width) {
+    SEXP res = savvy_raster_of__ffi(c_arg__svg, c_arg__width);
     return handle_result(res);
 }
 
@@ -77,7 +77,7 @@ SEXP savvy_Task_wait__impl(SEXP self__) {
 
 
 static const R_CallMethodDef CallEntries[] = {
-    {"savvy_raster_of__impl", (DL_FUNC) &savvy_raster_of__impl, 1},
+    {"savvy_raster_of__impl", (DL_FUNC) &savvy_raster_of__impl, 2},
 
     {"savvy_Task_cancel__impl", (DL_FUNC) &savvy_Task_cancel__impl, 1},
     {"savvy_Task_messages__impl", (DL_FUNC) &savvy_Task_messages__impl, 1},

@@ -1,4 +1,4 @@
-SEXP savvy_raster_of__ffi(SEXP c_arg__svg);
+SEXP savvy_raster_of__ffi(SEXP c_arg__svg, SEXP c_arg__width);
 
 // methods and associated functions for Task
 SEXP savvy_Task_cancel__ffi(SEXP self__);

@@ -83,3 +83,24 @@ test_that("errors are conditions in R's terms", {
   refused(exact_hmm(long ~ 1, geyser, family = binomial("probit")), "logit")
   refused(exact_hmm(long ~ 1, geyser, 4, method = "exact"), "`method", "too_large")
 })
+
+test_that("numbers and ids keep every digit, and labels lose only their spaces", {
+  y <- 1 + c(1, 2, 4, 9) * 2^-50
+  expect_identical(from_json(to_json(list(y = y)))$y, y)
+  data <- data.frame(id = 1234567890123456 + c(0, 0, 1, 1), t = c(0, 0.5), y = c("a ", "b"))
+  data$y <- factor(data$y)
+  fit <- exact_hmm(y ~ 1, data, id = id, time = t, time_step = 0.5)
+  expect_equal(decode(fit)$time, data$t)
+  expect_equal(decode(fit)$observed, data$y)
+  expect_identical(decode(fit)$sequence, data$id)
+  expect_equal(levels(simulate(fit, seed = 1)$sim_1), levels(data$y))
+})
+
+test_that("named values go by their names", {
+  fixed <- list(emission = rbind(c(yes = 0.1, no = 0.9), c(0.8, 0.2)), start = c(ill = 1))
+  fit <- exact_hmm(symptoms ~ 1, trial, id = patient, state_names = c("well", "ill"), fixed = fixed)
+  expect_equal(unname(coef(fit)[c("emission[well,yes]", "start[ill]")]), c(0.1, 1))
+  families <- list(waiting = gaussian, long = "categorical")
+  both <- exact_hmm(cbind(long, waiting) ~ 1, geyser, 1, families, method = "baum-welch")
+  expect_equal(coef(both)[["waiting.mean[0]"]], mean(geyser$waiting))
+})

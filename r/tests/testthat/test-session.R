@@ -10,6 +10,7 @@ test_that("fits and results survive saveRDS and kept files", {
   kept <- read_fit(write_fit(fit, tempfile(fileext = ".json")))
   expect_identical(coef(kept), coef(fit))
   expect_equal(decode(kept)$observed, quakes$count[1:30])
+  expect_length(predict(kept, quakes[31:35, ], time = "year"), 5)
 })
 
 test_that("long work stops at an interrupt, and the session goes on", {

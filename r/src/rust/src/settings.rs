@@ -29,24 +29,38 @@ pub fn argument(name: &str, value: Option<&str>) -> String {
                 .strip_suffix("MiB")
                 .map(|size| format!("{size} * 2^20"))
                 .or(number)
-                .unwrap_or(format!("{value:?}"));
+                .unwrap_or(format!("{:?}", value.trim_matches('"')));
             format!("`{} = {value}`", name.replace('-', "_"))
         }
     }
 }
 
+/// The parser's words, and R's for them.
+const TERMS: [(&str, &str); 8] = [
+    ("usize", "a whole number that is not negative"),
+    ("u64", "a whole number that is not negative"),
+    ("f64", "a number"),
+    ("floating point", "number"),
+    ("variant", "value"),
+    ("invalid type: sequence", "several values"),
+    ("invalid type: ", ""),
+    (", `given`", ""),
+];
+
 fn from_value<T: DeserializeOwned>(value: Value) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         let (path, problem) = (error.path().to_string(), error.inner().to_string());
-        let name =
-            path.split('.').rfind(|part| !part.is_empty()).unwrap_or("the call").replace('-', "_");
-        match problem.starts_with("unknown field") {
-            true => Error::input(
-                format!("the argument `{name}`"),
-                "there is no such setting; see ?exact_hmm",
-            ),
-            false => Error::input(format!("the argument `{name}`"), problem),
-        }
+        let name = match path.rsplit('.').next().unwrap_or_default() {
+            "kind" => "type",
+            "id" => "sequence",
+            "steps" => "h",
+            name => name,
+        };
+        let problem = match problem.starts_with("unknown field") {
+            true => "there is no such setting; see ?exact_hmm".into(),
+            false => TERMS.iter().fold(problem, |text, (theirs, ours)| text.replace(theirs, ours)),
+        };
+        Error::input(format!("the argument `{}`", name.replace('-', "_")), problem)
     })
 }
 
