@@ -190,7 +190,8 @@ fn long_run_behaviour() {
 #[test]
 fn pseudo_residuals_follow_their_definition() {
     for description in [HOFF, include_str!("../examples/models/hoff_double_chain.toml")] {
-        let hmm = hmm(description);
+        // Numerals are in the order of their values, and text in that of its frequencies.
+        let hmm = hmm(&description.replace(r#"["a", "b"]"#, "[0, 1]"));
         let mut data = hmm.simulate(&[14], None, 5).unwrap().data;
         data.sequences[0].values[6] = NA;
         let check =

@@ -52,7 +52,7 @@ fn checks_by_time_expose_switching_that_dies_down() {
         Vec::from_iter(steps).join(" ")
     };
     let panel = Vec::from_iter((0..240).map(person)).join("\n");
-    let check = json("check - --states 1 --memory 1", &panel);
+    let check = json("check - --wide --no-id --states 1 --memory 1", &panel);
     let is_by_time = |row: &&Value| row["statistic"] == "switches" && !row["time"].is_null();
     let by_time = Vec::from_iter(list(&check["predictive"]).iter().filter(is_by_time));
     assert!(number(&by_time[0]["observed"]) > number(&by_time[0]["upper"]));
@@ -117,12 +117,18 @@ fn filtering_averages_over_the_posterior_from_all_the_data() {
     let spec = "start = 'uniform'\norder = 'none'\n[fixed]\ntransition = [[0.8, 0.2], [0.2, 0.8]]\n'emission[0]' = [0.9, 0.1]";
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, spec).unwrap();
-    let decoded = json(&format!("decode - --model {}", file.path().display()), "0 1 1 0 1 1 1");
-    for (step, row) in list(&decoded["rows"]).iter().enumerate() {
+    let decode = |seed| {
+        json(&format!("decode - --seed {seed} --model {}", file.path().display()), "0 1 1 0 1 1 1")
+    };
+    let runs = Vec::from_iter((0..16).map(decode));
+    for step in 0..values.len() {
         let weighed: f64 = grid.iter().map(|(weight, filtered)| weight * filtered[step]).sum();
         let expected = weighed / grid.iter().map(|(weight, _)| weight).sum::<f64>();
-        let error = row["filtered_mc_error"][1].as_f64().unwrap_or(0.0);
-        assert!((number(&row["filtered"][1]) - expected).abs() < 4.0 * error + 1e-6, "{row}");
+        let mean = |field: &str| {
+            runs.iter().map(|run| number(&run["rows"][step][field][1])).sum::<f64>() / 16.0
+        };
+        // The mean of 16 runs has a quarter of the error of each, so this is four of its own.
+        assert!((mean("filtered") - expected).abs() < mean("filtered_mc_error") + 1e-6, "{step}");
     }
 }
 
@@ -162,8 +168,10 @@ fn each_replicate_has_its_own_draw() {
 
 #[test]
 fn bic_counts_observations_or_sequences() {
-    let (select, panel) =
-        ("select - --states 1 --memory 0 --bic sequences", "a b b a\nb b b a\nb a b b");
+    let (select, panel) = (
+        "select - --wide --no-id --states 1 --memory 0 --bic sequences",
+        "a b b a\nb b b a\nb a b b",
+    );
     let model = &json(select, panel)["models"][0];
     let deviance = -2.0 * (4.0 * (1.0f64 / 3.0).ln() + 8.0 * (2.0f64 / 3.0).ln());
     assert_close(number(&model["bic"]), deviance + 12f64.ln(), 1e-9);

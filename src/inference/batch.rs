@@ -160,6 +160,11 @@ impl<'a> Batch<'a> {
         dot(&self.states, &self.cdfs[&key])
     }
 
+    /// Whether the distribution function takes as long as the count is large.
+    pub fn cdf_is_a_sum(&self, at: Observation) -> bool {
+        self.emissions[0].cdf_is_a_sum(at)
+    }
+
     /// The probability of less than a value, summed over the draws.
     pub fn below(&mut self, at: Observation) -> f64 {
         let family = self.model.family_of(self.margin);

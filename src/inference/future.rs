@@ -118,24 +118,29 @@ fn add_probabilities(
 ) {
     let (at, draws) =
         (|value| Observation { value, size, context: 0 }, batches[0].draws.len() as f64);
-    let bins =
-        (model.family_of(batches[0].margin).is_discrete() && wanted.most_bins > 0).then(|| {
-            let guesses = ends
-                .or(steps[0].quantiles.map(|found| [found.lower, found.upper]))
-                .unwrap_or_default();
-            let total = draws * batches.len() as f64;
-            let mut quantile = |p: f64, guess: f64| {
-                least_whole(guess, |value| {
-                    value >= MOST_COUNT
-                        || batches.iter_mut().map(|batch| batch.cdf(at(value))).sum::<f64>()
-                            >= p * total
-                })
-            };
-            wanted.bins(
-                ends.insert([quantile(TAIL, guesses[0]), quantile(1.0 - TAIL, guesses[1])])
-                    .map(|end| end as u64),
-            )
-        });
+    let total = draws * batches.len() as f64;
+    // A heavy tail may reach to millions, which is too far to sum to.
+    let last_summed = at(wanted.most_bins as f64 - 1.0);
+    let is_listed = model.family_of(batches[0].margin).is_discrete()
+        && wanted.most_bins > 0
+        && (!batches[0].cdf_is_a_sum(last_summed)
+            || batches.iter_mut().map(|batch| batch.cdf(last_summed)).sum::<f64>()
+                >= (1.0 - TAIL) * total);
+    let bins = is_listed.then(|| {
+        let guesses =
+            ends.or(steps[0].quantiles.map(|found| [found.lower, found.upper])).unwrap_or_default();
+        let mut quantile = |p: f64, guess: f64| {
+            least_whole(guess, |value| {
+                value >= MOST_COUNT
+                    || batches.iter_mut().map(|batch| batch.cdf(at(value))).sum::<f64>()
+                        >= p * total
+            })
+        };
+        wanted.bins(
+            ends.insert([quantile(TAIL, guesses[0]), quantile(1.0 - TAIL, guesses[1])])
+                .map(|end| end as u64),
+        )
+    });
     parallel::map(batches.iter_mut().zip(steps), 1, |(batch, step)| {
         step.at_least = wanted.tails(|value| batch.below(at(value)) / draws);
         if let Some(bins) = &bins {

@@ -82,6 +82,11 @@ impl<'a> Emissions<'a> {
         })
     }
 
+    /// Whether [`cdf`](Self::cdf) has to add up the probability of every lower count.
+    pub fn cdf_is_a_sum(&self, at: Observation) -> bool {
+        self.response.family.cdf(self.parameters(0), self.own(at)).is_none()
+    }
+
     /// The probabilities of less than the observed value, and of at most it.
     pub fn bracket(&self, state: usize, at: Observation) -> [f64; 2] {
         let upper = self.cdf(state, at);

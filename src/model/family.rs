@@ -99,7 +99,8 @@ pub trait Family: std::fmt::Debug + Send + Sync {
         false
     }
 
-    /// The probability of at most the value, if there is a quicker way than summing.
+    /// The probability of at most the value, if there is a quicker way than summing. Without it, a forecast lists the
+    /// probability of each count only if they end within 1,000.
     fn cdf(&self, _parameters: &[f64], _observation: Observation) -> Option<f64> {
         None
     }

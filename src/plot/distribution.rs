@@ -211,16 +211,19 @@ pub fn forecast_distribution(fit: &Fit, forecast: &Forecast, new: &NewSteps) -> 
             .into_iter()
             .filter(|kind| !kind.0.is_empty())
     {
-        let is_measured =
-            responses.iter().any(|response| !model.family_of(response.margin).is_discrete());
+        let is_unlisted = |step: &ForecastStep| {
+            step.probabilities.is_empty()
+                || step.responses.iter().any(|(_, own)| own.probabilities.is_empty())
+        };
+        let takes_draws = steps.iter().any(is_unlisted);
         let count = FUTURE_DRAWS.min(FUTURE_VALUES / ahead);
-        let paths = if is_measured {
+        let paths = if takes_draws {
             fit.future_paths(ahead, new, count, fit.options().seed)?
         } else {
             Vec::new()
         };
-        if is_measured {
-            figure.note(format!("Measurements are histograms of {count} draws."));
+        if takes_draws {
+            figure.note(format!("The histograms are of {count} draws."));
         }
         for response in &responses {
             let panel = |step: &ForecastStep| {
