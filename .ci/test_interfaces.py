@@ -48,8 +48,7 @@ def in_r(code, **options):
 
 
 def in_program(*arguments):
-    fit = json.loads(output(ROOT / "target/debug/exact-hmm", "fit", *arguments, "--json"))
-    return [own["estimate"] for own in fit["parameters"]]
+    return json.loads(output(ROOT / "target/debug/exact-hmm", "fit", *arguments, "--json"))
 
 
 @pytest.mark.parametrize("name", REQUESTS)
@@ -64,9 +63,9 @@ def test_one_request_gives_the_same_numbers(name, tmp_path):
 
     for path in kept:
         assert in_program("--load", path) == expected
-        assert [own["estimate"] for own in exact_hmm.load(path).summary().parameters] == expected
-        printed = in_r(f"cat(sprintf('%.17g', coef(read_fit('{path}'))))")
-        assert list(map(float, printed.split())) == expected
+        assert exact_hmm.load(path).summary().parameters == expected["parameters"]
+        printed = in_r(f"cat(sprintf('%.17g', coef(read_fit('{path}'))))").split()
+        assert list(map(float, printed)) == [own["estimate"] for own in expected["parameters"]]
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/r.md"])

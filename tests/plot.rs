@@ -189,8 +189,8 @@ fn a_fan_follows_the_history() {
     let fit = fitted("family = 'poisson'", &earthquakes(), Method::BaumWelch);
     let svg = Svg::new(plot::forecast(&fit, &fit.forecast(10, &[]).unwrap()));
     let (history, median) = (&svg.shapes("polyline", INK)[1], &svg.shapes("polyline", BLUE)[1]);
-    assert_eq!(history[history.len() - 2][0], svg.place("2005")[0]);
-    assert_eq!((median.len(), median[8][0]), (10, svg.place("2015")[0]));
+    assert_eq!(history.last().unwrap()[0], svg.place("2006")[0]);
+    assert_eq!((median.len(), median[9][0]), (10, svg.place("+10")[0]));
     let fan = &svg.shapes("polygon", BLUE)[1];
     assert!(fan[0][1] > median[0][1] && median[0][1] > fan[19][1]);
 }

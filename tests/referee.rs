@@ -206,3 +206,16 @@ fn the_program_gives_the_numbers_of_the_library() {
         serde_json::json!(fit.summary().unwrap())
     );
 }
+
+#[test]
+fn a_forecast_and_its_figure_carry_on_the_dates() {
+    let (folder, data) =
+        (tempfile::tempdir().unwrap(), "month,y\n2024-10-31,1\n2024-11-30,4\n2024-12-31,2\n");
+    let figure = folder.path().join("ahead.svg");
+    let ahead = json(
+        &format!("forecast - --time month --family poisson --steps 2 --plot {}", figure.display()),
+        data,
+    );
+    assert_eq!(ahead["steps"][1]["time"], "2025-02-28");
+    assert_says(&std::fs::read_to_string(figure).unwrap(), "2025-0");
+}

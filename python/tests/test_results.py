@@ -1,8 +1,6 @@
 """What the library offers, as it reaches Python."""
 
-import json
 import pickle
-import subprocess
 from fractions import Fraction
 from typing import Generic, TypeVar
 from xml.etree import ElementTree
@@ -65,20 +63,6 @@ def test_every_family_is_kept_and_pickled(model, tmp_path):
         assert copy.fit(X, **sizes).score(X, **sizes) == model.score(X)
     assert model.score(X) == pytest.approx(model.given(X).summary().log_likelihood)
     assert np.isfinite(model.score(model.result_.sample(20, 0, **sizes)[0]))
-
-
-def test_files_pass_to_and_from_the_command_line(root, tmp_path, flips):
-    def fit(*arguments):
-        command = ["cargo", "run", "--quiet", "--", "fit", "--json", *arguments]
-        return json.loads(
-            subprocess.run(command, cwd=root, check=True, stdout=subprocess.PIPE).stdout
-        )
-
-    (tmp_path / "flips.txt").write_text("\n".join(map(str, flips)))
-    theirs = fit(tmp_path / "flips.txt", "--save", tmp_path / "theirs.json")
-    assert exact_hmm.load(tmp_path / "theirs.json").summary().parameters == theirs["parameters"]
-    CategoricalHMM().fit(flips).save(tmp_path / "ours.json")
-    assert fit("--load", tmp_path / "ours.json") == theirs
 
 
 def test_partial_fit_equals_one_fit(flips):
