@@ -93,6 +93,10 @@ class Fit:
     def __getstate__(self) -> dict[str, Any]:
         return {"_kept": self._kept, "_summary": self._summary, "_ids": self._ids}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle of version 0.1.0 has no ids.
+        vars(self).update({"_ids": {}} | state)
+
     def __repr__(self) -> str:
         return repr(self._summary)
 

@@ -72,6 +72,25 @@ class _Written:
         return self.forms[form]
 
 
+@dataclass(frozen=True)
+class _Drawn:
+    """A report as version 0.1.0 pickled it."""
+
+    json: str
+    text: str
+    figure: str | None
+
+    def migrated(self, table: tuple[str, ...]) -> _Written:
+        """`table` names the field with the rows, after the fits that hold it if there are two."""
+        fields, (*fits, name) = json.loads(self.json), table
+        rows = [{"fit": fit, **row} for fit in fits if fields[fit] for row in fields[fit][name]]
+        rows = rows if fits else fields[name]
+        keys = dict.fromkeys(key for row in rows for key in row)
+        columns = json.dumps({key: [row.get(key) for row in rows] for key in keys})
+        forms = {_JSON: self.json, _TEXT: self.text, _table_form(None): columns}
+        return _Written(forms | ({_figure_form(None, {}): self.figure} if self.figure else {}))
+
+
 class Report:
     """A result. It prints as a table, and the fields of its JSON are its attributes and keys."""
 
@@ -128,6 +147,11 @@ class Report:
         state = {**vars(self), "_source": _Written.of(self._source)}
         state.pop("_fields", None)
         return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if isinstance(state["_source"], _Drawn):
+            state |= {"_source": state["_source"].migrated(state.pop("_table")), "_ids": {}}
+        vars(self).update(state)
 
 
 class Decoding(Report):

@@ -163,7 +163,7 @@ class Settings:
         return {parameter.name: self._rows(parameter)}
 
     def _search(self) -> dict[str, Any]:
-        return present({theirs: vars(self)[ours] for ours, theirs in SEARCH.items()})
+        return present({theirs: getattr(self, ours) for ours, theirs in SEARCH.items()})
 
     def _described(self, emissions: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """The library's description of the model to fit, with what the data say of `emissions`."""

@@ -248,3 +248,17 @@ def test_a_label_with_a_space_survives_pickling():
     model = CategoricalHMM().fit(["a", "b ", "b ", "a"])
     again = pickle.loads(pickle.dumps(model))
     assert_array_equal(again.result_.decode().path, model.result_.decode().path)
+
+
+def test_pickles_of_the_first_release_open(root, flips):
+    model, forecast, comparison = pickle.loads(
+        (root / "tests/fixtures/python-v1.pickle").read_bytes()
+    )
+    fresh = CategoricalHMM().fit(flips)
+    assert model.score(flips) == pytest.approx(fresh.score(flips), rel=1e-12)
+    assert_allclose(model.result_.decode().probabilities, fresh.result_.decode().probabilities)
+    assert model.summary().to_frame()["name"].tolist() == fresh.result_.names
+    assert forecast.to_frame()["horizon"].tolist() == [1, 2]
+    assert "<svg" in forecast.plot().svg
+    assert set(comparison.to_frame()["fit"]) == {"posterior", "mode"}
+    assert model.fit(flips).log_evidence_ == fresh.log_evidence_
