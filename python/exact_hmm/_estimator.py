@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
 from os import PathLike
 from typing import Any, NamedTuple, Self, Unpack
 from weakref import WeakKeyDictionary
@@ -21,6 +20,7 @@ from ._fit import Fit
 from ._reading import Reading
 from ._report import Report
 from ._settings import CHAIN, Settings
+from ._status import Monitor, not_fitted
 
 # What `partial_fit` cannot change.
 _SETTLED = ("states", "symbols", "memory")
@@ -36,44 +36,6 @@ class _Point(NamedTuple):
 
 # The last model that each estimator built.
 _POINTS: WeakKeyDictionary[BaseHMM, _Point] = WeakKeyDictionary()
-
-
-class NotFittedError(ValueError, AttributeError):
-    """The estimator has not been fitted, and its attributes have not been set."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return not_fitted, self.args
-
-
-def not_fitted(message: str) -> NotFittedError:
-    """The error, which is scikit-learn's too if a program has imported that to catch it."""
-    theirs = getattr(sys.modules.get("sklearn.exceptions"), "NotFittedError", None)
-    kind: type[NotFittedError] = NotFittedError
-    if theirs:
-        kind = type("NotFittedError", (NotFittedError, theirs), {})
-    return kind(message)
-
-
-@dataclass(frozen=True)
-class Monitor:
-    """How a fit ended. One that its iteration limit stopped has not converged."""
-
-    converged: bool
-    _fit: Fit
-
-    @property
-    def iter(self) -> int:
-        """The iterations of the winning start, or 0 for a posterior."""
-        return int(self._fit.summary().to_dict().get("iterations", 0))
-
-    @property
-    def history(self) -> list[float]:
-        """The final log-likelihood of a mode. Earlier ones are not kept."""
-        final = self._fit.summary().to_dict().get("log_likelihood")
-        return [] if final is None else [final]
-
-    def __repr__(self) -> str:
-        return f"Monitor(converged={self.converged}, iter={self.iter}, history={self.history})"
 
 
 class BaseHMM(Settings):
@@ -352,7 +314,8 @@ class BaseHMM(Settings):
 
     def _criteria(self, X: Observations, lengths: Lengths, columns: Columns) -> list[float]:
         data = self._at_attributes(X, lengths, columns)[1].data
-        spec = self._described(self._structure()) | self._structure()
+        structure = self._structure()
+        spec = self._described(structure) | structure
         return _core.Job(self._request(spec), data).criteria()
 
     def aic(self, X: Observations, lengths: Lengths = None, **columns: Unpack[Columns]) -> float:

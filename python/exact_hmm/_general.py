@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from . import _core, _data, _reading, _table
 from ._arguments import present, seed_of
 from ._data import Columns, Lengths, Sizes
-from ._estimator import not_fitted
 from ._fit import Fit
 from ._report import Report
 from ._settings import Refused, Settings
+from ._status import not_fitted
 
 # Settings that pass to the library's description under their own names.
 OWN = (

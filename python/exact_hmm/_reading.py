@@ -190,8 +190,10 @@ def _laid_out(
         if spec.get("responses") or (spec.get("column") and "column" not in given):
             table = {name: own for name, own in table.items() if name not in free}
             table |= _named(free, spec)
-        elif chosen := _table.names(given.get("column")) or list(free) * (len(free) == 1):
-            layout["column"] = chosen[0]
+        elif "column" in given:
+            layout["column"] = _table.names(given["column"])[0]
+        elif len(free) == 1:
+            layout["column"] = next(iter(free))
     elif "column" in given:
         kept = (*roles, *_table.covariates(spec), *_table.names(given["column"]))
         table = {name: _table.column(table, name) for name in kept}

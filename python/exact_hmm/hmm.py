@@ -199,16 +199,16 @@ def _estimator_for(spec: dict[str, Any]) -> tuple[type[BaseHMM | HMM], dict[str,
     """The simplest estimator that a description suits, and its settings."""
     settings = {name: spec.get(name.replace("_", "-")) for name in (*DESCRIBED, *OWN)}
     named = spec.get("responses") or []
-    own = {name for name in OWN if settings[name]} - {"family", "symbols"}
+    general = {name for name in OWN if settings[name]} - {"family", "symbols"}
     family = settings["family"]
-    if not own and not named:
+    if not general and not named:
         kind = next(kind for kind in _ONE_VALUE if family == kind._FAMILY)
         return DoubleChainHMM if spec["memory"] else kind, settings | {"family": None}
     covariance = {theirs: ours for ours, theirs in COVARIANCE_TYPES.items()}
-    if family == "normal" and not named and own == {"tie"} and settings["tie"] == ["sd"]:
+    if family == "normal" and not named and general == {"tie"} and settings["tie"] == ["sd"]:
         return GaussianHMM, settings | {"family": None, "tie": None, "covariance_type": "tied"}
     is_alike = all((own.get("family") or family) == family for own in named)
-    if family in _SEVERAL_FEATURES and is_alike and own <= {"covariance_type"}:
+    if family in _SEVERAL_FEATURES and is_alike and general <= {"covariance_type"}:
         covariance_type = covariance.get(settings["covariance_type"] or "")
         return _SEVERAL_FEATURES[family], settings | {
             "family": None,
