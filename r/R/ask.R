@@ -42,7 +42,7 @@ present <- function(x) {
 }
 
 # A vector that is a JSON array even if it has one value.
-each <- function(x) {
+as_array <- function(x) {
   I(if (is.null(x)) list() else unname(x))
 }
 

@@ -6,7 +6,8 @@ result_of <- function(fit, question) {
 
 select_models <- function(fit, states = NULL, memory = NULL, state_memory = NULL, bic = NULL) {
   choices <- list(
-    states = each(states), memories = each(memory), state_memories = each(state_memory), bic = bic
+    states = as_array(states), memories = as_array(memory),
+    state_memories = as_array(state_memory), bic = bic
   )
   result_of(fit, list(select = choices))
 }
@@ -20,7 +21,7 @@ compare_mode <- function(fit) {
 }
 
 prior_sensitivity <- function(fit, strengths = NULL) {
-  result_of(fit, list(sensitivity = list(strengths = each(strengths))))
+  result_of(fit, list(sensitivity = list(strengths = as_array(strengths))))
 }
 
 count_paths <- function(fit) {
@@ -31,8 +32,8 @@ mode_study <- function(truth = NULL, lengths = NULL, replicates = NULL, sequence
                        ...) {
   design <- list(
     arguments = settings_of(list(...)), truth = if (!is.null(truth)) settings_of(truth),
-    lengths = if (!is.null(lengths)) each(lengths), replicates = replicates, sequences = sequences,
-    size = size
+    lengths = if (!is.null(lengths)) as_array(lengths), replicates = replicates,
+    sequences = sequences, size = size
   )
   new_result(holding(list(study = design)))
 }

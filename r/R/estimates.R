@@ -39,7 +39,7 @@ confint.exacthmm <- function(object, parm, level = NULL, ...) {
     as.double(c(parameters$lower, parameters$upper)),
     ncol = 2, dimnames = list(parameters$name, ends)
   )
-  if (missing(parm)) intervals else found("parm", intervals[parm, , drop = FALSE])
+  if (missing(parm)) intervals else or_refuse("parm", intervals[parm, , drop = FALSE])
 }
 
 vcov.exacthmm <- function(object, ...) {

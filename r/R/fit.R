@@ -21,7 +21,7 @@ exact_hmm <- function(formula, data = NULL, states = NULL, family = NULL, transi
   if (!inherits(formula, "formula")) {
     if (!is.atomic(formula)) refuse("`formula` must be a formula such as y ~ 1, or one sequence")
     data <- data.frame(y = formula)
-    formula <- stats::reformulate("1", responses_in(data), env = baseenv())
+    formula <- stats::reformulate("1", all_columns(data), env = baseenv())
   }
   data <- rows_for(formula, data)
   roles <- list(
@@ -45,16 +45,17 @@ exact_hmm <- function(formula, data = NULL, states = NULL, family = NULL, transi
   fit
 }
 
-responses_in <- function(data) {
+# The left side of a formula that has every column as a response.
+all_columns <- function(data) {
   as.call(c(quote(cbind), lapply(names(data), as.name)))
 }
 
 # The data as a frame. Without any, the variables are where the formula was written.
 rows_for <- function(formula, data) {
   if (!is.null(data)) {
-    return(found("data", as.data.frame(data, optional = TRUE)))
+    return(or_refuse("data", as.data.frame(data, optional = TRUE)))
   }
-  response <- found("formula", eval(formula[[2]], environment(formula)))
+  response <- or_refuse("formula", eval(formula[[2]], environment(formula)))
   data.frame(row.names = seq_len(NROW(response)))
 }
 
@@ -96,6 +97,6 @@ applied_to <- function(fit, newdata, columns = list()) {
   for (role in names(Filter(function(own) is.atomic(own) && length(own) > 1, design$roles))) {
     refuse("`", role, "` was not a column of the data, so give the name of one in `newdata`")
   }
-  origin <- frame_of(design, found("newdata", as.data.frame(newdata, optional = TRUE)))
+  origin <- frame_of(design, or_refuse("newdata", as.data.frame(newdata, optional = TRUE)))
   refitted(fit, list(applied_to = list(frame = origin$frame)), origin)
 }

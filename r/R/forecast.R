@@ -9,23 +9,23 @@ covariates_in <- function(fit, newdata) {
     is_given <- function(expression) any(all.vars(expression) %in% names(newdata))
     evaluated(Filter(is_given, predictors), newdata, fit$design$env)
   }
-  present(lapply(columns, function(own) each(labels_of(own))))
+  present(lapply(columns, function(own) as_array(labels_of(own))))
 }
 
 # The trials or the exposure of future steps, if `newdata` has what they are made of.
 sizes_in <- function(fit, newdata) {
   expression <- c(fit$design$roles$trials, fit$design$roles$exposure, list(NULL))[[1]]
   if (is.language(expression) && all(all.vars(expression) %in% names(newdata))) {
-    found("newdata", eval(expression, newdata, fit$design$env))
+    or_refuse("newdata", eval(expression, newdata, fit$design$env))
   }
 }
 
 future_of <- function(fit, h, newdata, size, scenario, at_least = NULL) {
   if (is.null(size)) size <- sizes_in(fit, newdata)
   covariates <- covariates_in(fit, newdata)
-  new <- list(sizes = each(size), covariates = covariates, at_least = each(at_least))
+  new <- list(sizes = as_array(size), covariates = covariates, at_least = as_array(at_least))
   steps <- if (is.null(h)) max(1, lengths(newdata)) else h
-  list(steps = steps, new = new, scenario = each(as.character(scenario)))
+  list(steps = steps, new = new, scenario = as_array(as.character(scenario)))
 }
 
 ending_with <- function(fit, sequence) {

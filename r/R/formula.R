@@ -58,7 +58,7 @@ predictors_of <- function(formula, data, argument) {
     return(list())
   }
   kept <- stats::reformulate(labels, env = environment(formula))
-  frame <- found(argument, stats::model.frame(kept, data, na.action = stats::na.pass))
+  frame <- or_refuse(argument, stats::model.frame(kept, data, na.action = stats::na.pass))
   stats::setNames(as.list(attr(attr(frame, "terms"), "predvars"))[-1], names(frame))
 }
 
@@ -71,7 +71,7 @@ exposure_of <- function(formula, data) {
 }
 
 # Gives an error in finding a variable the class of our own.
-found <- function(argument, value) {
+or_refuse <- function(argument, value) {
   tryCatch(value, error = function(error) {
     refuse("`", argument, "`: ", conditionMessage(error), kind = "input")
   })
@@ -79,7 +79,7 @@ found <- function(argument, value) {
 
 # The expression for a column that is given as a name, as text or as a one-sided formula.
 role_of <- function(expression, data, env, argument) {
-  value <- found(argument, eval(expression, data, env))
+  value <- or_refuse(argument, eval(expression, data, env))
   if (inherits(value, "formula")) {
     return(value[[2]])
   }
@@ -99,7 +99,7 @@ in_terms_of <- function(expression, data, env) {
   }
   is_free_of_data <- is.call(expression) && deparse1(expression[[1]]) %in% c("$", "[[")
   if (is_free_of_data || !any(all.vars(expression) %in% names(data))) {
-    return(found(deparse1(expression), eval(expression, env)))
+    return(or_refuse(deparse1(expression), eval(expression, env)))
   }
   outside <- setdiff(all.vars(expression), names(data))
   do.call(substitute, list(expression, mget(outside, env, inherits = TRUE)))
@@ -138,7 +138,7 @@ all_predictors <- function(design) {
 # The values of some expressions. One that gives a matrix has a column for each of its own.
 evaluated <- function(expressions, data, env) {
   spread <- function(expression, name) {
-    value <- found(name, eval(expression, data, env))
+    value <- or_refuse(name, eval(expression, data, env))
     if (NCOL(value) == 1) {
       return(stats::setNames(list(if (is.matrix(value)) value[, 1] else value), name))
     }
@@ -158,7 +158,7 @@ described_part <- function(part, design, data) {
   if (any(is_number) && !all(is_number)) {
     message("Each group has its own slopes, like x * group in glm")
   }
-  lists <- list(each(names(columns)[is_number]), each(names(columns)[!is_number]))
+  lists <- list(as_array(names(columns)[is_number]), as_array(names(columns)[!is_number]))
   stats::setNames(lists, paste0(part, c("_on", "_by")))
 }
 

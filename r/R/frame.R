@@ -36,7 +36,8 @@ encoded <- function(values, name) {
   # As text, an infinity reaches the reader, which names its row.
   is_plain <- is.numeric(values) && !any(is.infinite(values))
   cells <- if (is_plain) as.double(values) else labels_of(values)
-  list(name = name, values = each(cells), levels = if (is.factor(values)) each(levels(values)))
+  levels <- if (is.factor(values)) as_array(levels(values))
+  list(name = name, values = as_array(cells), levels = levels)
 }
 
 # The columns with the ids, the times and so on, and the name of the one in each role.
@@ -45,9 +46,9 @@ roles_in <- function(design, data) {
   for (role in names(Filter(Negate(isFALSE), design$roles))) {
     expression <- design$roles[[role]]
     name <- if (is.name(expression)) as.character(expression) else sprintf("(%s)", role)
-    values <- found(role, eval(expression, data, design$env))
+    values <- or_refuse(role, eval(expression, data, design$env))
     columns[[name]] <- if (length(values) == 1) rep(values, nrow(data)) else values
-    layout[[role]] <- if (role %in% c("trials", "exposure")) each(name) else name
+    layout[[role]] <- if (role %in% c("trials", "exposure")) as_array(name) else name
   }
   list(columns = columns, layout = c(layout, no_id = isFALSE(design$roles$id)))
 }

@@ -5,7 +5,7 @@ listed_settings <- c("symbols", "state_names", "tie")
 by_parameter <- c("fixed", "prior", "initial")
 
 settings_of <- function(settings) {
-  settings <- found("...", settings)
+  settings <- or_refuse("...", settings)
   if (length(settings) > 0 && (is.null(names(settings)) || any(names(settings) == ""))) {
     refuse("every argument in `...` needs a name")
   }
@@ -28,7 +28,7 @@ setting_of <- function(value, name) {
     if (is.null(names(value))) refuse("`", name, "` must be a list with names")
     return(present(do.call(c, unname(Map(entries_of, value, names(value))))))
   }
-  if (name %in% listed_settings) each(labels_of(value)) else value
+  if (name %in% listed_settings) as_array(labels_of(value)) else value
 }
 
 # The name of one entry of a parameter or a row, such as emission[0,yes] in emission[0].

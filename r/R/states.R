@@ -1,7 +1,7 @@
 # What a fit says of each step: its hidden state, its residual and its replicates.
 
 holding_states <- function(fit, sequence = NULL) {
-  ids <- each(if (!is.null(sequence)) labels_of(sequence))
+  ids <- as_array(if (!is.null(sequence)) labels_of(sequence))
   holding_of_fit(fit, list(decode = list(ids = ids, first = fit$origin$first)))
 }
 
