@@ -13,6 +13,8 @@ use crate::numeric::add_scaled;
 const FEWEST_SETS: usize = 3;
 const MOST_STATES: usize = 8;
 const MOST_ENTRIES: usize = 1 << 18;
+/// Copying more densities than this into the lanes leaves the cache, and takes longer than the lanes save.
+const MOST_DENSITIES: usize = 1 << 13;
 
 /// How far the passes go.
 #[derive(Clone, Copy, PartialEq)]
@@ -85,7 +87,8 @@ impl Workspace<Lanes> {
         sequences: &Sequences,
         wanted: Wanted,
     ) -> Lanes {
-        sized!(trellis.size(), [2, 3, 4], |size| self.run(size, trellis, sequences, wanted))
+        sized!(trellis.size(), [2, 3, 4, 5], WidestVectors, |size| self
+            .run(size, trellis, sequences, wanted))
     }
 }
 
@@ -182,11 +185,13 @@ impl<'a> EStep<'a> {
             let room = Workspace::new(&trellis);
             (trellis, room)
         }
-        let longest =
-            sequences.iter().map(|run| run.0.len()).fold(coded.patterns.len(), usize::max);
+        let longest = sequences.iter().map(|run| run.0.len()).max().unwrap_or(0);
         let size = model.states() * coded.lift();
         let entries = (longest * size).max(coded.layout(model).len());
-        let pays = sets >= FEWEST_SETS && size <= MOST_STATES && entries <= MOST_ENTRIES;
+        let pays = sets >= FEWEST_SETS
+            && size <= MOST_STATES
+            && entries <= MOST_ENTRIES
+            && coded.patterns.len() * size <= MOST_DENSITIES;
         let lanes = pays.then(|| roomy(Trellis::zeros(model, coded)));
         Self {
             model,

@@ -14,6 +14,9 @@ use crate::numeric::{ExtendedFloat, Random};
 /// A path passes through a state of probability 0 only where there is no other.
 const LAST_RESORT: MaxPlus = MaxPlus(-1e6);
 
+/// Up to so many paths through one sequence are quicker to draw one by one than together.
+const FEW_PATHS: usize = 10;
+
 /// Distinct sequences, each with how often it occurs.
 pub type Sequences<'a> = [(&'a [u32], usize)];
 
@@ -190,7 +193,7 @@ impl<'a> Given<'a> {
                     chain: &mut chain,
                     emitted: &mut emitted,
                 };
-                if times > 1 {
+                if times > FEW_PATHS {
                     paths::draw_many(
                         size,
                         trellis,
@@ -201,16 +204,18 @@ impl<'a> Given<'a> {
                         &mut events,
                     );
                 } else {
-                    let mut next = None;
-                    paths::draw(
-                        size,
-                        trellis,
-                        steps,
-                        &rows,
-                        random,
-                        #[inline(always)]
-                        |t, state| events.add(t, state, next.replace(state), 1),
-                    );
+                    for _ in 0..times {
+                        let mut next = None;
+                        paths::draw(
+                            size,
+                            trellis,
+                            steps,
+                            &rows,
+                            random,
+                            #[inline(always)]
+                            |t, state| events.add(t, state, next.replace(state), 1),
+                        );
+                    }
                 }
             }
             EventCounts { chain, emitted }

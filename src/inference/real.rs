@@ -1,10 +1,10 @@
 //! The kinds of number, and the sizes of row, that the same passes run on.
 
-use crate::numeric::ExtendedFloat;
+use crate::numeric::{ExtendedFloat, exponentiate, ln_shifted};
 use std::ops::{Add, Div, Mul};
 
 /// Sums are lifted by 2^100 when they fall below 2^-200. Powers of two add no rounding.
-const LIFT_BITS: i32 = 100;
+const LIFT_BITS: f64 = 100.0;
 const LIFT: f64 = 1_267_650_600_228_229_401_496_703_205_376.0;
 
 /// A number that weighs paths.
@@ -35,7 +35,9 @@ pub trait Real: Copy + Add<Output = Self> + Mul<Output = Self> + Div<Output = Se
 /// A number that is one weight, rather than several side by side.
 pub trait Single: Real<Plain = f64> {
     fn of_probability(probability: f64) -> Self;
-    fn of_ln(ln: f64) -> Self;
+    /// Turns logarithms into what [`of_prepared`](Self::of_prepared) takes, all at once.
+    fn prepare_logs(_logs: &mut [f64]) {}
+    fn of_prepared(log: f64) -> Self;
 }
 
 impl Single for f64 {
@@ -44,8 +46,13 @@ impl Single for f64 {
         probability
     }
 
-    fn of_ln(ln: f64) -> Self {
-        ln.exp()
+    fn prepare_logs(logs: &mut [f64]) {
+        exponentiate(logs);
+    }
+
+    #[inline(always)]
+    fn of_prepared(exponential: f64) -> Self {
+        exponential
     }
 }
 
@@ -54,8 +61,8 @@ impl Single for ExtendedFloat {
         probability.into()
     }
 
-    fn of_ln(ln: f64) -> Self {
-        Self::exp(ln)
+    fn of_prepared(log: f64) -> Self {
+        Self::exp(log)
     }
 }
 
@@ -64,8 +71,8 @@ impl Single for MaxPlus {
         Self(probability.ln())
     }
 
-    fn of_ln(ln: f64) -> Self {
-        Self(ln)
+    fn of_prepared(log: f64) -> Self {
+        Self(log)
     }
 }
 
@@ -85,7 +92,7 @@ impl Real for f64 {
 
     #[inline(always)]
     fn ln(self, lifts: f64) -> f64 {
-        ExtendedFloat::scaled(self, -i64::from(LIFT_BITS) * lifts as i64).ln()
+        ln_shifted(self, -LIFT_BITS * lifts)
     }
 
     #[inline(always)]
@@ -156,7 +163,7 @@ pub const LANES: usize = 8;
 
 /// One float for each of several sets of parameters. Each lane gets the bits that it would alone.
 #[derive(Debug, Clone, Copy)]
-#[repr(align(32))]
+#[repr(align(64))]
 pub struct Lanes(pub [f64; LANES]);
 
 /// The array of an expression in the lane. A closure could be left out of the vectorised caller.
@@ -261,7 +268,10 @@ macro_rules! sized {
         sized!($states, [2, 3, 4, 5, 6, 8], |$size| $body)
     };
     ($states:expr, [$($n:literal),*], |$size:ident| $body:expr) => {
-        match ($crate::numeric::Vectors::detect(), $states) {
+        sized!($states, [$($n),*], Vectors, |$size| $body)
+    };
+    ($states:expr, [$($n:literal),*], $vectors:ident, |$size:ident| $body:expr) => {
+        match ($crate::numeric::$vectors::detect(), $states) {
             $((Some(vectors), $n) => {
                 let $size = $crate::inference::real::Fixed::<$n>;
                 vectors.run(#[inline(always)] || $body)

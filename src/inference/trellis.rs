@@ -9,9 +9,10 @@
 use super::real::{Real, Single, padded};
 use crate::model::{ChainLayout, Coded, Model, Observation, Part};
 use crate::numeric::add_scaled;
+use std::ops::Range;
 
-/// How many observations have their log densities worked out together.
-const BATCH: usize = 2048;
+/// So many patterns have their densities worked out together, in the cache.
+const BATCH: usize = 512;
 
 #[derive(Debug, Clone)]
 pub struct Trellis<T: Real> {
@@ -183,63 +184,72 @@ impl<T: Single> Trellis<T> {
         }
     }
 
-    /// Other densities come as logarithms, which add up over the columns and the members. Each pattern has
-    /// them scaled by its greatest.
+    /// Other densities come as logarithms. Each pattern has them scaled by its greatest.
     fn fill_numbers(&mut self, model: &Model, coded: &Coded, values: &[f64]) {
-        let (k, size, lift) = (model.states(), self.size(), coded.lift());
-        let (mut sums, mut logs) = (vec![0.0; coded.patterns.len() * k], Vec::new());
-        for emitter in model.emitters() {
-            if let Some(whole) =
-                coded.whole_steps.get(emitter.column).filter(|_| !coded.has_partial_steps)
-            {
-                whole.ln_densities(&values[emitter.values()], |pattern, log| {
-                    sums[pattern * k + emitter.state] += log
-                });
-                continue;
-            }
-            let mut rest = coded.column(emitter.column);
-            while !rest.is_empty() {
-                // The observations of one step stay together.
-                let last = rest.end.min(rest.start + BATCH) - 1;
-                let end = (last..rest.end)
-                    .find(|&index| coded.owners[index] != coded.owners[last])
-                    .unwrap_or(rest.end);
-                emitter.ln_densities(values, coded, rest.start..end, &mut logs);
-                for (&pattern, log) in coded.owners[rest.start..end].iter().zip(&logs) {
-                    sums[pattern as usize * k + emitter.state] += *log;
+        let (size, lift, mut logs) = (self.size(), coded.lift(), Vec::new());
+        let is_whole = coded.shared.is_some() || !coded.whole_steps.is_empty();
+        let batch = if is_whole { coded.patterns.len().max(1) } else { BATCH };
+        let batches = self.ln_scale.chunks_mut(batch).zip(self.density.chunks_mut(batch * size));
+        for (first, (ln_scales, rows)) in (0..).step_by(batch).zip(batches) {
+            let count = ln_scales.len();
+            set_ln_densities(model, coded, values, first..first + count, &mut logs);
+            ln_scales.fill(f64::MIN);
+            for of_state in logs.chunks_exact(count) {
+                for (greatest, &log) in ln_scales.iter_mut().zip(of_state) {
+                    *greatest = if log > *greatest { log } else { *greatest };
                 }
-                rest.start = end;
+            }
+            logs.chunks_exact_mut(count).for_each(|of_state| add_scaled(of_state, -1.0, ln_scales));
+            T::prepare_logs(&mut logs);
+            for (state, of_state) in logs.chunks_exact(count).enumerate() {
+                let places = rows[state * lift..].iter_mut().step_by(size);
+                places.zip(of_state).for_each(|(density, &log)| *density = T::of_prepared(log));
             }
         }
-        if let Some(shared) = &coded.shared {
-            let (of_members, of_times) = sums.split_at_mut(shared.first * k);
-            for (members, sums) in shared.members.iter().zip(of_times.chunks_exact_mut(k)) {
-                members.iter().for_each(|&(member, count)| {
-                    add_scaled(sums, count as f64, &of_members[member as usize * k..][..k])
+    }
+}
+
+/// For each state in turn, the log density of each of some patterns. It adds up over the columns and the members.
+/// A shared path and a multivariate normal take all patterns at once.
+fn set_ln_densities(
+    model: &Model,
+    coded: &Coded,
+    values: &[f64],
+    patterns: Range<usize>,
+    all: &mut Vec<f64>,
+) {
+    let (k, count, mut logs) = (model.states(), patterns.len(), Vec::new());
+    all.clear();
+    all.resize(k * count, 0.0);
+    for emitter in model.emitters() {
+        let sums = &mut all[emitter.state * count..][..count];
+        if let Some(whole) =
+            coded.whole_steps.get(emitter.column).filter(|_| !coded.has_partial_steps)
+        {
+            whole.ln_densities(&values[emitter.values()], |pattern, log| sums[pattern] += log);
+            continue;
+        }
+        let observations = coded.owned_by(emitter.column, patterns.clone());
+        emitter.ln_densities(values, coded, observations.clone(), &mut logs);
+        for (&pattern, log) in coded.owners[observations].iter().zip(&logs) {
+            sums[pattern as usize - patterns.start] += *log;
+        }
+    }
+    if let Some(shared) = &coded.shared {
+        for sums in all.chunks_exact_mut(count) {
+            let (of_members, of_times) = sums.split_at_mut(shared.first);
+            for (members, sum) in shared.members.iter().zip(of_times) {
+                members.iter().for_each(|&(member, times)| {
+                    *sum += times as f64 * of_members[member as usize]
                 });
             }
         }
-        let rows = self.density.chunks_exact_mut(size).zip(&mut self.ln_scale);
-        for ((pattern, logs), (density, ln_scale)) in
-            coded.patterns.iter().zip(sums.chunks_exact(k)).zip(rows)
-        {
-            let states = pattern.states(k);
-            let mut likeliest = states.start;
-            for state in states.start + 1..states.end {
-                likeliest = std::hint::select_unpredictable(
-                    logs[state] > logs[likeliest],
-                    state,
-                    likeliest,
-                );
-            }
-            *ln_scale = logs[likeliest].max(f64::MIN);
-            // That spares one exponential in every row.
-            density[likeliest * lift] = if logs[likeliest] == *ln_scale { T::ONE } else { T::ZERO };
-            for other in
-                (states.start..states.end - 1).map(|state| state + usize::from(state >= likeliest))
-            {
-                density[other * lift] = T::of_ln(logs[other] - *ln_scale);
-            }
+    }
+    for (index, pattern) in coded.patterns[patterns].iter().enumerate() {
+        if let Some(known) = pattern.known() {
+            (0..k)
+                .filter(|&state| state != known)
+                .for_each(|state| all[state * count + index] = f64::NEG_INFINITY);
         }
     }
 }

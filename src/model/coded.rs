@@ -129,6 +129,16 @@ impl Coded {
         start.copied().unwrap_or(end)..end
     }
 
+    /// Which of the observations of a column belong to some patterns.
+    pub fn owned_by(&self, column: usize, patterns: Range<usize>) -> Range<usize> {
+        let column = self.column(column);
+        let first_of = |pattern: usize| {
+            column.start
+                + self.owners[column.clone()].partition_point(|&owner| (owner as usize) < pattern)
+        };
+        first_of(patterns.start)..first_of(patterns.end)
+    }
+
     /// Each observation with its number and its column.
     pub fn by_column(&self) -> impl Iterator<Item = (usize, usize, Observation)> {
         let of_column = move |column| {

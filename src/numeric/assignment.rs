@@ -4,6 +4,9 @@
 /// The costs must be finite.
 pub fn cheapest_assignment(costs: &[f64]) -> Vec<usize> {
     let n = costs.len().isqrt();
+    if let Some(rows) = clear_favourites(costs, n) {
+        return rows;
+    }
     // Prices keep `cost - row price - column price` at 0 for assigned pairs, and above for others.
     let (mut row_prices, mut column_prices) = (vec![0.0; n], vec![0.0; n + 1]);
     // Column `n` is a spare, which holds each new row while room is made for it.
@@ -44,6 +47,19 @@ pub fn cheapest_assignment(costs: &[f64]) -> Vec<usize> {
         }
     }
     row_of.into_iter().take(n).flatten().collect()
+}
+
+/// The cheapest row of each column, if no column has two and no two columns have the same.
+fn clear_favourites(costs: &[f64], n: usize) -> Option<Vec<usize>> {
+    let mut rows = Vec::with_capacity(n);
+    for column in 0..n {
+        let cost = |row: usize| costs[row * n + column];
+        let best = (0..n).min_by(|&a, &b| cost(a).total_cmp(&cost(b)))?;
+        let is_clear =
+            (0..n).all(|row| row == best || cost(row) > cost(best)) && !rows.contains(&best);
+        rows.push(is_clear.then_some(best)?);
+    }
+    Some(rows)
 }
 
 #[cfg(test)]

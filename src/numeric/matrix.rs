@@ -1,6 +1,6 @@
 //! Small dense matrices.
 
-use super::dot;
+use super::{Vectors, dot};
 use std::ops::{Index, IndexMut};
 
 /// Indexing by a number gives that row.
@@ -26,6 +26,7 @@ impl IndexMut<usize> for Matrix {
 }
 
 /// Adds a multiple of one list to another.
+#[inline(always)]
 pub fn add_scaled(sums: &mut [f64], factor: f64, values: &[f64]) {
     sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
 }
@@ -42,7 +43,28 @@ impl Matrix {
 
     /// Adds the product of a row vector and this matrix to `sums`.
     pub fn add_product(&self, vector: &[f64], sums: &mut [f64]) {
-        (0..self.rows).for_each(|row| add_scaled(sums, vector[row], &self[row]));
+        Vectors::run_if_any(
+            #[inline(always)]
+            || {
+                // So many sums stay in registers while the rows pass.
+                const BLOCK: usize = 16;
+                let (blocks, rest) = sums[..self.columns].as_chunks_mut::<BLOCK>();
+                let (rows, done) = (
+                    self.entries.chunks_exact(self.columns.max(1)).zip(vector),
+                    blocks.len() * BLOCK,
+                );
+                for (index, block) in blocks.iter_mut().enumerate() {
+                    let mut sums = *block;
+                    for (row, &factor) in rows.clone() {
+                        add_scaled(&mut sums, factor, &row[index * BLOCK..][..BLOCK]);
+                    }
+                    *block = sums;
+                }
+                for (column, sum) in (done..).zip(rest) {
+                    *sum = rows.clone().fold(*sum, |sum, (row, factor)| sum + factor * row[column]);
+                }
+            },
+        );
     }
 
     pub fn identity(size: usize) -> Self {

@@ -3,6 +3,7 @@
 mod assignment;
 mod beta_gamma;
 pub mod correlation;
+mod elementary;
 mod extended;
 mod fraction;
 mod gaussian;
@@ -20,6 +21,7 @@ mod vectors;
 
 pub use assignment::cheapest_assignment;
 pub use beta_gamma::{BetaOrGamma, Point};
+pub use elementary::{exponentiate, ln_shifted};
 pub use extended::{ExtendedFloat, power_of_two};
 pub use fraction::{Int, decimal, fraction_of, gcd, int_of_limbs, limbs_of, ln_fraction, ratio_of};
 pub use gaussian::{Gaussian, Moments, Whitener};
@@ -35,4 +37,4 @@ pub use special::{digamma, ln_choose, ln_gamma, ln_stirling_error, normal_cdf, n
 pub use summary::{
     BATCHES, RunningMean, ValueWithError, dot, ln_mean_exp, mean, quantile, sorted, variance,
 };
-pub use vectors::Vectors;
+pub use vectors::{Vectors, WidestVectors};

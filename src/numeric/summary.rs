@@ -1,10 +1,12 @@
 //! Summaries of samples.
 
+use super::exponentiate;
+
 /// How many consecutive batches a sample is cut into to measure its Monte Carlo error.
 pub const BATCHES: usize = 20;
 
-/// A term this far below the greatest is lost in a sum, so its exponential is spared.
-const LN_NEGLIGIBLE: f64 = -50.0;
+/// A term this far below the greatest is lost in a sum. Raising lower ones to it spares slow underflows.
+const LN_NEGLIGIBLE: f64 = -100.0;
 
 /// A number with its Monte Carlo standard error, if it has one.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -68,8 +70,17 @@ impl RunningMean {
     }
 }
 
+/// The sum of the products, up to the end of the shorter list. Eight partial sums let it run in vectors.
+#[inline]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    let len = a.len().min(b.len());
+    let ((a, rest_of_a), (b, rest_of_b)) = (a[..len].as_chunks::<8>(), b[..len].as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (a, b) in a.iter().zip(b) {
+        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+    }
+    let rest: f64 = rest_of_a.iter().zip(rest_of_b).map(|(a, b)| a * b).sum();
+    if a.is_empty() { rest } else { rest + sums.iter().sum::<f64>() }
 }
 
 pub fn mean(values: &[f64]) -> f64 {
@@ -100,12 +111,24 @@ pub fn quantile(values: &[f64], p: f64) -> f64 {
     *values.to_vec().select_nth_unstable_by(rank, f64::total_cmp).1
 }
 
+/// A fold whose order does not matter, in eight strands that do not wait for each other.
+#[inline]
+fn folded(values: &[f64], neutral: f64, join: impl Fn(f64, f64) -> f64 + Copy) -> f64 {
+    let (vectors, rest) = values.as_chunks::<8>();
+    let mut strands = [neutral; 8];
+    for vector in vectors {
+        strands = std::array::from_fn(|lane| join(strands[lane], vector[lane]));
+    }
+    strands.iter().chain(rest).copied().fold(neutral, join)
+}
+
 /// `ln(mean(e^x))`.
 pub fn ln_mean_exp(logs: &[f64]) -> f64 {
-    let top = logs.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let top = folded(logs, f64::NEG_INFINITY, |top, log| if log > top { log } else { top });
     if top.is_infinite() {
         return top;
     }
-    let near = logs.iter().map(|log| log - top).filter(|gap| *gap > LN_NEGLIGIBLE);
-    top + (near.map(f64::exp).sum::<f64>() / logs.len() as f64).ln()
+    let mut terms = Vec::from_iter(logs.iter().map(|log| (log - top).max(LN_NEGLIGIBLE)));
+    exponentiate(&mut terms);
+    top + (folded(&terms, 0.0, |sum, term| sum + term) / logs.len() as f64).ln()
 }

@@ -33,3 +33,49 @@ impl Vectors {
         }
     }
 }
+
+/// The widest vector instructions that the processor has, for work on eight or more floats side by side.
+#[derive(Clone, Copy)]
+pub struct WidestVectors {
+    narrower: Vectors,
+    #[cfg(target_arch = "x86_64")]
+    has_avx512: bool,
+}
+
+impl WidestVectors {
+    /// `None` if the processor lacks even [`Vectors`].
+    #[inline(always)]
+    pub fn detect() -> Option<Self> {
+        Some(Self {
+            narrower: Vectors::detect()?,
+            // The vector library offers AVX-512 only with later extensions, which many servers lack.
+            #[cfg(target_arch = "x86_64")]
+            has_avx512: is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512dq"),
+        })
+    }
+
+    /// Runs work that is inlined into this call, with them if the processor has them.
+    #[inline(always)]
+    pub fn run_if_any<R>(work: impl FnOnce() -> R) -> R {
+        match Self::detect() {
+            Some(vectors) => vectors.run(work),
+            None => work(),
+        }
+    }
+
+    /// Runs work that is inlined into this call.
+    #[inline(always)]
+    pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx512 {
+            #[target_feature(enable = "avx512f,avx512dq")]
+            fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
+                work()
+            }
+            #[expect(unsafe_code)]
+            // SAFETY: the processor has both features.
+            return unsafe { with_avx512(work) };
+        }
+        self.narrower.run(work)
+    }
+}

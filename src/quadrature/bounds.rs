@@ -4,10 +4,11 @@
 use super::axis::Logs;
 use super::cells::Cells;
 use super::chain::{Batch, ChainPoint, StartPoint};
-use super::lanes::{LANES, Scaled, vectorised};
+use super::lanes::{LANES, Scaled};
 use super::passes::{Ending, Evaluate};
 use super::space::{MOST_EMISSION_AXES, Space};
 use crate::numeric::ExtendedFloat;
+use crate::numeric::WidestVectors;
 use hashbrown::HashMap;
 use std::ops::Range;
 
@@ -144,7 +145,7 @@ pub fn ln_likelihoods(
     let weights = Vec::from_iter(starts.iter().map(|start| start.weight));
     for batch in batches {
         let likelihoods = passes.likelihoods(batch, starts, Ending::Any);
-        let totals = vectorised(
+        let totals = WidestVectors::run_if_any(
             #[inline(always)]
             || Scaled::ln_sum(likelihoods, &weights),
         );

@@ -1,6 +1,5 @@
 //! One number for each of several nodes, which take every step side by side.
 
-use crate::numeric::Vectors;
 use crate::numeric::{ExtendedFloat, power_of_two};
 use std::ops::{Add, Mul};
 
@@ -22,26 +21,6 @@ macro_rules! each {
     }};
 }
 pub(super) use each;
-
-/// Runs inlined work with the widest vector instructions that the processor has.
-#[inline(always)]
-pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    // The vector library offers AVX-512 only with later extensions, which many servers lack.
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512dq") {
-        #[target_feature(enable = "avx512f,avx512dq")]
-        fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-        #[expect(unsafe_code)]
-        // SAFETY: the processor has both features.
-        return unsafe { with_avx512(work) };
-    }
-    match Vectors::detect() {
-        Some(vectors) => vectors.run(work),
-        None => work(),
-    }
-}
 
 /// Adds whole vectors first. Without the barrier, the compiler would take them apart to do so.
 #[inline(always)]

@@ -6,9 +6,9 @@
 
 use super::chain::{Batch, LAYOUT, StartPoint};
 use super::grammar::Compressed;
-use super::lanes::vectorised;
 use super::lanes::{Exponents, Floats, LANES, Lanes, Scaled, each};
 use super::likelihood::Likelihood;
+use crate::numeric::WidestVectors;
 
 /// So many factors, each of at least a rare transition, stay far within the range of floats.
 const STEPS_BETWEEN_RESCALING: usize = 8;
@@ -251,15 +251,15 @@ impl<T: Lanes> Evaluate for Passes<'_, T> {
     fn likelihoods(&mut self, batch: &Batch, starts: &[StartPoint], ending: Ending) -> &[Scaled] {
         // The compiler vectorises three small loops better than one large one.
         self.lacking = batch.weight.exponents;
-        vectorised(
+        WidestVectors::run_if_any(
             #[inline(always)]
             || self.multiply_pairs(batch),
         );
-        vectorised(
+        WidestVectors::run_if_any(
             #[inline(always)]
             || self.pass_sequences(batch, ending),
         );
-        vectorised(
+        WidestVectors::run_if_any(
             #[inline(always)]
             || self.multiply_sequences(batch, starts),
         );
@@ -275,21 +275,21 @@ impl<T: Lanes> Evaluate for Passes<'_, T> {
     ) {
         for Compressed { steps, .. } in &self.likelihood.grammar.sequences {
             let sums = sums.split_off_mut(..steps.len()).expect("a sum for each step");
-            let later = vectorised(
+            let later = WidestVectors::run_if_any(
                 #[inline(always)]
                 || self.pass_backward(batch, steps),
             );
-            let earlier = vectorised(
+            let earlier = WidestVectors::run_if_any(
                 #[inline(always)]
                 || self.first_forward(batch, starts, masses, steps[0], later),
             );
             self.forward.resize(steps.len(), earlier);
             self.forward[0] = earlier;
-            vectorised(
+            WidestVectors::run_if_any(
                 #[inline(always)]
                 || self.pass_forward(batch, steps),
             );
-            vectorised(
+            WidestVectors::run_if_any(
                 #[inline(always)]
                 || {
                     let vectors = self

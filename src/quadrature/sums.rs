@@ -3,12 +3,12 @@
 use super::Job;
 use super::axis::Axis;
 use super::chain::LAYOUT;
-use super::lanes::vectorised;
 use super::lanes::{LANES, each, sum};
 use super::passes::Ending;
 use super::sweep::{Nodes, Sweep};
 use crate::error::Result;
 use crate::model::{Factor, Model};
+use crate::numeric::WidestVectors;
 use crate::numeric::add_scaled;
 
 #[derive(Debug, Clone)]
@@ -63,7 +63,7 @@ impl Sums {
         for emission in nodes.emissions {
             let mut lanes = [0.0; LANES];
             let masses = nodes.masses(emission, Ending::Any);
-            vectorised(
+            WidestVectors::run_if_any(
                 #[inline(always)]
                 || {
                     for (sums, masses) in by_chain.iter_mut().zip(&masses) {

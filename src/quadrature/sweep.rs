@@ -1,13 +1,14 @@
 //! One pass over the nodes of a rule, group by group.
 
 use super::chain::Batch;
-use super::lanes::{Floats, LANES, vectorised};
+use super::lanes::{Floats, LANES};
 use super::passes::{Ending, Evaluate};
 use super::region::Region;
 use super::rule::{ChainNode, Group, Node, Rule};
 use super::{Job, PARTS};
 use crate::error::Result;
 use crate::numeric::ExtendedFloat;
+use crate::numeric::WidestVectors;
 use crate::parallel;
 
 /// A rule on its region. Masses are relative to `e^ln_unit`.
@@ -92,7 +93,7 @@ impl Nodes<'_, '_> {
         let mut masses = Vec::with_capacity(self.batches.len() * starts.len());
         for batch in self.batches {
             let likelihoods = self.passes.likelihoods(batch, starts, ending);
-            vectorised(
+            WidestVectors::run_if_any(
                 #[inline(always)]
                 || {
                     for (likelihoods, start) in likelihoods.iter().zip(starts) {
