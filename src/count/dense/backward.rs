@@ -108,7 +108,7 @@ impl Dense {
             if end < waves.len() {
                 counts.cells_mut().fill(0.0);
             }
-            counts.cells_mut()[0] = self.precision.one();
+            counts.cells_mut()[lattice.offset(0, 0)] = self.precision.one();
             schedule::advance(&mut counts, &waves[..start], &monitor.muted())?;
             log = log.filter(|log| log.plane >= logged);
             let log = match &mut log {

@@ -8,6 +8,12 @@ pub const FUSED: usize = 4;
 /// Takes `N` steps, in which `p` meets each row of `q` in turn. All are whole vectors long.
 #[inline(always)]
 pub fn advance<S: Simd, const N: usize>(simd: S, p: &mut [f64], q: [&mut [f64]; N]) {
+    #[cfg(target_arch = "x86_64")]
+    let mut q = q;
+    #[cfg(target_arch = "x86_64")]
+    if super::avx512::try_advance(p, &mut q) {
+        return;
+    }
     let p = p.as_chunks_mut::<4>().0;
     let mut rows: [&mut [[f64; 4]]; N] = std::array::from_fn(|_| Default::default());
     for (row, q) in rows.iter_mut().zip(q) {

@@ -218,7 +218,8 @@ impl Lattice {
         self.points.sort_by_cached_key(key);
         for (index, point) in self.points.iter_mut().enumerate() {
             let room = capacity(point.span as usize, self.time_steps.len());
-            point.offsets = [self.plane, self.plane + room].map(|cells| (cells / 4) as u32);
+            // The row of `Q` comes first, on a whole cache line, since fused steps load it the more often.
+            point.offsets = [self.plane + room, self.plane].map(|cells| (cells / 4) as u32);
             self.plane += 2 * room;
             self.point_at[point.packed as usize] = [index as u32, point.offsets[1]];
         }

@@ -13,6 +13,8 @@
 //! state 1, and each number of finished ones that ended there. For `n` steps of `m` symbols this
 //! takes O(n^(m+2)) additions and O(n^(m+1)) cells.
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod backward;
 mod kernel;
 mod lattice;
@@ -74,7 +76,7 @@ impl Dense {
             Store::new(lattice.plane, layers(problem), precision.limbs(problem.most_bits()))?;
         match earlier {
             Some(earlier) => store.copy_from(&earlier.store, lattice.moves_from(&earlier.lattice)),
-            None => store.cells_mut()[0] = precision.one(),
+            None => store.cells_mut()[lattice.offset(0, 0)] = precision.one(),
         }
         let steps = earlier.map_or(0, |earlier| earlier.lattice.steps())..n;
         let waves = schedule::waves(&lattice, steps, schedule::COUNTING);
