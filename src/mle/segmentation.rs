@@ -5,7 +5,7 @@
 
 use super::Problem;
 use crate::inference::Given;
-use crate::model::{EventCounts, Observation, Part, Prior};
+use crate::model::{EventCounts, Part, Prior};
 use crate::numeric::Random;
 use hashbrown::HashSet;
 use rand::RngExt;
@@ -28,12 +28,24 @@ pub(super) struct Segmenter<'a> {
     problem: Problem<'a>,
     /// The pattern of each step of a path.
     patterns: Vec<u32>,
+    /// For each margin, the [`level`] of each pattern on a path.
+    levels: Vec<Vec<f64>>,
 }
 
 impl<'a> Segmenter<'a> {
     pub fn new(problem: &Problem<'a>) -> Self {
-        let patterns = problem.sequences.iter().flat_map(|&(steps, _)| steps).copied().collect();
-        Self { problem: Problem { avoids_spikes: true, ..*problem }, patterns }
+        let patterns: Vec<u32> =
+            problem.sequences.iter().flat_map(|&(steps, _)| steps).copied().collect();
+        let first = problem.coded.shared.as_ref().map_or(0, |shared| shared.first) as u32;
+        let of_margin = |margin| {
+            let each = 0..problem.coded.patterns.len() as u32;
+            each.map(
+                |pattern| if pattern < first { f64::NAN } else { level(problem, pattern, margin) },
+            )
+            .collect()
+        };
+        let levels = (0..problem.model.margins().len()).map(of_margin).collect();
+        Self { problem: Problem { avoids_spikes: true, ..*problem }, patterns, levels }
     }
 
     /// The number of the observation in a margin at a step, unless it is missing.
@@ -41,12 +53,9 @@ impl<'a> Segmenter<'a> {
         self.problem.coded.seen(self.patterns[step], margin)
     }
 
-    /// What a step shows in a margin: for each member of its pattern, the observation and its count.
-    fn observations(&self, step: usize, margin: usize) -> impl Iterator<Item = (Observation, f64)> {
-        let coded = self.problem.coded;
-        coded.members(self.patterns[step]).filter_map(move |(member, count)| {
-            Some((coded.observations[coded.seen(member, margin)?], count as f64))
-        })
+    /// The level that a step shows in a margin, or NaN if it is missing.
+    fn level(&self, step: usize, margin: usize) -> f64 {
+        self.levels[margin][self.patterns[step] as usize]
     }
 
     /// Values from splitting one state again and again. Unused states keep those of `base`.
@@ -124,7 +133,7 @@ impl<'a> Segmenter<'a> {
         let margins = self.problem.model.margins().len();
         let margin = if margins > 1 { random.random_range(0..margins) } else { 0 };
         let steps: Vec<usize> = (0..path.len())
-            .filter(|&t| path[t] == giver && self.observations(t, margin).next().is_some())
+            .filter(|&t| path[t] == giver && !self.level(t, margin).is_nan())
             .collect();
         let moved = if steps.is_empty() {
             steps
@@ -152,19 +161,7 @@ impl<'a> Segmenter<'a> {
         margin: usize,
         random: &mut Random,
     ) -> Vec<usize> {
-        let level = |&step: &usize| {
-            let is_discrete = self.problem.model.family_of(margin).is_discrete();
-            let (mut total, mut size) = (0.0, 0.0);
-            for (at, count) in self.observations(step, margin) {
-                // With memory, what matters is the move from the symbol before.
-                total += count
-                    * (at.value
-                        - at.context.checked_rem(self.problem.model.symbols().len()).unwrap_or(0)
-                            as f64);
-                size += count * if is_discrete { at.size } else { 1.0 };
-            }
-            if size > 0.0 { total / size } else { 0.0 }
-        };
+        let level = |&step: &usize| self.level(step, margin);
         let least = steps.iter().map(level).fold(f64::INFINITY, f64::min);
         let most = steps.iter().map(level).fold(f64::NEG_INFINITY, f64::max);
         let cut = |random: &mut Random| match random.random() {
@@ -181,7 +178,8 @@ impl<'a> Segmenter<'a> {
     /// likely to move as a common one.
     fn with_some_symbols(&self, mut steps: Vec<usize>, random: &mut Random) -> Vec<usize> {
         let symbol = |&step: &usize| {
-            self.observations(step, 0).next().map_or(0, |(at, _)| at.value as usize)
+            self.seen(step, 0)
+                .map_or(0, |seen| self.problem.coded.observations[seen].value as usize)
         };
         let mut chosen = vec![false; self.problem.model.symbols().len()];
         steps.iter().for_each(|step| chosen[symbol(step)] = true);
@@ -208,12 +206,20 @@ impl<'a> Segmenter<'a> {
         let Problem { model, coded, sequences, .. } = self.problem;
         let (k, mut events, mut states) =
             (model.states(), EventCounts::zeros(model, coded), path.iter());
+        let (layout, pasts, mut visits) =
+            (coded.layout(model), model.pasts(), vec![0; coded.patterns.len() * k]);
         for &(steps, times) in sequences {
             let mut before = None;
             for (&pattern, &state) in steps.iter().zip(&mut states) {
                 let state = coded.patterns[pattern as usize].known().unwrap_or(state);
                 let table = coded.table(pattern, Part::leaving(before));
-                events.chain[coded.layout(model).row(table, before).start + state] += times as f64;
+                events.chain[layout.row(table, before).start + state] += times as f64;
+                visits[pattern as usize * k + state] += times;
+                before = Some(pasts.after(before, state));
+            }
+        }
+        for (pattern, visits) in (0..).zip(visits.chunks_exact(k)) {
+            for (state, &times) in visits.iter().enumerate().filter(|(_, times)| **times > 0) {
                 for (member, count) in
                     coded.members(pattern).filter(|&(member, _)| coded.options(member).len() <= 1)
                 {
@@ -223,7 +229,6 @@ impl<'a> Segmenter<'a> {
                         events.emitted[seen * k + state] += (times * count) as f64;
                     }
                 }
-                before = Some(model.pasts().after(before, state));
             }
         }
         events
@@ -247,6 +252,29 @@ impl<'a> Segmenter<'a> {
         self.problem.constrain(&mut values);
         self.problem.maximise(events, &statistic, &mut values);
         values
+    }
+}
+
+/// The mean value that the members of a pattern show in a margin, for each trial or unit of exposure. NaN if they show none.
+fn level(&Problem { model, coded, .. }: &Problem, pattern: u32, margin: usize) -> f64 {
+    let is_discrete = model.family_of(margin).is_discrete();
+    let (mut total, mut size, mut is_seen) = (0.0, 0.0, false);
+    for (member, count) in coded.members(pattern) {
+        let Some(at) = coded.seen(member, margin).map(|seen| coded.observations[seen]) else {
+            continue;
+        };
+        // With memory, what matters is the move from the symbol before.
+        total += count as f64
+            * (at.value - at.context.checked_rem(model.symbols().len()).unwrap_or(0) as f64);
+        size += count as f64 * if is_discrete { at.size } else { 1.0 };
+        is_seen = true;
+    }
+    if !is_seen {
+        f64::NAN
+    } else if size > 0.0 {
+        total / size
+    } else {
+        0.0
     }
 }
 

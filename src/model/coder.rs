@@ -11,7 +11,7 @@ use std::borrow::Cow;
 const MAX_OPTIONS: usize = 1024;
 
 /// Measurements with more distinct values than this repeat too seldom to be worth looking up.
-const MOST_SHARED_MEASUREMENTS: usize = 4096;
+const MOST_SHARED_MEASUREMENTS: usize = 2048;
 
 impl Coded {
     /// Codes data to be fitted, which must hold an observation.
@@ -64,6 +64,7 @@ impl Coded {
                         &sequence.values[step..],
                         &mut coder.coded.steps[first + step - skipped..],
                     );
+                    step += coder.add_unshared(&sequence.values[step..], first + step - skipped);
                 }
                 let Some(&raw) = sequence.values.get(step) else { break };
                 let value = coder.value(raw).map_err(|problem| at(step, problem))?;
@@ -241,6 +242,36 @@ impl<'a> Coder<'a> {
             })? as f64,
         };
         Ok(value)
+    }
+
+    /// Once measurements are no longer looked up, gives a pattern of its own to each up to the first that is missing
+    /// or wrong. Their steps begin at `first`. Returns how many there were.
+    fn add_unshared(&mut self, values: &[f64], first: usize) -> usize {
+        let Self { model, coded, .. } = self;
+        if self.is_discrete
+            || self.patterns.len() < MOST_SHARED_MEASUREMENTS
+            || !self.data.labels.is_empty()
+            || model.custom_family().is_some()
+        {
+            return 0;
+        }
+        let (family, at) = (model.family_of(self.margin), |value: &f64| Observation {
+            value: value + 0.0,
+            ..Observation::UNIT
+        });
+        let count = values
+            .iter()
+            .take_while(|value| !value.is_nan() && family.check(at(value)).is_ok())
+            .count();
+        let [patterns, observations] = [coded.patterns.len(), coded.observations.len()]
+            .map(|len| len as u32..(len + count) as u32);
+        coded.observations.extend(values[..count].iter().map(at));
+        coded.owners.extend(patterns.clone());
+        coded
+            .patterns
+            .extend(observations.map(|index| Pattern { options: index..index + 1, known: None }));
+        coded.steps[first..].iter_mut().zip(patterns).for_each(|(step, pattern)| *step = pattern);
+        count
     }
 
     fn pattern(

@@ -7,7 +7,7 @@
 
 use super::Factor;
 use super::Observation;
-use super::{Block, Domain, Model, Prior};
+use super::{Block, Domain, Emitter, Model, Prior};
 use crate::numeric::{Random, cheapest_assignment, dot};
 use rand::seq::SliceRandom;
 use std::cmp::Ordering;
@@ -76,15 +76,16 @@ impl Matching {
 
     /// The state that should take each label, given parameter values that have no path.
     pub fn of_values(&self, model: &Model, values: &[f64]) -> Vec<usize> {
-        let of_state = |state: usize| &values[model.emission(state)];
-        let width = model.emission(0).len();
+        let (width, emissions, distance) =
+            (model.emission(0).len(), &values[model.emissions()], distance(model));
+        let of_state = |state: usize| &emissions[state * width..][..width];
         let sort = |&a: &usize, &b: &usize| match model.symbols().len() {
             // Of two symbols the last leads, as it does in the order `emission`.
             2 => lexical(of_state(b), of_state(a)),
             _ => lexical(of_state(a), of_state(b)),
         };
         self.sources(model.states(), sort, |state, label| {
-            distance(model, of_state(state), &self.reference[label * width..][..width])
+            distance(of_state(state), &self.reference[label * width..][..width])
         })
     }
 
@@ -140,8 +141,9 @@ impl Matching {
 impl Model {
     /// Whether two sets of values have about the same emissions, whatever their labels.
     pub(crate) fn has_like_states(&self, a: &[f64], b: &[f64]) -> bool {
+        let distance = distance(self);
         let is_like = |x: usize, y: usize| {
-            distance(self, &a[self.emission(x)], &b[self.emission(y)]) < LIKE_DISTANCE
+            distance(&a[self.emission(x)], &b[self.emission(y)]) < LIKE_DISTANCE
         };
         let states = || 0..self.states();
         states().all(|x| states().any(|y| is_like(x, y)) && states().any(|y| is_like(y, x)))
@@ -154,13 +156,20 @@ fn lexical(a: &[f64], b: &[f64]) -> Ordering {
 
 /// How unlike the emissions of two states are. It grows slowly, so that one stray state cannot
 /// outweigh the match of all the others.
-fn distance(model: &Model, a: &[f64], b: &[f64]) -> f64 {
-    let first = model.emission(0).start;
+fn distance(model: &Model) -> impl Fn(&[f64], &[f64]) -> f64 {
+    let emitters =
+        Vec::from_iter((0..model.responses().len()).map(|column| model.emitter(0, column)));
+    let blocks = model.state_blocks(0);
+    move |a, b| distance_in(&emitters, blocks, a, b)
+}
+
+/// The same, given the emitters and the blocks of state 0.
+fn distance_in(emitters: &[Emitter], blocks: &[Block], a: &[f64], b: &[f64]) -> f64 {
+    let first = blocks[0].values.start;
     let within = |places: std::ops::Range<usize>| {
         [a, b].map(|values| &values[places.start - first..places.end - first])
     };
-    let of_family = |column: usize| {
-        let emitter = model.emitter(0, column);
+    let of_family = |emitter: &Emitter| {
         let [a, b] = within(emitter.values());
         if matches!(emitter.blocks[0].prior, Prior::Dirichlet(_) | Prior::Gamma { .. }) {
             // The squared Hellinger distance, summed over the rows.
@@ -185,8 +194,8 @@ fn distance(model: &Model, a: &[f64], b: &[f64]) -> f64 {
         let [a, b] = within(block.values.clone());
         a.iter().zip(b).map(|(a, b)| moved((a - b) / block.unit(0))).sum::<f64>()
     };
-    let slopes = model.state_blocks(0).iter().filter(|block| block.is_slopes());
-    (0..model.responses().len()).map(of_family).chain(slopes.map(of_slopes)).sum()
+    let slopes = blocks.iter().filter(|block| block.is_slopes());
+    emitters.iter().map(of_family).chain(slopes.map(of_slopes)).sum()
 }
 
 /// About that distance between two distributions whose means lie so many standard deviations apart.
