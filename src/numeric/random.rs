@@ -29,6 +29,8 @@ pub enum Purpose {
     ModeJumpPaths,
     Tuning,
     Replicates,
+    Reweighting,
+    Clustering,
 }
 
 impl Purpose {

@@ -23,9 +23,9 @@ const TOLERANCE: f64 = 1e-4;
 /// The share of the nominal seconds that the search may take, and the least that it is given.
 const SHARE_OF_BUDGET: f64 = 0.5;
 const LEAST_SECONDS: f64 = 1.0;
-/// A model that is not conjugate climbs its posterior from at most so many peaks of the likelihood, and from so
+/// The posterior density is climbed from at most so many peaks of the likelihood, and from so
 /// many points at which one state is drawn from the prior. Such a state may emit nothing, and yet make a peak.
-const MOST_CLIMBS: usize = 16;
+pub const MOST_CLIMBS: usize = 16;
 const SCOUTS: usize = 8;
 /// Peaks with like states are one peak if their log masses are this close.
 const SAME_MASS: f64 = 0.1;
@@ -58,8 +58,7 @@ pub fn find(
     let (model, coded) =
         (&model.clone().without_starting_values(), sorted.as_ref().unwrap_or(coded));
     let (sequences, monitor) = (coded.distinct_sequences(), budget.monitor.muted());
-    let passes = (SHARE_OF_BUDGET * budget.seconds).max(LEAST_SECONDS) / coded.sweep_seconds(model);
-    let starts = (passes as usize / ITERATIONS)
+    let starts = (affordable_passes(model, coded, budget) / ITERATIONS)
         .min(budget.sets(model.value_count()) / Search::SETS_FOR_EACH_START)
         .clamp(2, MOST_STARTS);
     let search =
@@ -77,8 +76,7 @@ pub fn find(
         let maxima = distinct(model, &peaks).into_iter().map(|peak| peak.run.values.clone());
         let mut found = climbed(
             LogPosterior { model, coded, sequences: &sequences },
-            maxima.collect(),
-            passes,
+            maxima.take(MOST_CLIMBS).collect(),
             budget,
         )?;
         found.retain(|peak| restriction.holds(model, &peak.values));
@@ -95,15 +93,17 @@ pub fn find(
     Ok(located.collect())
 }
 
-/// The distinct peaks of the posterior above those of the likelihood, best first, within about so many passes.
-fn climbed(
+fn affordable_passes(model: &Model, coded: &Coded, budget: &Budget) -> usize {
+    ((SHARE_OF_BUDGET * budget.seconds).max(LEAST_SECONDS) / coded.sweep_seconds(model)) as usize
+}
+
+/// The distinct peaks of the posterior density above some values, best first by Laplace's estimate.
+pub fn climbed(
     density: LogPosterior,
     mut starts: Vec<Vec<f64>>,
-    passes: f64,
     budget: &Budget,
 ) -> Result<Vec<PosteriorPeak>> {
-    let model = density.model;
-    starts.truncate(MOST_CLIMBS);
+    let (model, passes) = (density.model, affordable_passes(density.model, density.coded, budget));
     let scout = |index: usize| {
         let (mut values, emission) =
             (starts.first()?.clone(), model.emission(index % model.states()));
@@ -113,7 +113,7 @@ fn climbed(
         model.complete(&mut values).then_some(values)
     };
     starts.extend(Vec::from_iter((0..SCOUTS).filter(|_| model.states() > 1).filter_map(scout)));
-    starts.truncate((passes as usize / (laplace::MOST_STEPS + 2 * model.free_parameters())).max(1));
+    starts.truncate((passes / (laplace::MOST_STEPS + 2 * model.free_parameters())).max(1));
     let grain = starts.len().div_ceil(budget.workers(density.coded.pass_memory(model))?).max(1);
     let mut all = Vec::from_iter(
         parallel::try_map(starts, grain, |values| density.peak_above(values, &budget.monitor))?

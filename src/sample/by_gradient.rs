@@ -3,14 +3,15 @@
 use super::chain::Chain;
 use super::evidence::{ln_prior_probability, ln_ratios};
 use super::hamiltonian::Hamiltonian;
-use super::peaks::{MAJOR_GAP, MINOR_GAP, spaced, within};
+use super::peaks::{MAJOR_GAP, MINOR_GAP, shape, spaced, within};
 use super::student::{MOST_DRAWS, Student};
+use super::student_mixture::StudentMixture;
 use super::target::Target;
 use super::tuner::{Cover, Spaced, Tuner};
 use crate::budget::Monitor;
 use crate::error::Result;
 use crate::model::Model;
-use crate::numeric::{Purpose, Random, ValueWithError, ln_mean_exp};
+use crate::numeric::{Purpose, ValueWithError, ln_mean_exp};
 use crate::peaks::PosteriorPeak;
 
 /// A covariance matrix of more parameters would take longer to use than the likelihood, and to fit than the budget.
@@ -21,39 +22,6 @@ const TUNING_DRAWS: usize = 12;
 const BOUND_BATCHES: usize = 16;
 const BOUND_DRAWS: usize = 64;
 const BOUND_ERRORS: f64 = 4.0;
-
-/// Weighted t distributions. Each has as many of the equal components as its weight.
-struct Students {
-    weighted: Vec<(Student, usize)>,
-    ln_prior_constant: f64,
-}
-
-impl Cover for Students {
-    fn len(&self) -> usize {
-        self.weighted.iter().map(|(_, weight)| weight).sum()
-    }
-
-    fn draw(&self, model: &Model, component: usize, random: &mut Random) -> Vec<f64> {
-        let mut components = self
-            .weighted
-            .iter()
-            .flat_map(|(student, weight)| std::iter::repeat_n(student, *weight));
-        let mut values =
-            model.of_free(&components.nth(component).expect("one of the components").draw(random));
-        model.complete(&mut values);
-        values
-    }
-
-    fn ln_over_prior(&self, model: &Model, values: &[f64]) -> f64 {
-        let (free, average) =
-            (model.to_free(values), self.len() as f64 / self.weighted.len() as f64);
-        let each = self
-            .weighted
-            .iter()
-            .map(|(student, weight)| student.ln_density(&free) + (*weight as f64 / average).ln());
-        ln_mean_exp(&Vec::from_iter(each)) - model.ln_prior(values) - self.ln_prior_constant
-    }
-}
 
 pub struct ByGradient {
     /// The shape of each peak, best first. The first so many are the major ones.
@@ -69,27 +37,19 @@ impl ByGradient {
             .iter()
             .map(|peak| &peak.values)
             .chain(peaks.is_empty().then_some(&chains[0].values));
-        let shape = |values: &Vec<f64>| {
-            let mut values = values.clone();
-            target.sort(&mut values);
-            let centre = target.model.to_free(&values);
-            let root = target.density().precision_root(&centre);
-            Student::of_precision(centre, root)
-        };
         Self {
-            peaks: crate::parallel::map(places, 1, shape),
+            peaks: crate::parallel::map(places, 1, |values| shape(target, values.clone())),
             major: within(peaks, MAJOR_GAP).len().max(1),
             seed,
         }
     }
 
     /// The peaks, and with the weight of them all a shape that was fitted to draws.
-    fn students(&self, model: &Model, fitted: Option<Student>) -> Students {
-        let weight = |rank: usize| if rank < self.major { self.peaks.len() } else { 1 };
-        let mut weighted = Vec::from_iter(self.peaks.iter().cloned().zip((0..).map(weight)));
-        let total = weighted.iter().map(|(_, weight)| weight).sum();
-        weighted.extend(fitted.map(|fitted| (fitted, total)));
-        Students { weighted, ln_prior_constant: model.ln_prior_constant() }
+    fn students(&self, model: &Model, fitted: Option<Student>) -> StudentMixture {
+        let weight = |rank: usize| if rank < self.major { self.peaks.len() as f64 } else { 1.0 };
+        let total = (0..self.peaks.len()).map(weight).sum();
+        let of_peaks = self.peaks.iter().cloned().zip((0..).map(weight));
+        StudentMixture::new(model, of_peaks.chain(fitted.map(|fitted| (fitted, total))))
     }
 }
 
@@ -126,13 +86,7 @@ impl Tuner for ByGradient {
             self.students(target.model, None),
             Purpose::Tuning.stream(self.seed, usize::from(u16::MAX)),
         );
-        let mut draw = || {
-            cover.draw(
-                target.model,
-                rand::RngExt::random_range(&mut random, 0..cover.len()),
-                &mut random,
-            )
-        };
+        let mut draw = || cover.draw(target.model, 0, &mut random);
         let points = Vec::from_iter(
             (0..BOUND_BATCHES * BOUND_DRAWS).take_while(|_| target.only_labels()).map(|_| draw()),
         );

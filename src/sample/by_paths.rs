@@ -2,7 +2,8 @@
 
 use super::chain::Chain;
 use super::path_mixture::PathMixture;
-use super::peaks::{MAJOR_GAP, MINOR_GAP, spaced, within};
+use super::peaks::{MAJOR_GAP, MINOR_GAP, spaced, within, worst_covered};
+
 use super::target::Target;
 use super::tuner::{Cover, Spaced, Tuner};
 use crate::budget::{Budget, Monitor};
@@ -46,7 +47,15 @@ impl<'a> ByPaths<'a> {
 
 impl Tuner for ByPaths<'_> {
     fn tune(&mut self, target: &mut Target, chains: &[Chain]) {
-        self.explored.extend(chains.iter().flat_map(|chain| worst_covered(target, chain)));
+        let worst = |chain| {
+            worst_covered(
+                target,
+                &*target.peaks,
+                &spaced(target, chain, INSPECTED_DRAWS),
+                WORST_DRAWS,
+            )
+        };
+        self.explored.extend(chains.iter().flat_map(worst));
         self.explored.truncate(self.room);
         target.peaks = Box::new(PathMixture::new(
             target.model,
@@ -89,24 +98,11 @@ fn explore(
         let Some(mut chain) = Chain::at(target, peak.values.clone(), random) else {
             return Ok(Vec::new());
         };
-        chain.run(target, 0, if index < major { MAJOR_PATHS } else { MINOR_PATHS }, 1, &monitor)?;
+        chain.run(target, if index < major { MAJOR_PATHS } else { MINOR_PATHS }, 1, &monitor)?;
         Ok(chain.draws.chunks(model.value_count()).map(<[f64]>::to_vec).collect())
     };
     let count = peaks.len() + SCOUTS;
     Ok(parallel::try_map(0..count, count.div_ceil(workers), run)?.concat())
-}
-
-/// The draws of a chain where the posterior most exceeds the proposal for mode jumps. A chain that
-/// strays to such a place cannot jump away again.
-fn worst_covered(target: &Target, chain: &Chain) -> Vec<Vec<f64>> {
-    let draws = spaced(target, chain, INSPECTED_DRAWS);
-    let ln_likelihoods = target.e_step().ln_likelihoods(draws.iter().map(Vec::as_slice));
-    let excess = |(values, ln_likelihood): (Vec<f64>, f64)| {
-        (ln_likelihood - target.peaks.ln_over_prior(target.model, &values), values)
-    };
-    let mut ranked: Vec<_> = draws.into_iter().zip(ln_likelihoods).map(excess).collect();
-    sort_by(&mut ranked, |a, b| b.0.total_cmp(&a.0));
-    ranked.into_iter().take(WORST_DRAWS).map(|(_, values)| values).collect()
 }
 
 /// The statistics of paths from where the short runs went and where the chains have been.

@@ -70,7 +70,7 @@ impl Chain {
         if target.ln_likelihood(&chain.values) == f64::NEG_INFINITY {
             return Ok(Vec::new());
         }
-        chain.run(target, 0, SCOUT_DRAWS, SCOUT_THINNING, monitor)?;
+        chain.run(target, SCOUT_DRAWS, SCOUT_THINNING, monitor)?;
         Ok(chain
             .draws
             .chunks(model.value_count())
@@ -83,7 +83,6 @@ impl Chain {
     pub fn run(
         &mut self,
         target: &Target,
-        index: usize,
         draws: usize,
         thinning: usize,
         monitor: &Monitor,
@@ -92,8 +91,14 @@ impl Chain {
         self.draws.reserve_exact(draws * self.values.len());
         for sweep in 0..draws * thinning {
             monitor.report("sampling", sweep as f64 / (draws * thinning) as f64)?;
-            self.metropolis(target, index, sweep % SWEEPS_FOR_EACH_JUMP == 0, &mut e_step);
-            self.follow_gradient(target);
+            self.metropolis(target, sweep % SWEEPS_FOR_EACH_JUMP == 0, &mut e_step);
+            // Proposals are fitted where Gibbs sweeps are slow to mix, so they get a second turn.
+            if target.proposals.is_some() {
+                self.metropolis(target, false, &mut e_step);
+            }
+            if sweep % target.sweeps_for_each_trajectory() == 0 {
+                self.follow_gradient(target);
+            }
             self.gibbs(target);
             if sweep % thinning == 0 {
                 self.draws.extend_from_slice(&self.values);
@@ -163,52 +168,60 @@ impl Chain {
     }
 
     /// A symmetric move: a swap of labels, or else a random step.
-    fn nearby(&mut self, target: &Target, index: usize) -> Option<Vec<f64>> {
+    fn nearby(&mut self, target: &Target) -> Option<Vec<f64>> {
         let model = target.model;
         let [a, b] = [(); 2].map(|()| self.random.random_range(0..model.states()));
         if !target.exchangeable && a != b && model.same_fixed_values(a, b) {
             return Some(model.relabelled(&self.values, &model.swap(a, b)));
         }
         let proposals = target.proposals.as_ref()?;
-        Some(model.of_free(&proposals.step(index, model.to_free(&self.values), &mut self.random)))
+        Some(model.of_free(&proposals.step(model.to_free(&self.values), &mut self.random)))
     }
 
     /// A random-walk move, some independence moves and perhaps a mode jump, as each applies. Only the
     /// first depends on where the chain is, so one pass gives the likelihoods of all.
-    fn metropolis(&mut self, target: &Target, index: usize, mode_jumps: bool, e_step: &mut EStep) {
+    fn metropolis(&mut self, target: &Target, mode_jumps: bool, e_step: &mut EStep) {
         let (model, mut offers) = (target.model, Vec::new());
-        offers.extend(self.nearby(target, index).map(|values| (Move::RandomWalk, values)));
-        if let Some(proposals) = &target.proposals {
-            let jump = |_| (Move::Independence, model.of_free(&proposals.draw(&mut self.random)));
+        offers.extend(self.nearby(target).map(|values| (Move::RandomWalk, values, None)));
+        if let Some(mixture) = &target.proposals {
+            let jump = |_| {
+                let free = mixture.draw_free(&mut self.random);
+                (Move::Independence, model.of_free(&free), Some(free))
+            };
             // They fill the lanes that the chain itself and the other moves leave.
-            let free = e_step.width().saturating_sub(2 + usize::from(mode_jumps));
-            offers.extend((0..free.max(1)).map(jump));
+            let lanes = e_step.width().saturating_sub(2 + usize::from(mode_jumps));
+            offers.extend((0..lanes.max(1)).map(jump));
         }
         if let Some(component) =
             (0..target.peaks.len()).choose(&mut self.random).filter(|_| mode_jumps)
         {
-            offers.push((Move::ModeJump, target.peaks.draw(model, component, &mut self.random)));
+            offers.push((
+                Move::ModeJump,
+                target.peaks.draw(model, component, &mut self.random),
+                None,
+            ));
         }
-        offers.retain_mut(|(kind, values)| {
+        offers.retain_mut(|(kind, values, _)| {
             model.complete(values)
-                && target.takes(values)
+                && target.can_weigh(values)
                 && (*kind == Move::ModeJump
                     || values.iter().all(|value| value.abs() < LARGEST_PROPOSAL))
         });
         if offers.is_empty() {
             return;
         }
-        let sets = offers.iter().map(|(_, values)| values).chain([&self.values]);
+        let sets = offers.iter().map(|(_, values, _)| values).chain([&self.values]);
         let ln_likelihoods = e_step.ln_likelihoods(sets.map(Vec::as_slice));
         let (mut ln_likelihood, mut known) = (ln_likelihoods[offers.len()], None);
-        for ((kind, values), offered) in offers.into_iter().zip(ln_likelihoods) {
+        for ((kind, values, free), offered) in offers.into_iter().zip(ln_likelihoods) {
             let old = known.filter(|&(under, _)| under == kind).map_or_else(
-                || ln_likelihood + kind.ln_weight(target, &self.values),
+                || ln_likelihood + kind.ln_weight(target, &self.values, None),
                 |(_, old)| old,
             );
-            let new = offered + kind.ln_weight(target, &values);
+            let new = offered + kind.ln_weight(target, &values, free);
             known = Some((kind, old));
-            if self.random.random::<f64>().ln() < new - old {
+            // The order is checked last, since matching the states takes as long as weighing them.
+            if self.random.random::<f64>().ln() < new - old && target.allows(&values) {
                 (self.values, ln_likelihood, known) = (values, offered, Some((kind, new)));
             }
         }
@@ -226,8 +239,8 @@ enum Move {
 }
 
 impl Move {
-    /// The log of the prior over the density that proposes the values. NaN refuses the move.
-    fn ln_weight(self, target: &Target, values: &[f64]) -> f64 {
+    /// The log of the prior over the density that proposes the values, whose free coordinates may be known. NaN refuses the move.
+    fn ln_weight(self, target: &Target, values: &[f64], free: Option<Vec<f64>>) -> f64 {
         let prior = || {
             Some(target.model.ln_prior(values))
                 .filter(|ln_prior| ln_prior.is_finite())
@@ -236,7 +249,7 @@ impl Move {
         match (self, &target.proposals) {
             (Self::ModeJump, _) => -target.peaks.ln_over_prior(target.model, values),
             (Self::Independence, Some(all)) => {
-                prior() - all.ln_density(&target.model.to_free(values))
+                prior() - all.ln_density(&free.unwrap_or_else(|| target.model.to_free(values)))
             }
             _ => prior(),
         }

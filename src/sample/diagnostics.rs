@@ -9,8 +9,6 @@ use serde::{Deserialize, Serialize};
 /// The limits that Vehtari and others recommend.
 const MOST_R_HAT: f64 = 1.01;
 const LEAST_EFFECTIVE_DRAWS: f64 = 400.0;
-/// The most Monte Carlo error of a mean, as a share of the posterior standard deviation.
-const MOST_ERROR_SHARE: f64 = 0.02;
 /// The batches of each chain whose means give Monte Carlo errors and effective sample sizes.
 const BATCHES: usize = 32;
 /// The number of draws is a multiple of this, so that the batches are equal.
@@ -19,6 +17,31 @@ pub const DRAW_MULTIPLE: usize = BATCHES * CHAINS;
 const TAILS: [f64; 2] = [0.05, 0.95];
 /// Stands for the R-hat of chains that never move, which is infinite.
 const STUCK_R_HAT: f64 = 1e6;
+
+/// What the draws are for.
+#[derive(Clone, Copy)]
+pub enum Aim {
+    Estimates,
+    /// The evidence has an error of its own, so the chains need only have mixed.
+    Evidence,
+}
+
+impl Aim {
+    /// The evidence may take a run for each of three priors.
+    pub(super) fn share_of_budget(self) -> f64 {
+        match self {
+            Self::Estimates => 1.0,
+            Self::Evidence => 1.0 / 3.0,
+        }
+    }
+    /// The most Monte Carlo error of a mean, as a share of the posterior standard deviation.
+    fn most_error_share(self) -> f64 {
+        match self {
+            Self::Estimates => 0.02,
+            Self::Evidence => LEAST_EFFECTIVE_DRAWS.sqrt().recip(),
+        }
+    }
+}
 
 /// How well a sampler did, for its worst parameter.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -105,7 +128,7 @@ fn measure(column: &[f64], scores: &[f64]) -> [f64; 4] {
 
 impl Diagnostics {
     /// Judges the chains alone. The evidence is checked later.
-    pub(super) fn new(model: &Model, chains: &[&[f64]]) -> Self {
+    pub(super) fn new(model: &Model, chains: &[&[f64]], aim: Aim) -> Self {
         let draws = CHAINS * chains[0].len() / model.value_count();
         let scores = normal_scores(draws);
         let free = (0..model.value_count()).filter(|&at| model.fixed(at).is_none());
@@ -128,7 +151,7 @@ impl Diagnostics {
             ess_tail: Some(tail),
             log_evidence_bound: None,
         };
-        diagnostics.converged = diagnostics.complaint().is_none();
+        diagnostics.converged = diagnostics.complaint(aim).is_none();
         diagnostics
     }
 
@@ -137,7 +160,7 @@ impl Diagnostics {
     }
 
     /// What shows that the chains have not mixed, if anything does.
-    pub(crate) fn complaint(&self) -> Option<String> {
+    pub(crate) fn complaint(&self, aim: Aim) -> Option<String> {
         let (r_hat, effective) = (self.r_hat, self.least_effective_draws());
         let failures = [
             (r_hat >= MOST_R_HAT)
@@ -147,9 +170,9 @@ impl Diagnostics {
                     "the effective sample size is {effective:.0} (wanted {LEAST_EFFECTIVE_DRAWS})"
                 )
             }),
-            (self.error_share >= MOST_ERROR_SHARE).then(|| {
+            (self.error_share >= aim.most_error_share()).then(|| {
                 let [found, wanted] =
-                    [self.error_share, MOST_ERROR_SHARE].map(|share| 100.0 * share);
+                    [self.error_share, aim.most_error_share()].map(|share| 100.0 * share);
                 format!("a Monte Carlo error is {found:.1}% of its sd (wanted under {wanted}%)")
             }),
         ];
@@ -157,8 +180,8 @@ impl Diagnostics {
     }
 
     /// About how many times longer the chains must be. Short chains hide their own correlation.
-    pub(super) fn shortfall(&self) -> f64 {
-        let for_error = (self.error_share / MOST_ERROR_SHARE).powi(2);
+    pub(super) fn shortfall(&self, aim: Aim) -> f64 {
+        let for_error = (self.error_share / aim.most_error_share()).powi(2);
         let for_r_hat = 2.0 * (self.r_hat - 1.0) / (MOST_R_HAT - 1.0);
         for_error.max(for_r_hat).max(LEAST_EFFECTIVE_DRAWS / self.least_effective_draws())
     }

@@ -4,21 +4,31 @@
 //! renormalised to it, so the estimate does not depend on how often the chains switch labels.
 
 use super::CHAINS;
+use super::student_mixture::StudentMixture;
 use super::target::Target;
 use super::tuner::{Cover, Tuner};
-use crate::budget::Monitor;
+use crate::budget::Budget;
 use crate::error::Result;
-use crate::numeric::{Purpose, ValueWithError, mean};
+use crate::model::{Coded, Model};
+use crate::numeric::{Purpose, Random, ValueWithError, ln_mean_exp, mean};
 use crate::parallel;
 
 /// The points that a thread takes at a time, which is enough to fill its vector lanes.
 const GRAIN: usize = 64;
-/// The points on each side of the bridge.
-const POINTS: usize = 4096;
+/// The points on each side of the bridge. Long data get fewer, so that a side takes this share of the nominal seconds.
+const FEWEST_POINTS: usize = 512;
+const MOST_POINTS: usize = 4096;
+const SHARE_OF_BUDGET: f64 = 0.125;
 
 /// The iteration usually settles within ten rounds. It is slow only where the two ends barely meet.
 const MOST_ITERATIONS: usize = 1000;
 const TOLERANCE: f64 = 1e-9;
+
+/// How many draws can each be given a pass over the data, for the sake of the evidence.
+pub fn affordable_points(model: &Model, coded: &Coded, budget: &Budget) -> usize {
+    ((SHARE_OF_BUDGET * budget.seconds / coded.sweep_seconds(model)) as usize)
+        .clamp(FEWEST_POINTS, MOST_POINTS)
+}
 
 /// The log evidence, and whether its iteration converged. `None` if no point meets the order.
 pub fn bridge(
@@ -26,9 +36,9 @@ pub fn bridge(
     tuner: &dyn Tuner,
     draws: &[f64],
     seed: u64,
-    monitor: &Monitor,
+    budget: &Budget,
 ) -> Result<Option<(ValueWithError, bool)>> {
-    let width = target.model.value_count();
+    let (width, monitor) = (target.model.value_count(), &budget.monitor);
     // The first half of each chain builds the mixture, and the second half crosses the bridge.
     let halves: Vec<&[f64]> = draws.chunks(draws.len() / (2 * CHAINS)).collect();
     let spaced = |half: usize, wanted: usize| -> Vec<Vec<f64>> {
@@ -41,12 +51,15 @@ pub fn bridge(
         points
     };
 
-    let mixture = tuner.cover(target, &|wanted| spaced(0, wanted), monitor)?;
+    let mut mixture = tuner.cover(target, &|wanted| spaced(0, wanted), monitor)?;
+    if let Some(proposals) = &target.proposals {
+        mixture = Box::new(Halves(mixture, proposals.clone()));
+    }
     let ln_ratios = |points: &[Vec<f64>]| -> Result<Vec<f64>> {
         let chunk = |points| monitor.check().map(|()| ln_ratios(target, &*mixture, points));
         parallel::try_map(points.chunks(GRAIN), 1, chunk).map(|ratios| ratios.concat())
     };
-    let near = ln_ratios(&spaced(1, POINTS))?;
+    let near = ln_ratios(&spaced(1, affordable_points(target.model, target.coded, budget)))?;
     let proposed = |index: usize| {
         mixture.draw(
             target.model,
@@ -76,9 +89,35 @@ pub fn bridge(
     Ok(ln_evidence.value.is_finite().then_some((ln_evidence, has_settled)))
 }
 
+/// A cover, with as much weight again on the proposals. Those reach along a ridge, where the posteriors given paths are too narrow.
+struct Halves(Box<dyn Cover>, StudentMixture);
+
+impl Cover for Halves {
+    fn len(&self) -> usize {
+        2 * self.0.len()
+    }
+
+    fn draw(&self, model: &Model, component: usize, random: &mut Random) -> Vec<f64> {
+        if component < self.0.len() {
+            self.0.draw(model, component, random)
+        } else {
+            self.1.draw(model, 0, random)
+        }
+    }
+
+    fn ln_over_prior(&self, model: &Model, values: &[f64]) -> f64 {
+        // A value that has rounded to its limit leaves NaN, and no proposal reaches it.
+        let of_proposals = self.1.ln_over_prior(model, values).max(f64::NEG_INFINITY);
+        let own = self.0.ln_over_prior(model, values);
+        if own.is_nan() { own } else { ln_mean_exp(&[own, of_proposals]) }
+    }
+}
+
 /// The log of the unnormalised posterior over a cover, at each point.
 pub fn ln_ratios(target: &Target, cover: &dyn Cover, points: &[Vec<f64>]) -> Vec<f64> {
-    let allowed: Vec<usize> = (0..points.len()).filter(|&at| target.takes(&points[at])).collect();
+    let allowed: Vec<usize> = (0..points.len())
+        .filter(|&at| target.can_weigh(&points[at]) && target.allows(&points[at]))
+        .collect();
     let ln_likelihoods = target.e_step().ln_likelihoods(allowed.iter().map(|&at| &points[at][..]));
     let mut ratios = vec![f64::NEG_INFINITY; points.len()];
     for (at, ln_likelihood) in allowed.into_iter().zip(ln_likelihoods) {

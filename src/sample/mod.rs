@@ -18,12 +18,14 @@ mod path_mixture;
 mod peaks;
 mod posterior;
 mod proposal;
+mod reweight;
 mod schedule;
 mod student;
+mod student_mixture;
 mod target;
 mod tuner;
 
-pub use diagnostics::{DRAW_MULTIPLE, Diagnostics, batch_mean};
+pub use diagnostics::{Aim, DRAW_MULTIPLE, Diagnostics, batch_mean};
 pub use posterior::{MOST_KEPT_DRAWS, kept_count};
 
 use crate::advice::Note;
@@ -32,7 +34,7 @@ use crate::error::{Error, Result, ensure};
 use crate::model::{Model, Restriction};
 use crate::numeric::{Purpose, ValueWithError, variance};
 use crate::parallel;
-use crate::peaks::LogPosterior;
+use crate::peaks::{LogPosterior, PosteriorPeak};
 use crate::posterior::Inputs;
 use by_gradient::ByGradient;
 use by_paths::ByPaths;
@@ -40,7 +42,7 @@ use chain::Chain;
 use path_mixture::PathMixture;
 use tuner::Tuner;
 
-use proposal::Proposals;
+use proposal::Proposer;
 use schedule::{FEWEST_DRAWS, Next, Schedule};
 use target::Target;
 
@@ -73,14 +75,27 @@ pub struct Sampled {
 
 impl Sampled {
     pub fn new(inputs: Inputs, seed: u64) -> Result<Self> {
+        Self::with_peaks(inputs, Aim::Estimates, seed).map(|(sampled, _)| sampled)
+    }
+
+    /// Also gives the peaks that the chains started from.
+    pub fn with_peaks(inputs: Inputs, aim: Aim, seed: u64) -> Result<(Self, Vec<PosteriorPeak>)> {
         let Inputs { model, data, coded, budget } = inputs;
-        let workers = budget.workers(coded.pass_memory(model))?;
-        let width = model.value_count();
-        budget.admit_sets("sampling", SETS_FOR_EACH_DRAW * CHAINS * FEWEST_DRAWS, width)?;
-        let room = budget.sets(width) / SETS_FOR_EACH_DRAW;
-        let is_conjugate = model.is_conjugate(coded);
+        Self::check(inputs)?;
+        let peaks = crate::peaks::find(model, coded, data, budget)?;
+        Ok((Self::from_peaks(inputs, &peaks, aim, seed)?, peaks))
+    }
+
+    /// Refuses a model that is too large to sample.
+    fn check(Inputs { model, coded, budget, .. }: Inputs) -> Result<()> {
+        budget.workers(coded.pass_memory(model))?;
+        budget.admit_sets(
+            "sampling",
+            SETS_FOR_EACH_DRAW * CHAINS * FEWEST_DRAWS,
+            model.value_count(),
+        )?;
         ensure!(
-            is_conjugate || model.free_parameters() <= by_gradient::MOST_PARAMETERS,
+            model.is_conjugate(coded) || model.free_parameters() <= by_gradient::MOST_PARAMETERS,
             Error::out_of_reach(
                 "sample",
                 format!(
@@ -91,16 +106,24 @@ impl Sampled {
             )
             .advise("use `method=baum-welch`")
         );
+        Ok(())
+    }
+
+    /// Samples a posterior whose peaks have been found.
+    fn from_peaks(inputs: Inputs, found: &[PosteriorPeak], aim: Aim, seed: u64) -> Result<Self> {
+        let Inputs { model, coded, budget, .. } = inputs;
+        let (workers, width) = (budget.workers(coded.pass_memory(model))?, model.value_count());
+        let (room, is_conjugate) =
+            (budget.sets(width) / SETS_FOR_EACH_DRAW, model.is_conjugate(coded));
         let (sequences, exchangeable) = (coded.distinct_sequences(), model.is_exchangeable(coded));
-        let (found, asked) =
-            (crate::peaks::find(model, coded, data, budget)?, model.restrictions(coded)?);
+        let asked = model.restrictions(coded)?;
         // Alike states are always labelled, so that label switching cannot hide in the diagnostics.
         let unlabelled = asked[0].is_none();
         let mut orders = if unlabelled { vec![model.matched(coded)] } else { asked };
         if orders[0].lacks_reference() {
-            orders = crate::peaks::with_reference(model, &orders[0], &found).restrictions(coded)?;
+            orders = crate::peaks::with_reference(model, &orders[0], found).restrictions(coded)?;
         }
-        let near_best = found.first().filter(|_| !is_conjugate).map(|best| {
+        let near_best = found.first().map(|best| {
             LogPosterior { model, coded, sequences: &sequences }.model_near(&best.values)
         });
         let model = near_best.as_ref().unwrap_or(model);
@@ -115,18 +138,20 @@ impl Sampled {
             proposals: None,
             peaks: Box::new(PathMixture::new(model, &[])),
         };
-        let mut chains = peaks::start_chains(&target, &found, seed)?;
+        let mut chains = peaks::start_chains(&target, found, seed)?;
         let mut tuner: Box<dyn Tuner> = match is_conjugate {
-            true => Box::new(ByPaths::new(&target, &found, room / 2, seed, budget)?),
-            false => Box::new(ByGradient::new(&target, &found, &chains, seed)),
+            true => Box::new(ByPaths::new(&target, found, room / 2, seed, budget)?),
+            false => Box::new(ByGradient::new(&target, found, &chains, seed)),
         };
         tuner.tune(&mut target, &chains);
         let most_draws = (MOST_NUMBERS / width).min(room);
         let mut schedule = Schedule::new(
             most_draws,
-            2.0 * budget.seconds / (CHAINS as f64 * coded.sweep_seconds(model)),
+            2.0 * aim.share_of_budget() * budget.seconds
+                / (CHAINS as f64 * coded.sweep_seconds(model)),
             target.sweep_cost(),
         );
+        let mut proposer = Proposer::new(found, seed);
         let mut diagnostics = loop {
             run_round(&mut chains, &target, &schedule, workers, budget)?;
             if orders.len() > 1 {
@@ -134,12 +159,12 @@ impl Sampled {
                 chains.iter_mut().for_each(|chain| chain.sort(&target));
             }
             let draws: Vec<&[f64]> = chains.iter().map(|chain| chain.draws.as_slice()).collect();
-            let diagnostics = Diagnostics::new(model, &draws);
-            match schedule.next(&diagnostics, target.proposals.is_some()) {
+            let diagnostics = Diagnostics::new(model, &draws, aim);
+            match schedule.next(&diagnostics, aim, target.proposals.is_some()) {
                 Next::Stop => break diagnostics,
                 Next::CarryOn => continue,
                 Next::Retune { fits_proposals: true } => {
-                    target.proposals = Proposals::new(model, &draws)
+                    target.proposals = proposer.fit(&target, &chains, budget)?
                 }
                 Next::Retune { fits_proposals: false } => {}
             }
@@ -150,7 +175,7 @@ impl Sampled {
         let mut draws = Vec::with_capacity(diagnostics.draws * width);
         chains.into_iter().for_each(|chain| draws.extend(chain.draws));
         let (ln_evidence, has_settled) =
-            evidence::bridge(&target, &*tuner, &draws, seed, &budget.monitor)?.unzip();
+            evidence::bridge(&target, &*tuner, &draws, seed, budget)?.unzip();
         diagnostics.log_evidence_bound = tuner.ln_evidence_bound(&target);
         let remedy = match most_draws < AMPLE_DRAWS {
             true if most_draws == room => {
@@ -160,12 +185,12 @@ impl Sampled {
             false => "raise `max-seconds`, or use fewer states",
         };
         // Only an order that cuts the prior excuses a missing evidence.
-        let complaint = if peaks::are_too_many(&found) {
+        let complaint = if peaks::are_too_many(found) {
             Some(
                 Note::new("the posterior has too many separate peaks to weigh")
                     .advise("try another number of states"),
             )
-        } else if let Some(why) = diagnostics.complaint() {
+        } else if let Some(why) = diagnostics.complaint(aim) {
             Some(Note::new(why).advise(remedy))
         } else if is_below_bound(ln_evidence, &diagnostics) {
             Some(
@@ -212,7 +237,7 @@ fn run_round(
 ) -> Result<()> {
     let run = |(index, chain): (usize, &mut Chain)| {
         let monitor = if index == 0 { budget.monitor.clone() } else { budget.monitor.muted() };
-        chain.run(target, index, schedule.sweeps / schedule.thinning, schedule.thinning, &monitor)
+        chain.run(target, schedule.sweeps / schedule.thinning, schedule.thinning, &monitor)
     };
     parallel::try_map(chains.iter_mut().enumerate(), CHAINS.div_ceil(workers), run).map(drop)
 }

@@ -2,17 +2,22 @@
 
 use super::CHAINS;
 use super::chain::Chain;
+use super::evidence::ln_ratios;
+use super::student::Student;
 use super::target::Target;
+use super::tuner::Cover;
+use crate::budget::Budget;
 
 use crate::error::Result;
-use crate::numeric::Purpose;
-use crate::peaks::PosteriorPeak;
+use crate::numeric::{Purpose, sort_by};
+use crate::peaks::{MOST_CLIMBS, PosteriorPeak};
 
 /// A peak whose bound on the log evidence is within this of the best may hold a thousandth of the
 /// posterior. The chains start on such peaks.
 pub const MAJOR_GAP: f64 = 7.0;
 /// The bounds are not equally tight, so mode jumps are offered to peaks up to this far down.
 pub const MINOR_GAP: f64 = 20.0;
+
 const MOST_PEAKS: usize = 128;
 /// If even the last of those is within this of the best, the ones left out hold much of the mass.
 const CROWDED_GAP: f64 = 3.0;
@@ -48,4 +53,63 @@ pub fn spaced(target: &Target, chain: &Chain, count: usize) -> Vec<Vec<f64>> {
     let mut spaced: Vec<Vec<f64>> = draws.step_by(step).map(<[f64]>::to_vec).collect();
     spaced.iter_mut().for_each(|values| target.sort(values));
     spaced
+}
+
+/// A t distribution with the place and the curvature of a peak.
+pub fn shape(target: &Target, mut values: Vec<f64>) -> Student {
+    target.sort(&mut values);
+    let centre = target.model.to_free(&values);
+    let root = target.density().precision_root(&centre);
+    Student::of_precision(centre, root)
+}
+
+/// The shapes of the major peaks of the posterior density, climbed from some of all that were found.
+///
+/// A bound on a peak's mass is loose where its paths are uncertain, which also makes the chains slow. They may then
+/// have started on the wrong peaks, and these shapes are how they reach the right one.
+pub fn climbed_shapes(
+    target: &Target,
+    peaks: &[PosteriorPeak],
+    budget: &Budget,
+) -> Result<Vec<Student>> {
+    let near = peaks.iter().take_while(|peak| peak.ln_mass >= peaks[0].ln_mass - MINOR_GAP);
+    let mut near = Vec::from_iter(near.map(|peak| peak.values.clone()));
+    near.iter_mut().for_each(|values| target.sort(values));
+    let places = Vec::from_iter(near.iter().map(|values| target.model.to_free(values)));
+    let starts =
+        spread_out(&places, MOST_CLIMBS).into_iter().map(|index| near[index].clone()).collect();
+    let climbed = crate::peaks::climbed(target.density(), starts, budget)?;
+    Ok(within(&climbed, MAJOR_GAP).iter().map(|peak| shape(target, peak.values.clone())).collect())
+}
+
+/// The numbers of up to so many points: the first, and then each time the one farthest from all that are chosen.
+fn spread_out(points: &[Vec<f64>], count: usize) -> Vec<usize> {
+    let (mut chosen, mut gaps) = (Vec::new(), vec![f64::INFINITY; points.len()]);
+    for _ in 0..count.min(points.len()) {
+        let farthest = (0..points.len())
+            .rev()
+            .max_by(|&a, &b| gaps[a].total_cmp(&gaps[b]))
+            .expect("there are points");
+        for (gap, point) in gaps.iter_mut().zip(points) {
+            *gap = gap.min(point.iter().zip(&points[farthest]).map(|(a, b)| (a - b).powi(2)).sum());
+        }
+        chosen.push(farthest);
+    }
+    chosen
+}
+
+/// So many of some draws, in their order: those where the posterior most exceeds a cover. A chain that strays to
+/// such a place cannot jump away again.
+pub fn worst_covered(
+    target: &Target,
+    cover: &dyn Cover,
+    draws: &[Vec<f64>],
+    count: usize,
+) -> Vec<Vec<f64>> {
+    let excess = ln_ratios(target, cover, draws);
+    let mut ranked = Vec::from_iter(0..draws.len());
+    sort_by(&mut ranked, |&a, &b| excess[b].total_cmp(&excess[a]));
+    ranked.truncate(count);
+    ranked.sort_unstable();
+    ranked.into_iter().map(|index| draws[index].clone()).collect()
 }

@@ -1,38 +1,86 @@
-//! An equal mixture of multivariate t distributions in free coordinates, one fitted to each chain.
+//! The proposals of a slow chain: a mixture of t distributions, in three parts.
+//!
+//! - The *bulk* is fitted to the draws so far, and can follow a ridge that bends.
+//! - The *tail* is fitted to the draws where the posterior most exceeds the bulk. An independence move would stick there.
+//! - The *peaks* of the posterior density lead to places where the chains have not been.
 
-use super::student::Student;
-use crate::model::Model;
-use crate::numeric::{Random, ln_mean_exp};
-use rand::RngExt;
+use super::chain::Chain;
+use super::peaks::{climbed_shapes, spaced, worst_covered};
+use super::student::{MOST_DRAWS, Student};
+use super::student_mixture::StudentMixture;
+use super::target::Target;
+use crate::budget::Budget;
+use crate::error::Result;
+use crate::numeric::{Purpose, Random};
+use crate::peaks::PosteriorPeak;
 
 /// In more dimensions than this, hardly any proposal would be accepted.
 const MOST_DIMENSIONS: usize = 64;
 
-/// Over the root of the dimension, the best step on a normal target (Roberts, Gelman and Gilks, 1997).
-const STEP_SIZE: f64 = 2.38;
+/// The weight of each part, and its most components.
+const BULK: (f64, usize) = (0.65, 12);
+const TAIL: (f64, usize) = (0.22, 4);
+const PEAKS_WEIGHT: f64 = 0.13;
+/// A component starts with at least so many draws for each dimension.
+const DRAWS_FOR_EACH_DIMENSION: usize = 12;
+/// The tail has one draw in so many.
+const DRAWS_FOR_EACH_IN_TAIL: usize = 6;
 
-pub struct Proposals(Vec<Student>);
+/// Fits proposals round after round.
+pub struct Proposer<'a> {
+    peaks: &'a [PosteriorPeak],
+    /// The shapes of the peaks, once they have been needed.
+    shapes: Option<Vec<Student>>,
+    /// The draws of the tail, which are carried on since a rare region may not be visited in each round.
+    tail: Vec<Vec<f64>>,
+    random: Random,
+}
 
-impl Proposals {
-    /// `None` unless the draws of some chain are enough and have not rounded to a limit.
-    pub fn new(model: &Model, chains: &[&[f64]]) -> Option<Self> {
-        let chains = chains.iter().filter(|_| model.free_parameters() <= MOST_DIMENSIONS);
-        let components =
-            Vec::from_iter(chains.filter_map(|draws| Student::of_chains(model, &[draws])));
-        (!components.is_empty()).then_some(Self(components))
+impl<'a> Proposer<'a> {
+    pub fn new(peaks: &'a [PosteriorPeak], seed: u64) -> Self {
+        Self { peaks, shapes: None, tail: Vec::new(), random: Purpose::Clustering.stream(seed, 0) }
     }
 
-    pub fn draw(&self, random: &mut Random) -> Vec<f64> {
-        self.0[random.random_range(0..self.0.len())].draw(random)
-    }
+    /// `None` unless the draws are enough and have not rounded to a limit.
+    pub fn fit(
+        &mut self,
+        target: &Target,
+        chains: &[Chain],
+        budget: &Budget,
+    ) -> Result<Option<StudentMixture>> {
+        let model = target.model;
+        if !(1..=MOST_DIMENSIONS).contains(&model.free_parameters()) {
+            return Ok(None);
+        }
+        let mut fitted = |draws: &[Vec<f64>], most: usize| {
+            let points = Vec::from_iter(draws.iter().map(|values| model.to_free(values)));
+            let count = points.len() / (DRAWS_FOR_EACH_DIMENSION * model.free_parameters());
+            StudentMixture::fitted(model, &points, count.clamp(1, most), &mut self.random)
+        };
+        let mut draws = Vec::from_iter(
+            chains.iter().flat_map(|chain| spaced(target, chain, MOST_DRAWS / chains.len())),
+        );
+        draws.retain(|values| model.ln_prior(values).is_finite());
+        let Some(bulk) = fitted(&draws, BULK.1) else { return Ok(None) };
 
-    pub fn ln_density(&self, free: &[f64]) -> f64 {
-        ln_mean_exp(&Vec::from_iter(self.0.iter().map(|component| component.ln_density(free))))
-    }
+        let count = draws.len() / DRAWS_FOR_EACH_IN_TAIL;
+        // The order may have changed since the last round.
+        self.tail.iter_mut().for_each(|values| target.sort(values));
+        draws.append(&mut self.tail);
+        self.tail = worst_covered(target, &bulk, &draws, count);
+        let tail = fitted(&self.tail, TAIL.1);
 
-    /// A symmetric random step for a chain.
-    pub fn step(&self, chain: usize, from: Vec<f64>, random: &mut Random) -> Vec<f64> {
-        let size = STEP_SIZE / (from.len() as f64).sqrt();
-        self.0[chain % self.0.len()].moved(from, size, random)
+        // The jumps of a model that is not conjugate have these shapes already.
+        if self.shapes.is_none() && target.is_conjugate {
+            self.shapes = Some(climbed_shapes(target, self.peaks, budget)?);
+        }
+        let shapes = self.shapes.as_deref().unwrap_or_default();
+        let of_peaks =
+            shapes.iter().map(|shape| (shape.clone(), PEAKS_WEIGHT / shapes.len() as f64));
+        let of_tail = tail.into_iter().flat_map(|tail| tail.into_weighted(TAIL.0));
+        Ok(Some(StudentMixture::new(
+            model,
+            bulk.into_weighted(BULK.0).chain(of_tail).chain(of_peaks),
+        )))
     }
 }

@@ -1,7 +1,7 @@
 //! How long each round of the chains is, and when they stop.
 
 use super::CHAINS;
-use super::diagnostics::Diagnostics;
+use super::diagnostics::{Aim, Diagnostics};
 
 /// A chain keeps a multiple of this many draws.
 pub const FEWEST_DRAWS: usize = 64;
@@ -10,15 +10,16 @@ const MOST_DRAWS: usize = 16_384;
 /// The sweeps of each chain in the first round, which is never kept, and the fewest in a later one.
 const PILOT_SWEEPS: usize = 256;
 const FEWEST_SWEEPS: f64 = 1024.0;
-/// A round this near to passing is carried on by half, which is cheaper than starting again.
-const NEAR_SHORTFALL: f64 = 2.5;
-const NEAR_R_HAT: f64 = 1.02;
-/// Fitted proposals double the cost of a sweep, so they pay only where this many would be needed.
-const SLOW_SWEEPS: f64 = 5000.0;
-/// A new round is this much longer than seems needed, since that estimate is noisy.
+/// A round this near to passing is carried on, which is cheaper than starting again. It grows by at least this share.
+const NEAR_SHORTFALL: f64 = 4.0;
+const LEAST_EXTENSION: f64 = 0.25;
+/// It is carried on this much longer than seems needed, since that estimate is noisy.
 const SAFETY: f64 = 1.25;
-/// It is at most this many times the last, whose tuning may make it mix much faster.
+/// Fitted proposals make a sweep several times dearer, so they pay only where this many plain ones would be needed.
+const SLOW_SWEEPS: f64 = 5000.0;
+/// A new round is at most this many times the last, whose tuning may make it mix much faster. Proposals gain most from that.
 const MOST_GROWTH: f64 = 6.0;
+const MOST_GROWTH_WITH_PROPOSALS: f64 = 3.0;
 
 /// What to do after a round.
 pub enum Next {
@@ -63,27 +64,29 @@ impl Schedule {
     }
 
     /// Plans the next round from the one that has just run, with or without fitted proposals.
-    pub fn next(&mut self, diagnostics: &Diagnostics, had_proposals: bool) -> Next {
-        self.sweeps_left -= self.sweeps as f64 * if had_proposals { 2.0 } else { 1.0 };
-        let (draws, shortfall) = (diagnostics.draws / CHAINS, diagnostics.shortfall());
+    pub fn next(&mut self, diagnostics: &Diagnostics, aim: Aim, had_proposals: bool) -> Next {
+        self.sweeps_left -= self.sweeps as f64;
+        let (draws, shortfall) = (diagnostics.draws / CHAINS, diagnostics.shortfall(aim));
         let length = (draws * self.thinning) as f64;
         if !std::mem::take(&mut self.is_pilot) {
             if diagnostics.converged || self.sweeps_left < length {
                 return Next::Stop;
-            } else if shortfall < NEAR_SHORTFALL
-                && diagnostics.r_hat < NEAR_R_HAT
-                && 2 * draws <= self.most_draws
-            {
-                self.sweeps = (draws / 2).next_multiple_of(FEWEST_DRAWS) * self.thinning;
+            }
+            let more =
+                ((SAFETY * shortfall - 1.0).clamp(LEAST_EXTENSION, 1.0) * draws as f64) as usize;
+            let more = more.next_multiple_of(FEWEST_DRAWS);
+            if shortfall < NEAR_SHORTFALL && draws + more <= self.most_draws {
+                self.sweeps = more * self.thinning;
                 return Next::CarryOn;
             }
         }
         let needed = shortfall * length;
-        let most = (MOST_GROWTH * length).min(self.sweeps_left / 2.0);
-        let wanted =
-            (SAFETY * needed).max(FEWEST_SWEEPS).min(most).max(self.sweeps as f64) as usize;
+        let fits_proposals = had_proposals || needed * self.cost > SLOW_SWEEPS;
+        let growth = if fits_proposals { MOST_GROWTH_WITH_PROPOSALS } else { MOST_GROWTH };
+        let most = (growth * length).min(self.sweeps_left / 2.0);
+        let wanted = needed.max(FEWEST_SWEEPS).min(most).max(self.sweeps as f64) as usize;
         self.thinning = wanted.div_ceil(self.most_draws);
         self.sweeps = (wanted / self.thinning).next_multiple_of(FEWEST_DRAWS) * self.thinning;
-        Next::Retune { fits_proposals: needed > SLOW_SWEEPS }
+        Next::Retune { fits_proposals }
     }
 }

@@ -6,7 +6,7 @@ use rand_distr::{ChiSquared, Distribution, StandardNormal};
 use std::f64::consts::PI;
 
 /// Few degrees of freedom give tails that cover those of the posterior.
-const FREEDOM: f64 = 6.0;
+pub const FREEDOM: f64 = 6.0;
 /// A covariance takes at least so many draws for each dimension, and gains little past the most.
 const DRAWS_FOR_EACH_DIMENSION: usize = 4;
 pub const MOST_DRAWS: usize = 4096;
@@ -16,18 +16,19 @@ pub struct Student {
     centre: Vec<f64>,
     /// A factor `R` of the scale matrix `RᵀR`, and its inverse.
     pub root: Matrix,
-    inverse: Matrix,
-    ln_constant: f64,
+    pub inverse: Matrix,
+    /// The log density at the centre.
+    pub ln_height: f64,
 }
 
 impl Student {
     fn new(centre: Vec<f64>, root: Matrix, inverse: Matrix) -> Self {
         let half = 0.5 * centre.len() as f64;
-        let ln_constant = ln_gamma(0.5 * FREEDOM + half)
+        let ln_height = ln_gamma(0.5 * FREEDOM + half)
             - ln_gamma(0.5 * FREEDOM)
             - half * (FREEDOM * PI).ln()
             - root.ln_diagonal();
-        Self { centre, root, inverse, ln_constant }
+        Self { centre, root, inverse, ln_height }
     }
 
     /// From the Cholesky factor of the inverse of its scale matrix.
@@ -45,8 +46,13 @@ impl Student {
 
     /// `None` unless the draws are enough and have not rounded to a limit.
     pub fn of_draws<'a>(model: &Model, draws: impl Iterator<Item = &'a [f64]>) -> Option<Self> {
-        let (size, points) =
-            (model.free_parameters(), Vec::from_iter(draws.map(|values| model.to_free(values))));
+        let points = Vec::from_iter(draws.map(|values| model.to_free(values)));
+        Self::of_points(&Vec::from_iter(points.iter().map(Vec::as_slice)))
+    }
+
+    /// The same from their free coordinates.
+    pub fn of_points(points: &[&[f64]]) -> Option<Self> {
+        let size = points.first()?.len();
         if size == 0 || points.len() < DRAWS_FOR_EACH_DIMENSION * size {
             return None;
         }
@@ -60,14 +66,12 @@ impl Student {
         Some(Self::new(centre, root.transposed(), root.inverse_lower().transposed()))
     }
 
-    pub fn ln_density(&self, free: &[f64]) -> f64 {
-        let (deviation, mut standard) = (
-            Vec::from_iter(free.iter().zip(&self.centre).map(|(x, centre)| x - centre)),
-            vec![0.0; free.len()],
-        );
-        self.inverse.add_product(&deviation, &mut standard);
-        self.ln_constant
-            - 0.5 * (FREEDOM + free.len() as f64) * (dot(&standard, &standard) / FREEDOM).ln_1p()
+    /// The origin in the coordinates in which the centre is 0 and the scale matrix is the identity.
+    pub fn standardised_origin(&self) -> Vec<f64> {
+        let mut standard = vec![0.0; self.centre.len()];
+        self.inverse
+            .add_product(&Vec::from_iter(self.centre.iter().map(|centre| -centre)), &mut standard);
+        standard
     }
 
     pub fn draw(&self, random: &mut Random) -> Vec<f64> {

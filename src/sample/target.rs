@@ -1,15 +1,18 @@
 //! The posterior to sample, and the moves that have been tuned to it.
 
 use super::hamiltonian::Hamiltonian;
-use super::proposal::Proposals;
+use super::student_mixture::StudentMixture;
 use super::tuner::Cover;
 use crate::inference::{EStep, Given, Sequences};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::Random;
 use crate::peaks::LogPosterior;
 
-/// A gradient takes about as long as this many sweeps of a conjugate model.
+/// A gradient, and the proposals of one sweep, take about as long as so many plain Gibbs sweeps.
 const GRADIENT_COST: f64 = 3.0;
+const PROPOSALS_COST: f64 = 4.0;
+/// Beside proposals, which are much cheaper, a trajectory is run once in so many sweeps.
+const SWEEPS_FOR_EACH_TRAJECTORY: usize = 4;
 
 pub struct Target<'a> {
     pub model: &'a Model,
@@ -19,7 +22,7 @@ pub struct Target<'a> {
     pub is_conjugate: bool,
     pub restriction: Restriction,
     /// A rough shape of the posterior, once the chains have mixed slowly without it.
-    pub proposals: Option<Proposals>,
+    pub proposals: Option<StudentMixture>,
     /// Covers every peak that has been seen, so that a chain can jump between them.
     pub peaks: Box<dyn Cover>,
     /// Dynamics under rough shapes of the posterior. Empty for a conjugate model.
@@ -32,10 +35,16 @@ impl<'a> Target<'a> {
         self.restriction.only_labels(self.exchangeable)
     }
 
-    /// How many sweeps of a conjugate model one sweep takes as long as.
+    pub fn sweeps_for_each_trajectory(&self) -> usize {
+        if self.proposals.is_some() { SWEEPS_FOR_EACH_TRAJECTORY } else { 1 }
+    }
+
+    /// How many plain Gibbs sweeps one sweep takes as long as.
     pub fn sweep_cost(&self) -> f64 {
         let leaps: f64 = self.hamiltonians.iter().map(Hamiltonian::leaps).sum();
-        1.0 + GRADIENT_COST * leaps / self.hamiltonians.len().max(1) as f64
+        let gradients =
+            leaps / (self.hamiltonians.len().max(1) * self.sweeps_for_each_trajectory()) as f64;
+        1.0 + PROPOSALS_COST * f64::from(self.proposals.is_some()) + GRADIENT_COST * gradients
     }
 
     pub fn allows(&self, values: &[f64]) -> bool {
@@ -66,9 +75,9 @@ impl<'a> Target<'a> {
         LogPosterior { model: self.model, coded: self.coded, sequences: self.sequences }
     }
 
-    /// Whether offered values can be weighed, and meet the order. A conjugate draw may round to a limit.
-    pub fn takes(&self, values: &[f64]) -> bool {
-        (self.is_conjugate || self.model.admits(values)) && self.allows(values)
+    /// Whether offered values can be weighed. A conjugate draw may round to a limit.
+    pub fn can_weigh(&self, values: &[f64]) -> bool {
+        self.is_conjugate || self.model.admits(values)
     }
 
     /// The statistic of paths drawn given the values.
