@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{assert_all_close, assert_says, cases, example, fit, model};
+use common::{assert_all_close, assert_says, cases, example, fit, flips, model};
 use exact_hmm::{Budget, Data, Fit, Method, Model, Options, Search, Sequence, Spec};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -153,4 +153,18 @@ fn every_method_refuses_what_the_memory_cannot_hold() {
     let fit = Fit::new(&model("", &data), &data, &small(Method::Exact)).unwrap();
     assert_says(&fit.draws(3_000_000, 1).unwrap_err().to_string(), "`max-memory");
     assert_says(&fit.paths(3_000_000, 1).unwrap_err().to_string(), "`max-memory");
+}
+
+#[test]
+fn another_level_gives_what_a_fit_at_that_level_does() {
+    let data = flips(30, 1);
+    for method in [Method::Exact, Method::Sample, Method::BaumWelch] {
+        let (first, options) =
+            (fit("", &data, method), Options { level: 0.5, ..Options::using(method) });
+        let wide = first.summary().unwrap().clone();
+        let refitted = Fit::new(first.model(), &data, &options).unwrap();
+        assert_eq!(first.at_level(0.5).unwrap().summary().unwrap(), refitted.summary().unwrap());
+        assert_eq!(first.summary().unwrap(), &wide);
+        assert!(first.at_level(1.0).is_err());
+    }
 }

@@ -2,10 +2,10 @@
 
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
-use crate::fit::{Fit, Method, Options, Sensitivity};
+use crate::fit::{Evidences, Fit, Method, Options};
 use crate::mle::Status;
 use crate::model::{Coded, Model, Order};
-use crate::numeric::{ValueWithError, ln_mean_exp, sort_by};
+use crate::numeric::{ln_mean_exp, sort_by};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::{Deserialize, Serialize};
@@ -225,8 +225,12 @@ impl Selection {
         };
         let (inner, bayesian) =
             (Options { rational: false, ..options.inner() }, options.wants_posterior(model));
-        let memory: Vec<f64> =
-            models.iter().map(|model| FITS_IN_MEMORY * Fit::memory(model, data, &inner)).collect();
+        let memory: Vec<f64> = models
+            .iter()
+            .map(|model| {
+                FITS_IN_MEMORY * Fit::memory(model, data, &inner.for_deterministic_evidence())
+            })
+            .collect();
         let finished = AtomicUsize::new(0);
         let mut found = options.budget.share("fitting models", &memory, |index| {
             let candidate = candidate(&models[index], data, bayesian, &inner)?;
@@ -292,20 +296,14 @@ fn is_panel(model: &Model, data: &Data) -> bool {
 fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> Result<Candidate> {
     let mode = Fit::maximum(model, data, options)?;
     let [log_likelihood, aic, bic] = mode.criteria().unwrap_or([f64::NAN; 3]);
-    let (mut evidences, mut method, mut converged): ([Option<ValueWithError>; 3], _, _) =
-        ([None; 3], mode.method(), mode.status() == Status::Converged);
-    if bayesian {
-        let fit = Fit::new(model, data, options)?;
-        (evidences[0], method, converged) =
-            (fit.log_evidence(), fit.method(), converged && fit.status() == Status::Converged);
-        for (evidence, strength) in evidences[1..].iter_mut().zip(Sensitivity::STRENGTHS) {
-            let other = fit.with_prior_strength(strength)?;
-            converged &= other.status() == Status::Converged;
-            *evidence = other.log_evidence();
-        }
-    }
+    let evidences = bayesian.then(|| Evidences::new(model, data, options)).transpose()?;
+    let Evidences { method, converged, logs } = evidences.unwrap_or(Evidences {
+        method: mode.method(),
+        converged: true,
+        logs: vec![None; 3],
+    });
     let [log_evidence, weaker_log_evidence, stronger_log_evidence] =
-        evidences.map(|evidence| evidence.map(|evidence| evidence.value));
+        [0, 1, 2].map(|prior| logs[prior].map(|evidence| evidence.value));
     let kind = [["independent", "Markov chain"], ["HMM", "double chain"]]
         [usize::from(model.states() > 1)][usize::from(model.memory() > 0)];
     Ok(Candidate {
@@ -315,13 +313,9 @@ fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> R
         states: model.states(),
         memory: model.memory(),
         method,
-        converged,
+        converged: converged && mode.status() == Status::Converged,
         log_evidence,
-        mc_error: evidences
-            .iter()
-            .flatten()
-            .filter_map(|evidence| evidence.mc_error)
-            .reduce(f64::max),
+        mc_error: logs.iter().flatten().filter_map(|evidence| evidence.mc_error).reduce(f64::max),
         weaker_log_evidence,
         stronger_log_evidence,
         log_likelihood,

@@ -10,7 +10,7 @@ use crate::numeric::ValueWithError;
 use crate::posterior::Accuracy;
 
 /// The main results. They come from a new fit, or from the summary in a kept one.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Headline {
     pub method: Method,
     pub status: Status,

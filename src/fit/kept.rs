@@ -292,7 +292,7 @@ impl Fit {
                 headline.restriction.clone(),
             )?),
         };
-        let outcome = found.map_or_else(OnceLock::new, OnceLock::from);
+        let outcome = found.map(Arc::new).map_or_else(OnceLock::new, OnceLock::from);
         Ok(Self {
             model,
             data,
@@ -308,7 +308,7 @@ impl Fit {
     }
 
     /// Works a kept posterior out again, and compares it with the kept results.
-    pub(super) fn rebuilt(&self) -> Result<Outcome> {
+    pub(super) fn rebuilt(&self) -> Result<Arc<Outcome>> {
         let options = Options { method: self.method(), rational: false, ..self.options.clone() };
         let again = Self::new(&self.model.restricted(self.restriction()), &self.data, &options)?;
         let bound = again.accuracy().and_then(Accuracy::bound).unwrap_or(0.0);

@@ -6,6 +6,7 @@ mod decode;
 mod derived;
 mod distribution;
 mod draws;
+mod evidences;
 mod forecast;
 mod groups;
 mod headline;
@@ -26,6 +27,7 @@ mod support;
 pub use decode::{DecodedStep, Decoding};
 
 pub use draws::Draws;
+pub(crate) use evidences::Evidences;
 pub use groups::GroupEvidence;
 pub use joint::{JointDraws, Unit};
 pub use options::{Method, Options};
@@ -48,8 +50,8 @@ use crate::sample::Sampled;
 use headline::Headline;
 
 use std::any::Any;
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 /// What a fit that does not count takes, generously: draws or starts, and its passes over the data.
 const WORKING_BYTES: f64 = 2e7;
@@ -75,7 +77,7 @@ pub struct Fit {
     pub(crate) options: Options,
     headline: Headline,
     /// Empty in a kept posterior until it is needed.
-    outcome: OnceLock<Outcome>,
+    outcome: OnceLock<Arc<Outcome>>,
     summary: OnceLock<Summary>,
     /// The log Bayes factor against one state, where there is one.
     support: OnceLock<Option<ValueWithError>>,
@@ -89,6 +91,14 @@ pub struct Fit {
 pub(crate) enum Outcome {
     Posterior(Box<dyn Posterior>),
     Mode(Box<Mode>),
+}
+
+impl Outcome {
+    /// The posterior as one particular kind, if it is that.
+    fn held<P: Posterior>(&self) -> Option<&P> {
+        let Self::Posterior(posterior) = self else { return None };
+        (&**posterior as &dyn Any).downcast_ref()
+    }
 }
 
 impl Fit {
@@ -137,7 +147,7 @@ impl Fit {
             coded,
             options,
             headline,
-            outcome: outcome.into(),
+            outcome: Arc::new(outcome).into(),
             summary,
             support,
             replicates,
@@ -210,7 +220,7 @@ impl Fit {
     }
 
     fn outcome(&self) -> Result<&Outcome> {
-        summarise::once(&self.outcome, || self.rebuilt())
+        summarise::once(&self.outcome, || self.rebuilt()).map(Arc::as_ref)
     }
 
     pub(crate) fn inputs(&self) -> Inputs<'_> {
@@ -240,8 +250,7 @@ impl Fit {
 
     /// The posterior as one particular kind, if it is that and is at hand.
     pub(crate) fn held<P: Posterior>(&self) -> Option<&P> {
-        let Some(Outcome::Posterior(posterior)) = self.outcome.get() else { return None };
-        (&**posterior as &dyn Any).downcast_ref()
+        self.outcome.get()?.held()
     }
 
     /// The chains of a sampled fit.
@@ -253,7 +262,11 @@ impl Fit {
     }
 
     fn mode(&self) -> Option<&Mode> {
-        if let Some(Outcome::Mode(mode)) = self.outcome.get() { Some(mode) } else { None }
+        if let Some(Outcome::Mode(mode)) = self.outcome.get().map(Arc::as_ref) {
+            Some(mode)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn restriction(&self) -> &Restriction {
@@ -285,6 +298,26 @@ impl Fit {
             self.summary.take();
         }
         Ok(())
+    }
+
+    /// This fit with another probability within each interval. The two share their posterior or their mode.
+    ///
+    /// # Errors
+    /// As for [`set_level`](Self::set_level).
+    pub fn at_level(&self, level: f64) -> Result<Self> {
+        let mut other = Self {
+            model: self.model.clone(),
+            data: self.data.clone(),
+            coded: self.coded.clone(),
+            options: self.options.clone(),
+            headline: self.headline.clone(),
+            outcome: self.outcome.clone(),
+            summary: self.summary.clone(),
+            support: self.support.clone(),
+            replicates: self.replicates.clone(),
+            contradicts_kept_results: self.contradicts_kept_results.load(Ordering::Relaxed).into(),
+        };
+        other.set_level(level).map(|()| other)
     }
 
     /// The method that was used. Never [`Method::Auto`].

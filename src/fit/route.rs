@@ -36,30 +36,43 @@ impl<P: Posterior> From<P> for Found {
     }
 }
 
+/// That a posterior must be sampled, with the reason unless that was asked for.
+pub(super) struct NeedsSampling(Option<Error>);
+
 /// Fits by the method that the options ask for. Counting carries on from an earlier table.
 pub(super) fn find(inputs: Inputs, options: &Options, earlier: Option<&Exact>) -> Result<Found> {
-    let sample = || Sampled::new(inputs, options.seed).map(Found::from);
+    without_sampling(inputs, options, earlier)?.or_else(|NeedsSampling(why_sampled)| {
+        Ok(Found { why_sampled, ..Sampled::new(inputs, options.seed)?.into() })
+    })
+}
+
+/// The same, but it leaves any sampling to the caller.
+pub(super) fn without_sampling(
+    inputs: Inputs,
+    options: &Options,
+    earlier: Option<&Exact>,
+) -> Result<Result<Found, NeedsSampling>> {
     let or_sample = |why: Error| {
         let could_help = why.is_too_large() && inputs.model.has_prior();
         why.advise_if(could_help, "`method=sample` gives an answer with its Monte Carlo error")
     };
-    match applicable_method(inputs.model, options)? {
+    Ok(Ok(match applicable_method(inputs.model, options)? {
         Method::Auto => match cheapest_deterministic(inputs, options, earlier) {
-            Err(why) if why.is_too_large() => Ok(Found { why_sampled: Some(why), ..sample()? }),
-            found => found,
+            Err(why) if why.is_too_large() => return Ok(Err(NeedsSampling(Some(why)))),
+            found => found?,
         },
         Method::Exact => plan(inputs, options, earlier)
             .and_then(|plan| count(inputs, plan, earlier))
-            .map_err(or_sample),
+            .map_err(or_sample)?,
         Method::Quadrature => {
-            Quadrature::new(inputs, inputs.budget.seconds).map(Found::from).map_err(or_sample)
+            Quadrature::new(inputs, inputs.budget.seconds).map_err(or_sample)?.into()
         }
-        Method::Sample => sample(),
+        Method::Sample => return Ok(Err(NeedsSampling(None))),
         Method::BaumWelch | Method::Direct | Method::Given => {
             let outcome = Outcome::Mode(Box::new(maximise(inputs, options)?));
-            Ok(Found { outcome, fractions: None, why_sampled: None })
+            Found { outcome, fractions: None, why_sampled: None }
         }
-    }
+    }))
 }
 
 /// Counts if that is cheap. Otherwise quadrature may take a share of counting's time, or the whole

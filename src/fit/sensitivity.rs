@@ -122,7 +122,7 @@ impl Fit {
 
     /// The posterior with every prior weight multiplied by `strength`, under the same order. Its description is
     /// still that of this model.
-    pub(crate) fn with_prior_strength(&self, strength: f64) -> Result<Self> {
+    fn with_prior_strength(&self, strength: f64) -> Result<Self> {
         let model = self.model.restricted(self.restriction()).with_prior_strength(strength);
         let options = Options { rational: false, ..self.options.clone() };
         let Some(exact) = self.held::<Exact>() else {

@@ -209,12 +209,8 @@ impl OfFit {
                     .flat_map(|(index, own)| std::iter::repeat(index).zip(0..own.values.len()));
                 Answer::table(steps.map(|(index, step)| json!({"sequence": data.id(index), "time": Time::of(data, index, step)})))
             }
-            Self::AtLevel { level } => {
-                let mut options = options.clone();
-                options.level = level;
-                Answer::fit(Fit::new(model, data, &options)?.into(), 0, Vec::new())
-            }
-            Self::AppliedTo { frame } => {
+            Self::AtLevel { level } => Answer::fit(fit.at_level(level)?.into(), 0, Vec::new()),
+Self::AppliedTo { frame } => {
                 let (other, rows) = read(&frame, &mut model.spec().clone())?;
                 let applied = fit.applied_to(&other)?.map_or(fit.clone(), Arc::new);
                 let first = applied.data().sequences.len() - other.sequences.len();

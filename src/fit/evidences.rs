@@ -1,0 +1,88 @@
+//! The evidence alone, under three strengths of the prior, as a choice among models needs it.
+
+use super::headline::Headline;
+use super::{Method, Options, Outcome, Sensitivity, route};
+use crate::budget::Budget;
+use crate::data::Data;
+use crate::error::Result;
+use crate::mle::Status;
+use crate::model::{Coded, Model};
+use crate::numeric::ValueWithError;
+use crate::peaks::PosteriorPeak;
+use crate::posterior::{Exact, Inputs, Posterior};
+use crate::sample::{Aim, Sampled};
+
+/// A choice has many models and priors, so each is counted or integrated only within this share of the budget.
+const DETERMINISTIC_SHARE: f64 = 1.0 / 32.0;
+
+pub(crate) struct Evidences {
+    pub method: Method,
+    pub converged: bool,
+    /// Under the model's own prior, and then at each of [`Sensitivity::STRENGTHS`].
+    pub logs: Vec<Option<ValueWithError>>,
+}
+
+impl Options {
+    /// The options within which [`Evidences`] are counted or integrated.
+    pub(crate) fn for_deterministic_evidence(&self) -> Self {
+        let share = if self.method == Method::Auto { DETERMINISTIC_SHARE } else { 1.0 };
+        let (memory, seconds) =
+            ((share * self.budget.memory as f64) as u64, share * self.budget.seconds);
+        Self { budget: Budget { memory, seconds, ..self.budget.clone() }, ..self.clone() }
+    }
+}
+
+impl Evidences {
+    /// For a model whose states have no order. One count or one run serves all three priors where it can.
+    pub fn new(model: &Model, data: &Data, options: &Options) -> Result<Self> {
+        let (coded, budget) = (Coded::new(model, data)?, &options.budget);
+        budget.admit_sets("a model with so many parameters", 0, model.value_count())?;
+        let inputs = Inputs { model, data, coded: &coded, budget };
+        let others =
+            Sensitivity::STRENGTHS.map(|strength| model.clone().with_prior_strength(strength));
+
+        let (outcome, peaks) = solve(inputs, options)?;
+        let shared = if let Some(exact) = outcome.held::<Exact>() {
+            others
+                .iter()
+                .map(|other| Ok(exact.under(other, &coded, budget)?.ln_evidence()))
+                .collect::<Result<_>>()?
+        } else if let Some(sampled) = outcome.held::<Sampled>() {
+            sampled.reweighted_evidences(inputs, &peaks, &others, options.seed)?
+        } else {
+            vec![None; others.len()]
+        };
+        let Headline { method, status, ln_evidence, .. } = Headline::new(model, options, &outcome);
+        drop(outcome);
+
+        let mut found =
+            Self { method, converged: status == Status::Converged, logs: vec![ln_evidence] };
+        // What had to be sampled under one prior must be under the others.
+        let options = Options {
+            method: if method == Method::Sample { method } else { options.method },
+            ..options.clone()
+        };
+        for (model, mut log) in others.iter().zip(shared) {
+            if log.is_none() {
+                let again =
+                    Headline::new(model, &options, &solve(Inputs { model, ..inputs }, &options)?.0);
+                found.converged &= again.status == Status::Converged;
+                log = again.ln_evidence;
+            }
+            found.logs.push(log);
+        }
+        Ok(found)
+    }
+}
+
+/// A posterior that is good enough for its evidence, with its peaks if it was sampled.
+fn solve(inputs: Inputs, options: &Options) -> Result<(Outcome, Vec<PosteriorPeak>)> {
+    let within = options.for_deterministic_evidence();
+    if let Ok(found) =
+        route::without_sampling(Inputs { budget: &within.budget, ..inputs }, &within, None)?
+    {
+        return Ok((found.outcome, Vec::new()));
+    }
+    let (sampled, peaks) = Sampled::with_peaks(inputs, Aim::Evidence, options.seed)?;
+    Ok((Outcome::Posterior(Box::new(sampled)), peaks))
+}

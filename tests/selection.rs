@@ -1,0 +1,73 @@
+//! The evidences of a selection that samples, against those that it counts.
+
+mod common;
+
+use common::*;
+use exact_hmm::compare::{Candidate, Selection};
+use exact_hmm::{Budget, Data, Method, Options};
+
+/// Seeded estimates must lie within so many of their Monte Carlo errors.
+const ERRORS: f64 = 4.0;
+
+fn candidate(
+    description: &str,
+    data: &Data,
+    [states, memory]: [usize; 2],
+    options: &Options,
+) -> Candidate {
+    Selection::new(&model(description, data), data, &[states], &[memory], options)
+        .unwrap()
+        .models
+        .remove(0)
+}
+
+fn evidences(candidate: &Candidate) -> [f64; 3] {
+    [candidate.log_evidence, candidate.weaker_log_evidence, candidate.stronger_log_evidence]
+        .map(Option::unwrap)
+}
+
+#[track_caller]
+fn assert_agrees(sampled: &Candidate, counted: &Candidate) {
+    assert_eq!([sampled.method, counted.method], [Method::Sample, Method::Exact]);
+    let error = sampled.mc_error.unwrap();
+    assert!(sampled.converged && error < 0.15, "{sampled:?}");
+    for (sampled, counted) in evidences(sampled).into_iter().zip(evidences(counted)) {
+        assert!((sampled - counted).abs() < ERRORS * error, "{sampled} ± {error}, not {counted}");
+    }
+}
+
+#[test]
+fn one_run_gives_the_evidence_under_each_prior() {
+    let cases = [
+        ("", example("geyser"), [2, 0]),
+        ("", flips(300, 1), [2, 0]),
+        ("", flips(50, 2), [2, 1]),
+        ("", flips(16, 3), [3, 0]),
+        ("family = 'poisson'", example("coal"), [2, 0]),
+    ];
+    for (description, data, size) in cases {
+        let [sampled, counted] = [Method::Sample, Method::Exact]
+            .map(|method| candidate(description, &data, size, &Options::using(method)));
+        assert_agrees(&sampled, &counted);
+    }
+}
+
+#[test]
+fn a_candidate_is_counted_only_within_its_share_of_the_budget() {
+    let data = flips(60, 4);
+    let within = |method: Method, mebibytes: u64| {
+        let budget = Budget { memory: mebibytes << 20, ..Budget::default() };
+        candidate("", &data, [2, 1], &Options { budget, ..Options::using(method) })
+    };
+    let counted = within(Method::Exact, 128);
+    assert_agrees(&within(Method::Auto, 128), &counted);
+    assert_eq!(within(Method::Auto, 32 * 128), counted);
+}
+
+#[test]
+fn a_selection_does_not_depend_on_the_threads() {
+    let (data, options) = (flips(200, 5), Options::using(Method::Sample));
+    let [one, three] =
+        [1, 3].map(|threads| on_threads(threads, || candidate("", &data, [2, 0], &options)));
+    assert_eq!(one, three);
+}
