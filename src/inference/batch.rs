@@ -38,10 +38,12 @@ pub struct Batch<'a> {
     pub states: Vec<f64>,
     /// The probability of each symbol there, summed over the draws.
     pub symbols: Vec<f64>,
-    /// At a count and a size, each draw's and state's distribution function, which no step changes.
+    /// At a value and a size, each draw's and state's distribution function, which no step changes.
     cdfs: HashMap<[u64; 2], Vec<f64>>,
-    /// Likewise the probability of a count.
+    /// Likewise the probability of a count, or the density of a measurement.
     masses: HashMap<[u64; 2], Vec<f64>>,
+    /// Likewise the means and the variances, with the size that they are for.
+    moments: Option<(f64, [Vec<f64>; 2])>,
     /// The quantiles at the step before.
     pub quantiles: Option<Quantiles>,
 }
@@ -70,6 +72,7 @@ impl<'a> Batch<'a> {
             symbols: vec![0.0; model.margins()[margin].symbols().len()],
             cdfs: HashMap::new(),
             masses: HashMap::new(),
+            moments: None,
             quantiles: None,
         })
     }
@@ -90,6 +93,7 @@ impl<'a> Batch<'a> {
             .collect();
         self.cdfs.clear();
         self.masses.clear();
+        self.moments = None;
     }
 
     /// Makes every past lead into one state.
@@ -133,7 +137,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Something of each draw and state.
-    pub fn each(&self, of: impl Fn(&Emissions, usize) -> f64) -> Vec<f64> {
+    fn each(&self, of: impl Fn(&Emissions, usize) -> f64) -> Vec<f64> {
         let (states, of) = (0..self.model.states(), &of);
         self.emissions
             .iter()
@@ -141,17 +145,45 @@ impl<'a> Batch<'a> {
             .collect()
     }
 
-    /// Its sum over the draws, each with its states mixed.
-    pub fn mixed(&self, of: impl Fn(&Emissions, usize) -> f64) -> f64 {
-        dot(&self.states, &self.each(of))
+    /// The mean and the variance of each draw and state.
+    pub fn moments(&mut self, size: f64) -> [&[f64]; 2] {
+        if self.moments.as_ref().is_none_or(|(known, _)| *known != size) {
+            let at = Observation { value: 0.0, size, context: 0 };
+            let means = self.each(|emissions, state| emissions.moments(state, at).0);
+            self.moments =
+                Some((size, [means, self.each(|emissions, state| emissions.moments(state, at).1)]));
+        }
+        self.moments.as_ref().expect("they were just set").1.each_ref().map(Vec::as_slice)
+    }
+
+    /// The first two moments about a centre, summed over the draws.
+    pub fn moments_about(&mut self, centre: f64, size: f64) -> [f64; 2] {
+        let [means, variances] = self.moments(size);
+        let gaps = Vec::from_iter(means.iter().map(|mean| mean - centre));
+        let squares =
+            Vec::from_iter(gaps.iter().zip(variances).map(|(gap, variance)| variance + gap * gap));
+
+        [dot(&self.states, &gaps), dot(&self.states, &squares)]
+    }
+
+    /// The density of a measurement, summed over the draws.
+    pub fn density(&mut self, at: Observation) -> f64 {
+        let key = [at.value, at.size].map(f64::to_bits);
+        if self.model.family_of(self.margin).check(at).is_err() {
+            return 0.0;
+        } else if self.masses.len() * self.states.len() > MOST_REMEMBERED {
+            self.masses.clear();
+        }
+        if !self.masses.contains_key(&key) {
+            self.masses.insert(key, self.each(|emissions, state| emissions.density(state, at)));
+        }
+        dot(&self.states, &self.masses[&key])
     }
 
     /// The distribution function, summed over the draws.
     pub fn cdf(&mut self, at: Observation) -> f64 {
         let key = [at.value, at.size].map(f64::to_bits);
-        if self.cdfs.len() * self.states.len() > MOST_REMEMBERED
-            || !self.model.family_of(self.margin).is_discrete()
-        {
+        if self.cdfs.len() * self.states.len() > MOST_REMEMBERED {
             self.cdfs.clear();
         }
         if !self.cdfs.contains_key(&key) {

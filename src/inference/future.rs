@@ -1,12 +1,13 @@
 //! Future states and observations, averaged over sets of parameter values.
 
 use super::batch::Batch;
+use super::measurement_quantiles::Measurement;
 use super::{ForecastStep, LEVEL_SLACK, Quantiles, TAIL, Wanted};
 use crate::budget::Monitor;
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::model::{Coded, Designer, Model, Observation, Part};
-use crate::numeric::{BATCHES, ValueWithError, least_whole, normal_quantile, solve};
+use crate::numeric::{BATCHES, ValueWithError, least_whole, normal_quantile};
 use crate::parallel;
 
 /// The quantiles of a larger count would take too long to find.
@@ -55,37 +56,46 @@ fn forecast_margin(
     let [transition, emission] = [Part::Transition, Part::Emission]
         .map(|part| Designer::new(model.predictors(part), ahead.steps));
     let (mut designers, mut last_rows) = ([transition?, emission?], None);
-    let (mut steps, mut ends) = (Vec::new(), None);
+    let (mut steps, mut ends) = (Vec::<ForecastStep>::new(), None);
+    let is_number = model.margins()[margin].symbols().is_empty();
+    let is_count = is_number && model.family_of(margin).is_discrete();
     for (step, &size) in sizes.iter().enumerate() {
         monitor.report("forecasting", step as f64 / sizes.len() as f64)?;
-        let at = Observation { value: 0.0, size, context: 0 };
         let indexes = [designers[0].index_at(0, step)?, designers[1].index_at(0, step)?];
         let (is_new, rows) = (
             last_rows.replace(indexes) != Some(indexes),
             [0, 1].map(|part| designers[part].design.row(indexes[part])),
         );
+        let is_like_last = step > 1 && sizes[step - 1] == size && !is_new;
         let found = |batch: &mut Batch| {
             if is_new {
                 batch.set_covariates(rows);
             }
-            let is_count = batch.symbols.is_empty() && model.family_of(margin).is_discrete();
+
             ensure!(
-                !is_count
-                    || batch
-                        .each(|found, state| found.moments(state, at).0)
-                        .iter()
-                        .all(|&mean| mean <= MOST_COUNT),
+                !is_count || batch.moments(size)[0].iter().all(|&mean| mean <= MOST_COUNT),
                 Error::unavailable("forecast", "the counts ahead would be over 1e12")
             );
             ahead.states.get(step).into_iter().for_each(|&state| batch.hold(state));
             batch.advance();
-            let near = batch.quantiles.filter(|_| step > 1 && sizes[step - 1] == size && !is_new);
+            let near = batch.quantiles.filter(|_| is_like_last);
             let found = average(model, std::slice::from_mut(batch), size, wanted.level, near);
             batch.quantiles = found.quantiles;
             Ok(found)
         };
         let mut each = parallel::try_map(&mut batches, 1, found)?;
-        if model.margins()[margin].symbols().is_empty() {
+        let mut of_measurement = None;
+        if is_number && !is_count {
+            let (near, [mean, sd]) = (
+                steps.last().filter(|_| is_like_last).and_then(|last| last.quantiles),
+                mean_and_sd(&mut batches, size),
+            );
+            let (all, of_batches) = Measurement { model, batches: &mut batches, size, mean, sd }
+                .quantiles(wanted.level, near);
+            each.iter_mut().zip(of_batches).for_each(|(step, own)| step.quantiles = Some(own));
+            of_measurement = Some(all);
+        }
+        if is_number {
             add_probabilities(model, &mut batches, &mut each, size, wanted, &mut ends);
         }
         let all = if draws.len() == 1 {
@@ -101,7 +111,11 @@ fn forecast_margin(
                 ..average(model, &mut batches, size, wanted.level, near)
             }
         };
-        steps.push(ForecastStep { horizon: step + 1, ..all });
+        steps.push(ForecastStep {
+            horizon: step + 1,
+            quantiles: of_measurement.or(all.quantiles),
+            ..all
+        });
     }
     Ok(steps)
 }
@@ -177,7 +191,7 @@ fn across(batches: &[ForecastStep], part: fn(ValueWithError) -> f64) -> Forecast
     }
 }
 
-/// The step in hand, over all the draws of some batches. Quantiles are sought from `near`.
+/// The step in hand, over all the draws of some batches. It has quantiles only for a count, which are sought from `near`.
 fn average(
     model: &Model,
     batches: &mut [Batch],
@@ -188,7 +202,7 @@ fn average(
     let (k, draws) = (model.states(), batches.iter().map(|batch| batch.draws.len()).sum::<usize>());
     let (margin, family) =
         (&model.margins()[batches[0].margin], model.family_of(batches[0].margin));
-    let has_zero_mass = model.responses()[margin.response].has_zero_mass;
+    let moments = margin.symbols().is_empty().then(|| mean_and_sd(batches, size));
     let mut mean_of =
         |of: &dyn Fn(&mut Batch) -> f64| batches.iter_mut().map(of).sum::<f64>() / draws as f64;
     let at = |value| Observation { value, size, context: 0 };
@@ -199,38 +213,26 @@ fn average(
     for (index, symbol) in margin.symbols().iter().enumerate() {
         step.probabilities.push((symbol.clone(), mean_of(&|batch| batch.symbols[index])));
     }
-    if !margin.symbols().is_empty() {
-        return step;
-    }
-    let mean =
-        mean_of(&|batch| batch.mixed(|emissions, state| emissions.moments(state, at(0.0)).0));
-    let spread = |(emissions, variance): (f64, f64)| variance + (emissions - mean).powi(2);
-    let sd =
-        mean_of(&|batch| batch.mixed(|emissions, state| spread(emissions.moments(state, at(0.0)))))
-            .sqrt();
+    let Some([mean, sd]) = moments else { return step };
     let quantile = |index: usize| {
         let p = Quantiles::levels(level)[index];
         let guess = near.map_or_else(|| mean + sd * normal_quantile(p), |near| near.get(index));
-        if has_zero_mass && mean_of(&|batch| batch.cdf(at(0.0))) >= p {
-            return 0.0;
-        } else if family.is_discrete() {
-            return least_whole(guess, |value| {
-                mean_of(&|batch| batch.cdf(at(value))) >= p - LEVEL_SLACK
-            });
-        }
-        let gap_and_slope = |z: f64| {
-            let at = at(mean + sd * z);
-            let density = match family.check(at) {
-                Ok(()) => {
-                    mean_of(&|batch| batch.mixed(|emissions, state| emissions.density(state, at)))
-                }
-                Err(_) => 0.0,
-            };
-            (mean_of(&|batch| batch.cdf(at)) - p, sd * density)
-        };
-        // Chebyshev's inequality brackets the quantile.
-        let reach = 1.0 / p.min(1.0 - p).sqrt();
-        mean + sd * solve(-reach..reach, (guess - mean) / sd, gap_and_slope)
+        least_whole(guess, |value| mean_of(&|batch| batch.cdf(at(value))) >= p - LEVEL_SLACK)
     };
-    ForecastStep { mean: Some(mean), quantiles: Some([0, 1, 2].map(quantile).into()), ..step }
+    ForecastStep {
+        mean: Some(mean),
+        quantiles: family.is_discrete().then(|| [0, 1, 2].map(quantile).into()),
+        ..step
+    }
+}
+
+/// Of a number at the step in hand, over all the draws of some batches.
+fn mean_and_sd(batches: &mut [Batch], size: f64) -> [f64; 2] {
+    let draws = batches.iter().map(|batch| batch.draws.len()).sum::<usize>() as f64;
+    let mut moment = |centre: f64, power: usize| {
+        batches.iter_mut().map(|batch| batch.moments_about(centre, size)[power - 1]).sum::<f64>()
+            / draws
+    };
+    let mean = moment(0.0, 1);
+    [mean, moment(mean, 2).sqrt()]
 }

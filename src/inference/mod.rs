@@ -10,6 +10,7 @@ mod future;
 mod given;
 mod hmm;
 mod long_run;
+mod measurement_quantiles;
 mod passes;
 mod paths;
 mod real;
