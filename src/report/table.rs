@@ -1,29 +1,33 @@
 //! Records as a flat table, with one plain value in each cell.
 
 use serde_json::{Map, Value};
+use std::fmt::{Display, Write};
 
 /// The cells of a record by column name.
 pub type Cells = Vec<(String, Value)>;
 
+/// Visits the plain values within one that has a name. Those of lists and maps are called `name[key]`.
+fn spread(name: &mut String, value: Value, visit: &mut impl FnMut(&str, Value)) {
+    let mut within = |name: &mut String, key: &dyn Display, value: Value| {
+        let len = name.len();
+        if len == 0 { write!(name, "{key}") } else { write!(name, "[{key}]") }
+            .expect("a string takes any text");
+        spread(name, value, visit);
+        name.truncate(len);
+    };
+    match value {
+        Value::Array(list) => {
+            list.into_iter().enumerate().for_each(|(key, value)| within(name, &key, value))
+        }
+        Value::Object(map) => map.into_iter().for_each(|(key, value)| within(name, &key, value)),
+        plain => visit(name, plain),
+    }
+}
+
 /// Spreads the lists and maps of a record into `name[key]`.
 pub fn cells(record: Value) -> Cells {
-    fn spread(name: String, value: Value, cells: &mut Cells) {
-        let within = |key: &dyn std::fmt::Display| {
-            if name.is_empty() { key.to_string() } else { format!("{name}[{key}]") }
-        };
-        match value {
-            Value::Array(list) => list
-                .into_iter()
-                .enumerate()
-                .for_each(|(key, value)| spread(within(&key), value, cells)),
-            Value::Object(map) => {
-                map.into_iter().for_each(|(key, value)| spread(within(&key), value, cells))
-            }
-            plain => cells.push((name, plain)),
-        }
-    }
     let mut cells = Vec::new();
-    spread(String::new(), record, &mut cells);
+    spread(&mut String::new(), record, &mut |name, value| cells.push((name.into(), value)));
     cells
 }
 
@@ -31,7 +35,7 @@ pub fn cells(record: Value) -> Cells {
 pub fn column_names(rows: &[Cells]) -> Vec<String> {
     let (mut widest_first, mut columns) = (Vec::from_iter(rows), Vec::<String>::new());
     crate::numeric::sort_by_key(&mut widest_first, |row| std::cmp::Reverse(row.len()));
-    widest_first.dedup_by(|a, b| a.iter().map(|cell| &cell.0).eq(b.iter().map(|cell| &cell.0)));
+    widest_first.dedup_by(|a, b| has_same_names(a, b));
     for (name, value) in widest_first.into_iter().flatten() {
         // A null in one row stands for a whole list in another.
         let spread = |column: &String| {
@@ -57,14 +61,38 @@ pub fn under<'a>(columns: &'a [String], row: &'a Cells) -> impl Iterator<Item = 
 
 /// The values of each column, by name.
 pub fn by_column(records: impl Iterator<Item = Value>) -> Map<String, Value> {
-    let rows = Vec::from_iter(records.map(cells));
-    let names = column_names(&rows);
-    let mut columns = vec![Vec::with_capacity(rows.len()); names.len()];
-    for row in rows {
-        columns
-            .iter_mut()
-            .zip(under(&names, &row))
-            .for_each(|(column, value)| column.push(value.clone()));
+    // A run of rows with the same names keeps them once: as its first row, with the values of all its rows by column.
+    let mut runs: Vec<(Cells, Vec<Vec<Value>>, usize)> = Vec::new();
+    let (mut name, mut row) = (String::new(), Cells::new());
+    for record in records {
+        let mut len = 0;
+        spread(&mut name, record, &mut |name, value| {
+            row.resize_with(row.len().max(len + 1), Default::default);
+            name.clone_into(&mut row[len].0);
+            (row[len].1, len) = (value, len + 1);
+        });
+        row.truncate(len);
+        if runs.last().is_none_or(|(first, ..)| !has_same_names(first, &row)) {
+            runs.push((row.clone(), vec![Vec::new(); len], 0));
+        }
+        let (_, columns, count) = runs.last_mut().expect("there is a run");
+        columns.iter_mut().zip(&mut row).for_each(|(column, cell)| column.push(cell.1.take()));
+        *count += 1;
     }
-    names.into_iter().zip(columns.into_iter().map(Value::Array)).collect()
+    let names = column_names(&Vec::from_iter(runs.iter().map(|(first, ..)| first.clone())));
+    let column = |name: String| {
+        let mut values = Vec::new();
+        for (first, columns, count) in &mut runs {
+            match first.iter().position(|cell| cell.0 == name) {
+                Some(at) => values.append(&mut columns[at]),
+                None => values.resize(values.len() + *count, Value::Null),
+            }
+        }
+        (name, Value::Array(values))
+    };
+    names.into_iter().map(column).collect()
+}
+
+fn has_same_names(a: &Cells, b: &Cells) -> bool {
+    a.iter().map(|cell| &cell.0).eq(b.iter().map(|cell| &cell.0))
 }
