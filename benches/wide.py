@@ -23,7 +23,9 @@ import numpy as np
 
 import exact_hmm as eh
 
-PROGRAM = Path(__file__).resolve().parents[1] / "target/release/exact-hmm"
+PROGRAM = os.environ.get(
+    "PROGRAM", Path(__file__).resolve().parents[1] / "target/release/exact-hmm"
+)
 SIZES = (8, 60, 600)
 LIMIT = float(os.environ.get("LIMIT", 60))
 
@@ -32,17 +34,27 @@ class Shape(NamedTuple):
     """How values arise from a two-state path, and the model that is fitted to them."""
 
     draw: Callable[[np.random.Generator, Any], Any]
-    estimator: Callable[[], eh.BaseHMM]
+    estimator: Callable[[], eh.BaseHMM] | None
     options: str = ""
     switching: float = 0.15
     missing: float = 0.0
     each: int | None = None
+    ahead: str = ""
 
 
 def binary(random: np.random.Generator, path: Any) -> Any:
     return random.random(len(path)) < 0.15 + 0.65 * path
 
 
+def counts(random: np.random.Generator, path: Any) -> Any:
+    return random.poisson(0.3 + 2 * path)
+
+
+def measurements(random: np.random.Generator, path: Any) -> Any:
+    return random.normal(2.5 * path)
+
+
+# Those without an estimator time the commands alone.
 SHAPES = {
     "long-runs": Shape(lambda r, path: path, eh.CategoricalHMM, switching=0.02),
     "gaps": Shape(binary, eh.CategoricalHMM, missing=0.3),
@@ -55,9 +67,7 @@ SHAPES = {
     "three-states": Shape(binary, partial(eh.CategoricalHMM, 3), "--states 3"),
     "double-chain": Shape(binary, eh.DoubleChainHMM, "--memory 1"),
     "double-chain-gaps": Shape(binary, eh.DoubleChainHMM, "--memory 1", missing=0.1),
-    "small-counts": Shape(
-        lambda r, path: r.poisson(0.3 + 2 * path), eh.PoissonHMM, "--family poisson"
-    ),
+    "small-counts": Shape(counts, eh.PoissonHMM, "--family poisson"),
     "large-counts": Shape(
         lambda r, path: r.poisson(2000 + 150 * path), eh.PoissonHMM, "--family poisson"
     ),
@@ -66,13 +76,21 @@ SHAPES = {
         partial(eh.BinomialHMM, n_trials=12),
         "--family binomial --trials trials",
     ),
-    "normal": Shape(lambda r, path: r.normal(2.5 * path), eh.GaussianHMM, "--family normal"),
+    "normal": Shape(measurements, eh.GaussianHMM, "--family normal"),
     "negative-binomial": Shape(
         lambda r, path: r.negative_binomial(4, 0.5 - 0.35 * path),
         eh.NegativeBinomialHMM,
         "--family negative-binomial",
     ),
     "gamma": Shape(lambda r, path: r.gamma(3, 1 + 3 * path), eh.GammaHMM, "--family gamma"),
+    "zero-inflated": Shape(counts, None, "--family poisson --zero-inflated"),
+    "groups": Shape(binary, None, "--transition-by arm", each=4, ahead="--covariate arm=a"),
+    "regression": Shape(counts, None, "--family poisson --emission-on x", ahead="--covariate x=0"),
+    "two-responses": Shape(counts, None, "--column x --family poisson --family normal"),
+    "multivariate": Shape(measurements, None, "--column x --family multivariate-normal"),
+    "second-order": Shape(binary, None, "--state-memory 2"),
+    "mixture": Shape(binary, None, "--memory 2 --mtd"),
+    "shared-path": Shape(binary, None, "--shared-path", each=4),
 }
 
 # Each gets the data and the model, unless it names its own input.
@@ -83,6 +101,7 @@ COMMANDS = {
     "covariance": "fit --covariance",
     "draws": "fit --draws 4000",
     "each": "fit --each",
+    "sensitivity": "fit --sensitivity",
     "sample": "fit --method sample",
     "baum-welch": "fit --method baum-welch",
     "direct": "fit --method direct",
@@ -126,12 +145,18 @@ def run(arguments: str, folder: str, lines: str) -> str:
 
 def commands(shape: Shape, sequences: list[Any]) -> dict[str, str]:
     trials = "--trials trials" if "trials" in shape.options else ""
-    rows = [f"s{at},{y:.6g},12" for at, own in enumerate(sequences) for y in own]
+    noise = np.random.default_rng(0).normal
+    rows = [
+        f"s{at},{y:.6g},12,{'ab'[at % 2]},{noise():.3f}"
+        for at, own in enumerate(sequences)
+        for y in own
+    ]
+    size = "--size 12" if trials else shape.ahead
     times = {}
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "data.csv").write_text("\n".join(["id,y,trials", *rows]))
+        Path(folder, "data.csv").write_text("\n".join(["id,y,trials,arm,x", *rows]))
         for name, command in COMMANDS.items():
-            command = command.format(trials=trials, size=trials and "--size 12")
+            command = command.format(trials=trials, size=size)
             if "--load" not in command:
                 command += f" data.csv --column y --id id {shape.options}"
             lines = f"{sequences[0][0]:.6g}{trials and ',12'}\n" * 3 * (name == "stream")
@@ -140,6 +165,7 @@ def commands(shape: Shape, sequences: list[Any]) -> dict[str, str]:
 
 
 def methods(shape: Shape, x: list[Any]) -> dict[str, Callable[[], object]]:
+    assert shape.estimator
     model = shape.estimator().fit(x)
     fit, size = model.result_, {"trials": 12} if "trials" in shape.options else {}
     return {
@@ -196,7 +222,8 @@ def main() -> None:
     warnings.simplefilter("ignore")
     parts = {"commands": commands, "python": python}
     for part in chosen(parts):
-        for row, (name, steps) in enumerate((n, s) for n in chosen(SHAPES) for s in chosen(SIZES)):
+        names = [name for name in chosen(SHAPES) if part == "commands" or SHAPES[name].estimator]
+        for row, (name, steps) in enumerate((n, s) for n in names for s in chosen(SIZES)):
             times = parts[part](SHAPES[name], simulate(SHAPES[name], steps))
             if row == 0:
                 print(f"\n| data | steps | {' | '.join(times)} |\n{'|---' * (len(times) + 2)}|")

@@ -1,7 +1,7 @@
 //! No input may make a parser panic. The first byte chooses the parser.
 #![no_main]
 
-use exact_hmm::read::{ReadOptions, read_bytes};
+use exact_hmm::read::{Frame, ReadOptions, read_bytes};
 use exact_hmm::{Budget, Data, Fit, Model, Options, Order, Spec};
 
 /// A small budget, so that whatever parses can be fitted too.
@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((choice, bytes)) = input.split_first() else { return };
     let (text, name) = (String::from_utf8_lossy(bytes), |name: &str| Some(name.to_owned()));
     let (plain, data) = (ReadOptions::default(), Data::from_values([0, 1, 1, 0]));
-    let outcome = match choice % 6 {
+    let outcome = match choice % 7 {
         0 => read(bytes, plain),
         1 => read(bytes, ReadOptions { wide: true, ..plain }),
         2 => {
@@ -36,6 +36,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         4 => text
             .parse::<Order>()
             .and_then(|order| fit(&Spec { order: Some(order), ..Spec::default() }, &data)),
+        5 => serde_json::from_str(&text).map_or(Ok(()), |frame: Frame| {
+            let mut spec = Spec::default();
+            let reading = frame.read(&mut spec)?;
+            fit(&spec, &reading.data)
+        }),
         _ => Fit::from_json(&text, "input", &budget()).and_then(|fit| fit.decode().map(drop)),
     };
     drop(outcome);
