@@ -3,8 +3,8 @@
 mod common;
 
 use common::*;
-use exact_hmm::{Data, Fit, Method, Options};
-use std::f64::consts::TAU;
+use exact_hmm::{Data, Fit, Method, Options, Quantiles};
+use std::f64::consts::{SQRT_2, TAU};
 
 const TWO_LEVELS: &str = "family = 'normal'\n[fixed]\nstart = [0.5, 0.5]\ntransition = [[0.9, 0.1], [0.2, 0.8]]\nmean = [0, 3]\nsd = [1, 2]";
 
@@ -64,4 +64,16 @@ fn the_errors_of_forecast_quantiles_are_those_around_students_t() {
     // The mean square of 30 standard normal numbers is outside this range about one time in 700.
     let mean_square = (0..30).map(|seed| z(seed).powi(2)).sum::<f64>() / 30.0;
     assert!((0.38..2.05).contains(&mean_square), "{mean_square}");
+}
+
+#[test]
+fn quantiles_ahead_lie_within_states_that_are_narrow_for_their_distance() {
+    let narrow = "family = 'normal'\n[fixed]\nstart = [0.5, 0.5]\nmean = [0, 1e6]\nsd = [1, 1]";
+    let data = Data::from_values([0.3, -1.0, 1e6, 1e6 + 1.0, 0.5, 1e6]);
+    let step = fit(narrow, &data, Method::Sample).forecast(2, &[]).unwrap().steps.remove(1);
+    // The distribution is a mixture of two known normal ones, with the forecast's own weights.
+    let Quantiles { lower, upper, .. } = step.quantiles.unwrap();
+    let beyond = |z: f64| 0.5 * libm::erfc(z / SQRT_2);
+    assert_close(step.states[0] * beyond(-lower), 0.025, 1e-9);
+    assert_close(step.states[1] * beyond(upper - 1e6), 0.025, 1e-9);
 }

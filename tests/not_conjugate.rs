@@ -217,3 +217,11 @@ fn a_missing_covariate_is_an_error_that_names_its_step() {
     let data = with_x(Data::from_values([0, 1, 1]), &[1.0, NA, 2.0]);
     assert_says(&refusal("emission-on = 'x'", &data, &Options::default()), "column \"x\", step 1");
 }
+
+#[test]
+fn with_nothing_free_the_evidence_is_the_likelihood() {
+    let fixed = "family = 'gamma'\nstates = 1\n[fixed]\nmean = [2]\nshape = [1]";
+    let sampled = fit(fixed, &Data::from_values([1.0, 3.0]), Method::Sample);
+    // Two exponential densities of mean 2.
+    assert_close(sampled.log_evidence().unwrap().value, -2.0 - 4f64.ln(), 1e-9);
+}

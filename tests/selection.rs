@@ -54,14 +54,14 @@ fn one_run_gives_the_evidence_under_each_prior() {
 
 #[test]
 fn a_candidate_is_counted_only_within_its_share_of_the_budget() {
-    let data = flips(60, 4);
+    let data = flips(80, 4);
     let within = |method: Method, mebibytes: u64| {
         let budget = Budget { memory: mebibytes << 20, ..Budget::default() };
         candidate("", &data, [2, 1], &Options { budget, ..Options::using(method) })
     };
-    let counted = within(Method::Exact, 128);
-    assert_agrees(&within(Method::Auto, 128), &counted);
-    assert_eq!(within(Method::Auto, 32 * 128), counted);
+    let counted = within(Method::Exact, 512);
+    assert_agrees(&within(Method::Auto, 512), &counted);
+    assert_eq!(within(Method::Auto, 32 * 512), counted);
 }
 
 #[test]
@@ -70,4 +70,13 @@ fn a_selection_does_not_depend_on_the_threads() {
     let [one, three] =
         [1, 3].map(|threads| on_threads(threads, || candidate("", &data, [2, 0], &options)));
     assert_eq!(one, three);
+}
+
+#[test]
+fn a_low_limit_on_memory_still_lets_small_tables_be_counted() {
+    let (data, budget) = (flips(30, 6), Budget { memory: 20 << 20, ..Budget::default() });
+    let options = Options { budget, ..Options::default() };
+    for size in [[1, 0], [1, 1], [2, 0]] {
+        assert_eq!(candidate("", &data, size, &options).method, Method::Exact);
+    }
 }

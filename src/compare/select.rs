@@ -228,7 +228,7 @@ impl Selection {
         let memory: Vec<f64> = models
             .iter()
             .map(|model| {
-                FITS_IN_MEMORY * Fit::memory(model, data, &inner.for_deterministic_evidence())
+                FITS_IN_MEMORY * Fit::memory(model, data, &inner.for_deterministic_evidence(model))
             })
             .collect();
         let finished = AtomicUsize::new(0);
@@ -297,13 +297,10 @@ fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> R
     let mode = Fit::maximum(model, data, options)?;
     let [log_likelihood, aic, bic] = mode.criteria().unwrap_or([f64::NAN; 3]);
     let evidences = bayesian.then(|| Evidences::new(model, data, options)).transpose()?;
-    let Evidences { method, converged, logs } = evidences.unwrap_or(Evidences {
-        method: mode.method(),
-        converged: true,
-        logs: vec![None; 3],
-    });
+    let Evidences { method, converged, logs } =
+        evidences.unwrap_or(Evidences { method: mode.method(), converged: true, logs: [None; 3] });
     let [log_evidence, weaker_log_evidence, stronger_log_evidence] =
-        [0, 1, 2].map(|prior| logs[prior].map(|evidence| evidence.value));
+        logs.map(|log| log.map(|evidence| evidence.value));
     let kind = [["independent", "Markov chain"], ["HMM", "double chain"]]
         [usize::from(model.states() > 1)][usize::from(model.memory() > 0)];
     Ok(Candidate {

@@ -4,7 +4,7 @@ use super::headline::Headline;
 use super::{Method, Options, Outcome, Sensitivity, route};
 use crate::budget::Budget;
 use crate::data::Data;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::mle::Status;
 use crate::model::{Coded, Model};
 use crate::numeric::ValueWithError;
@@ -16,19 +16,25 @@ use crate::sample::{Aim, Sampled};
 const DETERMINISTIC_SHARE: f64 = 1.0 / 32.0;
 
 pub(crate) struct Evidences {
+    /// `Sample` if any of them was sampled.
     pub method: Method,
     pub converged: bool,
     /// Under the model's own prior, and then at each of [`Sensitivity::STRENGTHS`].
-    pub logs: Vec<Option<ValueWithError>>,
+    pub logs: [Option<ValueWithError>; 3],
 }
 
 impl Options {
-    /// The options within which [`Evidences`] are counted or integrated.
-    pub(crate) fn for_deterministic_evidence(&self) -> Self {
-        let share = if self.method == Method::Auto { DETERMINISTIC_SHARE } else { 1.0 };
-        let (memory, seconds) =
-            ((share * self.budget.memory as f64) as u64, share * self.budget.seconds);
-        Self { budget: Budget { memory, seconds, ..self.budget.clone() }, ..self.clone() }
+    /// The options within which [`Evidences`] are counted or integrated. A limit under the default is not cut further
+    /// than that would be, and one state always has its closed form.
+    pub(crate) fn for_deterministic_evidence(&self, model: &Model) -> Self {
+        let (mut budget, default) = (self.budget.clone(), Budget::default());
+        if self.method == Method::Auto && model.states() > 1 {
+            let share =
+                |limit: f64, default: f64| limit.min(DETERMINISTIC_SHARE * limit.max(default));
+            budget.memory = share(budget.memory as f64, default.memory as f64) as u64;
+            budget.seconds = share(budget.seconds, default.seconds);
+        }
+        Self { budget, ..self.clone() }
     }
 }
 
@@ -55,21 +61,27 @@ impl Evidences {
         let Headline { method, status, ln_evidence, .. } = Headline::new(model, options, &outcome);
         drop(outcome);
 
-        let mut found =
-            Self { method, converged: status == Status::Converged, logs: vec![ln_evidence] };
+        let mut found = Self {
+            method,
+            converged: status == Status::Converged,
+            logs: [ln_evidence, None, None],
+        };
         // What had to be sampled under one prior must be under the others.
         let options = Options {
             method: if method == Method::Sample { method } else { options.method },
             ..options.clone()
         };
-        for (model, mut log) in others.iter().zip(shared) {
+        for (index, (model, mut log)) in others.iter().zip(shared).enumerate() {
             if log.is_none() {
                 let again =
                     Headline::new(model, &options, &solve(Inputs { model, ..inputs }, &options)?.0);
                 found.converged &= again.status == Status::Converged;
+                if again.method == Method::Sample {
+                    found.method = Method::Sample;
+                }
                 log = again.ln_evidence;
             }
-            found.logs.push(log);
+            found.logs[1 + index] = log;
         }
         Ok(found)
     }
@@ -77,12 +89,18 @@ impl Evidences {
 
 /// A posterior that is good enough for its evidence, with its peaks if it was sampled.
 fn solve(inputs: Inputs, options: &Options) -> Result<(Outcome, Vec<PosteriorPeak>)> {
-    let within = options.for_deterministic_evidence();
-    if let Ok(found) =
-        route::without_sampling(Inputs { budget: &within.budget, ..inputs }, &within, None)?
-    {
-        return Ok((found.outcome, Vec::new()));
+    let deterministic = |options: &Options| {
+        let found =
+            route::without_sampling(Inputs { budget: &options.budget, ..inputs }, options, None)?;
+        Ok::<_, Error>(found.ok().map(|found| (found.outcome, Vec::new())))
+    };
+    if let Some(found) = deterministic(&options.for_deterministic_evidence(inputs.model))? {
+        return Ok(found);
     }
-    let (sampled, peaks) = Sampled::with_peaks(inputs, Aim::Evidence, options.seed)?;
-    Ok((Outcome::Posterior(Box::new(sampled)), peaks))
+    match Sampled::with_peaks(inputs, Aim::Evidence, options.seed) {
+        Ok((sampled, peaks)) => Ok((Outcome::Posterior(Box::new(sampled)), peaks)),
+        // A model with many parameters and few data can be too large to sample, and yet be counted.
+        Err(why) if why.is_too_large() => deterministic(options)?.ok_or(why),
+        Err(why) => Err(why),
+    }
 }

@@ -10,6 +10,8 @@ use hashbrown::HashMap;
 
 /// The most probabilities that a batch remembers.
 const MOST_REMEMBERED: usize = 1 << 17;
+/// Of measurements, only the few values near the last quantiles are asked for again.
+const MOST_MEASUREMENTS: usize = 64;
 
 /// The probability of each context and past after the last step, context after context.
 pub fn last_positions(model: &Model, coded: &Coded, given: &Given) -> Vec<f64> {
@@ -40,10 +42,12 @@ pub struct Batch<'a> {
     pub symbols: Vec<f64>,
     /// At a value and a size, each draw's and state's distribution function, which no step changes.
     cdfs: HashMap<[u64; 2], Vec<f64>>,
-    /// Likewise the probability of a count, or the density of a measurement.
+    /// Likewise the probability of a count.
     masses: HashMap<[u64; 2], Vec<f64>>,
-    /// Likewise the means and the variances, with the size that they are for.
-    moments: Option<(f64, [Vec<f64>; 2])>,
+    /// Likewise the means and the variances, at one size.
+    means: Vec<f64>,
+    variances: Vec<f64>,
+    size_of_moments: Option<f64>,
     /// The quantiles at the step before.
     pub quantiles: Option<Quantiles>,
 }
@@ -72,7 +76,9 @@ impl<'a> Batch<'a> {
             symbols: vec![0.0; model.margins()[margin].symbols().len()],
             cdfs: HashMap::new(),
             masses: HashMap::new(),
-            moments: None,
+            means: Vec::new(),
+            variances: Vec::new(),
+            size_of_moments: None,
             quantiles: None,
         })
     }
@@ -93,7 +99,7 @@ impl<'a> Batch<'a> {
             .collect();
         self.cdfs.clear();
         self.masses.clear();
-        self.moments = None;
+        self.size_of_moments = None;
     }
 
     /// Makes every past lead into one state.
@@ -145,45 +151,54 @@ impl<'a> Batch<'a> {
             .collect()
     }
 
-    /// The mean and the variance of each draw and state.
-    pub fn moments(&mut self, size: f64) -> [&[f64]; 2] {
-        if self.moments.as_ref().is_none_or(|(known, _)| *known != size) {
+    fn set_moments(&mut self, size: f64) {
+        if self.size_of_moments.replace(size) != Some(size) {
             let at = Observation { value: 0.0, size, context: 0 };
-            let means = self.each(|emissions, state| emissions.moments(state, at).0);
-            self.moments =
-                Some((size, [means, self.each(|emissions, state| emissions.moments(state, at).1)]));
+            self.means = self.each(|emissions, state| emissions.moments(state, at).0);
+            self.variances = self.each(|emissions, state| emissions.moments(state, at).1);
         }
-        self.moments.as_ref().expect("they were just set").1.each_ref().map(Vec::as_slice)
     }
 
-    /// The first two moments about a centre, summed over the draws.
-    pub fn moments_about(&mut self, centre: f64, size: f64) -> [f64; 2] {
-        let [means, variances] = self.moments(size);
-        let gaps = Vec::from_iter(means.iter().map(|mean| mean - centre));
-        let squares =
-            Vec::from_iter(gaps.iter().zip(variances).map(|(gap, variance)| variance + gap * gap));
+    /// The mean of each draw and state.
+    pub fn means(&mut self, size: f64) -> &[f64] {
+        self.set_moments(size);
+        &self.means
+    }
 
-        [dot(&self.states, &gaps), dot(&self.states, &squares)]
+    /// The mean, summed over the draws.
+    pub fn mean(&mut self, size: f64) -> f64 {
+        self.set_moments(size);
+        dot(&self.states, &self.means)
+    }
+
+    /// The mean square about a centre, summed over the draws.
+    pub fn square_about(&mut self, centre: f64, size: f64) -> f64 {
+        self.set_moments(size);
+        let squares = self
+            .means
+            .iter()
+            .zip(&self.variances)
+            .map(|(mean, variance)| variance + (mean - centre).powi(2));
+        dot(&self.states, &Vec::from_iter(squares))
     }
 
     /// The density of a measurement, summed over the draws.
-    pub fn density(&mut self, at: Observation) -> f64 {
-        let key = [at.value, at.size].map(f64::to_bits);
-        if self.model.family_of(self.margin).check(at).is_err() {
-            return 0.0;
-        } else if self.masses.len() * self.states.len() > MOST_REMEMBERED {
-            self.masses.clear();
+    pub fn density(&self, at: Observation) -> f64 {
+        match self.model.family_of(self.margin).check(at) {
+            Ok(()) => {
+                dot(&self.states, &self.each(|emissions, state| emissions.density(state, at)))
+            }
+            Err(_) => 0.0,
         }
-        if !self.masses.contains_key(&key) {
-            self.masses.insert(key, self.each(|emissions, state| emissions.density(state, at)));
-        }
-        dot(&self.states, &self.masses[&key])
     }
 
     /// The distribution function, summed over the draws.
     pub fn cdf(&mut self, at: Observation) -> f64 {
         let key = [at.value, at.size].map(f64::to_bits);
-        if self.cdfs.len() * self.states.len() > MOST_REMEMBERED {
+        if self.cdfs.len() * self.states.len() > MOST_REMEMBERED
+            || self.cdfs.len() > MOST_MEASUREMENTS
+                && !self.model.family_of(self.margin).is_discrete()
+        {
             self.cdfs.clear();
         }
         if !self.cdfs.contains_key(&key) {

@@ -73,7 +73,7 @@ fn forecast_margin(
             }
 
             ensure!(
-                !is_count || batch.moments(size)[0].iter().all(|&mean| mean <= MOST_COUNT),
+                !is_count || batch.means(size).iter().all(|&mean| mean <= MOST_COUNT),
                 Error::unavailable("forecast", "the counts ahead would be over 1e12")
             );
             ahead.states.get(step).into_iter().for_each(|&state| batch.hold(state));
@@ -86,10 +86,9 @@ fn forecast_margin(
         let mut each = parallel::try_map(&mut batches, 1, found)?;
         let mut of_measurement = None;
         if is_number && !is_count {
-            let (near, [mean, sd]) = (
-                steps.last().filter(|_| is_like_last).and_then(|last| last.quantiles),
-                mean_and_sd(&mut batches, size),
-            );
+            let near = steps.last().filter(|_| is_like_last).and_then(|last| last.quantiles);
+            let mean = mean_of(&mut batches, |batch| batch.mean(size));
+            let sd = sd(&mut batches, mean, size);
             let (all, of_batches) = Measurement { model, batches: &mut batches, size, mean, sd }
                 .quantiles(wanted.level, near);
             each.iter_mut().zip(of_batches).for_each(|(step, own)| step.quantiles = Some(own));
@@ -199,40 +198,39 @@ fn average(
     level: f64,
     near: Option<Quantiles>,
 ) -> ForecastStep {
-    let (k, draws) = (model.states(), batches.iter().map(|batch| batch.draws.len()).sum::<usize>());
-    let (margin, family) =
-        (&model.margins()[batches[0].margin], model.family_of(batches[0].margin));
-    let moments = margin.symbols().is_empty().then(|| mean_and_sd(batches, size));
-    let mut mean_of =
-        |of: &dyn Fn(&mut Batch) -> f64| batches.iter_mut().map(of).sum::<f64>() / draws as f64;
-    let at = |value| Observation { value, size, context: 0 };
-    let mut step = ForecastStep::default();
+    let (k, margin, mut step) = (model.states(), batches[0].margin, ForecastStep::default());
+    let symbols = model.margins()[margin].symbols();
     for state in 0..k {
-        step.states.push(mean_of(&|batch| batch.states[state..].iter().step_by(k).sum()));
+        step.states.push(mean_of(batches, |batch| batch.states[state..].iter().step_by(k).sum()));
     }
-    for (index, symbol) in margin.symbols().iter().enumerate() {
-        step.probabilities.push((symbol.clone(), mean_of(&|batch| batch.symbols[index])));
+    for (index, symbol) in symbols.iter().enumerate() {
+        step.probabilities.push((symbol.clone(), mean_of(batches, |batch| batch.symbols[index])));
     }
-    let Some([mean, sd]) = moments else { return step };
+    if !symbols.is_empty() {
+        return step;
+    }
+    let mean = mean_of(batches, |batch| batch.mean(size));
     let quantile = |index: usize| {
         let p = Quantiles::levels(level)[index];
-        let guess = near.map_or_else(|| mean + sd * normal_quantile(p), |near| near.get(index));
-        least_whole(guess, |value| mean_of(&|batch| batch.cdf(at(value))) >= p - LEVEL_SLACK)
+        let guess = near.map_or_else(
+            || mean + sd(batches, mean, size) * normal_quantile(p),
+            |near| near.get(index),
+        );
+        least_whole(guess, |value| {
+            mean_of(batches, |batch| batch.cdf(Observation { value, size, context: 0 }))
+                >= p - LEVEL_SLACK
+        })
     };
-    ForecastStep {
-        mean: Some(mean),
-        quantiles: family.is_discrete().then(|| [0, 1, 2].map(quantile).into()),
-        ..step
-    }
+    let quantiles = model.family_of(margin).is_discrete().then(|| [0, 1, 2].map(quantile).into());
+    ForecastStep { mean: Some(mean), quantiles, ..step }
 }
 
-/// Of a number at the step in hand, over all the draws of some batches.
-fn mean_and_sd(batches: &mut [Batch], size: f64) -> [f64; 2] {
-    let draws = batches.iter().map(|batch| batch.draws.len()).sum::<usize>() as f64;
-    let mut moment = |centre: f64, power: usize| {
-        batches.iter_mut().map(|batch| batch.moments_about(centre, size)[power - 1]).sum::<f64>()
-            / draws
-    };
-    let mean = moment(0.0, 1);
-    [mean, moment(mean, 2).sqrt()]
+/// The average of something over all the draws of some batches, given its sum over each.
+fn mean_of(batches: &mut [Batch], sum: impl FnMut(&mut Batch) -> f64) -> f64 {
+    let draws: usize = batches.iter().map(|batch| batch.draws.len()).sum();
+    batches.iter_mut().map(sum).sum::<f64>() / draws as f64
+}
+
+fn sd(batches: &mut [Batch], mean: f64, size: f64) -> f64 {
+    mean_of(batches, |batch| batch.square_about(mean, size)).sqrt()
 }

@@ -3,11 +3,13 @@
 use super::Quantiles;
 use super::batch::Batch;
 use crate::model::{Model, Observation};
-use crate::numeric::{ExtendedFloat, normal_quantile, power_of_two, solve};
+use crate::numeric::{ExtendedFloat, mean, normal_quantile, power_of_two, solve};
 
-/// Over many draws, the distribution function is taken as straight between points that lie 2 to the minus this
-/// of a standard deviation apart. That is far below the Monte Carlo error, and the points recur from step to step.
+/// Over many draws, the distribution function is interpolated within cells of 2 to the minus this of a standard
+/// deviation, whose ends recur from step to step.
 const GRID_BITS: i64 = 16;
+/// That is only done in a cell with at most this share of the nearer tail's probability, which then bounds the error.
+const MOST_SHARE_IN_CELL: f64 = 2e-4;
 
 /// A measurement at the step in hand.
 pub struct Measurement<'a, 'b> {
@@ -21,19 +23,34 @@ pub struct Measurement<'a, 'b> {
 impl Measurement<'_, '_> {
     /// The distribution function and the density at a value, in each batch.
     fn by_batch(&mut self, value: f64) -> Vec<[f64; 2]> {
-        let draws = self.batches[0].draws.len();
-        let spacing =
+        self.interpolated(value).unwrap_or_else(|| {
+            let at = Observation { value, size: self.size, context: 0 };
+            let of_batch = |batch: &mut Batch| {
+                [batch.cdf(at), batch.density(at)].map(|sum| sum / batch.draws.len() as f64)
+            };
+            self.batches.iter_mut().map(of_batch).collect()
+        })
+    }
+
+    /// The same from the ends of the value's cell, unless the result must be exact or the cell is too heavy.
+    fn interpolated(&mut self, value: f64) -> Option<Vec<[f64; 2]>> {
+        // No cell reaches across 0, where there may be a mass or a pole.
+        let width =
             power_of_two(ExtendedFloat::from(self.sd.min(value.abs())).exponent() - GRID_BITS);
-        let point = Some((value / spacing).round() * spacing)
-            .filter(|point| point.is_finite() && self.batches.len() > 1)
-            .unwrap_or(value);
-        let at = Observation { value: point, size: self.size, context: 0 };
-        let of_batch = |batch: &mut Batch| {
-            let (cdf, density) = (batch.cdf(at), batch.density(at));
-            [if point == value { cdf } else { cdf + density * (value - point) }, density]
-                .map(|sum| sum / draws as f64)
+        let start = Some((value / width).floor() * width)
+            .filter(|start| start + width > value && self.batches.len() > 1)?;
+        let [lows, highs] = [start, start + width].map(|value| {
+            let at = Observation { value, size: self.size, context: 0 };
+            Vec::from_iter(
+                self.batches.iter_mut().map(|batch| batch.cdf(at) / batch.draws.len() as f64),
+            )
+        });
+        let (low, high) = (mean(&lows), mean(&highs));
+        let within = |(low, high): (&f64, &f64)| {
+            [low + (high - low) * (value - start) / width, (high - low) / width]
         };
-        self.batches.iter_mut().map(of_batch).collect()
+        (high - low <= MOST_SHARE_IN_CELL * low.min(1.0 - high))
+            .then(|| lows.iter().zip(&highs).map(within).collect())
     }
 
     fn pooled(&mut self, value: f64) -> [f64; 2] {

@@ -92,6 +92,7 @@ impl Real for f64 {
 
     #[inline(always)]
     fn ln(self, lifts: f64) -> f64 {
+        debug_assert!(self == 0.0 || self.is_normal(), "a lifted sum is {self}");
         ln_shifted(self, -LIFT_BITS * lifts)
     }
 

@@ -59,10 +59,16 @@ pub fn under<'a>(columns: &'a [String], row: &'a Cells) -> impl Iterator<Item = 
     })
 }
 
+/// Consecutive rows with the same names, which are kept only in the first.
+struct Run {
+    first: Cells,
+    columns: Vec<Vec<Value>>,
+    rows: usize,
+}
+
 /// The values of each column, by name.
 pub fn by_column(records: impl Iterator<Item = Value>) -> Map<String, Value> {
-    // A run of rows with the same names keeps them once: as its first row, with the values of all its rows by column.
-    let mut runs: Vec<(Cells, Vec<Vec<Value>>, usize)> = Vec::new();
+    let mut runs: Vec<Run> = Vec::new();
     let (mut name, mut row) = (String::new(), Cells::new());
     for record in records {
         let mut len = 0;
@@ -72,20 +78,20 @@ pub fn by_column(records: impl Iterator<Item = Value>) -> Map<String, Value> {
             (row[len].1, len) = (value, len + 1);
         });
         row.truncate(len);
-        if runs.last().is_none_or(|(first, ..)| !has_same_names(first, &row)) {
-            runs.push((row.clone(), vec![Vec::new(); len], 0));
+        if runs.last().is_none_or(|run| !has_same_names(&run.first, &row)) {
+            runs.push(Run { first: row.clone(), columns: vec![Vec::new(); len], rows: 0 });
         }
-        let (_, columns, count) = runs.last_mut().expect("there is a run");
+        let Run { columns, rows, .. } = runs.last_mut().expect("there is a run");
         columns.iter_mut().zip(&mut row).for_each(|(column, cell)| column.push(cell.1.take()));
-        *count += 1;
+        *rows += 1;
     }
-    let names = column_names(&Vec::from_iter(runs.iter().map(|(first, ..)| first.clone())));
+    let names = column_names(&Vec::from_iter(runs.iter().map(|run| run.first.clone())));
     let column = |name: String| {
         let mut values = Vec::new();
-        for (first, columns, count) in &mut runs {
+        for Run { first, columns, rows } in &mut runs {
             match first.iter().position(|cell| cell.0 == name) {
                 Some(at) => values.append(&mut columns[at]),
-                None => values.resize(values.len() + *count, Value::Null),
+                None => values.resize(values.len() + *rows, Value::Null),
             }
         }
         (name, Value::Array(values))

@@ -1,13 +1,14 @@
 //! The moves of a model that is not conjugate: Hamiltonian trajectories, and jumps between t distributions on the peaks.
 
 use super::chain::Chain;
-use super::evidence::{ln_prior_probability, ln_ratios};
+use super::cover::{Cover, ln_ratios};
+use super::evidence::ln_prior_probability;
 use super::hamiltonian::Hamiltonian;
 use super::peaks::{MAJOR_GAP, MINOR_GAP, shape, spaced, within};
 use super::student::{MOST_DRAWS, Student};
 use super::student_mixture::StudentMixture;
 use super::target::Target;
-use super::tuner::{Cover, Spaced, Tuner};
+use super::tuner::{Spaced, Tuner};
 use crate::budget::Monitor;
 use crate::error::Result;
 use crate::model::Model;
@@ -86,15 +87,16 @@ impl Tuner for ByGradient {
             self.students(target.model, None),
             Purpose::Tuning.stream(self.seed, usize::from(u16::MAX)),
         );
-        let mut draw = || cover.draw(target.model, 0, &mut random);
-        let points = Vec::from_iter(
-            (0..BOUND_BATCHES * BOUND_DRAWS).take_while(|_| target.only_labels()).map(|_| draw()),
-        );
-        let batches = Vec::from_iter(
-            points
-                .chunks(BOUND_DRAWS)
-                .map(|points| ln_mean_exp(&ln_ratios(target, &cover, points))),
-        );
+        let mut batch = || {
+            let points = Vec::from_iter(
+                (0..BOUND_DRAWS).filter_map(|_| cover.draw(target.model, 0, &mut random)),
+            );
+            let mut ratios = ln_ratios(target, &cover, &points);
+            ratios.resize(BOUND_DRAWS, f64::NEG_INFINITY);
+            ln_mean_exp(&ratios)
+        };
+        let batches =
+            Vec::from_iter((0..BOUND_BATCHES).filter(|_| target.only_labels()).map(|_| batch()));
         let average = (!batches.is_empty()).then(|| {
             ValueWithError::average(&batches).minus(ln_prior_probability(target, self.seed))
         })?;

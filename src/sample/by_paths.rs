@@ -1,11 +1,11 @@
 //! The jumps of a conjugate model: draws from the posteriors given paths on each peak.
 
 use super::chain::Chain;
+use super::cover::{Cover, worst_covered};
 use super::path_mixture::PathMixture;
-use super::peaks::{MAJOR_GAP, MINOR_GAP, spaced, within, worst_covered};
-
+use super::peaks::{MAJOR_GAP, MINOR_GAP, spaced, within};
 use super::target::Target;
-use super::tuner::{Cover, Spaced, Tuner};
+use super::tuner::{Spaced, Tuner};
 use crate::budget::{Budget, Monitor};
 use crate::error::Result;
 use crate::numeric::{Purpose, ln_gamma, ln_mean_exp, sort_by};

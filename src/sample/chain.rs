@@ -195,11 +195,12 @@ impl Chain {
         if let Some(component) =
             (0..target.peaks.len()).choose(&mut self.random).filter(|_| mode_jumps)
         {
-            offers.push((
-                Move::ModeJump,
-                target.peaks.draw(model, component, &mut self.random),
-                None,
-            ));
+            offers.extend(
+                target
+                    .peaks
+                    .draw(model, component, &mut self.random)
+                    .map(|values| (Move::ModeJump, values, None)),
+            );
         }
         offers.retain_mut(|(kind, values, _)| {
             model.complete(values)

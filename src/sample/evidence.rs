@@ -4,13 +4,13 @@
 //! renormalised to it, so the estimate does not depend on how often the chains switch labels.
 
 use super::CHAINS;
-use super::student_mixture::StudentMixture;
+use super::cover::{Halves, ln_ratios};
 use super::target::Target;
-use super::tuner::{Cover, Tuner};
+use super::tuner::Tuner;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::model::{Coded, Model};
-use crate::numeric::{Purpose, Random, ValueWithError, ln_mean_exp, mean};
+use crate::numeric::{Purpose, ValueWithError, mean};
 use crate::parallel;
 
 /// The points that a thread takes at a time, which is enough to fill its vector lanes.
@@ -52,8 +52,9 @@ pub fn bridge(
     };
 
     let mut mixture = tuner.cover(target, &|wanted| spaced(0, wanted), monitor)?;
+    // The proposals reach along a ridge, where the posteriors given paths are too narrow.
     if let Some(proposals) = &target.proposals {
-        mixture = Box::new(Halves(mixture, proposals.clone()));
+        mixture = Box::new(Halves([mixture, Box::new(proposals.clone())]));
     }
     let ln_ratios = |points: &[Vec<f64>]| -> Result<Vec<f64>> {
         let chunk = |points| monitor.check().map(|()| ln_ratios(target, &*mixture, points));
@@ -67,8 +68,10 @@ pub fn bridge(
             &mut Purpose::BridgeDraws.stream(seed, index),
         )
     };
-    let proposed = parallel::map(0..near.len().next_multiple_of(mixture.len()), GRAIN, proposed);
-    let far = ln_ratios(&proposed)?;
+    let count = near.len().next_multiple_of(mixture.len());
+    let mut far =
+        ln_ratios(&Vec::from_iter(parallel::map(0..count, GRAIN, proposed).into_iter().flatten()))?;
+    far.resize(count, f64::NEG_INFINITY);
     let terms = |ratios: &[f64], sign: f64, estimate: f64| -> Vec<f64> {
         ratios.iter().map(|ratio| 1.0 / (1.0 + (sign * (ratio - estimate)).exp())).collect()
     };
@@ -87,45 +90,6 @@ pub fn bridge(
     let ln_evidence =
         ValueWithError { value: estimate, ..errors }.minus(ln_prior_probability(target, seed));
     Ok(ln_evidence.value.is_finite().then_some((ln_evidence, has_settled)))
-}
-
-/// A cover, with as much weight again on the proposals. Those reach along a ridge, where the posteriors given paths are too narrow.
-struct Halves(Box<dyn Cover>, StudentMixture);
-
-impl Cover for Halves {
-    fn len(&self) -> usize {
-        2 * self.0.len()
-    }
-
-    fn draw(&self, model: &Model, component: usize, random: &mut Random) -> Vec<f64> {
-        if component < self.0.len() {
-            self.0.draw(model, component, random)
-        } else {
-            self.1.draw(model, 0, random)
-        }
-    }
-
-    fn ln_over_prior(&self, model: &Model, values: &[f64]) -> f64 {
-        // A value that has rounded to its limit leaves NaN, and no proposal reaches it.
-        let of_proposals = self.1.ln_over_prior(model, values).max(f64::NEG_INFINITY);
-        let own = self.0.ln_over_prior(model, values);
-        if own.is_nan() { own } else { ln_mean_exp(&[own, of_proposals]) }
-    }
-}
-
-/// The log of the unnormalised posterior over a cover, at each point.
-pub fn ln_ratios(target: &Target, cover: &dyn Cover, points: &[Vec<f64>]) -> Vec<f64> {
-    let allowed: Vec<usize> = (0..points.len())
-        .filter(|&at| target.can_weigh(&points[at]) && target.allows(&points[at]))
-        .collect();
-    let ln_likelihoods = target.e_step().ln_likelihoods(allowed.iter().map(|&at| &points[at][..]));
-    let mut ratios = vec![f64::NEG_INFINITY; points.len()];
-    for (at, ln_likelihood) in allowed.into_iter().zip(ln_likelihoods) {
-        // A value that has rounded to its limit leaves NaN, and has no mass.
-        ratios[at] =
-            (ln_likelihood - cover.ln_over_prior(target.model, &points[at])).max(f64::NEG_INFINITY);
-    }
-    ratios
 }
 
 /// The log of the probability that the unrestricted prior gives to the order.

@@ -11,6 +11,7 @@
 mod by_gradient;
 mod by_paths;
 mod chain;
+mod cover;
 mod diagnostics;
 mod evidence;
 mod hamiltonian;

@@ -3,7 +3,7 @@
 //! Its density over the prior's is an average of path likelihoods, so it works even where a vague
 //! prior has drawn a value that rounds to zero.
 
-use super::tuner::Cover;
+use super::cover::Cover;
 use crate::model::Model;
 use crate::numeric::{Matrix, Random, ln_mean_exp};
 
@@ -28,10 +28,10 @@ impl Cover for PathMixture {
         self.ln_evidences.len()
     }
 
-    fn draw(&self, model: &Model, component: usize, random: &mut Random) -> Vec<f64> {
+    fn draw(&self, model: &Model, component: usize, random: &mut Random) -> Option<Vec<f64>> {
         let mut values = vec![0.0; model.value_count()];
         model.draw(|at| self.statistics[at][component], &mut values, random);
-        values
+        Some(values)
     }
 
     fn ln_over_prior(&self, model: &Model, values: &[f64]) -> f64 {

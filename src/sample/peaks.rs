@@ -2,14 +2,11 @@
 
 use super::CHAINS;
 use super::chain::Chain;
-use super::evidence::ln_ratios;
 use super::student::Student;
 use super::target::Target;
-use super::tuner::Cover;
 use crate::budget::Budget;
-
 use crate::error::Result;
-use crate::numeric::{Purpose, sort_by};
+use crate::numeric::Purpose;
 use crate::peaks::{MOST_CLIMBS, PosteriorPeak};
 
 /// A peak whose bound on the log evidence is within this of the best may hold a thousandth of the
@@ -78,7 +75,8 @@ pub fn climbed_shapes(
     let places = Vec::from_iter(near.iter().map(|values| target.model.to_free(values)));
     let starts =
         spread_out(&places, MOST_CLIMBS).into_iter().map(|index| near[index].clone()).collect();
-    let climbed = crate::peaks::climbed(target.density(), starts, budget)?;
+    let mut climbed = crate::peaks::climbed(target.density(), starts, budget)?;
+    climbed.retain(|peak| target.only_labels() || target.allows(&peak.values));
     Ok(within(&climbed, MAJOR_GAP).iter().map(|peak| shape(target, peak.values.clone())).collect())
 }
 
@@ -96,20 +94,4 @@ fn spread_out(points: &[Vec<f64>], count: usize) -> Vec<usize> {
         chosen.push(farthest);
     }
     chosen
-}
-
-/// So many of some draws, in their order: those where the posterior most exceeds a cover. A chain that strays to
-/// such a place cannot jump away again.
-pub fn worst_covered(
-    target: &Target,
-    cover: &dyn Cover,
-    draws: &[Vec<f64>],
-    count: usize,
-) -> Vec<Vec<f64>> {
-    let excess = ln_ratios(target, cover, draws);
-    let mut ranked = Vec::from_iter(0..draws.len());
-    sort_by(&mut ranked, |&a, &b| excess[b].total_cmp(&excess[a]));
-    ranked.truncate(count);
-    ranked.sort_unstable();
-    ranked.into_iter().map(|index| draws[index].clone()).collect()
 }

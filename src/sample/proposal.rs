@@ -5,22 +5,26 @@
 //! - The *peaks* of the posterior density lead to places where the chains have not been.
 
 use super::chain::Chain;
-use super::peaks::{climbed_shapes, spaced, worst_covered};
+use super::cover::worst_covered;
+use super::peaks::{climbed_shapes, spaced};
 use super::student::{MOST_DRAWS, Student};
 use super::student_mixture::StudentMixture;
 use super::target::Target;
 use crate::budget::Budget;
 use crate::error::Result;
+use crate::model::Restriction;
 use crate::numeric::{Purpose, Random};
 use crate::peaks::PosteriorPeak;
 
 /// In more dimensions than this, hardly any proposal would be accepted.
 const MOST_DIMENSIONS: usize = 64;
 
-/// The weight of each part, and its most components.
-const BULK: (f64, usize) = (0.65, 12);
-const TAIL: (f64, usize) = (0.22, 4);
+/// The weight of each part, and the most components of the two that are fitted.
+const BULK_WEIGHT: f64 = 0.65;
+const TAIL_WEIGHT: f64 = 0.22;
 const PEAKS_WEIGHT: f64 = 0.13;
+const MOST_IN_BULK: usize = 12;
+const MOST_IN_TAIL: usize = 4;
 /// A component starts with at least so many draws for each dimension.
 const DRAWS_FOR_EACH_DIMENSION: usize = 12;
 /// The tail has one draw in so many.
@@ -29,8 +33,9 @@ const DRAWS_FOR_EACH_IN_TAIL: usize = 6;
 /// Fits proposals round after round.
 pub struct Proposer<'a> {
     peaks: &'a [PosteriorPeak],
-    /// The shapes of the peaks, once they have been needed.
-    shapes: Option<Vec<Student>>,
+    /// The shapes of the peaks once they have been needed, and the order that labels them.
+    shapes: Vec<Student>,
+    order: Option<Restriction>,
     /// The draws of the tail, which are carried on since a rare region may not be visited in each round.
     tail: Vec<Vec<f64>>,
     random: Random,
@@ -38,7 +43,13 @@ pub struct Proposer<'a> {
 
 impl<'a> Proposer<'a> {
     pub fn new(peaks: &'a [PosteriorPeak], seed: u64) -> Self {
-        Self { peaks, shapes: None, tail: Vec::new(), random: Purpose::Clustering.stream(seed, 0) }
+        Self {
+            peaks,
+            shapes: Vec::new(),
+            order: None,
+            tail: Vec::new(),
+            random: Purpose::Clustering.stream(seed, 0),
+        }
     }
 
     /// `None` unless the draws are enough and have not rounded to a limit.
@@ -61,26 +72,27 @@ impl<'a> Proposer<'a> {
             chains.iter().flat_map(|chain| spaced(target, chain, MOST_DRAWS / chains.len())),
         );
         draws.retain(|values| model.ln_prior(values).is_finite());
-        let Some(bulk) = fitted(&draws, BULK.1) else { return Ok(None) };
+        let Some(bulk) = fitted(&draws, MOST_IN_BULK) else { return Ok(None) };
 
         let count = draws.len() / DRAWS_FOR_EACH_IN_TAIL;
         // The order may have changed since the last round.
         self.tail.iter_mut().for_each(|values| target.sort(values));
         draws.append(&mut self.tail);
         self.tail = worst_covered(target, &bulk, &draws, count);
-        let tail = fitted(&self.tail, TAIL.1);
+        let tail = fitted(&self.tail, MOST_IN_TAIL);
 
         // The jumps of a model that is not conjugate have these shapes already.
-        if self.shapes.is_none() && target.is_conjugate {
-            self.shapes = Some(climbed_shapes(target, self.peaks, budget)?);
+        if target.is_conjugate && self.order.as_ref() != Some(&target.restriction) {
+            self.shapes = climbed_shapes(target, self.peaks, budget)?;
+            self.order = Some(target.restriction.clone());
         }
-        let shapes = self.shapes.as_deref().unwrap_or_default();
+        let shapes = &self.shapes;
         let of_peaks =
             shapes.iter().map(|shape| (shape.clone(), PEAKS_WEIGHT / shapes.len() as f64));
-        let of_tail = tail.into_iter().flat_map(|tail| tail.into_weighted(TAIL.0));
+        let of_tail = tail.into_iter().flat_map(|tail| tail.into_weighted(TAIL_WEIGHT));
         Ok(Some(StudentMixture::new(
             model,
-            bulk.into_weighted(BULK.0).chain(of_tail).chain(of_peaks),
+            bulk.into_weighted(BULK_WEIGHT).chain(of_tail).chain(of_peaks),
         )))
     }
 }

@@ -1,7 +1,7 @@
 //! A weighted mixture of multivariate t distributions in free coordinates.
 
+use super::cover::Cover;
 use super::student::{FREEDOM, Student};
-use super::tuner::Cover;
 use crate::model::Model;
 use crate::numeric::{Matrix, Random, Vectors, dot, exponentiate, ln_mean_exp, ln_shifted, pick};
 use rand::RngExt;
@@ -87,8 +87,9 @@ impl StudentMixture {
     fn ln_terms(&self, free: &[f64]) -> Vec<f64> {
         let mut standard = self.offsets.clone();
         self.standardisers.add_product(free, &mut standard);
-        let mut terms =
-            Vec::from_iter(standard.chunks_exact(free.len()).map(|z| 1.0 + dot(z, z) / FREEDOM));
+        let each =
+            (0..self.components.len()).map(|index| &standard[index * free.len()..][..free.len()]);
+        let mut terms = Vec::from_iter(each.map(|z| 1.0 + dot(z, z) / FREEDOM));
         let power = 0.5 * (FREEDOM + free.len() as f64);
         Vectors::run_if_any(
             #[inline(always)]
@@ -131,10 +132,10 @@ impl Cover for StudentMixture {
         1
     }
 
-    fn draw(&self, model: &Model, _: usize, random: &mut Random) -> Vec<f64> {
+    /// A draw that rounds to a limit is lost, since it has no density in free coordinates.
+    fn draw(&self, model: &Model, _: usize, random: &mut Random) -> Option<Vec<f64>> {
         let mut values = model.of_free(&self.draw_free(random));
-        model.complete(&mut values);
-        values
+        (model.complete(&mut values) && model.ln_prior(&values).is_finite()).then_some(values)
     }
 
     fn ln_over_prior(&self, model: &Model, values: &[f64]) -> f64 {

@@ -1,8 +1,8 @@
 //! The posterior to sample, and the moves that have been tuned to it.
 
+use super::cover::Cover;
 use super::hamiltonian::Hamiltonian;
 use super::student_mixture::StudentMixture;
-use super::tuner::Cover;
 use crate::inference::{EStep, Given, Sequences};
 use crate::model::{Coded, Model, Restriction};
 use crate::numeric::Random;

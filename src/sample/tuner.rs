@@ -1,22 +1,10 @@
 //! What the sampler does differently for a model that is conjugate, and for one that is not.
 
 use super::chain::Chain;
+use super::cover::Cover;
 use super::target::Target;
 use crate::budget::Monitor;
 use crate::error::Result;
-use crate::model::Model;
-use crate::numeric::Random;
-
-/// An equal mixture that is meant to cover the posterior.
-pub trait Cover: Sync {
-    fn len(&self) -> usize;
-
-    /// Values from one component.
-    fn draw(&self, model: &Model, component: usize, random: &mut Random) -> Vec<f64>;
-
-    /// The log of its density over that of the prior.
-    fn ln_over_prior(&self, model: &Model, values: &[f64]) -> f64;
-}
 
 /// Gives at most so many evenly spaced draws.
 pub type Spaced<'a> = &'a dyn Fn(usize) -> Vec<Vec<f64>>;

@@ -25,7 +25,7 @@ pub struct MethodArgs {
     /// The most memory beyond the data, such as 500MB (default: 2GiB)
     #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_size::parse_size(text))]
     pub max_memory: Option<u64>,
-    /// The predicted work above which auto samples; a sampler may take twice it (default: 30)
+    /// The predicted work above which auto samples (select does so sooner); a sampler may take twice it (default: 30)
     #[arg(long, value_name = "SECONDS")]
     pub max_seconds: Option<f64>,
     /// Maximum likelihood: the number of starts (default: 48, or 10 on random models)

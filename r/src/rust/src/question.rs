@@ -210,7 +210,7 @@ impl OfFit {
                 Answer::table(steps.map(|(index, step)| json!({"sequence": data.id(index), "time": Time::of(data, index, step)})))
             }
             Self::AtLevel { level } => Answer::fit(fit.at_level(level)?.into(), 0, Vec::new()),
-Self::AppliedTo { frame } => {
+            Self::AppliedTo { frame } => {
                 let (other, rows) = read(&frame, &mut model.spec().clone())?;
                 let applied = fit.applied_to(&other)?.map_or(fit.clone(), Arc::new);
                 let first = applied.data().sequences.len() - other.sequences.len();
