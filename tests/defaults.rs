@@ -115,7 +115,11 @@ fn rounding_makes_no_state() {
 fn a_far_outlier_gets_a_state_and_leaves_the_others_alone() {
     for method in ["auto", "baum-welch"] {
         let fit = fit(&format!("far_outlier.csv --family normal --states 3 --method {method}"));
-        assert_near(&estimates(&fit, "mean"), &[0.0, 5.0, 9_999_999.0], 1.0);
+        let means = estimates(&fit, "mean");
+        assert_near(&means, &[0.0, 5.0], 1.0);
+        // One observation leaves its state a posterior sd of about 55, and so a Monte Carlo error of about 1.
+        let gap = row(&fit, "mean[2]")["mc_error"].as_f64().map_or(1.0, |error| 4.0 * error);
+        assert_near(&means[2..], &[9_999_999.0], gap);
         assert_near(&estimates(&fit, "sd"), &[1.0, 1.0], 0.15);
     }
 }

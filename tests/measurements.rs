@@ -43,7 +43,7 @@ fn gaps_repeats_and_errors_are_found_among_thousands_of_distinct_values() {
 
     values[5500] = 1e40;
     let refusal = hmm.log_likelihood(&Data::from_values(values)).unwrap_err().to_string();
-    assert!(refusal.contains("5501") && refusal.contains("1e40"), "{refusal}");
+    assert!(refusal.contains("step 5500") && refusal.contains("1e40"), "{refusal}");
 }
 
 #[test]

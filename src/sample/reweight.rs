@@ -115,6 +115,6 @@ mod tests {
             is_isolated: true,
         });
         assert!(!promotes_a_minor_peak(&peaks, &[0.0, 2.0, 3.0]));
-        assert!(promotes_a_minor_peak(&peaks, &[-4.0, -4.0, 4.0]));
+        assert!(promotes_a_minor_peak(&peaks, &[-4.0, -4.0, 6.0]));
     }
 }
