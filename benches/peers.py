@@ -223,7 +223,7 @@ def main() -> None:
     sampler("earthquakes, 3 states", counts[None], hmm.PoissonHMM(3, prior_rate=(1, 0.05)))
     for path in sys.argv[1:]:
         panel = np.loadtxt(path, int, delimiter=",", skiprows=1)[:, 1:]
-        sampler("the panel", panel - panel.min(), hmm.CategoricalHMM(2))
+        sampler("the panel", panel - panel.min(), hmm.CategoricalHMM(2, method="sample"))
     for states in (2, 8, 32):
         for length in (100, 100_000):
             classical(states, length)
