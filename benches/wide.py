@@ -1,8 +1,8 @@
 """Every command and Python method, for every family, on awkward data of three sizes.
 
-Prints milliseconds. Arguments choose among `commands` and `python`, the shapes and the sizes. A
-cell that takes over `LIMIT` seconds shows `>`, and one that is refused shows `-`. `benches/wide`
-builds the product and runs this.
+Prints milliseconds. Arguments choose among `commands` and `python`, the shapes, the sizes and the
+commands, of which those that load a fit need `save`. A cell that takes over `LIMIT` seconds shows
+`>`, and one that is refused shows `-`. `benches/wide` builds the product and runs this.
 """
 
 import multiprocessing
@@ -155,8 +155,8 @@ def commands(shape: Shape, sequences: list[Any]) -> dict[str, str]:
     times = {}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "data.csv").write_text("\n".join(["id,y,trials,arm,x", *rows]))
-        for name, command in COMMANDS.items():
-            command = command.format(trials=trials, size=size)
+        for name in chosen(COMMANDS):
+            command = COMMANDS[name].format(trials=trials, size=size)
             if "--load" not in command:
                 command += f" data.csv --column y --id id {shape.options}"
             lines = f"{sequences[0][0]:.6g}{trials and ',12'}\n" * 3 * (name == "stream")
