@@ -282,3 +282,21 @@ fn the_bayes_factor_keeps_a_prior_that_the_states_share() {
         factor("prior-rate = [50, 1]")
     );
 }
+
+#[test]
+fn an_order_that_is_too_unlikely_to_draw_under_still_decodes() {
+    // State 0 must emit ones the less often, but is known to have emitted them all.
+    let sequence = Sequence {
+        known: [[Some(0); 12], [Some(1); 12]].concat(),
+        ..Sequence::new([[1; 12], [0; 12]].concat())
+    };
+    let fit = fit("order = 'emission'", &Data::from_sequences([sequence]), Method::Exact);
+    assert!(fit.draws(1000, 1).is_err());
+    let decoding = fit.decode().unwrap();
+    assert_eq!(decoding.path, [[0; 12], [1; 12]].concat());
+    assert!(
+        decoding.filtered.is_empty()
+            && decoding.notes.concat().contains("no filtered probabilities")
+    );
+    assert!(decoding.rows().all(|step| step.probabilities.is_some() && step.filtered.is_none()));
+}

@@ -28,7 +28,7 @@ pub struct Decoding<'a> {
     /// Their Monte Carlo errors. Empty where they are exact.
     pub mc_errors: Vec<f64>,
     /// The probability of each state given only the steps so far, with the parameters from all the data. For a
-    /// posterior that is `E[P(xₜ | y₁, …, yₜ, θ) | y]`.
+    /// posterior that is `E[P(xₜ | y₁, …, yₜ, θ) | y]`, which takes draws. Empty, with a note, if none can be made.
     pub filtered: Vec<f64>,
     /// Their Monte Carlo errors. Empty for a mode.
     pub filtered_mc_errors: Vec<f64>,
@@ -227,11 +227,16 @@ impl Fit {
             }
             rows
         };
-        let averages = self.average_over_draws(
-            if lacks_smoothed { DRAWS } else { FILTERING_DRAWS },
-            "decoding",
-            both,
-        )?;
+        let draws = if lacks_smoothed { DRAWS } else { FILTERING_DRAWS };
+        let averages = match self.average_over_draws(draws, "decoding", both) {
+            // The exact probabilities stand without the draws.
+            Err(why) if why.is_too_large() && !lacks_smoothed => {
+                let why = why.worded(self.options.spelling);
+                decoding.notes.push(format!("There are no filtered probabilities: {why}."));
+                return Ok(());
+            }
+            found => found?,
+        };
         let (filtered, smoothed) = averages.split_at(coded.steps.len() * k);
         let apart = |all: &[ValueWithError]| {
             all.iter().map(|p| (p.value, p.mc_error.unwrap_or(0.0))).unzip()
