@@ -300,3 +300,18 @@ fn an_order_that_is_too_unlikely_to_draw_under_still_decodes() {
     );
     assert!(decoding.rows().all(|step| step.probabilities.is_some() && step.filtered.is_none()));
 }
+
+#[test]
+fn states_that_always_emit_alike_add_nothing_to_a_sampled_evidence() {
+    let data = Data::from_values([1, 0, 1]);
+    let two_of_three =
+        "states = 3\n[fixed]\n'emission[0]' = [0.5, 0.5]\n'emission[1]' = [0.5, 0.5]";
+    for alike in ["[fixed]\nemission = 0.5", two_of_three] {
+        let [counted, sampled] = [Method::Exact, Method::Sample]
+            .map(|method| fit(alike, &data, method).log_evidence().unwrap());
+        assert!(
+            (sampled.value - counted.value).abs() < 4.0 * sampled.mc_error.unwrap(),
+            "{alike}: {sampled:?}"
+        );
+    }
+}

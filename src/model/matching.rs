@@ -47,6 +47,15 @@ impl Matching {
         Self { groups, reference, natural }
     }
 
+    /// Without the groups whose emissions are all fixed or tied, and so equal. `None` if no other is left.
+    pub fn of_free_emissions(mut self, model: &Model) -> Option<Self> {
+        let is_free = |state: usize| {
+            model.state_blocks(state).iter().any(|block| block.degrees_of_freedom() > 0)
+        };
+        self.groups.retain(|group| is_free(group[group.len() - 1]));
+        (!self.groups.is_empty()).then_some(self)
+    }
+
     /// The size of each group of states that are alike.
     pub fn group_sizes(&self) -> impl Iterator<Item = usize> {
         self.groups.iter().map(Vec::len)

@@ -124,6 +124,13 @@ impl Sampled {
         if orders[0].lacks_reference() {
             orders = crate::peaks::with_reference(model, &orders[0], found).restrictions(coded)?;
         }
+        // Values cannot label states that always emit alike, so the evidence must not count their labellings.
+        if let Some(matching) = orders[0].matching.take() {
+            orders[0].matching = matching.of_free_emissions(model);
+            if orders[0].matching.is_none() {
+                orders[0] = Restriction::NONE;
+            }
+        }
         let near_best = found.first().map(|best| {
             LogPosterior { model, coded, sequences: &sequences }.model_near(&best.values)
         });
