@@ -24,8 +24,8 @@ pub(crate) struct Evidences {
 }
 
 impl Options {
-    /// The options within which [`Evidences`] are counted or integrated. A limit under the default is not cut further
-    /// than that would be, and one state always has its closed form.
+    /// The options within which [`Evidences`] are counted or integrated. They allow a share of each limit, or of its
+    /// default if that is higher, but never more than the limit. A model with one state gets the whole.
     pub(crate) fn for_deterministic_evidence(&self, model: &Model) -> Self {
         let (mut budget, default) = (self.budget.clone(), Budget::default());
         if self.method == Method::Auto && model.states() > 1 {
@@ -66,7 +66,7 @@ impl Evidences {
             converged: status == Status::Converged,
             logs: [ln_evidence, None, None],
         };
-        // What had to be sampled under one prior must be under the others.
+        // If the first prior had to be sampled, counting is not tried again under the others.
         let options = Options {
             method: if method == Method::Sample { method } else { options.method },
             ..options.clone()

@@ -5,8 +5,8 @@ use super::batch::Batch;
 use crate::model::{Model, Observation};
 use crate::numeric::{ExtendedFloat, mean, normal_quantile, power_of_two, solve};
 
-/// Over many draws, the distribution function is interpolated within cells of 2 to the minus this of a standard
-/// deviation, whose ends recur from step to step.
+/// Over many draws, the distribution function is interpolated on a grid, whose points recur from step to step.
+/// A cell is about `sd / 2^GRID_BITS` wide.
 const GRID_BITS: i64 = 16;
 /// That is only done in a cell with at most this share of the nearer tail's probability, which then bounds the error.
 const MOST_SHARE_IN_CELL: f64 = 2e-4;
@@ -61,7 +61,7 @@ impl Measurement<'_, '_> {
 
     /// The quantiles over all the draws, sought from `near`, and then those of each batch alone.
     ///
-    /// The latter only measure the error. So each is one Newton step from the former, as in the delta method.
+    /// Those of the batches only measure the error, so the delta method gives them: `q - (F_batch(q) - F(q)) / f(q)`.
     pub fn quantiles(
         &mut self,
         level: f64,

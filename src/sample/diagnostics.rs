@@ -34,6 +34,7 @@ impl Aim {
             Self::Evidence => 1.0 / 3.0,
         }
     }
+
     /// The most Monte Carlo error of a mean, as a share of the posterior standard deviation.
     fn most_error_share(self) -> f64 {
         match self {

@@ -80,7 +80,7 @@ pub fn climbed_shapes(
     Ok(within(&climbed, MAJOR_GAP).iter().map(|peak| shape(target, peak.values.clone())).collect())
 }
 
-/// The numbers of up to so many points: the first, and then each time the one farthest from all that are chosen.
+/// The indices of up to so many points: the first, and then each time the one farthest from all that are chosen.
 fn spread_out(points: &[Vec<f64>], count: usize) -> Vec<usize> {
     let (mut chosen, mut gaps) = (Vec::new(), vec![f64::INFINITY; points.len()]);
     for _ in 0..count.min(points.len()) {
