@@ -1,13 +1,15 @@
-"""Every command and Python method, for every family, on awkward data of three sizes.
+"""Every command, Python method and R function, for every family, on awkward data of three sizes.
 
-Prints milliseconds. Arguments choose among `commands` and `python`, the shapes, the sizes and the
-commands, of which those that load a fit need `save`. A cell that takes over `LIMIT` seconds shows
-`>`, and one that is refused shows `-`. `benches/wide` builds the product and runs this.
+Prints milliseconds. Arguments choose among `commands`, `python` and `r`, the shapes, the sizes and
+the commands, of which those that load a fit need `save`. A cell that takes over `LIMIT` seconds
+shows `>`, and one that is refused shows `-`. `benches/wide` builds the product and runs this.
 """
 
+import itertools
 import multiprocessing
 import os
 import pickle
+import re
 import subprocess
 import sys
 import tempfile
@@ -34,12 +36,13 @@ class Shape(NamedTuple):
     """How values arise from a two-state path, and the model that is fitted to them."""
 
     draw: Callable[[np.random.Generator, Any], Any]
-    estimator: Callable[[], eh.BaseHMM] | None
+    estimator: Callable[[], eh.BaseHMM | eh.HMM]
     options: str = ""
+    in_r: str = "y ~ 1"
     switching: float = 0.15
     missing: float = 0.0
     each: int | None = None
-    ahead: str = ""
+    covariate: tuple[str, str] | None = None
 
 
 def binary(random: np.random.Generator, path: Any) -> Any:
@@ -54,7 +57,10 @@ def measurements(random: np.random.Generator, path: Any) -> Any:
     return random.normal(2.5 * path)
 
 
-# Those without an estimator time the commands alone.
+def general(responses: Any = "y", **settings: Any) -> Callable[[], eh.HMM]:
+    return partial(eh.HMM, responses=responses, **settings)
+
+
 SHAPES = {
     "long-runs": Shape(lambda r, path: path, eh.CategoricalHMM, switching=0.02),
     "gaps": Shape(binary, eh.CategoricalHMM, missing=0.3),
@@ -63,34 +69,81 @@ SHAPES = {
         lambda r, path: np.minimum(r.geometric(0.9 - 0.3 * path) - 1, 3),
         partial(eh.CategoricalHMM, n_features=4),
         "--symbols 0,1,2,3",
+        "factor(y, 0:3) ~ 1",
     ),
-    "three-states": Shape(binary, partial(eh.CategoricalHMM, 3), "--states 3"),
-    "double-chain": Shape(binary, eh.DoubleChainHMM, "--memory 1"),
-    "double-chain-gaps": Shape(binary, eh.DoubleChainHMM, "--memory 1", missing=0.1),
-    "small-counts": Shape(counts, eh.PoissonHMM, "--family poisson"),
+    "three-states": Shape(binary, partial(eh.CategoricalHMM, 3), "--states 3", "y ~ 1, states = 3"),
+    "double-chain": Shape(binary, eh.DoubleChainHMM, "--memory 1", "y ~ 1, memory = 1"),
+    "double-chain-gaps": Shape(
+        binary, eh.DoubleChainHMM, "--memory 1", "y ~ 1, memory = 1", missing=0.1
+    ),
+    "small-counts": Shape(counts, eh.PoissonHMM, "--family poisson", "y ~ 1, family = poisson"),
     "large-counts": Shape(
-        lambda r, path: r.poisson(2000 + 150 * path), eh.PoissonHMM, "--family poisson"
+        lambda r, path: r.poisson(2000 + 150 * path),
+        eh.PoissonHMM,
+        "--family poisson",
+        "y ~ 1, family = poisson",
     ),
     "binomial": Shape(
         lambda r, path: r.binomial(12, 0.1 + 0.3 * path),
         partial(eh.BinomialHMM, n_trials=12),
         "--family binomial --trials trials",
+        "y ~ 1, family = binomial, trials = trials",
     ),
-    "normal": Shape(measurements, eh.GaussianHMM, "--family normal"),
+    "normal": Shape(measurements, eh.GaussianHMM, "--family normal", "y ~ 1, family = gaussian"),
     "negative-binomial": Shape(
         lambda r, path: r.negative_binomial(4, 0.5 - 0.35 * path),
         eh.NegativeBinomialHMM,
         "--family negative-binomial",
+        "y ~ 1, family = 'negative-binomial'",
     ),
-    "gamma": Shape(lambda r, path: r.gamma(3, 1 + 3 * path), eh.GammaHMM, "--family gamma"),
-    "zero-inflated": Shape(counts, None, "--family poisson --zero-inflated"),
-    "groups": Shape(binary, None, "--transition-by arm", each=4, ahead="--covariate arm=a"),
-    "regression": Shape(counts, None, "--family poisson --emission-on x", ahead="--covariate x=0"),
-    "two-responses": Shape(counts, None, "--column x --family poisson --family normal"),
-    "multivariate": Shape(measurements, None, "--column x --family multivariate-normal"),
-    "second-order": Shape(binary, None, "--state-memory 2"),
-    "mixture": Shape(binary, None, "--memory 2 --mtd"),
-    "shared-path": Shape(binary, None, "--shared-path", each=4),
+    "gamma": Shape(
+        lambda r, path: r.gamma(3, 1 + 3 * path),
+        eh.GammaHMM,
+        "--family gamma",
+        "y ~ 1, family = Gamma",
+    ),
+    "zero-inflated": Shape(
+        counts,
+        general(family="poisson", zero_inflated=True),
+        "--family poisson --zero-inflated",
+        "y ~ 1, family = poisson, zero_inflated = TRUE",
+    ),
+    "groups": Shape(
+        binary,
+        general(transition_by="arm"),
+        "--transition-by arm",
+        "y ~ 1, transition = ~arm",
+        each=4,
+        covariate=("arm", "a"),
+    ),
+    "regression": Shape(
+        counts,
+        general(family="poisson", emission_on="x"),
+        "--family poisson --emission-on x",
+        "y ~ x, family = poisson",
+        covariate=("x", "0"),
+    ),
+    "two-responses": Shape(
+        counts,
+        general({"y": "poisson", "x": "normal"}),
+        "--column x --family poisson --family normal",
+        "cbind(y, x) ~ 1, family = c('poisson', 'normal')",
+    ),
+    "multivariate": Shape(
+        measurements,
+        general(["y", "x"], family="multivariate-normal"),
+        "--column x --family multivariate-normal",
+        "cbind(y, x) ~ 1, family = 'multivariate-normal'",
+    ),
+    "second-order": Shape(
+        binary, general(state_memory=2), "--state-memory 2", "y ~ 1, state_memory = 2"
+    ),
+    "mixture": Shape(
+        binary, general(memory=2, mtd=True), "--memory 2 --mtd", "y ~ 1, memory = 2, mtd = TRUE"
+    ),
+    "shared-path": Shape(
+        binary, general(shared_path=True), "--shared-path", "y ~ 1, shared_path = TRUE", each=4
+    ),
 }
 
 # Each gets the data and the model, unless it names its own input.
@@ -111,7 +164,7 @@ COMMANDS = {
     "select": "select",
     "check": "check",
     "compare": "compare",
-    "score": "score data.csv --column y --id id {trials} --load kept.json",
+    "score": "score data.csv --column y --id id {columns} --load kept.json",
     "stream": "stream --load kept.json",
     "simulate": "simulate --length 1000 {size} --load kept.json",
 }
@@ -143,51 +196,73 @@ def run(arguments: str, folder: str, lines: str) -> str:
     return cell(time.perf_counter() - start) if child.returncode <= 0 else "-"
 
 
+def columns(sequences: list[Any]) -> dict[str, Any]:
+    """The values as `y`, with a number of trials, a group, and a covariate that is only noise."""
+    ids = np.repeat(range(len(sequences)), len(sequences[0]))
+    return {
+        "id": np.char.add("s", ids.astype(str)),
+        "y": np.concatenate(sequences),
+        "trials": np.full(len(ids), 12),
+        "arm": np.array(["a", "b"])[ids % 2],
+        "x": np.random.default_rng(0).normal(size=len(ids)).round(3),
+    }
+
+
+def write(sequences: list[Any], folder: str) -> None:
+    table = columns(sequences)
+    table["y"] = [f"{y:.6g}".replace("nan", "NA") for y in table["y"]]
+    rows = [table, *zip(*table.values(), strict=True)]
+    Path(folder, "data.csv").write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+
+
 def commands(shape: Shape, sequences: list[Any]) -> dict[str, str]:
-    trials = "--trials trials" if "trials" in shape.options else ""
-    noise = np.random.default_rng(0).normal
-    rows = [
-        f"s{at},{y:.6g},12,{'ab'[at % 2]},{noise():.3f}"
-        for at, own in enumerate(sequences)
-        for y in own
-    ]
-    size = "--size 12" if trials else shape.ahead
-    times = {}
+    has_trials = "trials" in shape.options
+    more_columns = " ".join(re.findall(r"--(?:column|trials) \w+", shape.options))
+    ahead = f"--covariate {'='.join(shape.covariate)}" if shape.covariate else ""
+    size, times = "--size 12" if has_trials else ahead, {}
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "data.csv").write_text("\n".join(["id,y,trials,arm,x", *rows]))
+        write(sequences, folder)
         for name in chosen(COMMANDS):
-            command = COMMANDS[name].format(trials=trials, size=size)
+            command = COMMANDS[name].format(columns=more_columns, size=size)
             if "--load" not in command:
                 command += f" data.csv --column y --id id {shape.options}"
-            lines = f"{sequences[0][0]:.6g}{trials and ',12'}\n" * 3 * (name == "stream")
+            lines = f"{sequences[0][0]:.6g}{',12' * has_trials}\n" * 3 * (name == "stream")
             times[name] = run(command, folder, lines)
     return times
 
 
-def methods(shape: Shape, x: list[Any]) -> dict[str, Callable[[], object]]:
-    assert shape.estimator
-    model = shape.estimator().fit(x)
+def methods(shape: Shape, sequences: list[Any]) -> dict[str, Callable[[], object]]:
+    """Those of a fit, and then those of hmmlearn where the estimator has them."""
+    is_general = isinstance(shape.estimator(), eh.HMM)
+    x, ids = (columns(sequences), {"id": "id"}) if is_general else (sequences, {})
+    model = shape.estimator().fit(x, **ids)
     fit, size = model.result_, {"trials": 12} if "trials" in shape.options else {}
-    return {
-        "fit": lambda: shape.estimator().fit(x),
-        "summary": lambda: shape.estimator().fit(x).summary(),
+    ahead = size | {"covariates": dict([shape.covariate] if shape.covariate else [])}
+    of_fit = {
+        "fit": lambda: shape.estimator().fit(x, **ids).summary(),
+        "decode": lambda: fit.decode().probabilities,
+        "forecast": lambda: fit.forecast(10, **ahead),
+        "future_paths": lambda: fit.future_paths(10, **ahead),
+        "covariance": fit.covariance,
+        "quantile": lambda: eh.Fit(fit._native, {}).distribution(fit.names[-1]).quantile(0.1),
+        "draws": lambda: fit.draws(1000),
+        "paths": lambda: fit.paths(1000),
+        "simulate": lambda: fit.simulate(1000, **ahead),
+        "replicates": lambda: fit.replicates(100),
+        "Fit.score": lambda: fit.score(x, **ids, **size),
+        "plot": fit.plot,
+        "pickle": lambda: pickle.loads(pickle.dumps(model)).result_.estimates,
+        "cost": lambda: eh.cost(model, x, **ids),
+    }
+    of_hmmlearn = {
         "score": lambda: model.score(x),
         "predict": lambda: model.predict(x),
         "predict_proba": lambda: model.predict_proba(x),
         "aic": lambda: model.aic(x),
         "sample": lambda: model.sample(1000),
-        "partial_fit": lambda: model._adopt(fit._native).partial_fit(x[0][:1]),
-        "decode": lambda: fit.decode().probabilities,
-        "forecast": lambda: fit.forecast(10, **size),
-        "covariance": fit.covariance,
-        "quantile": lambda: eh.Fit(fit._native).distribution(fit.names[-1]).quantile(0.1),
-        "draws": lambda: fit.draws(1000),
-        "paths": lambda: fit.paths(1000),
-        "Fit.score": lambda: fit.score(x[0][:4], **size),
-        "plot": fit.plot,
-        "pickle": lambda: pickle.loads(pickle.dumps(model)).score(x),
-        "cost": lambda: eh.cost(model, x),
+        "partial_fit": lambda: model._adopt(fit._native, {}).partial_fit(x[0][:1]),
     }
+    return of_fit if is_general else of_fit | of_hmmlearn
 
 
 def least(work: Callable[[], object], result: Any) -> None:
@@ -214,19 +289,27 @@ def python(shape: Shape, sequences: list[Any]) -> dict[str, str]:
     return times
 
 
+def r(shape: Shape, sequences: list[Any]) -> dict[str, str]:
+    script = Path(__file__).resolve().with_suffix(".R")
+    with tempfile.TemporaryDirectory() as folder:
+        write(sequences, folder)
+        command = ["Rscript", str(script), shape.in_r, str(LIMIT)]
+        lines = subprocess.check_output(command, cwd=folder, text=True).splitlines()
+    return {name: "-" if own == "NA" else cell(float(own)) for name, own in map(str.split, lines)}
+
+
 def chosen(choices: Iterable[Any]) -> list[Any]:
     return [own for own in choices if str(own) in sys.argv] or list(choices)
 
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    parts = {"commands": commands, "python": python}
+    parts, header = {"commands": commands, "python": python, "r": r}, None
     for part in chosen(parts):
-        names = [name for name in chosen(SHAPES) if part == "commands" or SHAPES[name].estimator]
-        for row, (name, steps) in enumerate((n, s) for n in names for s in chosen(SIZES)):
+        for name, steps in itertools.product(chosen(SHAPES), chosen(SIZES)):
             times = parts[part](SHAPES[name], simulate(SHAPES[name], steps))
-            if row == 0:
-                print(f"\n| data | steps | {' | '.join(times)} |\n{'|---' * (len(times) + 2)}|")
+            if header != (header := " | ".join(times)):
+                print(f"\n| data | steps | {header} |\n{'|---' * (len(times) + 2)}|")
             print(f"| {name} | {steps} | {' | '.join(times.values())} |", flush=True)
 
 
