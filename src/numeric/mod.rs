@@ -16,6 +16,7 @@ mod root;
 mod scale;
 mod sort;
 mod special;
+mod spread;
 mod summary;
 mod vectors;
 
@@ -34,6 +35,7 @@ pub use root::{least_whole, solve};
 pub use scale::{Scale, significant};
 pub use sort::{sort_by, sort_by_key};
 pub use special::{digamma, ln_choose, ln_gamma, ln_stirling_error, normal_cdf, normal_quantile};
+pub use spread::spread_out;
 pub use summary::{
     BATCHES, RunningMean, ValueWithError, dot, ln_mean_exp, mean, quantile, sorted, variance,
 };

@@ -5,8 +5,10 @@
 
 use super::CHAINS;
 use super::cover::{Halves, ln_ratios};
+use super::diagnostics::Diagnostics;
 use super::target::Target;
 use super::tuner::Tuner;
+use crate::advice::Note;
 use crate::budget::Budget;
 use crate::error::Result;
 use crate::model::{Coded, Model};
@@ -23,6 +25,10 @@ const SHARE_OF_BUDGET: f64 = 0.125;
 /// The iteration usually settles within ten rounds. It is slow only where the two ends barely meet.
 const MOST_ITERATIONS: usize = 1000;
 const TOLERANCE: f64 = 1e-9;
+
+/// The evidence fails its check if it is under its lower bound by this many errors, and this slack.
+const BOUND_ERRORS: f64 = 4.0;
+const BOUND_SLACK: f64 = 0.01;
 
 /// How many draws can each be given a pass over the data, for the sake of the evidence.
 pub fn affordable_points(model: &Model, coded: &Coded, budget: &Budget) -> usize {
@@ -90,6 +96,26 @@ pub fn bridge(
     let ln_evidence =
         ValueWithError { value: estimate, ..errors }.minus(ln_prior_probability(target, seed));
     Ok(ln_evidence.value.is_finite().then_some((ln_evidence, has_settled)))
+}
+
+/// Why the bridge's result casts doubt on the draws, if it does.
+pub fn complaint(
+    ln_evidence: Option<ValueWithError>,
+    has_settled: bool,
+    diagnostics: &Diagnostics,
+) -> Option<Note> {
+    let is_below_bound =
+        ln_evidence.zip(diagnostics.log_evidence_bound).is_some_and(|(found, bound)| {
+            found.value + BOUND_ERRORS * found.mc_error.unwrap_or(0.0) + BOUND_SLACK < bound
+        });
+    let why = if is_below_bound {
+        "the log evidence is under its lower bound, so the chains missed a peak"
+    } else if !has_settled {
+        "the iteration for the evidence did not settle"
+    } else {
+        return None;
+    };
+    Some(Note::new(why).advise("try another `seed`"))
 }
 
 /// The log of the probability that the unrestricted prior gives to the order.

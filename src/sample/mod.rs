@@ -56,10 +56,6 @@ const AMPLE_DRAWS: usize = 4096;
 /// The draws may fill one part in this many of the memory. Their copies, the mode jumps and the bridge
 /// take the rest.
 const SETS_FOR_EACH_DRAW: usize = 5;
-/// The evidence fails its check if it is under its lower bound by this many errors, and this slack.
-const BOUND_ERRORS: f64 = 4.0;
-const BOUND_SLACK: f64 = 0.01;
-
 /// So many draws of each chain are enough to compare the variances that orders leave.
 const COMPARED_DRAWS: usize = 1024;
 
@@ -120,17 +116,8 @@ impl Sampled {
         let asked = model.restrictions(coded)?;
         // Alike states are always labelled, so that label switching cannot hide in the diagnostics.
         let unlabelled = asked[0].is_none();
-        let mut orders = if unlabelled { vec![model.matched(coded)] } else { asked };
-        if orders[0].lacks_reference() {
-            orders = crate::peaks::with_reference(model, &orders[0], found).restrictions(coded)?;
-        }
-        // Values cannot label states that always emit alike, so the evidence must not count their labellings.
-        if let Some(matching) = orders[0].matching.take() {
-            orders[0].matching = matching.of_free_emissions(model);
-            if orders[0].matching.is_none() {
-                orders[0] = Restriction::NONE;
-            }
-        }
+        let orders = if unlabelled { vec![model.matched(coded)] } else { asked };
+        let orders = ready_to_sample(inputs, orders, found)?;
         let near_best = found.first().map(|best| {
             LogPosterior { model, coded, sequences: &sequences }.model_near(&best.values)
         });
@@ -185,34 +172,12 @@ impl Sampled {
         let (ln_evidence, has_settled) =
             evidence::bridge(&target, &*tuner, &draws, seed, budget)?.unzip();
         diagnostics.log_evidence_bound = tuner.ln_evidence_bound(&target);
-        let remedy = match most_draws < AMPLE_DRAWS {
-            true if most_draws == room => {
-                "raise `max-memory`, which caps the draws, or use a smaller model"
-            }
-            true => "the model has too many parameters to keep enough draws of",
-            false => "raise `max-seconds`, or use fewer states",
-        };
+        let remedy = remedy(most_draws, room);
         // Only an order that cuts the prior excuses a missing evidence.
-        let complaint = if peaks::are_too_many(found) {
-            Some(
-                Note::new("the posterior has too many separate peaks to weigh")
-                    .advise("try another number of states"),
-            )
-        } else if let Some(why) = diagnostics.complaint(aim) {
-            Some(Note::new(why).advise(remedy))
-        } else if is_below_bound(ln_evidence, &diagnostics) {
-            Some(
-                Note::new("the log evidence is under its lower bound, so the chains missed a peak")
-                    .advise("try another `seed`"),
-            )
-        } else if !has_settled.unwrap_or(!target.only_labels()) {
-            Some(
-                Note::new("the iteration for the evidence did not settle")
-                    .advise("try another `seed`"),
-            )
-        } else {
-            None
-        };
+        let has_settled = has_settled.unwrap_or(!target.only_labels());
+        let complaint = peaks::complaint(found)
+            .or_else(|| diagnostics.complaint(aim).map(|why| Note::new(why).advise(remedy)))
+            .or_else(|| evidence::complaint(ln_evidence, has_settled, &diagnostics));
         diagnostics.converged = complaint.is_none();
         if let Some(matching) = target.restriction.matching.as_ref().filter(|_| unlabelled) {
             let mut random = Purpose::Relabelling.stream(seed, 0);
@@ -250,10 +215,28 @@ fn run_round(
     parallel::try_map(chains.iter_mut().enumerate(), CHAINS.div_ceil(workers), run).map(drop)
 }
 
-fn is_below_bound(ln_evidence: Option<ValueWithError>, diagnostics: &Diagnostics) -> bool {
-    ln_evidence.zip(diagnostics.log_evidence_bound).is_some_and(|(found, bound)| {
-        found.value + BOUND_ERRORS * found.mc_error.unwrap_or(0.0) + BOUND_SLACK < bound
-    })
+/// What would let the chains converge, when they may keep so many draws and the memory has `room` for so many.
+fn remedy(most_draws: usize, room: usize) -> &'static str {
+    if most_draws >= AMPLE_DRAWS {
+        "raise `max-seconds`, or use fewer states"
+    } else if most_draws == room {
+        "raise `max-memory`, which caps the draws, or use a smaller model"
+    } else {
+        "the model has too many parameters to keep enough draws of"
+    }
+}
+
+/// Gives a matching its reference, and keeps it to the states that their values can tell apart.
+/// The evidence would otherwise count labellings that no draw is ever refused for.
+fn ready_to_sample(
+    Inputs { model, coded, .. }: Inputs,
+    mut orders: Vec<Restriction>,
+    peaks: &[PosteriorPeak],
+) -> Result<Vec<Restriction>> {
+    if orders[0].lacks_reference() {
+        orders = crate::peaks::with_reference(model, &orders[0], peaks).restrictions(coded)?;
+    }
+    Ok(orders.into_iter().map(|order| order.of_free_emissions(model)).collect())
 }
 
 /// The order that leaves the least posterior variance.

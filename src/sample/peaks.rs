@@ -4,9 +4,10 @@ use super::CHAINS;
 use super::chain::Chain;
 use super::student::Student;
 use super::target::Target;
+use crate::advice::Note;
 use crate::budget::Budget;
 use crate::error::Result;
-use crate::numeric::Purpose;
+use crate::numeric::{Purpose, spread_out};
 use crate::peaks::{MOST_CLIMBS, PosteriorPeak};
 
 /// A peak whose bound on the log evidence is within this of the best may hold a thousandth of the
@@ -19,14 +20,22 @@ const MOST_PEAKS: usize = 128;
 /// If even the last of those is within this of the best, the ones left out hold much of the mass.
 const CROWDED_GAP: f64 = 3.0;
 
+/// The best peaks whose log mass is within `gap` of the first, as many as the mode jumps can cover.
 pub fn within(peaks: &[PosteriorPeak], gap: f64) -> &[PosteriorPeak] {
-    let is_near = |peak: &PosteriorPeak| peak.ln_mass >= peaks[0].ln_mass - gap;
-    &peaks[..peaks.partition_point(is_near).min(MOST_PEAKS)]
+    all_within(&peaks[..peaks.len().min(MOST_PEAKS)], gap)
 }
 
-/// Whether there are more isolated peaks of about equal mass than the mode jumps can cover.
-pub fn are_too_many(peaks: &[PosteriorPeak]) -> bool {
-    within(peaks, CROWDED_GAP).iter().filter(|peak| peak.is_isolated).count() == MOST_PEAKS
+fn all_within(peaks: &[PosteriorPeak], gap: f64) -> &[PosteriorPeak] {
+    &peaks[..peaks.partition_point(|peak| peak.ln_mass >= peaks[0].ln_mass - gap)]
+}
+
+/// A complaint if there are more isolated peaks of about equal mass than the mode jumps can cover.
+pub fn complaint(peaks: &[PosteriorPeak]) -> Option<Note> {
+    let isolated = within(peaks, CROWDED_GAP).iter().filter(|peak| peak.is_isolated);
+    (isolated.count() == MOST_PEAKS).then(|| {
+        Note::new("the posterior has too many separate peaks to weigh")
+            .advise("try another number of states")
+    })
 }
 
 /// Chains on the major peaks in turn, or from random values where no peak meets the order.
@@ -69,8 +78,8 @@ pub fn climbed_shapes(
     peaks: &[PosteriorPeak],
     budget: &Budget,
 ) -> Result<Vec<Student>> {
-    let near = peaks.iter().take_while(|peak| peak.ln_mass >= peaks[0].ln_mass - MINOR_GAP);
-    let mut near = Vec::from_iter(near.map(|peak| peak.values.clone()));
+    let mut near =
+        Vec::from_iter(all_within(peaks, MINOR_GAP).iter().map(|peak| peak.values.clone()));
     near.iter_mut().for_each(|values| target.sort(values));
     let places = Vec::from_iter(near.iter().map(|values| target.model.to_free(values)));
     let starts =
@@ -78,20 +87,4 @@ pub fn climbed_shapes(
     let mut climbed = crate::peaks::climbed(target.density(), starts, budget)?;
     climbed.retain(|peak| target.only_labels() || target.allows(&peak.values));
     Ok(within(&climbed, MAJOR_GAP).iter().map(|peak| shape(target, peak.values.clone())).collect())
-}
-
-/// The indices of up to so many points: the first, and then each time the one farthest from all that are chosen.
-fn spread_out(points: &[Vec<f64>], count: usize) -> Vec<usize> {
-    let (mut chosen, mut gaps) = (Vec::new(), vec![f64::INFINITY; points.len()]);
-    for _ in 0..count.min(points.len()) {
-        let farthest = (0..points.len())
-            .rev()
-            .max_by(|&a, &b| gaps[a].total_cmp(&gaps[b]))
-            .expect("there are points");
-        for (gap, point) in gaps.iter_mut().zip(points) {
-            *gap = gap.min(point.iter().zip(&points[farthest]).map(|(a, b)| (a - b).powi(2)).sum());
-        }
-        chosen.push(farthest);
-    }
-    chosen
 }
