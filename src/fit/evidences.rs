@@ -1,11 +1,9 @@
 //! The evidence alone, under three strengths of the prior, as a choice among models needs it.
 
-use super::headline::Headline;
 use super::{Method, Options, Outcome, Sensitivity, route};
 use crate::budget::Budget;
 use crate::data::Data;
 use crate::error::{Error, Result};
-use crate::mle::Status;
 use crate::model::{Coded, Model};
 use crate::numeric::ValueWithError;
 use crate::peaks::PosteriorPeak;
@@ -42,7 +40,7 @@ impl Evidences {
     /// For a model whose states have no order. One count or one run serves all three priors where it can.
     pub fn new(model: &Model, data: &Data, options: &Options) -> Result<Self> {
         let (coded, budget) = (Coded::new(model, data)?, &options.budget);
-        budget.admit_sets("a model with so many parameters", 0, model.value_count())?;
+        route::admit(model, budget)?;
         let inputs = Inputs { model, data, coded: &coded, budget };
         let others =
             Sensitivity::STRENGTHS.map(|strength| model.clone().with_prior_strength(strength));
@@ -58,14 +56,14 @@ impl Evidences {
         } else {
             vec![None; others.len()]
         };
-        let Headline { method, status, ln_evidence, .. } = Headline::new(model, options, &outcome);
-        drop(outcome);
-
+        let method = outcome.method(model, options);
         let mut found = Self {
             method,
-            converged: status == Status::Converged,
-            logs: [ln_evidence, None, None],
+            converged: outcome.complaint().is_none(),
+            logs: [outcome.ln_evidence(), None, None],
         };
+        drop(outcome);
+
         // If the first prior had to be sampled, counting is not tried again under the others.
         let options = Options {
             method: if method == Method::Sample { method } else { options.method },
@@ -73,13 +71,12 @@ impl Evidences {
         };
         for (index, (model, mut log)) in others.iter().zip(shared).enumerate() {
             if log.is_none() {
-                let again =
-                    Headline::new(model, &options, &solve(Inputs { model, ..inputs }, &options)?.0);
-                found.converged &= again.status == Status::Converged;
-                if again.method == Method::Sample {
+                let (again, _) = solve(Inputs { model, ..inputs }, &options)?;
+                found.converged &= again.complaint().is_none();
+                if again.held::<Sampled>().is_some() {
                     found.method = Method::Sample;
                 }
-                log = again.ln_evidence;
+                log = again.ln_evidence();
             }
             found.logs[1 + index] = log;
         }

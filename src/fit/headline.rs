@@ -1,7 +1,6 @@
 //! What is known of a fit without any further work.
 
 use super::{Method, Options, Outcome, Summary};
-use crate::advice::Note;
 use crate::error::{Error, Result};
 use crate::integral::Fractions;
 use crate::mle::Status;
@@ -30,44 +29,20 @@ impl Headline {
             Outcome::Mode(mode) if mode.untouched[at] => f64::NAN,
             Outcome::Mode(mode) => mode.best.values[at],
         };
-        let mut accuracy = None;
-        let (method, restriction, ln_evidence, complaint) = match outcome {
+        let (accuracy, restriction) = match outcome {
             Outcome::Posterior(posterior) => {
-                let method = match accuracy.insert(posterior.accuracy(model)) {
-                    Accuracy::Rounding(_) => Method::Exact,
-                    Accuracy::Quadrature(_) => Method::Quadrature,
-                    Accuracy::MonteCarlo(_) => Method::Sample,
-                };
-                (
-                    method,
-                    posterior.restriction(),
-                    posterior.ln_evidence(),
-                    posterior.complaint().cloned(),
-                )
+                (Some(posterior.accuracy(model)), posterior.restriction())
             }
-            Outcome::Mode(mode) => {
-                let method = match options.method {
-                    _ if model.free_parameters() == 0 => Method::Given,
-                    Method::Direct => Method::Direct,
-                    _ => Method::BaumWelch,
-                };
-                let complaint = (mode.best.status == Status::IterationLimit).then(|| {
-                    Note::new(format!(
-                        "the best start was still climbing after {} iterations",
-                        mode.best.iterations
-                    ))
-                    .advise("raise `max-iterations`")
-                });
-                (method, &mode.restriction, None, complaint)
-            }
+            Outcome::Mode(mode) => (None, &mode.restriction),
         };
+        let complaint = outcome.complaint();
         Self {
-            method,
+            method: outcome.method(model, options),
             accuracy,
             status: if complaint.is_some() { Status::IterationLimit } else { Status::Converged },
             restriction: restriction.clone(),
             estimates: model.named().map(estimate).collect(),
-            ln_evidence,
+            ln_evidence: outcome.ln_evidence(),
             fractions: None,
             caveats: complaint
                 .iter()

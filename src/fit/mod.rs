@@ -16,6 +16,7 @@ mod kept_draws;
 mod more;
 mod notes;
 mod options;
+mod outcome;
 mod route;
 mod sensitivity;
 mod simulate;
@@ -49,7 +50,7 @@ use crate::posterior::{Accuracy, Exact, Inputs, Plan, Posterior};
 use crate::sample::Sampled;
 use headline::Headline;
 
-use std::any::Any;
+pub(crate) use outcome::Outcome;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -87,20 +88,6 @@ pub struct Fit {
     contradicts_kept_results: AtomicBool,
 }
 
-#[derive(Debug)]
-pub(crate) enum Outcome {
-    Posterior(Box<dyn Posterior>),
-    Mode(Box<Mode>),
-}
-
-impl Outcome {
-    /// The posterior as one particular kind, if it is that.
-    fn held<P: Posterior>(&self) -> Option<&P> {
-        let Self::Posterior(posterior) = self else { return None };
-        (&**posterior as &dyn Any).downcast_ref()
-    }
-}
-
 impl Fit {
     /// Fits a model to data.
     ///
@@ -126,7 +113,7 @@ impl Fit {
         options: &Options,
     ) -> Result<Self> {
         let (coded, budget) = (Coded::new(model, &data)?, &options.budget);
-        budget.admit_sets("a model with so many parameters", 0, model.value_count())?;
+        route::admit(model, budget)?;
         let found =
             route::find(Inputs { model, data: &data, coded: &coded, budget }, options, earlier)?;
         let mut fit = Self::of(model.clone(), data, coded, options.clone(), found.outcome);

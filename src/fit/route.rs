@@ -1,6 +1,7 @@
 //! The choice of a method, and the work of the one that is chosen.
 
 use super::{Method, Options, Outcome};
+use crate::budget::Budget;
 use crate::count::{Cost, Precision, Table};
 use crate::error::{Error, Limit, Result, ensure};
 use crate::inference::Hmm;
@@ -38,6 +39,11 @@ impl<P: Posterior> From<P> for Found {
 
 /// That a posterior must be sampled, with the reason unless that was asked for.
 pub(super) struct NeedsSampling(Option<Error>);
+
+/// Refuses a model whose parameters would not fit in memory, whatever the method.
+pub(super) fn admit(model: &Model, budget: &Budget) -> Result<()> {
+    budget.admit_sets("a model with so many parameters", 0, model.value_count())
+}
 
 /// Fits by the method that the options ask for. Counting carries on from an earlier table.
 pub(super) fn find(inputs: Inputs, options: &Options, earlier: Option<&Exact>) -> Result<Found> {
