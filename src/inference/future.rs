@@ -84,16 +84,9 @@ fn forecast_margin(
             Ok(found)
         };
         let mut each = parallel::try_map(&mut batches, 1, found)?;
-        let mut of_measurement = None;
-        if is_number && !is_count {
-            let near = steps.last().filter(|_| is_like_last).and_then(|last| last.quantiles);
-            let mean = mean_of(&mut batches, |batch| batch.mean(size));
-            let sd = sd(&mut batches, mean, size);
-            let (all, of_batches) = Measurement { model, batches: &mut batches, size, mean, sd }
-                .quantiles(wanted.level, near);
-            each.iter_mut().zip(of_batches).for_each(|(step, own)| step.quantiles = Some(own));
-            of_measurement = Some(all);
-        }
+        let near = steps.last().filter(|_| is_like_last).and_then(|last| last.quantiles);
+        let of_measurement = (is_number && !is_count)
+            .then(|| add_quantiles(model, &mut batches, &mut each, size, wanted.level, near));
         if is_number {
             add_probabilities(model, &mut batches, &mut each, size, wanted, &mut ends);
         }
@@ -117,6 +110,22 @@ fn forecast_margin(
         });
     }
     Ok(steps)
+}
+
+/// Gives the step of each batch the quantiles of a measurement, and returns those over all the draws.
+fn add_quantiles(
+    model: &Model,
+    batches: &mut [Batch],
+    steps: &mut [ForecastStep],
+    size: f64,
+    level: f64,
+    near: Option<Quantiles>,
+) -> Quantiles {
+    let mean = mean_of(batches, |batch| batch.mean(size));
+    let sd = sd(batches, mean, size);
+    let (all, of_batches) = Measurement { model, batches, size, mean, sd }.quantiles(level, near);
+    steps.iter_mut().zip(of_batches).for_each(|(step, own)| step.quantiles = Some(own));
+    all
 }
 
 /// Gives the step of each batch its tails, and the distribution of a count. `ends` are the least and the greatest

@@ -53,12 +53,6 @@ impl Measurement<'_, '_> {
             .then(|| lows.iter().zip(&highs).map(within).collect())
     }
 
-    fn pooled(&mut self, value: f64) -> [f64; 2] {
-        let each = self.by_batch(value);
-        [0, 1]
-            .map(|part| each.iter().map(|of_batch| of_batch[part]).sum::<f64>() / each.len() as f64)
-    }
-
     /// The quantiles over all the draws, sought from `near`, and then those of each batch alone.
     ///
     /// Those of the batches only measure the error, so the delta method gives them: `q - (F_batch(q) - F(q)) / f(q)`.
@@ -72,7 +66,7 @@ impl Measurement<'_, '_> {
         let has_zero_mass = self.model.responses()[margin.response].has_zero_mass;
         let found = [0, 1, 2].map(|index| {
             let p = Quantiles::levels(level)[index];
-            if has_zero_mass && self.pooled(0.0)[0] >= p {
+            if has_zero_mass && pooled(&self.by_batch(0.0))[0] >= p {
                 return (0.0, vec![0.0; self.batches.len()]);
             }
             // Chebyshev's inequality brackets the quantile.
@@ -81,17 +75,15 @@ impl Measurement<'_, '_> {
                 near.map_or_else(|| normal_quantile(p), |near| (near.get(index) - mean) / sd);
             let quantile = mean
                 + sd * solve(-reach..reach, guess, |z| {
-                    let [cdf, density] = self.pooled(mean + sd * z);
+                    let [cdf, density] = pooled(&self.by_batch(mean + sd * z));
                     (cdf - p, sd * density)
                 });
-            let [cdf, density] = self.pooled(quantile);
+            let each = self.by_batch(quantile);
+            let [cdf, density] = pooled(&each);
             let step = |own: &[f64; 2]| {
                 ((own[0] - cdf) / density.max(f64::MIN_POSITIVE)).min(reach * sd).max(-reach * sd)
             };
-            (
-                quantile,
-                Vec::from_iter(self.by_batch(quantile).iter().map(|own| quantile - step(own))),
-            )
+            (quantile, Vec::from_iter(each.iter().map(|own| quantile - step(own))))
         });
         let of_batch = |batch: usize| found.each_ref().map(|(_, each)| each[batch]).into();
         (
@@ -99,4 +91,9 @@ impl Measurement<'_, '_> {
             (0..self.batches.len()).map(of_batch).collect(),
         )
     }
+}
+
+/// The distribution function and the density over all the batches.
+fn pooled(each: &[[f64; 2]]) -> [f64; 2] {
+    [0, 1].map(|part| each.iter().map(|of_batch| of_batch[part]).sum::<f64>() / each.len() as f64)
 }
