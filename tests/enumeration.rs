@@ -19,9 +19,15 @@ enum Verdict {
 /// At most one case in this many may be skipped.
 const CASES_FOR_EACH_SKIP: usize = 20;
 
+/// The seeds of the cases: `CASES` of them, or else `quick`, from `FIRST_CASE` on.
+fn seeds(quick: u64) -> std::ops::Range<u64> {
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let first = setting("FIRST_CASE", 0);
+    first..first + setting("CASES", quick)
+}
+
 /// Runs a check on seeded cases, names those that fail, and caps those that show nothing.
 fn for_cases(quick: u64, check: impl Fn(&Case, &Oracle, &Model, &Data) -> Verdict + Sync) {
-    let count = std::env::var("CASES").map_or(quick, |count| count.parse().unwrap());
     let judge = |seed: u64| {
         let case = Case::new(seed);
         let (oracle, data) = (Oracle::new(&case), case.data());
@@ -49,7 +55,7 @@ fn for_cases(quick: u64, check: impl Fn(&Case, &Oracle, &Model, &Data) -> Verdic
         };
         (seed, std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).ok())
     };
-    let verdicts: Vec<_> = (0..count).into_par_iter().map(judge).collect();
+    let verdicts: Vec<_> = seeds(quick).into_par_iter().map(judge).collect();
     let seeds_with = |wanted| {
         Vec::from_iter(
             verdicts.iter().filter(|(_, verdict)| *verdict == wanted).map(|(seed, _)| *seed),
@@ -292,14 +298,13 @@ fn the_sampler_agrees_within_its_errors() {
 
 /// Runs a check on seeded cases with several responses, groups, ties, frequencies, shared paths and second-order chains.
 fn for_structured_cases(quick: u64, check: impl Fn(&Structured, &Model, &Data) + Sync) {
-    let count = std::env::var("CASES").map_or(quick, |count| count.parse().unwrap());
     let fails = |&seed: &u64| {
         let case = Structured::new(seed);
         let (spec, data) = (Spec::from_toml(&case.description()).unwrap(), case.data());
         let run = || check(&case, &Model::new(&spec, &data).unwrap(), &data);
         std::panic::catch_unwind(std::panic::AssertUnwindSafe(run)).is_err()
     };
-    let failed: Vec<u64> = (0..count).into_par_iter().filter(fails).collect();
+    let failed: Vec<u64> = seeds(quick).into_par_iter().filter(fails).collect();
     assert!(
         failed.is_empty(),
         "cases {failed:?} fail, the first with {}",
