@@ -37,6 +37,10 @@ class Fractions(NamedTuple):
     means: dict[str, Fraction]
 
 
+def _count(count: int | None) -> int | None:
+    return None if count is None else whole(count, "count")
+
+
 class Distribution:
     """The posterior or the prior of one parameter. Its methods take numbers or arrays."""
 
@@ -209,17 +213,18 @@ class Fit:
         other = _reading.read(X, lengths, self._spec, columns)
         return Fit(self._native.applied_to(other.data), {**self._ids, **other.ids})
 
-    def draws(self, count: int = 4000, random_state: Seed = None, derived: bool = False) -> Draws:
+    def draws(self, count: int | None = None, random_state: Seed = None, derived: bool = False) -> Draws:
         """Draws of the parameters, which from an exact fit are independent.
 
-        `derived` gives the stationary distribution, the expected spells and the differences between
-        states in their place.
+        By default there are 4,000, or all of a sampler's if it kept fewer. `derived` gives the
+        stationary distribution, the expected spells and the differences between states in their
+        place.
         """
-        return Draws._of(*self._native.draws(whole(count, "count"), seed_of(random_state), derived))
+        return Draws._of(*self._native.draws(_count(count), seed_of(random_state), derived))
 
     def to_arviz(
         self,
-        count: int = 4000,
+        count: int | None = None,
         random_state: Seed = None,
         unit: Literal["sequence", "step"] | None = None,
     ) -> arviz.InferenceData:
@@ -228,8 +233,7 @@ class Fit:
         `unit` is what `loo` leaves out: by default a sequence of a panel, or else a step, whose
         likelihood is given all the other steps.
         """
-        count, seed = whole(count, "count"), seed_of(random_state)
-        joint = self._native.joint_draws(count, seed, _core.to_json(unit))
+        joint = self._native.joint_draws(_count(count), seed_of(random_state), _core.to_json(unit))
         return _draws.joint_to_arviz(joint, self._spec)
 
     def paths(self, count: int = 1, random_state: Seed = None) -> States:

@@ -194,11 +194,13 @@ impl Fit {
     fn joint_draws<'py>(
         &self,
         py: Python<'py>,
-        count: usize,
+        count: Option<usize>,
         seed: u64,
         unit: String,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let joint = self.run(py, move |fit| fit.joint_draws(count, seed, parse(&unit)?))?;
+        let joint = self.run(py, move |fit| {
+            fit.joint_draws(count.unwrap_or(fit.default_draw_count()), seed, parse(&unit)?)
+        })?;
         let (fields, data) = (PyDict::new(py), &joint.data);
         let arrays = |lists: Vec<Vec<f64>>| {
             Vec::from_iter(lists.into_iter().map(|list| list.into_pyarray(py)))
@@ -229,12 +231,12 @@ impl Fit {
     fn draws<'py>(
         &self,
         py: Python<'py>,
-        count: usize,
+        count: Option<usize>,
         seed: u64,
         derived: bool,
     ) -> PyResult<(Vec<String>, Array<'py, f64>, usize)> {
         let draws = self.run(py, move |fit| {
-            let draws = fit.draws(count, seed)?;
+            let draws = fit.draws(count.unwrap_or(fit.default_draw_count()), seed)?;
             Ok(if derived { fit.derived(&draws) } else { draws })
         })?;
         Ok((draws.names, draws.values.into_pyarray(py), draws.chains))

@@ -85,7 +85,7 @@ glance.exacthmm <- function(x, ...) {
 }
 
 as_draws.exacthmm <- function(x, # nolint: object_name_linter.
-                              ndraws = 4000, seed = NULL, derived = FALSE, ...) {
+                              ndraws = NULL, seed = NULL, derived = FALSE, ...) {
   question <- list(draws = list(count = ndraws, seed = seed_of(seed), derived = derived))
   draws <- from_json(ask_fit(x, question))
   rows <- matrix(draws$values, ncol = length(draws$names), byrow = TRUE)

@@ -29,14 +29,15 @@ searches for one.
 \method{logLik}{exacthmm}(object, ...)
 \method{tidy}{exacthmm}(x, conf.level = NULL, ...)
 \method{glance}{exacthmm}(x, ...)
-\method{as_draws}{exacthmm}(x, ndraws = 4000, seed = NULL, derived = FALSE, ...)
+\method{as_draws}{exacthmm}(x, ndraws = NULL, seed = NULL, derived = FALSE, ...)
 }
 \arguments{
   \item{object, x}{A fit from \code{\link{exact_hmm}} or \code{\link{read_fit}}.}
   \item{table}{\code{"differences"} for those between groups, in place of the parameters.}
   \item{parm}{The names or positions of some parameters.}
   \item{level, conf.level}{The probability within each interval. By default that of the fit.}
-  \item{ndraws}{The number of draws. Those of an exact fit are independent.}
+  \item{ndraws}{The number of draws: by default 4,000, or all of a sampler's if it kept fewer.
+    Those of an exact fit are independent.}
   \item{seed}{A seed for this call. By default it comes from R's generator, so \code{set.seed} applies.}
   \item{derived}{Whether to draw the stationary distribution, the expected spells and the differences
     between states, in place of the parameters.}

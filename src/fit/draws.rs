@@ -9,6 +9,9 @@ use crate::sample::CHAINS;
 use rand::RngExt;
 use serde::Serialize;
 
+/// The draws that a user gets without naming a number.
+const DEFAULT_COUNT: usize = 4000;
+
 /// The most numbers in one set of draws.
 const MOST_NUMBERS: usize = 200_000_000;
 
@@ -53,15 +56,25 @@ impl Fit {
         self.posterior_for("draw")?.draws(self.inputs(), count, &mut random)
     }
 
+    /// The number of draws for a caller with no wish of its own: 4,000, or all of a sampler's if it kept fewer.
+    pub fn default_draw_count(&self) -> usize {
+        self.at_most_kept(DEFAULT_COUNT)
+    }
+
+    fn at_most_kept(&self, wanted: usize) -> usize {
+        self.sampled()
+            .ok()
+            .flatten()
+            .map_or(wanted, |sampled| sampled.diagnostics.draws.min(wanted))
+    }
+
     /// So many draws, or fewer if a sampler kept fewer or the model has very many parameters.
     pub fn draws_available(&self, wanted: usize) -> usize {
-        let kept =
-            self.sampled().ok().flatten().map_or(wanted, |sampled| sampled.diagnostics.draws);
         // A draw by quadrature takes a pass over the data.
         if self.method() == Method::Quadrature {
             self.passes(wanted)
         } else {
-            self.affordable(wanted).min(kept)
+            self.at_most_kept(self.affordable(wanted))
         }
     }
 

@@ -1,6 +1,6 @@
 //! Whether the chains have run long enough (Vehtari, Gelman, Simpson, Carpenter and Bürkner, 2021).
 
-use super::{CHAINS, column};
+use super::{CHAINS, MOST_KEPT_DRAWS, column};
 use crate::model::Model;
 use crate::numeric::{ValueWithError, mean, normal_quantile, quantile, variance};
 use crate::parallel;
@@ -32,6 +32,14 @@ impl Aim {
         match self {
             Self::Estimates => 1.0,
             Self::Evidence => 1.0 / 3.0,
+        }
+    }
+
+    /// Estimates come with enough draws to fill a kept fit, however soon the chains converge.
+    pub(super) fn least_draws(self) -> usize {
+        match self {
+            Self::Estimates => MOST_KEPT_DRAWS,
+            Self::Evidence => 0,
         }
     }
 

@@ -69,7 +69,9 @@ impl Schedule {
         let (draws, shortfall) = (diagnostics.draws / CHAINS, diagnostics.shortfall(aim));
         let length = (draws * self.thinning) as f64;
         if !std::mem::take(&mut self.is_pilot) {
-            if diagnostics.converged || self.sweeps_left < length {
+            if diagnostics.converged {
+                return self.top_up(draws, aim);
+            } else if self.sweeps_left < length {
                 return Next::Stop;
             }
             let more =
@@ -88,5 +90,13 @@ impl Schedule {
         self.thinning = wanted.div_ceil(self.most_draws);
         self.sweeps = (wanted / self.thinning).next_multiple_of(FEWEST_DRAWS) * self.thinning;
         Next::Retune { fits_proposals }
+    }
+
+    /// Stops chains that have converged on so many draws each, once they have as many as are wanted of them.
+    fn top_up(&mut self, draws: usize, aim: Aim) -> Next {
+        let wanted = (aim.least_draws() / CHAINS).min(self.most_draws);
+        self.sweeps = wanted.saturating_sub(draws) * self.thinning;
+        let is_affordable = self.sweeps as f64 <= self.sweeps_left;
+        if self.sweeps > 0 && is_affordable { Next::CarryOn } else { Next::Stop }
     }
 }

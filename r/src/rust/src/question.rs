@@ -58,7 +58,7 @@ pub enum OfFit {
     /// The log-likelihood and the number of free parameters at the maximum.
     Maximum,
     Draws {
-        count: usize,
+        count: Option<usize>,
         seed: u64,
         derived: bool,
     },
@@ -199,7 +199,7 @@ impl OfFit {
                 )
             }
             Self::Draws { count, seed, derived } => {
-                let draws = fit.draws(count, seed)?;
+                let draws = fit.draws(count.unwrap_or(fit.default_draw_count()), seed)?;
                 Answer::json(if derived { fit.derived(&draws) } else { draws })
             }
             Self::Sensitivity { strengths } => Answer::report(fit.sensitivity(&strengths)?),
