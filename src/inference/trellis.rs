@@ -7,7 +7,7 @@
 //! Any trellis may be padded to a faster size, with states that no path reaches.
 
 use super::real::{Real, Single, padded};
-use crate::model::{ChainLayout, Coded, Model, Observation, Part};
+use crate::model::{ChainLayout, Coded, Model, Observation};
 use crate::numeric::add_scaled;
 use std::ops::Range;
 
@@ -157,19 +157,10 @@ impl<T: Single> Trellis<T> {
                 pattern.states(k).for_each(|state| density[state * coded.lift()] = T::ONE);
             }
         }
-        let mut moved = Vec::new();
         for emitter in model.emitters() {
-            let (column, own) = (coded.column(emitter.column), &values[emitter.values()]);
-            for (&pattern, &at) in
-                coded.owners[column.clone()].iter().zip(&coded.observations[column])
-            {
-                let probabilities = if emitter.slopes.is_empty() {
-                    own
-                } else {
-                    moved.resize(own.len(), 0.0);
-                    emitter.move_to(values, coded.row(pattern, Part::Emission).x, &mut moved);
-                    &moved
-                };
+            let mut observations = coded.observations[coded.column(emitter.column)].iter();
+            emitter.each_observation(values, coded, |pattern, probabilities| {
+                let at = *observations.next().expect("an observation for each visit");
                 if coded.patterns[pattern as usize].states(k).contains(&emitter.state) {
                     let place = pattern as usize * size
                         + emitter.state * coded.lift()
@@ -180,7 +171,7 @@ impl<T: Single> Trellis<T> {
                         at,
                     ));
                 }
-            }
+            });
         }
     }
 

@@ -53,6 +53,7 @@ impl Block {
     }
 
     /// Appends the numbers whose dot product with a statistic is its log-likelihood.
+    #[inline]
     pub(crate) fn natural(&self, values: &[f64], out: &mut Vec<f64>) {
         match self.prior {
             Prior::Dirichlet(_) => out.extend(values.iter().copied().map(ln)),

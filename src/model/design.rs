@@ -19,6 +19,7 @@ pub(crate) struct DesignRow<'a> {
 #[derive(Debug, Clone)]
 pub(crate) struct Design {
     levels: Vec<usize>,
+    rows_by_level: Vec<Vec<usize>>,
     x: Vec<f64>,
     regressors: usize,
 }
@@ -32,11 +33,30 @@ impl Default for Design {
 impl Design {
     fn new(predictors: &Predictors) -> Self {
         let (levels, regressors) = (predictors.levels(), predictors.regressors.len());
-        Self { levels: (0..levels).collect(), x: vec![0.0; levels * regressors], regressors }
+        Self {
+            levels: (0..levels).collect(),
+            rows_by_level: (0..levels).map(|level| vec![level]).collect(),
+            x: vec![0.0; levels * regressors],
+            regressors,
+        }
     }
 
     pub fn len(&self) -> usize {
         self.levels.len()
+    }
+
+    /// The numbers of a group's rows.
+    pub fn rows_of(&self, level: usize) -> &[usize] {
+        &self.rows_by_level[level]
+    }
+
+    /// Each regressor in turn, at some rows.
+    pub fn columns(&self, rows: impl ExactSizeIterator<Item = usize> + Clone) -> Vec<f64> {
+        let mut columns = Vec::with_capacity(rows.len() * self.regressors);
+        for regressor in 0..self.regressors {
+            columns.extend(rows.clone().map(|row| self.x[row * self.regressors + regressor]));
+        }
+        columns
     }
 
     #[inline]
@@ -103,6 +123,7 @@ impl<'a> Designer<'a> {
             key.push((number - regressor.centre).to_bits());
         }
         Ok(*self.rows.entry(key).or_insert_with_key(|key| {
+            self.design.rows_by_level[level].push(self.design.levels.len());
             self.design.levels.push(level);
             self.design.x.extend(key[1..].iter().copied().map(f64::from_bits));
             self.design.len() - 1

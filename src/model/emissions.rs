@@ -20,11 +20,11 @@ impl<'a> Emissions<'a> {
         let column = model.column_of(margin, row.level);
         let of_state = |state: usize| {
             let emitter = model.emitter(state, column);
-            let (mut parameters, mut natural) = (Cow::from(&values[emitter.values()]), Vec::new());
+            let mut parameters = Cow::from(&values[emitter.values()]);
             if !emitter.slopes.is_empty() {
                 emitter.move_to(values, row.x, parameters.to_mut());
             }
-            emitter.set_natural(&parameters, &mut natural);
+            let natural = emitter.natural(&parameters);
             (parameters, natural)
         };
         Self {

@@ -113,6 +113,7 @@ pub trait Family: std::fmt::Debug + Send + Sync {
     /// Turns the log of each observation's constant into its log density. One call for many lets
     /// the compiler lift what they share out of the loop.
     #[doc(hidden)]
+    #[inline]
     fn ln_densities(
         &self,
         parameters: &[f64],
@@ -126,6 +127,26 @@ pub trait Family: std::fmt::Debug + Send + Sync {
                 self.statistic(at, &mut |coordinate, amount| sum += amount * natural[coordinate]);
                 if sum < IMPOSSIBLE { f64::NEG_INFINITY } else { sum }
             });
+        }
+    }
+
+    /// The same where each observation has a set of parameters of its own.
+    #[doc(hidden)]
+    fn ln_densities_by_set(
+        &self,
+        sets: &[f64],
+        naturals: &[f64],
+        all: &[Observation],
+        logs: &mut [f64],
+    ) {
+        let [width, natural_width] = [sets, naturals].map(|each| each.len() / all.len());
+        for (index, (&at, log)) in all.iter().zip(logs).enumerate() {
+            self.ln_densities(
+                &sets[index * width..][..width],
+                &naturals[index * natural_width..][..natural_width],
+                &[at],
+                std::slice::from_mut(log),
+            );
         }
     }
 }

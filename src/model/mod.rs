@@ -14,6 +14,7 @@ mod design;
 mod domain;
 mod emission_plan;
 mod emissions;
+mod emitter;
 mod events;
 mod families;
 mod family;
@@ -55,9 +56,10 @@ pub(crate) use coded::Coded;
 
 #[cfg(feature = "report")]
 pub(crate) use describe::counted;
-pub(crate) use design::{DesignRow, Designer};
+pub(crate) use design::{Design, DesignRow, Designer};
 pub(crate) use domain::Domain;
 pub(crate) use emissions::Emissions;
+pub(crate) use emitter::Emitter;
 pub(crate) use events::EventCounts;
 pub use family::{Family, Observation, Sizes};
 pub(crate) use history::Pasts;
@@ -70,7 +72,7 @@ use normal_prior::{MeanSpread, NormalPrior};
 pub use order::Order;
 pub use predictors::Part;
 use predictors::Predictors;
-pub(crate) use response::{Emitter, Margin};
+pub(crate) use response::Margin;
 use response::{Joint, Response};
 pub(crate) use restriction::Restriction;
 pub use settings::Setting;

@@ -9,8 +9,9 @@
 //! So the intercept is an ordinary block, with its usual name, prior and fixed values.
 
 use super::predictors::Regressor;
-use super::{Block, Domain, Model, Part, Prior};
+use super::{Block, Design, Domain, Model, Part, Prior};
 use crate::error::{Error, Result, ensure};
+use crate::numeric::{add_scaled, exponentiate};
 
 /// The prior standard deviation of a slope on a standardised covariate (Gelman and others, 2008).
 pub const SLOPE_SD: f64 = 2.5;
@@ -66,32 +67,81 @@ impl Block {
         self.slopes.iter().map(move |offset| self.values.start + offset + entry)
     }
 
-    /// Sets `moved` to its values where the centred regressors are `x`. `values` are those of the whole model.
-    #[inline]
+    /// Sets `moved` to its values at one or more points. `values` are those of the whole model.
+    ///
+    /// `x` has a column for each centred regressor, and `moved` gets one for each value. A column has an entry for
+    /// each point, so that the work runs in vectors.
     pub(crate) fn moved(&self, values: &[f64], x: &[f64], moved: &mut [f64]) {
         let intercepts = &values[self.values.clone()];
-        let effect =
-            |entry: usize| self.slopes_of(entry).zip(x).map(|(at, x)| values[at] * x).sum::<f64>();
-        moved.copy_from_slice(intercepts);
+        let points = moved.len() / intercepts.len();
+        let regressed = if self.slopes.is_empty() { 0 } else { self.regressed_entries() };
+        let (effects, unmoved) = moved.split_at_mut(regressed * points);
+        for (column, &intercept) in unmoved.chunks_exact_mut(points).zip(&intercepts[regressed..]) {
+            column.fill(intercept);
+        }
+        effects.fill(0.0);
+        for (entry, effects) in effects.chunks_exact_mut(points).enumerate() {
+            for (slope, x) in self.slopes_of(entry).zip(x.chunks_exact(points)) {
+                add_scaled(effects, values[slope], x);
+            }
+        }
         match self.domain(0) {
-            _ if self.slopes.is_empty() => {}
-            Domain::Real => moved[0] += effect(0),
-            _ if !self.is_row() => moved[0] *= effect(0).clamp(-FARTHEST, FARTHEST).exp(),
+            _ if regressed == 0 => {}
+            Domain::Real => effects.iter_mut().for_each(|effect| *effect += intercepts[0]),
+            _ if self.is_row() => tilt(intercepts, effects),
             _ => {
-                let mut top = f64::NEG_INFINITY;
-                for (entry, (moved, &intercept)) in moved.iter_mut().zip(intercepts).enumerate() {
-                    *moved = if intercept > 0.0 { effect(entry) } else { f64::NEG_INFINITY };
-                    top = top.max(*moved);
-                }
-                for (moved, intercept) in moved.iter_mut().zip(intercepts) {
-                    *moved =
-                        if *moved == top { *intercept } else { intercept * (*moved - top).exp() };
-                }
-                let inverse = moved.iter().sum::<f64>().recip();
-                moved.iter_mut().for_each(|probability| *probability *= inverse);
+                effects.iter_mut().for_each(|effect| *effect = effect.clamp(-FARTHEST, FARTHEST));
+                exponentiate(effects);
+                effects.iter_mut().for_each(|factor| *factor *= intercepts[0]);
             }
         }
     }
+}
+
+/// Turns a column of effects `βⱼ·x` for each probability `pⱼ` into those in proportion to `pⱼ exp(βⱼ·x)`.
+fn tilt(probabilities: &[f64], columns: &mut [f64]) {
+    let points = columns.len() / probabilities.len();
+    // Less the greatest effect on a possible outcome, no exponential can overflow and not all can vanish.
+    let mut tops = vec![f64::NEG_INFINITY; points];
+    for (effects, &probability) in columns.chunks_exact_mut(points).zip(probabilities) {
+        if probability == 0.0 {
+            effects.fill(f64::NEG_INFINITY);
+        }
+        for (top, &effect) in tops.iter_mut().zip(&*effects) {
+            *top = if effect > *top { effect } else { *top };
+        }
+    }
+    columns.chunks_exact_mut(points).for_each(|effects| add_scaled(effects, -1.0, &tops));
+    exponentiate(columns);
+    let mut sums = tops;
+    sums.fill(0.0);
+    for (factors, &probability) in columns.chunks_exact(points).zip(probabilities) {
+        add_scaled(&mut sums, probability, factors);
+    }
+    for (factors, probability) in columns.chunks_exact_mut(points).zip(probabilities) {
+        factors.iter_mut().zip(&sums).for_each(|(factor, sum)| *factor *= probability / sum);
+    }
+}
+
+/// The values of some blocks at each of some rows of a design, row after row.
+pub(super) fn moved_to_rows(
+    blocks: &[Block],
+    values: &[f64],
+    design: &Design,
+    rows: impl ExactSizeIterator<Item = usize> + Clone,
+) -> Vec<f64> {
+    let (points, x) = (rows.len(), design.columns(rows));
+    let width: usize = blocks.iter().map(|block| block.values.len()).sum();
+    let (mut by_row, mut columns) = (vec![0.0; points * width], Vec::new());
+    for block in blocks.iter().filter(|_| points > 0) {
+        columns.resize(points * block.values.len(), 0.0);
+        block.moved(values, &x, &mut columns);
+        let first = block.values.start - blocks[0].values.start;
+        for (place, column) in (first..).zip(columns.chunks_exact(points)) {
+            by_row.chunks_exact_mut(width).zip(column).for_each(|(row, &value)| row[place] = value);
+        }
+    }
+    by_row
 }
 
 impl Model {
@@ -101,6 +151,20 @@ impl Model {
 
     pub(crate) fn regresses_chain(&self) -> bool {
         self.regresses(Part::Start) || self.regresses(Part::Transition)
+    }
+
+    /// Each row of the design that a group has, with the probabilities there of the states after `from`.
+    pub(super) fn each_design_row(
+        &self,
+        design: &Design,
+        (level, from): (usize, Option<usize>),
+        values: &[f64],
+        mut visit: impl FnMut(usize, &[f64]),
+    ) {
+        let (block, rows) =
+            (std::slice::from_ref(self.chain_row(level, from)), design.rows_of(level));
+        let moved = moved_to_rows(block, values, design, rows.iter().copied());
+        rows.iter().zip(moved.chunks_exact(self.states)).for_each(|(&row, next)| visit(row, next));
     }
 
     /// An impossible outcome has no slope. The slopes of the others are contrasts with a possible one.

@@ -4,8 +4,10 @@
 //! have one margin, and a joint distribution has several.
 
 use super::alphabet::Lookup;
-use super::maximiser::{ByStatistic, Maximiser, Numerical, Sample};
-use super::{Block, Coded, Domain, EventCounts, Family, Mixture, Model, Observation, Part, Spec};
+use super::maximiser::{ByStatistic, Maximiser, Numerical};
+use super::{
+    Block, Coded, Domain, Emitter, EventCounts, Family, Mixture, Model, Observation, Spec,
+};
 use crate::error::{Error, Result, ensure};
 use crate::numeric::Random;
 use std::ops::Range;
@@ -143,110 +145,6 @@ impl Response {
             fault("a family without priors must have a log density")
         );
         Ok(Self::new(family.clone(), Arc::new(Numerical(family))))
-    }
-}
-
-/// One response in one state.
-#[derive(Clone, Copy)]
-pub(crate) struct Emitter<'a> {
-    pub state: usize,
-    /// The number of the response over all groups, and of its column in the coded data.
-    pub column: usize,
-    pub response: &'a Response,
-    pub family: &'a dyn Family,
-    pub maximiser: &'a dyn Maximiser,
-    pub blocks: &'a [Block],
-    pub slopes: &'a [Block],
-    states: usize,
-}
-
-impl Emitter<'_> {
-    /// Where the family's parameters lie.
-    pub fn values(&self) -> Range<usize> {
-        self.blocks[0].values.start..self.blocks[self.blocks.len() - 1].values.end
-    }
-
-    /// The place of the parameter that sets the spread of its last margin.
-    pub fn spread(&self) -> usize {
-        match self.response.margins.len() {
-            margins @ 2.. if !self.family.is_discrete() => self.values().start + 2 * margins - 1,
-            _ => {
-                self.blocks[self.blocks.len() - 1 - usize::from(self.response.has_zero_mass)]
-                    .values
-                    .end
-                    - 1
-            }
-        }
-    }
-
-    /// The mean and variance of an observation of size 1, at the centre of any regressors.
-    pub fn moments(&self, values: &[f64]) -> (f64, f64) {
-        self.family.moments(&values[self.values()], Observation::UNIT)
-    }
-
-    /// Sets the family's parameters to those where the centred regressors are `x`.
-    #[inline]
-    pub fn move_to(&self, values: &[f64], x: &[f64], mut parameters: &mut [f64]) {
-        for block in self.blocks {
-            block.moved(
-                values,
-                x,
-                parameters.split_off_mut(..block.values.len()).expect("a place for each value"),
-            );
-        }
-    }
-
-    /// Sets the natural parameters, if the density needs them.
-    pub fn set_natural(&self, mut parameters: &[f64], natural: &mut Vec<f64>) {
-        natural.clear();
-        for block in self.blocks.iter().filter(|_| self.response.needs_natural) {
-            block.natural(
-                parameters.split_off(..block.values.len()).expect("a value for each place"),
-                natural,
-            );
-        }
-    }
-
-    /// Sets the log densities of some of the observations of its column.
-    pub fn ln_densities(
-        &self,
-        values: &[f64],
-        coded: &Coded,
-        observations: Range<usize>,
-        logs: &mut Vec<f64>,
-    ) {
-        let (all, mut natural) = (&coded.observations[observations.clone()], Vec::new());
-        logs.clear();
-        logs.extend_from_slice(&coded.constants[observations.clone()]);
-        if self.slopes.is_empty() {
-            self.set_natural(&values[self.values()], &mut natural);
-            return self.family.ln_densities(&values[self.values()], &natural, all, logs);
-        }
-        let mut parameters = vec![0.0; self.values().len()];
-        for ((&pattern, &at), log) in coded.owners[observations].iter().zip(all).zip(logs) {
-            self.move_to(values, coded.row(pattern, Part::Emission).x, &mut parameters);
-            self.set_natural(&parameters, &mut natural);
-            self.family.ln_densities(&parameters, &natural, &[at], std::slice::from_mut(log));
-        }
-    }
-
-    /// What it is expected to emit. `statistic` is that of the events, where a method needs it.
-    pub fn sample<'a>(
-        &self,
-        coded: &'a Coded,
-        events: &'a EventCounts,
-        statistic: &'a [f64],
-    ) -> Sample<'a> {
-        let observations = coded.column(self.column);
-        let weights =
-            events.emitted.get(observations.start * self.states + self.state..).unwrap_or_default();
-        Sample {
-            observations: &coded.observations[observations],
-            weights,
-            stride: self.states,
-            whole_steps: coded.whole_steps.get(self.column),
-            statistic,
-        }
     }
 }
 

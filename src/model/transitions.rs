@@ -1,6 +1,6 @@
 //! The probabilities of the next hidden state, whether they are parameters or follow from a regression or a mixture.
 
-use super::{Coded, DesignRow, EventCounts, Model, Part};
+use super::{ChainLayout, Coded, DesignRow, EventCounts, Model, Part};
 use crate::numeric::stationary;
 use std::borrow::Cow;
 
@@ -36,8 +36,21 @@ impl Model {
         }
         let layout = coded.layout(self);
         let mut chain = vec![0.0; layout.len()];
-        for ((table, past), next) in layout.rows().zip(chain.chunks_exact_mut(self.states)) {
-            self.set_next_states(values, coded.design(Part::leaving(past)).row(table), past, next);
+        let tables = [Part::Start, Part::Transition].map(|part| self.predictors(part).levels());
+        for (level, past) in (ChainLayout { tables, ..layout }).rows() {
+            let part = Part::leaving(past);
+            if self.regresses(part) {
+                self.each_design_row(coded.design(part), (level, past), values, |table, next| {
+                    // A loop, since a call to copy so few numbers takes longer.
+                    chain[layout.row(table, past)]
+                        .iter_mut()
+                        .zip(next)
+                        .for_each(|(to, from)| *to = *from);
+                });
+            } else {
+                let next = &mut chain[layout.row(level, past)];
+                self.set_next_states(values, DesignRow { level, x: &[] }, past, next);
+            }
         }
         Cow::Owned(chain)
     }

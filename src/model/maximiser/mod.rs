@@ -31,8 +31,8 @@ pub(crate) struct Sample<'a> {
     pub statistic: &'a [f64],
 }
 
-impl Sample<'_> {
-    pub fn iter(&self) -> impl Iterator<Item = (Observation, f64)> + Clone {
+impl<'a> Sample<'a> {
+    pub fn iter(self) -> impl Iterator<Item = (Observation, f64)> + Clone + use<'a> {
         self.observations.iter().copied().zip(self.weights.iter().copied().step_by(self.stride))
     }
 

@@ -135,15 +135,9 @@ impl<'a> Scoring<'a> {
     ) {
         let (design, layout) =
             (self.coded.design(Part::leaving(from)), self.coded.layout(self.model));
-        let (block, mut moved) =
-            (self.model.chain_row(level, from), vec![0.0; self.model.states()]);
-        for (table, row) in (0..design.len())
-            .map(|table| (table, design.row(table)))
-            .filter(|(_, row)| row.level == level)
-        {
-            block.moved(values, row.x, &mut moved);
-            visit(row.x, &self.events.chain[layout.row(table, from)], &moved);
-        }
+        self.model.each_design_row(design, (level, from), values, |table, moved| {
+            visit(design.row(table).x, &self.events.chain[layout.row(table, from)], moved);
+        });
     }
 
     /// The terms of the expected log-likelihood that a unit bears on.
@@ -202,27 +196,22 @@ impl<'a> Scoring<'a> {
         let mut all = Vec::from_iter(
             emitter.blocks.iter().map(|block| Derivatives::new(block, with_information)),
         );
-        let (mut parameters, first) = (values[emitter.values()].to_vec(), emitter.values().start);
-        let mut own = vec![Derivative::default(); parameters.len()];
-        let patterns = &self.coded.owners[self.coded.column(emitter.column)];
-        for ((at, weight), &pattern) in emitter
-            .sample(self.coded, self.events, &[])
-            .iter()
-            .zip(patterns)
-            .filter(|((_, weight), _)| *weight > 0.0)
-        {
-            let x = self.coded.row(pattern, Part::Emission).x;
-            if !x.is_empty() {
-                emitter.move_to(values, x, &mut parameters);
-            }
+        let (coded, places) = (self.coded, emitter.values());
+        let mut own = vec![Derivative::default(); places.len()];
+        let mut sample = emitter.sample(coded, self.events, &[]).iter();
+        emitter.each_observation(values, coded, |pattern, parameters| {
+            let Some((at, weight)) = sample.next().filter(|&(_, weight)| weight > 0.0) else {
+                return;
+            };
             own.fill(Derivative::default());
-            pointwise.derivatives(emitter.family, emitter.blocks, &parameters, at, &mut own);
+            pointwise.derivatives(emitter.family, emitter.blocks, parameters, at, &mut own);
+            let x = coded.row(pattern, Part::Emission).x;
             for derivatives in &mut all {
-                let entries =
-                    derivatives.block.values.start - first..derivatives.block.values.end - first;
+                let entries = &derivatives.block.values;
+                let entries = entries.start - places.start..entries.end - places.start;
                 derivatives.add(weight, &own[entries.clone()], &parameters[entries], x);
             }
-        }
+        });
         all
     }
 
