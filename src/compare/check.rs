@@ -4,7 +4,7 @@ use super::predictive::{Predictive, predictive};
 use super::residuals::{Residual, ResidualSummary, ResponseResiduals, residuals};
 use crate::data::{Data, Sequence};
 use crate::error::{Error, Result, ensure};
-use crate::fit::{Fit, Method, Options};
+use crate::fit::{Evidence, Fit, Method, Options};
 use crate::model::{Coded, Model, Timeline};
 use crate::numeric::{ValueWithError, stream};
 use rand::seq::SliceRandom;
@@ -114,7 +114,7 @@ fn checked(fit: Fit, share: f64) -> Result<Checked> {
     let ResponseResiduals { ordinary, forecast, .. } =
         if responses.len() > 1 { responses[0].clone() } else { responses.remove(0) };
     let (method, notes) = (fit.method(), fit.caveats());
-    let evidence = fit.log_evidence();
+    let evidence = Evidence::of(&fit);
     drop(fit);
     let kept = |total: usize| {
         total - ((share * total as f64).round() as usize).max(1).min(total.saturating_sub(1))
@@ -167,12 +167,12 @@ fn unobserved(model: &Model, mut sequence: Sequence) -> Sequence {
 }
 
 /// The probability of all the data over that of the part, where only the part is fitted.
-/// `evidence` is that of all the data, which serves unless the part has another default prior.
+/// `whole` is the evidence of all the data, which serves unless the part has another default prior.
 fn score(
     model: &Model,
     part: &Data,
     all: &Data,
-    evidence: Option<ValueWithError>,
+    whole: Evidence,
     options: &Options,
 ) -> Result<Option<Score>> {
     let [fitted, total] =
@@ -181,20 +181,19 @@ fn score(
         return Ok(None);
     }
     let rescaled = model.varied(part, |_| {})?;
-    let fit = Fit::new(&rescaled, part, options)?;
-    let (method, before) = (fit.method(), fit.log_evidence());
-    let score = match fit.criteria() {
-        Some([before, ..]) => {
-            Some(ValueWithError::exact(fit.point()?.log_likelihood(all)? - before))
-        }
-        None => {
-            drop(fit);
-            let after = match rescaled.spec() == model.spec() {
-                true => evidence,
-                false => Fit::new(&rescaled, all, options)?.log_evidence(),
-            };
-            after.zip(before).map(|(after, before)| after.minus(before))
-        }
+    let (method, score) = if whole.method.is_posterior() {
+        // Beside a sampled evidence, an exact one is not worth a long count.
+        let evidence_of = |data: &Data| match whole.method {
+            Method::Sample => Evidence::quick(&rescaled, data, options),
+            _ => Fit::new(&rescaled, data, options).map(|fit| Evidence::of(&fit)),
+        };
+        let before = evidence_of(part)?;
+        let after = if rescaled.spec() == model.spec() { whole } else { evidence_of(all)? };
+        (before.method, after.log.zip(before.log).map(|(after, before)| after.minus(before)))
+    } else {
+        let fit = Fit::new(&rescaled, part, options)?;
+        let after = fit.point()?.log_likelihood(all)?;
+        (fit.method(), fit.criteria().map(|[before, ..]| ValueWithError::exact(after - before)))
     };
     let score = score.filter(|score| score.value.is_finite());
     Ok(Some(Score {

@@ -1,6 +1,6 @@
-//! The evidence alone, under three strengths of the prior, as a choice among models needs it.
+//! The evidence alone, as checks and choices among models need it.
 
-use super::{Method, Options, Outcome, Sensitivity, route};
+use super::{Fit, Method, Options, Outcome, Sensitivity, route};
 use crate::budget::Budget;
 use crate::data::Data;
 use crate::error::{Error, Result};
@@ -13,6 +13,27 @@ use crate::sample::{Aim, Sampled};
 /// A choice has many models and priors, so each is counted or integrated only within this share of the budget.
 const DETERMINISTIC_SHARE: f64 = 1.0 / 32.0;
 
+/// The log evidence, unless there is none, and the method behind it.
+#[derive(Clone, Copy)]
+pub(crate) struct Evidence {
+    pub method: Method,
+    pub log: Option<ValueWithError>,
+}
+
+impl Evidence {
+    pub fn of(fit: &Fit) -> Self {
+        Self { method: fit.method(), log: fit.log_evidence() }
+    }
+
+    /// Counted only if that is cheap, and otherwise sampled no longer than it needs.
+    pub fn quick(model: &Model, data: &Data, options: &Options) -> Result<Self> {
+        let (coded, budget) = (Coded::new(model, data)?, &options.budget);
+        let (outcome, _) = solve(Inputs { model, data, coded: &coded, budget }, options)?;
+        Ok(Self { method: outcome.method(model, options), log: outcome.ln_evidence() })
+    }
+}
+
+/// The evidence under three strengths of the prior.
 pub(crate) struct Evidences {
     /// `Sample` if any of them was sampled.
     pub method: Method,

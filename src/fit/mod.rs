@@ -28,7 +28,7 @@ mod support;
 pub use decode::{DecodedStep, Decoding};
 
 pub use draws::Draws;
-pub(crate) use evidences::Evidences;
+pub(crate) use evidences::{Evidence, Evidences};
 pub use groups::GroupEvidence;
 pub use joint::{JointDraws, Unit};
 pub use options::{Method, Options};
@@ -292,7 +292,13 @@ impl Fit {
     /// # Errors
     /// As for [`set_level`](Self::set_level).
     pub fn at_level(&self, level: f64) -> Result<Self> {
-        let mut other = Self {
+        let mut other = self.copy();
+        other.set_level(level).map(|()| other)
+    }
+
+    /// A copy that shares the outcome.
+    fn copy(&self) -> Self {
+        Self {
             model: self.model.clone(),
             data: self.data.clone(),
             coded: self.coded.clone(),
@@ -303,8 +309,7 @@ impl Fit {
             support: self.support.clone(),
             replicates: self.replicates.clone(),
             contradicts_kept_results: self.contradicts_kept_results.load(Ordering::Relaxed).into(),
-        };
-        other.set_level(level).map(|()| other)
+        }
     }
 
     /// The method that was used. Never [`Method::Auto`].
