@@ -92,3 +92,23 @@ fn a_large_frequency_is_not_written_out_past_the_memory() {
     assert_says(&run(&format!("fit {job}"), data).err, "60000002 observations");
     assert_refused(&format!("check {job}"), data, "as often as it occurred");
 }
+
+#[test]
+fn a_chosen_sequence_is_forecast_under_the_kept_fit() {
+    let folder = tempfile::tempdir().unwrap();
+    let kept = folder.path().join("fit.json").display().to_string();
+    for method in ["exact", "sample", "baum-welch"] {
+        let model = format!("--column ill --states 1 --memory 1 --method {method}");
+        printed(&format!("fit {PANEL} {model} --save {kept}"), VISITS);
+        let next = |arguments: &str, input| {
+            let forecast = json(&format!("forecast {arguments} --load {kept}"), input);
+            number(&forecast["steps"][0]["probabilities"]["yes"])
+        };
+        // The kept data have one "no" and one "yes" after "no", and two "yes" after "yes".
+        let new = "id,ill\n7,yes\n7,no\n8,no\n8,yes\n";
+        let expected = if method == "baum-welch" { [1.0, 0.5] } else { [0.75, 0.6] };
+        let tolerance = if method == "sample" { 0.02 } else { 1e-6 };
+        assert_close(next("--sequence 1", ""), expected[0], tolerance);
+        assert_close(next("- --id id --column ill --sequence 7", new), expected[1], tolerance);
+    }
+}

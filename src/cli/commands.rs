@@ -79,9 +79,13 @@ pub fn forecast(args: ForecastArgs) -> Outcome {
     }
     let fit = match &args.sequence {
         None => job.fit()?.0,
+        Some(id) if shared.load.is_some() => {
+            let (fit, first) = job.fit()?;
+            fit.ending_with(id, first)?
+        }
         Some(id) => {
             let (model, data, options) = job.problem(Request::fit_options)?;
-            Fit::new(&model, &data.ending_with(id)?, &options)?
+            Fit::new(&model, &data.ending_with(id, 0)?, &options)?
         }
     };
     let steps = args.steps.unwrap_or(args.scenario.len().max(1));

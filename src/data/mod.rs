@@ -154,14 +154,15 @@ impl Data {
     }
 
     /// The same sequences with one of them moved to the end, where a forecast carries it on.
+    /// It is sought from the place `first` on.
     ///
     /// # Errors
-    /// If no sequence has that id.
-    pub fn ending_with(mut self, id: &str) -> Result<Self> {
+    /// If no such sequence has that id.
+    pub fn ending_with(mut self, id: &str, first: usize) -> Result<Self> {
         for index in 0..self.sequences.len() {
             self.sequences[index].id = self.id(index);
         }
-        let index = self.places_of(&[id.into()], 0)?[0];
+        let index = self.places_of(&[id.into()], first)?[0];
         self.sequences[index..].rotate_left(1);
         Ok(self)
     }

@@ -64,6 +64,19 @@ impl Fit {
         (!is_own).then(|| self.with_sequences(other)).transpose()
     }
 
+    /// The same fit with its sequences reordered by [`Data::ending_with`], to forecast another of them.
+    ///
+    /// # Errors
+    /// If no sequence from the place `first` on has that id.
+    pub fn ending_with(&self, id: &str, first: usize) -> Result<Self> {
+        let data = self.data.clone().ending_with(id, first)?;
+        // Draws and modes serve any order of the sequences. Counting and quadrature follow the last one.
+        if self.mode().is_some() || self.sampled()?.is_some() {
+            return Ok(Self { coded: Coded::new(&self.model, &data)?, data, ..self.copy() });
+        }
+        Self::after(None, &self.model.restricted(self.restriction()), data, &self.options)
+    }
+
     /// Checks that new sequences have what the fitted ones had, and leave the start of a shared path where it was.
     fn check_new(&self, other: &Data) -> Result<()> {
         let model = &self.model;

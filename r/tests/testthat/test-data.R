@@ -53,6 +53,16 @@ test_that("dates carry through, and a skipped one is missing", {
   expect_equal(decode(exact_hmm(y ~ 1, data[-1], family = poisson, time = hour))$time, data$hour)
 })
 
+test_that("a forecast carries on the chosen sequence", {
+  data <- data.frame(y = c(0, 0, 1, 1, 1, 0), id = rep(c("a", "b"), each = 3))
+  for (method in c("exact", "baum-welch")) {
+    fit <- exact_hmm(y ~ 1, data, 1, id = id, memory = 1, method = method)
+    reordered <- exact_hmm(y ~ 1, data[c(4:6, 1:3), ], 1, id = id, memory = 1, method = method)
+    chosen <- forecast(fit, 2, sequence = "a")
+    expect_equal(as.data.frame(chosen), as.data.frame(forecast(reordered, 2)))
+  }
+})
+
 test_that("new data give the exposure of a forecast, and their own ids", {
   data <- data.frame(y = c(0, 3, 1, 7), area = c(1, 1, 1, 2), site = c(1, 1, 2, 2))
   fit <- exact_hmm(y ~ offset(log(area)), data, 1, poisson, id = data$site, prior_rate = c(2, 1))

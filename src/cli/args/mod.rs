@@ -222,7 +222,7 @@ pub struct ForecastArgs {
     #[arg(long, value_name = "N", conflicts_with_all = ["plot", "at_least"])]
     pub draws: Option<usize>,
     /// The sequence to carry on (default: the last)
-    #[arg(long, value_name = "ID", conflicts_with = "load")]
+    #[arg(long, value_name = "ID")]
     pub sequence: Option<String>,
     #[command(flatten)]
     pub job: Job,
