@@ -2,7 +2,9 @@
 
 holding_states <- function(fit, sequence = NULL) {
   ids <- as_array(if (!is.null(sequence)) labels_of(sequence))
-  holding_of_fit(fit, list(decode = list(ids = ids, first = fit$origin$first)))
+  question <- list(decode = list(ids = ids, first = fit$origin$first))
+  decoded <- function() holding_of_fit(fit, question)
+  if (is.null(sequence)) remembered(fit$held, "states", decoded()) else decoded()
 }
 
 decode <- function(fit, newdata = NULL, sequence = NULL, ...) {
@@ -18,6 +20,9 @@ predict.exacthmm <- function(object, newdata = NULL, type = c("state", "smoothed
   table <- table[places_in(table, fit), ]
   prefix <- if (type == "filtered") "filtered[" else "probabilities["
   columns <- names(table)[startsWith(names(table), prefix)]
+  if (length(columns) == 0) {
+    refuse("no draws meet the order, so there are no filtered probabilities", kind = "unavailable")
+  }
   states <- substring(columns, nchar(prefix) + 1, nchar(columns) - 1)
   if (type == "state") {
     return(factor(states[table$state + 1], states))
