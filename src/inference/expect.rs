@@ -6,7 +6,7 @@ use super::trellis::{Trellis, lifted_layout, window};
 use super::{Given, Sequences};
 
 use crate::model::{Coded, EventCounts, Model};
-use crate::numeric::add_scaled;
+use crate::numeric::{Random, add_scaled};
 
 /// Vector lanes pay from so many sets of values, up to so many states, and while the rows of the
 /// longest sequence have few enough entries to stay in cache.
@@ -170,6 +170,7 @@ pub struct EStep<'a> {
     sequences: &'a Sequences<'a>,
     single: Option<(Trellis<f64>, Workspace<f64>)>,
     lanes: Option<(Trellis<Lanes>, Workspace<Lanes>)>,
+    drawn: EventCounts<u32>,
     events: EventCounts,
 }
 
@@ -199,6 +200,7 @@ impl<'a> EStep<'a> {
             sequences,
             single: Trellis::plain(model, coded).map(roomy),
             lanes,
+            drawn: EventCounts::default(),
             events: EventCounts::zeros(model, coded),
         }
     }
@@ -215,6 +217,20 @@ impl<'a> EStep<'a> {
             self.run(items, Wanted::Likelihood, |item| item.0, |item, found, _| item.1 = found);
         }
         items.into_iter().map(|item| item.1).collect()
+    }
+
+    /// As [`Given::draw_events`].
+    pub fn draw_events(&mut self, values: &[f64], random: &mut Random) -> &EventCounts {
+        let (model, coded, sequences) = (self.model, self.coded, self.sequences);
+        if let Some((trellis, room)) = &mut self.single
+            && trellis.fill_if_safe(model, coded, values)
+        {
+            trellis.draw_events(sequences, random, &mut room.rows, &mut self.drawn);
+            fold(model, coded, &self.drawn, f64::from, &mut self.events);
+        } else {
+            self.events = Given::wide(model, coded, values).draw_events(sequences, random);
+        }
+        &self.events
     }
 
     /// Calls `visit` on each item with the log-likelihood and expected events of its `values`.

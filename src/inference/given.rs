@@ -2,7 +2,7 @@
 
 use super::expect::{Wanted, Workspace, fold};
 use super::passes::{self, backward, forward};
-use super::paths::{self, EventCounter};
+use super::paths;
 use super::real::{MaxPlus, Real, Size, sized};
 use super::trellis::Trellis;
 use super::underflow::is_well_linked;
@@ -13,9 +13,6 @@ use crate::numeric::{ExtendedFloat, Random};
 
 /// A path passes through a state of probability 0 only where there is no other.
 const LAST_RESORT: MaxPlus = MaxPlus(-1e6);
-
-/// Up to so many paths through one sequence are quicker to draw one by one than together.
-const FEW_PATHS: usize = 10;
 
 /// Distinct sequences, each with how often it occurs.
 pub type Sequences<'a> = [(&'a [u32], usize)];
@@ -179,47 +176,20 @@ impl<'a> Given<'a> {
 
     /// Draws a path for each occurrence of each run, and returns their events.
     pub fn draw_events(&self, sequences: &Sequences, random: &mut Random) -> EventCounts {
-        let events = on_trellis!(self, |size, trellis| {
-            let (k, mut rows) = (size.get(), Vec::new());
-            let (mut chain, mut emitted) =
-                (vec![0u32; trellis.layout.len()], vec![0u32; trellis.density.len()]);
-            for &(steps, times) in sequences {
-                rows.resize(steps.len() * k, Real::ZERO);
-                forward(size, trellis, steps, &mut rows);
-                let mut events = EventCounter {
-                    trellis,
-                    steps,
-                    states: k,
-                    chain: &mut chain,
-                    emitted: &mut emitted,
-                };
-                if times > FEW_PATHS {
-                    paths::draw_many(
-                        size,
-                        trellis,
-                        steps,
-                        &rows,
-                        times as u32,
-                        random,
-                        &mut events,
-                    );
-                } else {
-                    for _ in 0..times {
-                        let mut next = None;
-                        paths::draw(
-                            size,
-                            trellis,
-                            steps,
-                            &rows,
-                            random,
-                            #[inline(always)]
-                            |t, state| events.add(t, state, next.replace(state), 1),
-                        );
-                    }
-                }
+        let mut events = EventCounts::default();
+        match &self.numbers {
+            Numbers::Plain(trellis) => {
+                trellis.draw_events(sequences, random, &mut Vec::new(), &mut events)
             }
-            EventCounts { chain, emitted }
-        });
+            Numbers::ExtendedFloat(trellis) => paths::draw_events(
+                trellis.size(),
+                trellis,
+                sequences,
+                random,
+                &mut Vec::new(),
+                &mut events,
+            ),
+        }
         let mut folded = EventCounts::zeros(self.model, self.coded);
         fold(self.model, self.coded, &events, f64::from, &mut folded);
         folded

@@ -1,11 +1,15 @@
 //! Hidden paths, traced back through the rows of the forward pass.
 
+use super::Sequences;
 use super::passes::{forward, multiply, normalise, sum};
-use super::real::{MaxPlus, Real, Size};
+use super::real::{MaxPlus, Real, Size, sized};
 use super::trellis::Trellis;
-
+use crate::model::EventCounts;
 use crate::numeric::{Random, pick, share_out};
 use rand::RngExt;
+
+/// Up to so many paths through one sequence are quicker to draw one by one than together.
+const FEW_PATHS: usize = 10;
 
 /// Traces a path back through the rows of [`forward`]. `choose` picks a state from its weights and
 /// the step's `noise`, and `visit` gets each step with its state.
@@ -73,19 +77,71 @@ pub fn draw<T: Real<Plain = f64>, S: Size>(
     trace(size, trellis, steps, rows, || random.random(), choose, visit);
 }
 
+/// Draws a path for each occurrence of each sequence, and sets `counts` to their events. `rows` is room to work in.
+#[inline(always)]
+pub fn draw_events<T: Real<Plain = f64>, S: Size>(
+    size: S,
+    trellis: &Trellis<T>,
+    sequences: &Sequences,
+    random: &mut Random,
+    rows: &mut Vec<T>,
+    counts: &mut EventCounts<u32>,
+) {
+    let (k, EventCounts { chain, emitted }) = (size.get(), counts);
+    for (list, len) in [(&mut *chain, trellis.layout.len()), (&mut *emitted, trellis.density.len())]
+    {
+        list.clear();
+        list.resize(len, 0);
+    }
+    for &(steps, times) in sequences {
+        rows.resize(steps.len() * k, T::ZERO);
+        forward(size, trellis, steps, rows);
+        let mut events = EventCounter { trellis, steps, states: k, chain, emitted };
+        if times > FEW_PATHS {
+            draw_many(size, trellis, steps, rows, times as u32, random, &mut events);
+            continue;
+        }
+        for _ in 0..times {
+            let mut next = None;
+            draw(
+                size,
+                trellis,
+                steps,
+                rows,
+                random,
+                #[inline(always)]
+                |t, state| events.add(t, state, next.replace(state), 1),
+            );
+        }
+    }
+}
+
+impl Trellis<f64> {
+    /// [`draw_events`] in the code for its size.
+    pub fn draw_events(
+        &self,
+        sequences: &Sequences,
+        random: &mut Random,
+        rows: &mut Vec<f64>,
+        counts: &mut EventCounts<u32>,
+    ) {
+        sized!(self.size(), |size| draw_events(size, self, sequences, random, rows, counts));
+    }
+}
+
 /// Where the events of the paths through one sequence are counted, as in `EventCounts`.
-pub struct EventCounter<'a, T: Real> {
-    pub trellis: &'a Trellis<T>,
-    pub steps: &'a [u32],
-    pub states: usize,
-    pub chain: &'a mut [u32],
-    pub emitted: &'a mut [u32],
+struct EventCounter<'a, T: Real> {
+    trellis: &'a Trellis<T>,
+    steps: &'a [u32],
+    states: usize,
+    chain: &'a mut [u32],
+    emitted: &'a mut [u32],
 }
 
 impl<T: Real> EventCounter<'_, T> {
     /// Adds paths that are in `state` at step `t`, and go on to `next` unless it is the last.
     #[inline(always)]
-    pub fn add(&mut self, t: usize, state: usize, next: Option<usize>, paths: u32) {
+    fn add(&mut self, t: usize, state: usize, next: Option<usize>, paths: u32) {
         self.emitted[self.steps[t] as usize * self.states + state] += paths;
         if let Some(next) = next {
             let matrix =
@@ -100,7 +156,7 @@ impl<T: Real> EventCounter<'_, T> {
 
 /// Draws so many paths together, by sharing out at each step those that have the same next state.
 #[inline(always)]
-pub fn draw_many<T: Real<Plain = f64>, S: Size>(
+fn draw_many<T: Real<Plain = f64>, S: Size>(
     size: S,
     trellis: &Trellis<T>,
     steps: &[u32],

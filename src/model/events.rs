@@ -12,7 +12,7 @@ pub(super) struct Addition {
 }
 
 /// How often, or with what expected weight, each event happens along the hidden paths.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct EventCounts<T = f64> {
     /// First states, then transitions by rows, laid out as [`Coded::layout`] says.
     pub chain: Vec<T>,

@@ -99,7 +99,7 @@ impl Chain {
             if sweep % target.sweeps_for_each_trajectory() == 0 {
                 self.follow_gradient(target);
             }
-            self.gibbs(target);
+            self.gibbs(target, &mut e_step);
             if sweep % thinning == 0 {
                 self.draws.extend_from_slice(&self.values);
             }
@@ -127,7 +127,7 @@ impl Chain {
     }
 
     /// Draws a path, and then every block that is conjugate.
-    fn gibbs(&mut self, target: &Target) {
+    fn gibbs(&mut self, target: &Target, e_step: &mut EStep) {
         let model = target.model;
         let blocks = || {
             model.blocks().iter().filter(|block| {
@@ -137,7 +137,8 @@ impl Chain {
         if blocks().next().is_none() {
             return;
         }
-        let statistic = target.draw_statistic(&self.values, &mut self.random);
+        let statistic =
+            e_step.draw_events(&self.values, &mut self.random).statistic(model, target.coded);
         if let Some(matching) = target.restriction.matching.as_ref().filter(|_| target.is_conjugate)
         {
             let (mut precedence, mut matched) =
