@@ -8,8 +8,10 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 use rand_distr::Distribution;
 
-/// Below this count, `digamma(y + size) - digamma(size)` is quickest as a running sum.
+/// Below this count, a negative binomial's log density and its slope are quickest as running sums.
 const MOST_SUMMED: usize = 200;
+/// One log density in full takes about as long as so many terms of that sum.
+const TERMS_FOR_EACH_DENSITY: usize = 20;
 
 fn poisson_draw(mean: f64, random: &mut Random) -> f64 {
     // Refused only for a mean of 0, or above 1e19 where the noise is below rounding.
@@ -179,6 +181,22 @@ impl Family for NegativeBinomial {
             _ => BetaOrGamma::beta(size, y).ln_density(Point::share(size, mean)) - y.ln(),
         })
     }
+
+    /// Small counts follow from `f(y + 1) = f(y) × (size + y) / (y + 1) × mean / (size + mean)`.
+    fn ln_densities(&self, parameters: &[f64], _: &[f64], all: &[Observation], logs: &mut [f64]) {
+        let (mean, size) = (parameters[0], parameters[1]);
+        let in_full = |at| self.ln_density(parameters, at).expect("the family has a density");
+        let reach = MOST_SUMMED.min(TERMS_FOR_EACH_DENSITY * all.len());
+        let last = all.iter().map(|at| at.value as usize).filter(|&y| y < reach).max().unwrap_or(0);
+        let (mut listed, share) = ([0.0; MOST_SUMMED], mean / (size + mean));
+        listed[0] = in_full(Observation::UNIT);
+        for y in 0..last {
+            listed[y + 1] = listed[y] + ((size + y as f64) * share / (y as f64 + 1.0)).ln();
+        }
+        for (&at, log) in all.iter().zip(logs) {
+            *log = listed[..=last].get(at.value as usize).copied().unwrap_or_else(|| in_full(at));
+        }
+    }
 }
 
 impl MeanAndShape for NegativeBinomial {
@@ -210,6 +228,26 @@ impl MeanAndShape for NegativeBinomial {
                 surplus / (size + mean),
             );
             [size * excess, size * (rises - total * (mean / size).ln_1p() - excess)]
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_running_sum_gives_the_negative_binomial_density() {
+        let family = NegativeBinomial { ln_mean: [0.0, 1.0] };
+        let all =
+            Vec::from_iter((0..300).map(|y| Observation { value: y.into(), ..Observation::UNIT }));
+        for parameters in [[3.0, 0.5], [150.0, 1e8], [1e-9, 2.0], [1e6, 1e-6], [1e-90, 1e90]] {
+            let mut logs = vec![0.0; all.len()];
+            family.ln_densities(&parameters, &[], &all, &mut logs);
+            for (&at, log) in all.iter().zip(logs) {
+                let expected = family.ln_density(&parameters, at).unwrap();
+                assert!((log - expected).abs() <= 1e-12 * expected.abs().max(1.0), "{at:?}: {log}");
+            }
         }
     }
 }
