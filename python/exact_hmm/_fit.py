@@ -213,7 +213,9 @@ class Fit:
         other = _reading.read(X, lengths, self._spec, columns)
         return Fit(self._native.applied_to(other.data), {**self._ids, **other.ids})
 
-    def draws(self, count: int | None = None, random_state: Seed = None, derived: bool = False) -> Draws:
+    def draws(
+        self, count: int | None = None, random_state: Seed = None, derived: bool = False
+    ) -> Draws:
         """Draws of the parameters, which from an exact fit are independent.
 
         By default there are 4,000, or all of a sampler's if it kept fewer. `derived` gives the

@@ -262,3 +262,10 @@ def test_pickles_of_the_first_release_open(root, flips):
     assert "<svg" in forecast.plot().svg
     assert set(comparison.to_frame()["fit"]) == {"posterior", "mode"}
     assert model.fit(flips).log_evidence_ == fresh.log_evidence_
+
+
+def test_the_default_draws_are_those_that_a_file_kept(tmp_path):
+    model = exact_hmm.CategoricalHMM(1, n_features=64, method="sample").fit(list(range(64)))
+    assert len(model.result_.draws().to_frame()) == 4000
+    model.save(tmp_path / "fit.json")
+    assert len(exact_hmm.load(tmp_path / "fit.json").result_.draws().to_frame()) == 2048

@@ -100,3 +100,19 @@ impl Schedule {
         if self.sweeps > 0 && is_affordable { Next::CarryOn } else { Next::Stop }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn early_convergence_is_topped_up_for_estimates_within_the_budget() {
+        let schedule = |sweeps: f64| Schedule::new(1 << 20, sweeps, 1.0);
+        let mut ample = schedule(1e4);
+        assert!(matches!(ample.top_up(768, Aim::Estimates), Next::CarryOn));
+        assert_eq!(CHAINS * (768 + ample.sweeps), 4096);
+        assert!(matches!(ample.top_up(1024, Aim::Estimates), Next::Stop));
+        assert!(matches!(ample.top_up(768, Aim::Evidence), Next::Stop));
+        assert!(matches!(schedule(100.0).top_up(768, Aim::Estimates), Next::Stop));
+    }
+}
