@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import logging
-import numbers
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -15,11 +14,7 @@ from numpy.typing import NDArray
 from . import _core, _data, _frames, _table
 from ._arguments import present, whole
 from ._data import Lengths
-from ._frames import Table
-
-# The keywords that only a data frame takes, and those that name one of its columns.
-LAYOUT = ("column", "id", "time", "time_step", "wide")
-ROLES = ("id", "time", "trials", "exposure", "known", "frequency")
+from ._layout import LAYOUT, ROLES, Layout, has, named, role_columns
 
 _LOG = logging.getLogger("exact_hmm")
 
@@ -49,7 +44,7 @@ def read(X: Any, lengths: Lengths, spec: Mapping[str, Any], given: Mapping[str, 
     if unknown := given.keys() - {*LAYOUT, *ROLES}:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     given = present(dict(given))
-    if lengths is not None and (_has(given, "id") or _has(given, "wide") or _frames.is_grouped(X)):
+    if lengths is not None and (has(given, "id") or has(given, "wide") or _frames.is_grouped(X)):
         raise ValueError("X is already cut into sequences, so leave out lengths")
     if lengths is not None and "time" in given:
         raise ValueError("time takes id to tell the sequences apart, in place of lengths")
@@ -68,7 +63,7 @@ def read(X: Any, lengths: Lengths, spec: Mapping[str, Any], given: Mapping[str, 
     if symbols := _declared_symbols(X, spec):
         spec = {**spec, "symbols": symbols}
     rest = {name: own for name, own in given.items() if name not in LAYOUT}
-    return Reading(_table.read(_named(X, spec), lengths, spec, rest), spec)
+    return Reading(_table.read(named(X, spec), lengths, spec, rest), spec)
 
 
 def features(X: Any, given: Mapping[str, Any]) -> list[str]:
@@ -76,7 +71,7 @@ def features(X: Any, given: Mapping[str, Any]) -> list[str]:
     if chosen := _table.names(given.get("column")):
         return chosen
     X, _, keys = _frames.ungrouped(X) if _frames.is_grouped(X) else (X, [], [])
-    free = [name for name in _frames.table_of(X) if name not in (*_roles(given), *keys)]
+    free = [name for name in _frames.table_of(X) if name not in (*role_columns(given), *keys)]
     if len(free) > 1 and (name := next(filter(_core.is_id_or_time, free), None)):
         raise ValueError(
             f"the column {name!r} looks like an id or a time, and would be fitted as a feature. "
@@ -91,7 +86,7 @@ def _time_in_index(X: Any, given: Mapping[str, Any]) -> dict[str, str]:
     if len(levels) == 2 and isinstance(given.get("id"), str) and given["id"] in levels:
         return {"time": levels[1 - levels.index(given["id"])]}
     index = getattr(X, "index", None)
-    if hasattr(index, "freq") and index is not None and not _has(given, "id"):
+    if hasattr(index, "freq") and index is not None and not has(given, "id"):
         is_regular = (
             index.freq is not None or len(index) < 3 or getattr(index, "inferred_freq", None)
         )
@@ -100,16 +95,8 @@ def _time_in_index(X: Any, given: Mapping[str, Any]) -> dict[str, str]:
     return {}
 
 
-def _has(given: Mapping[str, Any], name: str) -> bool:
-    return given.get(name, False) is not False
-
-
-def _roles(given: Mapping[str, Any]) -> list[str]:
-    return [given[role] for role in ROLES if isinstance(given.get(role), str)]
-
-
 def _needs_reader(X: Any, given: Mapping[str, Any]) -> bool:
-    if _frames.is_grouped(X) or any(_has(given, name) for name in ("id", "time", "wide")):
+    if _frames.is_grouped(X) or any(has(given, name) for name in ("id", "time", "wide")):
         return True
     is_frame = hasattr(X, "columns") and len(X.columns) > 1
     return is_frame and not _frames.is_panel_of_lists(_frames.table_of(X))
@@ -124,20 +111,9 @@ def _declared_symbols(X: Any, spec: Mapping[str, Any]) -> list[str] | None:
     return _data.categories(table.get(spec.get("column") or next(iter(table), "")))
 
 
-def _named(X: Any, spec: Mapping[str, Any]) -> Any:
-    """The responses by name. Where the columns have none of their names, they go by position."""
-    names = [name for name, _ in _table.responses(spec) if name is not None]
-    if not names:
-        return X
-    if _frames.is_table(X):
-        table = _frames.table_of(X)
-        is_by_position = len(table) == len(names) and table.keys().isdisjoint(names)
-        return dict(zip(names, table.values(), strict=True)) if is_by_position else table
-    return X if len(names) == 1 else dict(zip(names, _data.split(X, len(names)), strict=True))
-
-
 def _read_frame(X: Any, spec: Mapping[str, Any], given: dict[str, Any]) -> Reading:
-    table, layout = _laid_out(X, spec, given)
+    laid_out = Layout(X, spec, given)
+    table, layout = laid_out.table, laid_out.settings
     frame = [_frames.encoded(name, column) for name, column in table.items()]
     data, described, notes = _core.read_frame(
         _core.to_json({"table": frame, **layout}), _core.to_json(spec)
@@ -157,71 +133,3 @@ def _read_frame(X: Any, spec: Mapping[str, Any], given: dict[str, Any]) -> Readi
 
 def _spelled(cell: float | str | None) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
-
-
-def _laid_out(
-    X: Any, spec: Mapping[str, Any], given: dict[str, Any]
-) -> tuple[Table, dict[str, Any]]:
-    """The columns to read, and what each is for."""
-    groups, keys = None, list[str]()
-    if _frames.is_grouped(X):
-        X, groups, keys = _frames.ungrouped(X)
-    elif given.get("wide") and isinstance(X, np.ndarray):
-        X = {f"t{step}": column for step, column in enumerate(np.atleast_2d(X).T)}
-    table, roles = _frames.table_of(X), _roles(given)
-    levels = _frames.index_levels(X)
-    table = {name: own for name, own in levels.items() if name in roles} | table
-    layout: dict[str, Any] = {"wide": bool(given.get("wide")), "no_id": given.get("id") is False}
-
-    def column_for(role: str, value: Any) -> str:
-        """Values that come beside the frame join it."""
-        if isinstance(value, str):
-            return value
-        if hasattr(value, "iloc") and hasattr(X, "iloc") and not value.index.equals(X.index):
-            raise ValueError(f"the index of {role} differs from that of X")
-        is_one = isinstance(value, numbers.Real)
-        if not is_one and any(map(_data.is_list, value)) and role != "id":
-            raise ValueError(f"with a data frame, {role} needs one value for each row")
-        table[f"({role})"] = [value] * len(next(iter(table.values()))) if is_one else value
-        return f"({role})"
-
-    if not layout["wide"]:
-        free = {name: own for name, own in table.items() if name not in (*roles, *keys)}
-        if spec.get("responses") or (spec.get("column") and "column" not in given):
-            table = {name: own for name, own in table.items() if name not in free}
-            table |= _named(free, spec)
-        elif "column" in given:
-            layout["column"] = _table.names(given["column"])[0]
-        elif len(free) == 1:
-            layout["column"] = next(iter(free))
-    elif "column" in given:
-        kept = (*roles, *_table.covariates(spec), *_table.names(given["column"]))
-        table = {name: _table.column(table, name) for name in kept}
-    if layout["wide"] and "id" not in given and hasattr(X, "iloc") and not _counts_rows(X.index):
-        table = {"(id)": X.index} | table
-        layout["id"] = "(id)"
-    if groups is not None:
-        if lacking := [name for name in roles if name not in table]:
-            raise ValueError(
-                f"the groups have no column {lacking[0]!r}: group the whole frame, and give column"
-            )
-        layout["id"] = column_for("id", groups)
-    for role in ("id", "time", "known"):
-        if _has(given, role):
-            layout[role] = column_for(role, given[role])
-    for role in _data.SIZE_NAMES.values():
-        sizes = given.get(role, {})
-        if isinstance(sizes, Mapping):
-            each = [(name, sizes[name]) for name, _ in _table.responses(spec) if name in sizes]
-            layout[role] = [column_for(f"{role} of {name}", size) for name, size in each]
-        else:
-            layout[role] = [column_for(role, sizes)]
-    if isinstance(given.get("frequency"), str):
-        layout["frequency"] = given["frequency"]
-    if "time_step" in given:
-        layout["time_step"] = str(given["time_step"])
-    return table, layout
-
-
-def _counts_rows(index: Any) -> bool:
-    return index.name is None and list(index) == list(range(len(index)))
