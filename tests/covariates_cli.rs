@@ -105,10 +105,10 @@ fn a_chosen_sequence_is_forecast_under_the_kept_fit() {
             number(&forecast["steps"][0]["probabilities"]["yes"])
         };
         // The kept data have one "no" and one "yes" after "no", and two "yes" after "yes".
-        let new = "id,ill\n7,yes\n7,no\n8,no\n8,yes\n";
-        let expected = if method == "baum-welch" { [1.0, 0.5] } else { [0.75, 0.6] };
+        let new = "id,ill\n1,no\n1,no\n1,no\n2,no\n2,yes\n";
+        let expected = if method == "baum-welch" { [1.0, 0.5] } else { [0.75, 3.0 / 7.0] };
         let tolerance = if method == "sample" { 0.02 } else { 1e-6 };
         assert_close(next("--sequence 1", ""), expected[0], tolerance);
-        assert_close(next("- --id id --column ill --sequence 7", new), expected[1], tolerance);
+        assert_close(next("- --id id --column ill --sequence 1", new), expected[1], tolerance);
     }
 }
