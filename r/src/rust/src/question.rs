@@ -216,8 +216,8 @@ impl OfFit {
                 let first = applied.data().sequences.len() - other.sequences.len();
                 Answer::fit(applied, first, rows)
             }
-                        Self::EndingWith { id } => Answer::fit(fit.ending_with(&id, 0)?.into(), 0, Vec::new()),
-Self::Decode { ids, first } => Answer::held(Held::states(fit, &ids, first)?),
+            Self::EndingWith { id } => Answer::fit(fit.ending_with(&id, 0)?.into(), 0, Vec::new()),
+            Self::Decode { ids, first } => Answer::held(Held::states(fit, &ids, first)?),
             Self::Paths { count, seed } => {
                 Answer::table(Paths::new(&fit, &data.places_of(&[], 0)?, count, seed)?.rows())
             }
