@@ -67,13 +67,16 @@ impl Block {
         self.slopes.iter().map(move |offset| self.values.start + offset + entry)
     }
 
-    /// Sets `moved` to its values at one or more points. `values` are those of the whole model.
-    ///
-    /// `x` has a column for each centred regressor, and `moved` gets one for each value. A column has an entry for
-    /// each point, so that the work runs in vectors.
+    /// Sets `moved` to its values where the centred regressors are `x`. `values` are those of the whole model.
     pub(crate) fn moved(&self, values: &[f64], x: &[f64], moved: &mut [f64]) {
-        let intercepts = &values[self.values.clone()];
-        let points = moved.len() / intercepts.len();
+        self.moved_to_points(values, x, moved, &mut [0.0]);
+    }
+
+    /// The same at several points. `x` has a column for each regressor, `moved` gets one for each value, and `room`
+    /// is one more to work in. A column has an entry for each point, so that the work runs in vectors.
+    #[inline(always)]
+    fn moved_to_points(&self, values: &[f64], x: &[f64], moved: &mut [f64], room: &mut [f64]) {
+        let (intercepts, points) = (&values[self.values.clone()], room.len());
         let regressed = if self.slopes.is_empty() { 0 } else { self.regressed_entries() };
         let (effects, unmoved) = moved.split_at_mut(regressed * points);
         for (column, &intercept) in unmoved.chunks_exact_mut(points).zip(&intercepts[regressed..]) {
@@ -88,7 +91,7 @@ impl Block {
         match self.domain(0) {
             _ if regressed == 0 => {}
             Domain::Real => effects.iter_mut().for_each(|effect| *effect += intercepts[0]),
-            _ if self.is_row() => tilt(intercepts, effects),
+            _ if self.is_row() => tilt(intercepts, effects, room),
             _ => {
                 effects.iter_mut().for_each(|effect| *effect = effect.clamp(-FARTHEST, FARTHEST));
                 exponentiate(effects);
@@ -99,10 +102,12 @@ impl Block {
 }
 
 /// Turns a column of effects `βⱼ·x` for each probability `pⱼ` into those in proportion to `pⱼ exp(βⱼ·x)`.
-fn tilt(probabilities: &[f64], columns: &mut [f64]) {
-    let points = columns.len() / probabilities.len();
+#[inline(always)]
+fn tilt(probabilities: &[f64], columns: &mut [f64], room: &mut [f64]) {
+    let points = room.len();
     // Less the greatest effect on a possible outcome, no exponential can overflow and not all can vanish.
-    let mut tops = vec![f64::NEG_INFINITY; points];
+    let tops = room;
+    tops.fill(f64::NEG_INFINITY);
     for (effects, &probability) in columns.chunks_exact_mut(points).zip(probabilities) {
         if probability == 0.0 {
             effects.fill(f64::NEG_INFINITY);
@@ -111,15 +116,15 @@ fn tilt(probabilities: &[f64], columns: &mut [f64]) {
             *top = if effect > *top { effect } else { *top };
         }
     }
-    columns.chunks_exact_mut(points).for_each(|effects| add_scaled(effects, -1.0, &tops));
+    columns.chunks_exact_mut(points).for_each(|effects| add_scaled(effects, -1.0, tops));
     exponentiate(columns);
-    let mut sums = tops;
+    let sums = tops;
     sums.fill(0.0);
     for (factors, &probability) in columns.chunks_exact(points).zip(probabilities) {
-        add_scaled(&mut sums, probability, factors);
+        add_scaled(sums, probability, factors);
     }
     for (factors, probability) in columns.chunks_exact_mut(points).zip(probabilities) {
-        factors.iter_mut().zip(&sums).for_each(|(factor, sum)| *factor *= probability / sum);
+        factors.iter_mut().zip(&*sums).for_each(|(factor, sum)| *factor *= probability / sum);
     }
 }
 
@@ -132,10 +137,11 @@ pub(super) fn moved_to_rows(
 ) -> Vec<f64> {
     let (points, x) = (rows.len(), design.columns(rows));
     let width: usize = blocks.iter().map(|block| block.values.len()).sum();
-    let (mut by_row, mut columns) = (vec![0.0; points * width], Vec::new());
+    let (mut by_row, mut columns, mut room) =
+        (vec![0.0; points * width], Vec::new(), vec![0.0; points]);
     for block in blocks.iter().filter(|_| points > 0) {
         columns.resize(points * block.values.len(), 0.0);
-        block.moved(values, &x, &mut columns);
+        block.moved_to_points(values, &x, &mut columns, &mut room);
         let first = block.values.start - blocks[0].values.start;
         for (place, column) in (first..).zip(columns.chunks_exact(points)) {
             by_row.chunks_exact_mut(width).zip(column).for_each(|(row, &value)| row[place] = value);

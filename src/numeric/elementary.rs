@@ -16,6 +16,9 @@ const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 /// The exponential of a number outside this range is 0 or infinite.
 const EXPONENTS: [f64; 2] = [-746.0, 710.0];
 
+/// So few exponentials are quicker one by one than padded to a vector.
+const MOST_SCALARS: usize = 3;
+
 /// `Σ cₖ xᵏ`, with the even and the odd terms side by side.
 #[inline(always)]
 fn polynomial<const PAIRS: usize>(coefficients: &[[f64; 2]; PAIRS], x: f64) -> f64 {
@@ -55,8 +58,11 @@ fn two_to(n: f64) -> f64 {
 
 /// Replaces each number by its exponential.
 pub fn exponentiate(numbers: &mut [f64]) {
+    if numbers.len() <= MOST_SCALARS {
+        return numbers.iter_mut().for_each(|number| *number = exp(*number));
+    }
     let (whole, rest) = numbers.split_at_mut(numbers.len() / 8 * 8);
-    // The last few are padded to a vector, which takes no longer than one of them alone.
+    // The last few are padded to a vector.
     let mut padded = [0.0; 8];
     padded[..rest.len()].copy_from_slice(rest);
     for part in [whole, &mut padded[..rest.len().next_multiple_of(8)]] {
