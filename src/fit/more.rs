@@ -1,6 +1,6 @@
 //! A fit meeting more data: taking them in, or scoring them.
 
-use super::{Fit, Options};
+use super::{Fit, Method, Options};
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
 use crate::inference::EStep;
@@ -65,16 +65,17 @@ impl Fit {
     }
 
     /// The same fit with its sequences reordered by [`Data::ending_with`], to forecast another of them.
+    /// Draws and modes serve any order. Counting and quadrature follow the last sequence, so they are done again when needed.
     ///
     /// # Errors
     /// If no sequence from the place `first` on has that id.
     pub fn ending_with(&self, id: &str, first: usize) -> Result<Self> {
         let data = self.data.clone().ending_with(id, first)?;
-        // Draws and modes serve any order of the sequences. Counting and quadrature follow the last one.
-        if self.mode().is_some() || self.sampled()?.is_some() {
-            return Ok(Self { coded: Coded::new(&self.model, &data)?, data, ..self.copy() });
+        let mut reordered = Self { coded: Coded::new(&self.model, &data)?, data, ..self.copy() };
+        if matches!(self.method(), Method::Exact | Method::Quadrature) {
+            reordered.outcome.take();
         }
-        Self::after(None, &self.model.restricted(self.restriction()), data, &self.options)
+        Ok(reordered)
     }
 
     /// Checks that new sequences have what the fitted ones had, and leave the start of a shared path where it was.
