@@ -113,7 +113,7 @@ fn checked(fit: Fit, share: f64) -> Result<Checked> {
     let (residuals, mut responses) = residuals(&fit)?;
     let ResponseResiduals { ordinary, forecast, .. } =
         if responses.len() > 1 { responses[0].clone() } else { responses.remove(0) };
-    let (method, notes) = (fit.method(), fit.caveats());
+    let (method, mut notes) = (fit.method(), fit.caveats());
     let evidence = Evidence::of(&fit);
     drop(fit);
     let kept = |total: usize| {
@@ -142,7 +142,8 @@ fn checked(fit: Fit, share: f64) -> Result<Checked> {
             .map(|sequence| unobserved(model, sequence)),
     );
     let [out_of_time, out_of_sample] = [beginnings, data.with_sequences(shuffled)]
-        .map(|part| score(model, &part, data, evidence, options));
+        .map(|part| score(model, &part, data, evidence, options, &mut notes));
+    notes.dedup();
     Ok(Checked {
         method,
         ordinary,
@@ -174,6 +175,7 @@ fn score(
     all: &Data,
     whole: Evidence,
     options: &Options,
+    notes: &mut Vec<String>,
 ) -> Result<Option<Score>> {
     let [fitted, total] =
         [Coded::allowing_empty(model, part)?.observed, Coded::new(model, all)?.observed];
@@ -189,6 +191,12 @@ fn score(
         };
         let before = evidence_of(part)?;
         let after = if rescaled.spec() == model.spec() { whole } else { evidence_of(all)? };
+        if whole.converged && !(before.converged && after.converged) {
+            notes.push(
+                "A score rests on a refit that did not converge, so its error may be too small."
+                    .into(),
+            );
+        }
         (before.method, after.log.zip(before.log).map(|(after, before)| after.minus(before)))
     } else {
         let fit = Fit::new(&rescaled, part, options)?;

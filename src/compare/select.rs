@@ -2,7 +2,7 @@
 
 use crate::data::Data;
 use crate::error::{Error, Result, ensure};
-use crate::fit::{Evidences, Fit, Method, Options};
+use crate::fit::{EvidenceByPrior, Fit, Method, Options};
 use crate::mle::Status;
 use crate::model::{Coded, Model, Order};
 use crate::numeric::{ln_mean_exp, sort_by};
@@ -296,9 +296,12 @@ fn is_panel(model: &Model, data: &Data) -> bool {
 fn candidate(model: &Model, data: &Data, bayesian: bool, options: &Options) -> Result<Candidate> {
     let mode = Fit::maximum(model, data, options)?;
     let [log_likelihood, aic, bic] = mode.criteria().unwrap_or([f64::NAN; 3]);
-    let evidences = bayesian.then(|| Evidences::new(model, data, options)).transpose()?;
-    let Evidences { method, converged, logs } =
-        evidences.unwrap_or(Evidences { method: mode.method(), converged: true, logs: [None; 3] });
+    let evidences = bayesian.then(|| EvidenceByPrior::new(model, data, options)).transpose()?;
+    let EvidenceByPrior { method, converged, logs } = evidences.unwrap_or(EvidenceByPrior {
+        method: mode.method(),
+        converged: true,
+        logs: [None; 3],
+    });
     let [log_evidence, weaker_log_evidence, stronger_log_evidence] =
         logs.map(|log| log.map(|evidence| evidence.value));
     let kind = [["independent", "Markov chain"], ["HMM", "double chain"]]

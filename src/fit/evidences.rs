@@ -4,37 +4,47 @@ use super::{Fit, Method, Options, Outcome, Sensitivity, route};
 use crate::budget::Budget;
 use crate::data::Data;
 use crate::error::{Error, Result};
+use crate::mle::Status;
 use crate::model::{Coded, Model};
 use crate::numeric::ValueWithError;
 use crate::peaks::PosteriorPeak;
 use crate::posterior::{Exact, Inputs, Posterior};
 use crate::sample::{Aim, Sampled};
 
-/// A choice has many models and priors, so each is counted or integrated only within this share of the budget.
+/// A choice or a check takes several evidences, so each is counted or integrated only within this share of the budget.
 const DETERMINISTIC_SHARE: f64 = 1.0 / 32.0;
 
 /// The log evidence, unless there is none, and the method behind it.
 #[derive(Clone, Copy)]
 pub(crate) struct Evidence {
     pub method: Method,
+    pub converged: bool,
     pub log: Option<ValueWithError>,
 }
 
 impl Evidence {
     pub fn of(fit: &Fit) -> Self {
-        Self { method: fit.method(), log: fit.log_evidence() }
+        Self {
+            method: fit.method(),
+            converged: fit.status() == Status::Converged,
+            log: fit.log_evidence(),
+        }
     }
 
     /// Counted only if that is cheap, and otherwise sampled no longer than it needs.
     pub fn quick(model: &Model, data: &Data, options: &Options) -> Result<Self> {
         let (coded, budget) = (Coded::new(model, data)?, &options.budget);
         let (outcome, _) = solve(Inputs { model, data, coded: &coded, budget }, options)?;
-        Ok(Self { method: outcome.method(model, options), log: outcome.ln_evidence() })
+        Ok(Self {
+            method: outcome.method(model, options),
+            converged: outcome.complaint().is_none(),
+            log: outcome.ln_evidence(),
+        })
     }
 }
 
 /// The evidence under three strengths of the prior.
-pub(crate) struct Evidences {
+pub(crate) struct EvidenceByPrior {
     /// `Sample` if any of them was sampled.
     pub method: Method,
     pub converged: bool,
@@ -43,7 +53,7 @@ pub(crate) struct Evidences {
 }
 
 impl Options {
-    /// The options within which [`Evidences`] are counted or integrated. They allow a share of each limit, or of its
+    /// The options within which an evidence alone is counted or integrated. They allow a share of each limit, or of its
     /// default if that is higher, but never more than the limit. A model with one state gets the whole.
     pub(crate) fn for_deterministic_evidence(&self, model: &Model) -> Self {
         let (mut budget, default) = (self.budget.clone(), Budget::default());
@@ -57,7 +67,7 @@ impl Options {
     }
 }
 
-impl Evidences {
+impl EvidenceByPrior {
     /// For a model whose states have no order. One count or one run serves all three priors where it can.
     pub fn new(model: &Model, data: &Data, options: &Options) -> Result<Self> {
         let (coded, budget) = (Coded::new(model, data)?, &options.budget);

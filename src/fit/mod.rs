@@ -28,7 +28,7 @@ mod support;
 pub use decode::{DecodedStep, Decoding};
 
 pub use draws::Draws;
-pub(crate) use evidences::{Evidence, Evidences};
+pub(crate) use evidences::{Evidence, EvidenceByPrior};
 pub use groups::GroupEvidence;
 pub use joint::{JointDraws, Unit};
 pub use options::{Method, Options};
