@@ -69,10 +69,8 @@ impl Schedule {
         let (draws, shortfall) = (diagnostics.draws / CHAINS, diagnostics.shortfall(aim));
         let length = (draws * self.thinning) as f64;
         if !std::mem::take(&mut self.is_pilot) {
-            if diagnostics.converged {
+            if diagnostics.converged || self.sweeps_left < length {
                 return self.top_up(draws, aim);
-            } else if self.sweeps_left < length {
-                return Next::Stop;
             }
             let more =
                 ((SAFETY * shortfall - 1.0).clamp(LEAST_EXTENSION, 1.0) * draws as f64) as usize;
@@ -92,7 +90,7 @@ impl Schedule {
         Next::Retune { fits_proposals }
     }
 
-    /// Stops chains that have converged on so many draws each, once they have as many as are wanted of them.
+    /// Stops chains that have so many draws each, unless more are wanted and can be afforded.
     fn top_up(&mut self, draws: usize, aim: Aim) -> Next {
         let wanted = (aim.least_draws() / CHAINS).min(self.most_draws);
         self.sweeps = wanted.saturating_sub(draws) * self.thinning;
