@@ -28,7 +28,8 @@ fn evidences(candidate: &Candidate) -> [f64; 3] {
 
 #[track_caller]
 fn assert_agrees(sampled: &Candidate, counted: &Candidate) {
-    assert_eq!([sampled.method, counted.method], [Method::Sample, Method::Exact]);
+    assert_eq!(sampled.method, Method::Sample);
+    assert_eq!(counted.mc_error, None);
     let error = sampled.mc_error.unwrap();
     assert!(sampled.converged && error < 0.15, "{sampled:?}");
     for (sampled, counted) in evidences(sampled).into_iter().zip(evidences(counted)) {
@@ -49,6 +50,16 @@ fn one_run_gives_the_evidence_under_each_prior() {
         let [sampled, counted] = [Method::Sample, Method::Exact]
             .map(|method| candidate(description, &data, size, &Options::using(method)));
         assert_agrees(&sampled, &counted);
+    }
+}
+
+#[test]
+fn a_model_that_is_not_conjugate_has_the_evidences_of_quadrature() {
+    for (family, data) in [("categorical", flips(100, 4)), ("poisson", example("coal"))] {
+        let description = format!("family = '{family}'\nstart = 'stationary'");
+        let [sampled, integrated] = [Method::Sample, Method::Quadrature]
+            .map(|method| candidate(&description, &data, [2, 0], &Options::using(method)));
+        assert_agrees(&sampled, &integrated);
     }
 }
 

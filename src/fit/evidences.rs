@@ -83,7 +83,7 @@ impl EvidenceByPrior {
                 .map(|other| Ok(exact.under(other, &coded, budget)?.ln_evidence()))
                 .collect::<Result<_>>()?
         } else if let Some(sampled) = outcome.held::<Sampled>() {
-            sampled.reweighted_evidences(inputs, &peaks, &others, options.seed)?
+            sampled.reweighted_evidences(inputs, &peaks, &Sensitivity::STRENGTHS, options.seed)?
         } else {
             vec![None; others.len()]
         };

@@ -7,13 +7,14 @@
 //! ```
 //!
 //! Unlike the ratio of the two prior densities, these weights stay bounded where a probability nears 0.
+//! A model that is not conjugate has no `m`, and takes that ratio. That is bounded only if the other prior is the stronger.
 
 use super::Sampled;
 use super::evidence::affordable_points;
 use super::peaks::MAJOR_GAP;
 use crate::error::Result;
 use crate::inference::Given;
-use crate::model::Model;
+use crate::model::{EventCounts, Model};
 use crate::numeric::{Purpose, ValueWithError, dot, mean};
 use crate::parallel;
 use crate::peaks::PosteriorPeak;
@@ -25,53 +26,63 @@ const LEAST_EFFECTIVE_PATHS: f64 = 100.0;
 const LEAST_GAP: f64 = 3.0;
 
 impl Sampled {
-    /// The log evidence of each of some models that differ from this one in their priors alone. `None` where these
-    /// draws cannot tell it. The states must have no order that cuts the prior.
+    /// The log evidence under the prior at each of some other strengths. `None` where these draws cannot tell it.
+    /// The states must have no order that cuts the prior.
     pub fn reweighted_evidences(
         &self,
         inputs: Inputs,
         peaks: &[PosteriorPeak],
-        others: &[Model],
+        strengths: &[f64],
         seed: u64,
     ) -> Result<Vec<Option<ValueWithError>>> {
         let Inputs { model, coded, budget, .. } = inputs;
-        let Some(own) = self.ln_evidence.filter(|_| model.is_conjugate(coded)) else {
-            return Ok(vec![None; others.len()]);
+        let Some(own) = self.ln_evidence else {
+            return Ok(vec![None; strengths.len()]);
         };
         let (sequences, paths) =
             (coded.distinct_sequences(), affordable_points(model, coded, budget));
         let draws =
             self.draws.chunks(model.value_count()).step_by(self.diagnostics.draws.div_ceil(paths));
         let grain = paths.div_ceil(budget.workers(coded.pass_memory(model))?);
-        let ln_weights = |statistic: Vec<f64>| {
-            let ln_own = model.ln_evidence(&statistic);
-            Vec::from_iter(others.iter().map(|other| other.ln_evidence(&statistic) - ln_own))
-        };
-        let of_paths = parallel::try_map(draws.enumerate(), grain, |(index, values)| {
-            let random = &mut Purpose::Reweighting.stream(seed, index);
-            budget.monitor.check().map(|()| {
-                ln_weights(
-                    Given::new(model, coded, values)
-                        .draw_events(&sequences, random)
-                        .statistic(model, coded),
-                )
-            })
-        })?;
-        let of_peaks = Vec::from_iter(peaks.iter().map(|peak| {
-            ln_weights(
-                Given::new(model, coded, &peak.values).expect(&sequences).1.statistic(model, coded),
+        let others = Vec::from_iter(
+            strengths.iter().map(|&strength| model.clone().with_prior_strength(strength)),
+        );
+        let is_conjugate = model.is_conjugate(coded);
+        let ln_weights = |values: &[f64], events: &mut dyn FnMut(Given) -> EventCounts| {
+            let statistic = is_conjugate
+                .then(|| events(Given::new(model, coded, values)).statistic(model, coded));
+            let ln_term = |model: &Model| match &statistic {
+                Some(statistic) => model.ln_evidence(statistic),
+                None => model.ln_prior(values) + model.ln_prior_constant(),
+            };
+            // A value that has rounded to its limit leaves NaN, and has no weight under a stronger prior.
+            let ln_own = ln_term(model);
+            Vec::from_iter(
+                others.iter().map(|other| (ln_term(other) - ln_own).max(f64::NEG_INFINITY)),
             )
-        }));
+        };
+        let of_draws = parallel::try_map(draws.enumerate(), grain, |(index, values)| {
+            let random = &mut Purpose::Reweighting.stream(seed, index);
+            budget
+                .monitor
+                .check()
+                .map(|()| ln_weights(values, &mut |given| given.draw_events(&sequences, random)))
+        })?;
+        let at_peak = |peak: &PosteriorPeak| {
+            ln_weights(&peak.values, &mut |given| given.expect(&sequences).1)
+        };
+        let of_peaks = Vec::from_iter(peaks.iter().map(at_peak));
         let under = |other: usize| {
-            let [of_paths, of_peaks] = [&of_paths, &of_peaks]
+            let [of_draws, of_peaks] = [&of_draws, &of_peaks]
                 .map(|all| Vec::from_iter(all.iter().map(|each| each[other])));
             let ln_ratio =
-                ln_mean_weight(&of_paths).filter(|_| !promotes_a_minor_peak(peaks, &of_peaks))?;
+                ln_mean_weight(&of_draws).filter(|_| !promotes_a_minor_peak(peaks, &of_peaks))?;
             // The two parts share their draws, so their errors are added whole.
             let mc_error = own.mc_error.zip(ln_ratio.mc_error).map(|(a, b)| a + b);
             Some(ValueWithError { value: own.value + ln_ratio.value, mc_error })
         };
-        Ok((0..others.len()).map(under).collect())
+        let is_bounded = |other: usize| is_conjugate || strengths[other] >= 1.0;
+        Ok((0..others.len()).map(|other| under(other).filter(|_| is_bounded(other))).collect())
     }
 }
 
